@@ -1,0 +1,153 @@
+// Package graph is the form that a compiled model takes: straight-line float64 arithmetic.
+//
+// Nodes are hash-consed, so within one Builder equal pointers mean equal bits. The builder makes
+// only rewrites that keep every bit. Evaluators run a graph, and the prover reads it.
+package graph
+
+import (
+	"fmt"
+	"math"
+	"slices"
+)
+
+// A Node is one value. It is immutable.
+type Node struct {
+	Op    Op
+	Args  []*Node
+	Value float64 // of a Const or Bool; the index of an Input
+	ID    int     // dense within its builder, and above the ID of each argument
+}
+
+// IsConst reports whether the node is a known number or condition.
+func (n *Node) IsConst() bool { return n.Op == Const || n.Op == Bool }
+
+// A Builder makes nodes. Its zero value is ready to use, by one goroutine at a time.
+type Builder struct{ nodes map[key]*Node }
+
+type key struct {
+	op   Op
+	bits uint64
+	args [3]*Node
+	more string // the IDs of further arguments
+}
+
+// Len returns the number of nodes made so far.
+func (b *Builder) Len() int { return len(b.nodes) }
+
+// Const returns the number v.
+func (b *Builder) Const(v float64) *Node { return b.intern(Const, v, nil) }
+
+// Bool returns the condition v.
+func (b *Builder) Bool(v bool) *Node { return b.intern(Bool, truth(v), nil) }
+
+// Input returns input number i.
+func (b *Builder) Input(i int) *Node { return b.intern(Input, float64(i), nil) }
+
+// Apply returns op of args, folded and simplified.
+func (b *Builder) Apply(op Op, args ...*Node) *Node {
+	if !slices.ContainsFunc(args, func(n *Node) bool { return !n.IsConst() }) && op != Select {
+		values := make([]float64, len(args))
+		for i, arg := range args {
+			values[i] = arg.Value
+		}
+		if op.IsCondition() {
+			return b.Bool(op.Eval(values...) != 0)
+		}
+		return b.Const(op.Eval(values...))
+	}
+	if op.commutes() && rank(args[0]) > rank(args[1]) {
+		args = []*Node{args[1], args[0]}
+	}
+	if n := b.simplify(op, args); n != nil {
+		return n
+	}
+	return b.intern(op, 0, args)
+}
+
+// rank orders the arguments of a commutative operation, with a constant last.
+func rank(n *Node) int {
+	if n.IsConst() {
+		return math.MaxInt
+	}
+	return n.ID
+}
+
+func (b *Builder) intern(op Op, value float64, args []*Node) *Node {
+	if math.IsNaN(value) {
+		value = math.NaN() // a payload depends on the CPU
+	}
+	k := key{op: op, bits: math.Float64bits(value)}
+	for _, arg := range args[copy(k.args[:], args):] {
+		k.more += fmt.Sprint(arg.ID, " ")
+	}
+	n := b.nodes[k]
+	if n == nil {
+		if b.nodes == nil {
+			b.nodes = map[key]*Node{}
+		}
+		n = &Node{Op: op, Args: slices.Clone(args), Value: value, ID: len(b.nodes)}
+		b.nodes[k] = n
+	}
+	return n
+}
+
+// Sorted returns the roots and all that they depend on, each node after its arguments.
+func Sorted(roots ...*Node) []*Node {
+	var nodes []*Node
+	seen := map[*Node]bool{}
+	visit := func(more []*Node) {
+		for _, n := range more {
+			if !seen[n] {
+				seen[n] = true
+				nodes = append(nodes, n)
+			}
+		}
+	}
+	visit(roots)
+	for i := 0; i < len(nodes); i++ {
+		visit(nodes[i].Args)
+	}
+	slices.SortFunc(nodes, func(a, b *Node) int { return a.ID - b.ID })
+	return nodes
+}
+
+// Rebuild makes the roots again in b, whichever builder they came from. Where replace gives a
+// node of b, that stands in for the original; replace may be nil.
+func (b *Builder) Rebuild(roots []*Node, replace func(*Node) *Node) []*Node {
+	made := map[*Node]*Node{}
+	all := func(nodes []*Node) []*Node {
+		out := make([]*Node, len(nodes))
+		for i, n := range nodes {
+			out[i] = made[n]
+		}
+		return out
+	}
+	for _, n := range Sorted(roots...) {
+		if replace != nil {
+			made[n] = replace(n)
+		}
+		switch {
+		case made[n] != nil:
+		case len(n.Args) == 0:
+			made[n] = b.intern(n.Op, n.Value, nil)
+		default:
+			made[n] = b.Apply(n.Op, all(n.Args)...)
+		}
+	}
+	return all(roots)
+}
+
+// Eval computes the roots at one point. It is the plain reference that faster evaluators match.
+func Eval(roots []*Node, inputs []float64) []float64 {
+	var b Builder
+	values := make([]float64, len(roots))
+	for i, n := range b.Rebuild(roots, func(n *Node) *Node {
+		if n.Op == Input {
+			return b.Const(inputs[int(n.Value)])
+		}
+		return nil
+	}) {
+		values[i] = n.Value
+	}
+	return values
+}

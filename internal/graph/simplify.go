@@ -1,0 +1,69 @@
+package graph
+
+import "math"
+
+// simplify returns a simpler node with the same bits for every input, or nil.
+// A constant argument of a commutative operation comes last.
+func (b *Builder) simplify(op Op, args []*Node) *Node {
+	x, y := args[0], args[len(args)-1]
+	switch op {
+	case Add:
+		if isExactly(y, math.Copysign(0, -1)) {
+			return x
+		}
+	case Sub:
+		if y.Op == Const {
+			return b.Apply(Add, x, b.Const(-y.Value))
+		}
+	case Mul:
+		if isExactly(y, 1) {
+			return x
+		}
+	case Div:
+		if fraction, exp := math.Frexp(y.Value); y.Op == Const && math.Abs(fraction) == 0.5 && exp > -1000 && exp < 1000 {
+			return b.Apply(Mul, x, b.Const(1/y.Value))
+		}
+	case Neg, Not:
+		if x.Op == op {
+			return x.Args[0]
+		}
+	case And, Or:
+		return b.simplifyLogic(op, x, y)
+	case Select:
+		return b.simplifySelect(x, args[1], y)
+	}
+	return nil
+}
+
+func (b *Builder) simplifyLogic(op Op, x, y *Node) *Node {
+	decisive := b.Bool(op == Or)
+	switch {
+	case y == decisive, y.Op == Not && y.Args[0] == x:
+		return decisive
+	case y.IsConst(), x == y:
+		return x
+	}
+	return nil
+}
+
+func (b *Builder) simplifySelect(cond, yes, no *Node) *Node {
+	switch {
+	case yes == no, cond.IsConst() && cond.Value != 0:
+		return yes
+	case cond.IsConst():
+		return no
+	case yes.Op.IsCondition(): // so that a Select is always a number
+		return b.Apply(Or, b.Apply(And, cond, yes), b.Apply(And, b.Apply(Not, cond), no))
+	case cond.Op == Not:
+		return b.Apply(Select, cond.Args[0], no, yes)
+	case yes.Op == Select && yes.Args[0] == cond:
+		return b.Apply(Select, cond, yes.Args[1], no)
+	case no.Op == Select && no.Args[0] == cond:
+		return b.Apply(Select, cond, yes, no.Args[2])
+	}
+	return nil
+}
+
+func isExactly(n *Node, v float64) bool {
+	return n.Op == Const && math.Float64bits(n.Value) == math.Float64bits(v)
+}

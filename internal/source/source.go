@@ -1,0 +1,50 @@
+// Package source reads the text that users bring, and names places in it.
+package source
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"os"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxSize is the most bytes that a Python file, a spec or a campaign may have.
+const MaxSize = 1 << 20
+
+// A File is text with the name that messages call it by.
+type File struct {
+	Name string `json:"name"`
+	Text string `json:"text"`
+}
+
+// Decode returns r as UTF-8, following and dropping a byte order mark.
+func Decode(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
+
+// Read loads a text file of at most [MaxSize] bytes.
+func Read(path string) (File, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return File{}, err
+	}
+	defer f.Close()
+	text, err := io.ReadAll(io.LimitReader(Decode(f), MaxSize+1))
+	if err != nil {
+		return File{}, err
+	}
+	if len(text) > MaxSize {
+		return File{}, fmt.Errorf("%s: the file is larger than the limit of %d MiB", path, MaxSize>>20)
+	}
+	return File{Name: path, Text: string(text)}, nil
+}
+
+// Hash returns the SHA-256 of the text, in hexadecimal.
+func (f File) Hash() string {
+	sum := sha256.Sum256([]byte(f.Text))
+	return hex.EncodeToString(sum[:])
+}

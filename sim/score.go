@@ -1,0 +1,68 @@
+package sim
+
+import (
+	"context"
+	"math"
+)
+
+// Plans are N candidate action sequences, each of Blocks actions that are held for Hold steps.
+type Plans struct {
+	N, Blocks, Hold int
+	// Action[block*components+j][i] is component j of that block in candidate i.
+	Action Columns
+}
+
+// NewPlans returns n candidates of zeros.
+func NewPlans(n, blocks, hold, actionSize int) *Plans {
+	return &Plans{N: n, Blocks: blocks, Hold: hold, Action: NewColumns(blocks*actionSize, n)}
+}
+
+// Steps returns the length of a candidate.
+func (p *Plans) Steps() int { return p.Blocks * p.Hold }
+
+// At returns every candidate's action at a step.
+func (p *Plans) At(step int) Columns {
+	size, block := len(p.Action)/p.Blocks, step/p.Hold
+	return p.Action[block*size : (block+1)*size]
+}
+
+// A Scorer can roll out whole candidates faster than by stepping. It gives the bits of [Score].
+type Scorer interface {
+	Score(ctx context.Context, from State, p *Plans, scores []float64) error
+}
+
+// Score sets scores[i] to the sum of the rewards that m gives candidate i, from 0 and in step
+// order, up to and including the step that terminates. A candidate that crashes by then (see
+// [Batch.Crash]), or whose sum is not finite, scores NaN.
+func Score(ctx context.Context, m Model, from State, p *Plans, scores []float64) error {
+	if fast, ok := m.(Scorer); ok {
+		return fast.Score(ctx, from, p, scores)
+	}
+	b := NewBatch(p.N, len(from.X), len(p.At(0)))
+	over := make([]bool, p.N)
+	for i := range p.N {
+		b.SetState(i, from)
+		scores[i] = 0
+	}
+	for step := range p.Steps() {
+		copy(b.Action, p.At(step))
+		if err := m.Step(ctx, b); err != nil {
+			return err
+		}
+		for i := range p.N {
+			if !over[i] {
+				scores[i] += b.Reward[i]
+				if b.Crash(i) != nil || math.IsInf(scores[i], 0) {
+					scores[i] = math.NaN()
+				}
+				over[i] = b.Done[i] || math.IsNaN(scores[i])
+			}
+			if over[i] { // idle on a state that the model can take
+				b.Next.SetRow(i, from.X)
+				b.NextHandle[i] = from.Handle
+			}
+		}
+		b.Advance()
+	}
+	return nil
+}

@@ -1,0 +1,105 @@
+package sim
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A Tolerance says when a model's number counts as the truth's: |got − want| ≤ Abs + Rel·|want|.
+//
+// Each list holds one value for all, or one per state component and then one for the reward.
+// An empty list means 0.
+type Tolerance struct {
+	Abs []float64 `json:"absolute"`
+	Rel []float64 `json:"relative"`
+}
+
+// DefaultTolerance is 1e-9, or 1e-5 plus 1e-5 relative where the truth rounds to float32.
+func DefaultTolerance(state Layout) Tolerance {
+	if slices.Contains(state.Kinds, Float32) {
+		return Tolerance{Abs: []float64{1e-5}, Rel: []float64{1e-5}}
+	}
+	return Tolerance{Abs: []float64{1e-9}, Rel: []float64{0}}
+}
+
+// At returns the tolerance of state component j. The reward follows the last component.
+func (t Tolerance) At(j int) (abs, rel float64) { return pick(t.Abs, j), pick(t.Rel, j) }
+
+func pick(values []float64, j int) float64 {
+	if len(values) == 0 {
+		return 0
+	}
+	return values[min(j, len(values)-1)]
+}
+
+// Check reports a tolerance that does not fit states of this size.
+func (t Tolerance) Check(stateSize int) error {
+	for _, values := range [][]float64{t.Abs, t.Rel} {
+		if len(values) > 1 && len(values) != stateSize+1 {
+			return fmt.Errorf("a tolerance takes 1 value, or %d (each state component, then the reward), not %d",
+				stateSize+1, len(values))
+		}
+		for _, v := range values {
+			if !(v >= 0) || math.IsInf(v, 0) {
+				return fmt.Errorf("a tolerance must be finite and at least 0, not %v", v)
+			}
+		}
+	}
+	return nil
+}
+
+// Refute sets wrong[i] for each lane in which got departs from want: by a number, by
+// termination or by a crash. A lane in which want itself crashed refutes nothing.
+func (t Tolerance) Refute(want, got *Batch, wrong []bool) {
+	wrong = wrong[:want.N]
+	for i := range wrong {
+		wrong[i] = got.Fault[i] != nil || got.Done[i] != want.Done[i]
+	}
+	for j := range want.Next {
+		t.refuteColumn(j, want.Next[j], got.Next[j], wrong)
+	}
+	t.refuteColumn(len(want.Next), want.Reward, got.Reward, wrong)
+	for i := range wrong {
+		if wrong[i] && want.Crash(i) != nil {
+			wrong[i] = false
+		}
+	}
+}
+
+func (t Tolerance) refuteColumn(j int, want, got []float64, wrong []bool) {
+	abs, rel := t.At(j)
+	want, got = want[:len(wrong)], got[:len(wrong)]
+	for i := range wrong {
+		if !within(want[i], got[i], abs, rel) {
+			wrong[i] = true
+		}
+	}
+}
+
+// Accepts reports whether got counts as want in component j.
+func (t Tolerance) Accepts(j int, want, got float64) bool {
+	abs, rel := t.At(j)
+	return within(want, got, abs, rel)
+}
+
+// The conversion keeps Go from fusing the product, as it would on some CPUs.
+func within(want, got, abs, rel float64) bool {
+	return math.Abs(got-want) <= abs+float64(rel*math.Abs(want))
+}
+
+func (t Tolerance) String() string {
+	list := func(values []float64) string {
+		words := []string{strconv.FormatFloat(pick(values, 0), 'g', -1, 64)}
+		for j := 1; j < len(values); j++ {
+			words = append(words, strconv.FormatFloat(values[j], 'g', -1, 64))
+		}
+		return strings.Join(words, ",")
+	}
+	if !slices.ContainsFunc(t.Rel, func(v float64) bool { return v > 0 }) {
+		return list(t.Abs)
+	}
+	return list(t.Abs) + " plus " + list(t.Rel) + " relative"
+}

@@ -1,0 +1,73 @@
+package sim
+
+import "context"
+
+// A World is the truth: a model, and the rules of an episode in it.
+type World struct {
+	Model
+	Spec
+}
+
+// A Resetter is a simulator that draws its own start states, in place of [Spec.Start].
+type Resetter interface {
+	Reset(ctx context.Context, seeds []uint64) ([]State, error)
+}
+
+// A Spec describes the episodes of a world.
+type Spec struct {
+	Signature
+	Horizon  int      // steps in an episode
+	Actions  []Range  // per component; an Integer component takes the whole numbers in its range
+	Start    []Start  // per component; nil under a Resetter
+	Names    []string // per state component; optional
+	Position []int    // the state components to draw, fence and sense; optional
+}
+
+// NewBatch returns a batch of n lanes for this world and its models.
+func (s Signature) NewBatch(n int) *Batch { return NewBatch(n, s.State.Size(), s.Action.Size()) }
+
+// A Range holds the numbers from Low to High, both included.
+type Range struct {
+	Low  float64 `json:"low"`
+	High float64 `json:"high"`
+}
+
+// A Start says how one state component begins.
+type Start struct {
+	Range
+	Fixed bool // it is Low, and takes nothing from the random stream
+}
+
+// A Signature says in what shape a Python model is handed states and actions.
+type Signature struct{ State, Action Layout }
+
+// A Layout says how a flat vector looks in Python.
+type Layout struct {
+	Form  Form
+	Kinds []Kind // one per component
+	Shape []int  // of an Array, in row-major order
+}
+
+// Size returns the number of components.
+func (l Layout) Size() int { return len(l.Kinds) }
+
+// A Form is a Python container.
+type Form int
+
+// The forms.
+const (
+	List   Form = iota
+	Scalar      // a bare float or int
+	Array       // a NumPy array: int64 when every component is an Integer, or else float64
+	Tuple
+)
+
+// A Kind is the number type of one component.
+type Kind int
+
+// The kinds.
+const (
+	Float64 Kind = iota
+	Float32      // the truth rounds it to float32; a model still receives a float64
+	Integer
+)
