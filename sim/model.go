@@ -71,15 +71,12 @@ func NewBatch(n, stateSize, actionSize int) *Batch {
 	}
 }
 
-// Twin returns a batch with outputs of its own, to put the questions of b to a second model.
-func (b *Batch) Twin() *Batch { return NewBatch(cap(b.Reward), len(b.State), len(b.Action)) }
-
 // Ask gives b the inputs of other, sharing their memory.
 func (b *Batch) Ask(other *Batch) {
-	b.Resize(other.N)
 	copy(b.State, other.State)
 	copy(b.Action, other.Action)
 	b.Handle = other.Handle
+	b.Resize(other.N)
 }
 
 // Resize sets the number of lanes, up to the number that b was made with.

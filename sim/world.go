@@ -51,6 +51,14 @@ type Layout struct {
 // Size returns the number of components.
 func (l Layout) Size() int { return len(l.Kinds) }
 
+// Value returns a flat vector as JSON should show it: a bare number for a Scalar, or else a list.
+func (l Layout) Value(x []float64) any {
+	if l.Form == Scalar {
+		return x[0]
+	}
+	return x
+}
+
 // A Form is a Python container.
 type Form int
 

@@ -1,0 +1,51 @@
+package gate
+
+import (
+	"context"
+
+	"github.com/ringfence/ringfence/sim"
+)
+
+// A Checker holds a model to true transitions. It reuses its memory, so it serves one goroutine.
+type Checker struct {
+	// IgnoreDone and IgnoreReward are for a truth, such as a log, that does not record them.
+	// Check then overwrites that part of the truth with the model's answer.
+	IgnoreDone, IgnoreReward bool
+
+	// Got holds the model's answers to the last Check.
+	Got *sim.Batch
+
+	model     sim.Model
+	spec      sim.Spec
+	tolerance sim.Tolerance
+	want      *sim.Batch
+	wrong     []bool
+}
+
+// NewChecker returns a checker. Of spec it needs only the signature and the position.
+func NewChecker(spec sim.Spec, model sim.Model, tolerance sim.Tolerance) *Checker {
+	return &Checker{model: model, spec: spec, tolerance: tolerance}
+}
+
+// Check steps the model from the inputs of want, which the truth has already answered, and
+// returns which lanes it gets wrong. The result is valid until the next call.
+func (c *Checker) Check(ctx context.Context, want *sim.Batch) ([]bool, error) {
+	if c.Got == nil || len(c.wrong) < want.N {
+		c.Got, c.wrong = c.spec.NewBatch(want.N), make([]bool, want.N)
+	}
+	c.want = want
+	c.Got.Ask(want)
+	if err := c.model.Step(ctx, c.Got); err != nil {
+		return nil, err
+	}
+	if c.IgnoreDone {
+		copy(want.Done, c.Got.Done)
+	}
+	for lane := 0; c.IgnoreReward && lane < want.N; lane++ {
+		if c.Got.Crash(lane) == nil {
+			want.Reward[lane] = c.Got.Reward[lane]
+		}
+	}
+	c.tolerance.Refute(want, c.Got, c.wrong)
+	return c.wrong[:want.N], nil
+}
