@@ -1,0 +1,147 @@
+package rips
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/bits"
+	"slices"
+	"sync"
+
+	"github.com/ringfence/ringfence/internal/work"
+)
+
+// An edge joins the points a > b.
+type edge struct {
+	square uint64
+	a, b   int32
+}
+
+const grades = 1 << 14
+
+// An order hands out the edges from short to long, a band at a time. Most clouds need only the
+// first bands, so all that it keeps of a pair is a grade: a longer edge never has a lower one.
+type order struct {
+	*cloud
+	grade []uint16 // by pair
+	count []int    // of the pairs in each grade
+	// No edge above this grade has an empty lune.
+	lastBirth int
+
+	next, given int // the first grade not yet handed out, and the number of edges below it
+	band        []edge
+}
+
+func newOrder(ctx context.Context, c *cloud) (*order, error) {
+	o := &order{cloud: c, grade: make([]uint16, pair(c.n, 0)), count: make([]int, grades)}
+	floor, shift := c.gradeScale()
+	advance := work.Track(ctx, "distances", len(o.grade))
+	err := work.Each(ctx, c.n, func(a int) error {
+		p, row := c.point(a), o.row(a)
+		for b := range row {
+			row[b] = uint16(min((max(square(p, c.point(b)), floor)-floor)>>shift, grades-1))
+		}
+		advance(a)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, g := range o.grade {
+		o.count[g]++
+	}
+	return o, o.findLastBirth(ctx)
+}
+
+// gradeScale spreads the grades over the bits of the squared lengths, so about logarithmically.
+func (c *cloud) gradeScale() (floor uint64, shift int) {
+	floor, ceiling := uint64(math.MaxUint64), uint64(0)
+	for a := 1; a < c.n; a++ {
+		floor = min(floor, square(c.point(a), c.point(a-1)))
+		ceiling = max(ceiling, square(c.point(a), c.point(0)))
+	}
+	ceiling += 2 << 52 // four times the square: no edge is over twice the reach of point 0
+	return floor, bits.Len64((ceiling - floor) / grades)
+}
+
+// row returns the grades of the edges from a to the points before it.
+func (o *order) row(a int) []uint16 { return o.grade[a*(a-1)/2:][:a] }
+
+// findLastBirth looks for a point in the lune of every edge. The one that served the last edge
+// nearly always serves the next.
+func (o *order) findLastBirth(ctx context.Context) error {
+	var mu sync.Mutex
+	raise := func(grade int) int {
+		mu.Lock()
+		defer mu.Unlock()
+		o.lastBirth = max(o.lastBirth, grade)
+		return o.lastBirth
+	}
+	return work.Each(ctx, o.n, func(a int) error {
+		last, x, toX := raise(0), 0, uint16(grades)
+		for b, g := range o.row(a) {
+			if int(g) <= last || toX < g && x != b && o.grade[pair(x, b)] < g {
+				continue
+			}
+			if found, ok := o.inLune(a, b, g); ok {
+				x, toX = found, o.grade[pair(a, found)]
+			} else {
+				last = raise(int(g))
+			}
+		}
+		return nil
+	})
+}
+
+// inLune finds a point whose edges to a and b are both below a grade, looking near a first.
+func (o *order) inLune(a, b int, grade uint16) (int, bool) {
+	for step := 1; step <= max(a, o.n-a); step++ {
+		for _, x := range [2]int{a - step, a + step} {
+			if x >= 0 && x < o.n && o.grade[pair(a, x)] < grade && o.grade[pair(x, b)] < grade {
+				return x, true
+			}
+		}
+	}
+	return 0, false
+}
+
+// nextBand returns the next edges in order, valid until the next call. Each band costs a pass over
+// the grades, so bands grow, but only to a size that is small beside that table.
+func (o *order) nextBand(ctx context.Context) ([]edge, error) {
+	want := max(16*o.n, min(2*o.given, len(o.grade)/24))
+	first, size := o.next, 0
+	var ends []int // of each grade's edges in the band, once they are in place
+	for ; o.next < grades && (size == 0 || size+o.count[o.next] <= want); o.next++ {
+		ends = append(ends, size)
+		size += o.count[o.next]
+	}
+	if o.given += size; size > cap(o.band) {
+		o.band = make([]edge, max(size, want))
+	}
+	band := o.band[:size]
+	for a := range o.n {
+		for b, g := range o.row(a) {
+			if i := uint(int(g) - first); i < uint(len(ends)) {
+				band[ends[i]] = edge{a: int32(a), b: int32(b)}
+				ends[i]++
+			}
+		}
+	}
+	return band, work.Each(ctx, len(ends), func(i int) error {
+		o.sort(band[ends[i]-o.count[first+i] : ends[i]])
+		return nil
+	})
+}
+
+// sort measures edges, and orders them by length and then by index.
+func (o *order) sort(edges []edge) {
+	for i, e := range edges {
+		edges[i].square = square(o.point(int(e.a)), o.point(int(e.b)))
+	}
+	slices.SortFunc(edges, func(e, f edge) int {
+		if e.square != f.square {
+			return cmp.Compare(e.square, f.square)
+		}
+		return int(cmp.Or(e.a-f.a, e.b-f.b))
+	})
+}
