@@ -1,0 +1,240 @@
+package logs
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/ringfence/ringfence/sim"
+)
+
+// slide adds the action to the first component, which is also the reward. It never terminates.
+type slide struct{ bias float64 }
+
+func (m slide) Step(_ context.Context, b *sim.Batch) error {
+	for j := range b.Next {
+		copy(b.Next[j], b.State[j])
+	}
+	for i := range b.N {
+		b.Next[0][i] += b.Action[0][i] + m.bias
+		b.Reward[i], b.Done[i] = b.Next[0][i], false
+	}
+	return nil
+}
+
+func write(t testing.TB, text string) string {
+	path := filepath.Join(t.TempDir(), "log")
+	if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func check(t testing.TB, path string, m slide) (Result, sim.Signature, error) {
+	l, err := Open(t.Context(), path)
+	if err != nil {
+		return Result{}, sim.Signature{}, err
+	}
+	defer l.Close()
+	for {
+		if r, err := l.Gate(t.Context(), m, l.Tolerance, 20); !errors.Is(err, ErrRestart) {
+			return r, l.Signature, err
+		}
+	}
+}
+
+func mustCheck(t testing.TB, path string, m slide) (Result, sim.Signature) {
+	t.Helper()
+	r, signature, err := check(t, path, m)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r, signature
+}
+
+const rows = "0.5,0,1,1.5,0,1.5\n1.5,0,1,2.5,0,2.5\n7,0,-1,6,0,6\n"
+
+var spellings = map[string]string{
+	"numbered": "state_0,state_1,action,next_state_0,next_state_1,reward\n" + rows,
+	"brackets": "Obs[0],Obs[1],Act,NextObs[0],NextObs[1],Rew\n" + rows,
+	"short":    "s1,s2,a,s1',s2',r\n" + rows,
+	"named":    "x,d,action,x_next,next d,reward\n" + rows,
+	"prefixed": "state.x,state.v,action,next_state.x,next_state.v,reward\n" + rows,
+	"sheet": "\ufeffRun 3;;;\r\n\r\n;STATE 1;State 0;Action;Next State 0;Next State 1;Reward;Done;action_prob\r\n" +
+		"0;0,0;0,5;1,0;1,5;0;1,5;FALSCH;x\r\n;;;\r\n1;0;1,5;1;2,5;0;2,5;WAHR;\r\n2;0;7;-1;6;0;6;FALSCH;\r\n",
+	"cells": "episode,state,action,next_state,reward\na,\"[0.5, 0]\",1,[1.5 0. ],1.5\nb,\"(7, 0)\",-1,[6 0],6\n" +
+		"a,\"[np.float32(1.5), np.float32(0.0)]\",1.0,\"array([2.5, 0.], dtype=float32)\",2.5\n",
+	"states only": "episode,s0,s1,action,reward\n0,0.5,0,1,1.5\n0,1.5,0,1,2.5\n0,2.5,0,,\n1,7,0,-1,6\n1,6,0,,\n",
+	"json": `{"state": [0.5, 0.0], "action": 1, "next_state": [1.5, 0], "reward": 1.5, "info": {"a": "}"}}` + "\r\n\n" +
+		`{"extra": null, "reward": 2.5, "action": 1.0, "next_state": [2.5, 0], "state": [1.5, 0]}` + "\n" +
+		` {"state": "[7, 0]", "action": "-1", "next_state": [6, 0], "reward": 6e0} `,
+}
+
+func TestSpellingsAgree(t *testing.T) {
+	var zipped bytes.Buffer
+	z := gzip.NewWriter(&zipped)
+	fmt.Fprint(z, spellings["json"])
+	z.Close()
+	want := sim.Signature{
+		State:  sim.Layout{Form: sim.Array, Kinds: []sim.Kind{sim.Float64, sim.Float64}, Shape: []int{2}},
+		Action: sim.Layout{Form: sim.Scalar, Kinds: []sim.Kind{sim.Integer}},
+	}
+	try := func(name, text string) {
+		t.Run(name, func(t *testing.T) {
+			right, signature := mustCheck(t, write(t, text), slide{})
+			wrong, _ := mustCheck(t, write(t, text), slide{1e-3})
+			if !right.Passed || right.Transitions != 3 || right.Rollouts != 2 || !right.Log.RewardCompared || right.Tolerance.Rel[0] != 1e-5 {
+				t.Errorf("the right model: %+v", right)
+			}
+			if wrong.Failures != 3 || wrong.FailingRollouts != 2 || wrong.Counterexamples[1].Step != 1 {
+				t.Errorf("the wrong model: %+v", wrong)
+			}
+			if !reflect.DeepEqual(signature, want) {
+				t.Errorf("signature %+v", signature)
+			}
+		})
+	}
+	try("gzip", zipped.String())
+	for name, text := range spellings {
+		try(name, text)
+	}
+}
+
+func TestNumPyFiles(t *testing.T) {
+	for name, tolerance := range map[string]float64{
+		"mbrl": 1e-9, "d4rl": 1e-5, "buffer": 1e-9, "episodes": 1e-9, "fortran": 1e-9, "widened": 1e-5,
+	} {
+		t.Run(name, func(t *testing.T) {
+			r, signature := mustCheck(t, "testdata/"+name+".npz", slide{})
+			if !r.Passed || r.Transitions != 6 || r.Rollouts != 2 || r.Tolerance.Abs[0] != tolerance || !r.Log.RewardCompared {
+				t.Errorf("%+v", r)
+			}
+			if !slices.Equal(signature.State.Shape, []int{2}) || !slices.Equal(signature.Action.Shape, []int{1}) {
+				t.Errorf("signature %+v", signature)
+			}
+			if r, _ = mustCheck(t, "testdata/"+name+".npz", slide{1e-3}); r.Failures != 6 {
+				t.Errorf("a wrong model fails %d", r.Failures)
+			}
+		})
+	}
+}
+
+func TestWhatIsCompared(t *testing.T) {
+	for _, c := range []struct {
+		columns, values string
+		failures        int
+	}{
+		{"reward", "9", 1},
+		{"done", "1", 0},
+		{"terminated", "1", 0},
+		{"terminated,truncated", "1,0", 1},
+		{"terminated,truncated", "1,1", 1},
+		{"terminated,truncated", "0,1", 0},
+		{"terminated,done", "0,1", 0},
+		{"terminated,done", "1,1", 1},
+		{"dones,timeouts", "1,0", 1},
+		{"dones,timeouts", "1,1", 0},
+	} {
+		r, _ := mustCheck(t, write(t, "state,action,next_state,"+c.columns+"\n1,1,2,"+c.values), slide{})
+		if r.Failures != c.failures {
+			t.Errorf("%s = %s: %d failures", c.columns, c.values, r.Failures)
+		}
+	}
+}
+
+func TestResetsArePointedOut(t *testing.T) {
+	for text, want := range map[string][]int{
+		"s,a,s',done\n0,1,1,0\n1,1,0,1\n0,1,1,0\n":          {3}, // in the same step
+		"s,a,s',episode\n0,1,1,0\n1,1,0,0\n0,1,1,1\n":       {3},
+		"s,a,s',done\n0,1,1,0\n1,1,2,1\n2,1,0,0\n0,1,1,0\n": {4}, // a step later
+		"s,a,s',done\n0,1,1,0\n1,1,7,1\n0,1,1,0\n":          {},  // a plain failure
+	} {
+		if r, _ := mustCheck(t, write(t, text), slide{}); r.Failures != 1 || !slices.Equal(r.Log.ResetLines, want) {
+			t.Errorf("%q: %d failures, resets at %v", text, r.Failures, r.Log.ResetLines)
+		}
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	const row = `{"state": [1, 2], "action": 0, "next_state": [1, 2]}`
+	damaged, _ := os.ReadFile("testdata/mbrl.npz")
+	damaged[bytes.Index(damaged, []byte("\n"))+3]++
+	for path, want := range map[string]string{
+		write(t, ""):                                         "the file is empty",
+		write(t, rows):                                       "needs a header",
+		write(t, "foo,action\n1,2"):                          `no state among "foo, action"`,
+		write(t, "s,a\n1,2"):                                 "holds no transitions",
+		write(t, "s,S,a\n1,1,2"):                             `two columns like "S"`,
+		write(t, "s0,s2,a\n1,1,2"):                           `the column before "s2" is missing`,
+		write(t, "s0,s1,a,next_s0\n1,1,2,1"):                 "do not match",
+		write(t, "s,a,s'\n1,1,2\n1,1,nan\n"):                 `:3: "s'" is missing or not finite`,
+		write(t, "s,a,s'\n1,1,2\n1,,2\n"):                    `:3: "a": the value is missing`,
+		write(t, row+"\n"+row[:30]):                          ":2: not a JSON object",
+		write(t, row+"\n"+row+row):                           ":2: not a JSON object",
+		write(t, row+"\n"+strings.Replace(row, "1,", "", 1)): `:2: "state" has 1 components, but had 2`,
+		write(t, "[\n"+row+"]"):                              "not one object on each line",
+		write(t, string(damaged)):                            "checksum",
+		write(t, string(damaged[:300])):                      "damaged or cut short",
+		"testdata/objects.npz":                               "never unpickled",
+		"testdata/uneven.npz":                                `"next_obs": its shape is [4 2]`,
+	} {
+		if _, _, err := check(t, path, slide{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+// longLog has episodes of 100 rows, each ending in an automatic reset.
+func longLog(episodes int) string {
+	var text strings.Builder
+	for i := range 100 * episodes {
+		fmt.Fprintf(&text, `{"state": %d, "action": 1, "next_state": %d, "done": %t, "padding": "%099d"}`+"\n", i%100, (i+1)%100, i%100 == 99, 0)
+	}
+	return text.String()
+}
+
+func TestLongLogWithALateFraction(t *testing.T) {
+	const episodes = 1200
+	path := write(t, longLog(episodes)+`{"state": 0, "action": 0.5, "next_state": 0.5, "done": false}`)
+	r, signature := mustCheck(t, path, slide{})
+	if r.Transitions != 100*episodes+1 || r.Rollouts != episodes+1 || r.FailingRollouts != episodes || r.Log.Resets != episodes {
+		t.Errorf("%d transitions, %d episodes, %d failing, %d resets", r.Transitions, r.Rollouts, r.FailingRollouts, r.Log.Resets)
+	}
+	if signature.Action.Kinds[0] != sim.Float64 || r.Counterexamples[19].Line != 2000 {
+		t.Errorf("signature %+v, line %d", signature, r.Counterexamples[19].Line)
+	}
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	if alone, _ := mustCheck(t, path, slide{}); !reflect.DeepEqual(alone, r) {
+		t.Error("the result depends on the number of workers")
+	}
+}
+
+func FuzzLog(f *testing.F) {
+	for _, text := range spellings {
+		f.Add([]byte(text))
+	}
+	samples, _ := filepath.Glob("testdata/*.npz")
+	for _, path := range samples {
+		data, _ := os.ReadFile(path)
+		f.Add(data)
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		path := write(t, string(data))
+		r, _, err := check(t, path, slide{})
+		if err != nil && !strings.HasPrefix(err.Error(), path) {
+			t.Fatalf("the error names no place: %v", err)
+		}
+		if err == nil && (r.Rollouts == 0 || r.Rollouts > r.Transitions) {
+			t.Fatalf("%d transitions in %d episodes", r.Transitions, r.Rollouts)
+		}
+	})
+}
