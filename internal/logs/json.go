@@ -23,7 +23,7 @@ type jsonLines struct {
 
 func openJSON(name string, r io.Reader, head []byte) (*jsonLines, error) {
 	if line, _, _ := bytes.Cut(head, []byte("\n")); head[0] == '[' || len(bytes.TrimSpace(line)) == 1 {
-		return nil, fmt.Errorf("%s:1: this is JSON, but not one object on each line; convert it with jq -c, or write it with json.dumps(row) for each row", name)
+		r = newCompactor(r, head[0] == '[')
 	}
 	j := &jsonLines{name: name, column: map[string]int{}, chunks: table.NewChunker(name, r, false)}
 	first, err := j.chunks.Next(nil)
@@ -86,9 +86,10 @@ func members(line []byte, visit func(key, value []byte, at int)) error {
 	end := 0
 	err := jsonparser.ObjectEach(line, func(key, value []byte, kind jsonparser.ValueType, after int) error {
 		end = after
-		if kind == jsonparser.String {
-			after--
-		} else if kind == jsonparser.Null {
+		switch kind {
+		case jsonparser.String:
+			after-- // the closing quote
+		case jsonparser.Null:
 			value = nil
 		}
 		visit(key, value, after-len(value))
@@ -103,4 +104,48 @@ func members(line []byte, visit func(key, value []byte, at int)) error {
 		err = errors.New("it has no keys")
 	}
 	return fmt.Errorf("not a JSON object: %w", err)
+}
+
+// A compactor gives a line to each object of an array, or of a stream of indented objects.
+type compactor struct {
+	input   io.LimitedReader
+	decoder *json.Decoder
+	array   bool
+	line    bytes.Buffer
+}
+
+func newCompactor(r io.Reader, array bool) *compactor {
+	c := &compactor{input: io.LimitedReader{R: r, N: table.MaxRow}, array: array}
+	if c.decoder = json.NewDecoder(&c.input); array {
+		_, _ = c.decoder.Token() // the bracket, which the caller has seen
+	}
+	return c
+}
+
+func (c *compactor) Read(p []byte) (int, error) {
+	if c.line.Len() > 0 {
+		return c.line.Read(p)
+	}
+	c.input.N = table.MaxRow
+	if c.array && !c.decoder.More() {
+		if _, err := c.decoder.Token(); err != nil || c.decoder.More() {
+			return 0, errors.New("the JSON array is cut short, or text follows it")
+		}
+		c.array = false
+	}
+	var object json.RawMessage
+	err := c.decoder.Decode(&object)
+	if err == nil {
+		err = json.Compact(&c.line, object)
+	}
+	switch {
+	case err != nil && c.input.N == 0:
+		return 0, fmt.Errorf("a JSON value is longer than the limit of %d MiB", table.MaxRow>>20)
+	case errors.Is(err, io.EOF) && !c.array:
+		return 0, io.EOF
+	case err != nil:
+		return 0, fmt.Errorf("not JSON after byte %d: %s", c.decoder.InputOffset(), err.Error())
+	}
+	c.line.WriteByte('\n')
+	return c.line.Read(p)
 }

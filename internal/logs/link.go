@@ -24,7 +24,12 @@ type note struct {
 }
 
 // A run counts the steps of an episode. Episodes are numbered from 0, in order of appearance.
-type run struct{ number, steps int }
+type run struct {
+	number, steps int
+	// jumbled means that its rows came out of order. One that came in order to its end is
+	// complete, so its name is free: logs that were joined often use the same names.
+	jumbled, complete bool
+}
 
 // A linker strings rows into episodes, and packs them into blocks.
 type linker struct {
@@ -131,7 +136,9 @@ func (k *linker) add(row []float64, line int) error {
 // addTransition packs a row that has its own next state. It is chained if it starts where the
 // last row arrived, and over says that a flag ended the episode between them.
 func (k *linker) addTransition(row []float64, line int, last *thread, chained, over bool) error {
-	in := k.episodeOf(row, last, chained && !over)
+	in := k.episodeOf(row, last, chained, over)
+	in.jumbled = in.jumbled || in.steps > 0 && !chained
+	in.complete = !in.jumbled && in.steps > 0 && k.ends(row)
 	if err := k.pack(row, k.of(row, next), line, in); err != nil {
 		return err
 	}
@@ -173,8 +180,8 @@ func (k *linker) close(a, b []float64) bool {
 	return true
 }
 
-func (k *linker) episodeOf(row []float64, last *thread, continues bool) *run {
-	if !k.has(episode) && continues {
+func (k *linker) episodeOf(row []float64, last *thread, chained, over bool) *run {
+	if !k.has(episode) && chained && !over {
 		return last.episode
 	} else if !k.has(episode) {
 		return k.newEpisode()
@@ -184,7 +191,7 @@ func (k *linker) episodeOf(row []float64, last *thread, continues bool) *run {
 		id[1] = k.of(row, env)[0]
 	}
 	in, known := k.ids.get(id)
-	if !known {
+	if !known || in.complete && (!chained || in != last.episode) {
 		in = k.newEpisode()
 		k.ids.put(id, in)
 	}

@@ -73,7 +73,10 @@ var spellings = map[string]string{
 		"0;0,0;0,5;1,0;1,5;0;1,5;FALSCH;x\r\n;;;\r\n1;0;1,5;1;2,5;0;2,5;WAHR;\r\n2;0;7;-1;6;0;6;FALSCH;\r\n",
 	"cells": "episode,state,action,next_state,reward\na,\"[0.5, 0]\",1,[1.5 0. ],1.5\nb,\"(7, 0)\",-1,[6 0],6\n" +
 		"a,\"[np.float32(1.5), np.float32(0.0)]\",1.0,\"array([2.5, 0.], dtype=float32)\",2.5\n",
-	"states only": "episode,s0,s1,action,reward\n0,0.5,0,1,1.5\n0,1.5,0,1,2.5\n0,2.5,0,,\n1,7,0,-1,6\n1,6,0,,\n",
+	"states only":    "episode,s0,s1,action,reward\n0,0.5,0,1,1.5\n0,1.5,0,1,2.5\n0,2.5,0,,\n1,7,0,-1,6\n1,6,0,,\n",
+	"ids used again": "episode,s0,s1,a,s0',s1',r,done\n0,0.5,0,1,1.5,0,1.5,0\n0,1.5,0,1,2.5,0,2.5,1\n0,7,0,-1,6,0,6,0\n",
+	"json array": `[{"s": [0.5, 0], "a": 1, "s'": [1.5, 0], "r": 1.5}, {` + "\n" +
+		`"s": [1.5, 0], "a": 1, "s'": [2.5, 0], "r": 2.5}, {"s": [7, 0], "a": -1, "s'": [6, 0], "r": 6}]` + "\n",
 	"json": `{"state": [0.5, 0.0], "action": 1, "next_state": [1.5, 0], "reward": 1.5, "info": {"a": "}"}}` + "\r\n\n" +
 		`{"extra": null, "reward": 2.5, "action": 1.0, "next_state": [2.5, 0], "state": [1.5, 0]}` + "\n" +
 		` {"state": "[7, 0]", "action": "-1", "next_state": [6, 0], "reward": 6e0} `,
@@ -181,7 +184,7 @@ func TestRefusals(t *testing.T) {
 		write(t, row+"\n"+row[:30]):                          ":2: not a JSON object",
 		write(t, row+"\n"+row+row):                           ":2: not a JSON object",
 		write(t, row+"\n"+strings.Replace(row, "1,", "", 1)): `:2: "state" has 1 components, but had 2`,
-		write(t, "[\n"+row+"]"):                              "not one object on each line",
+		write(t, "[\n"+row):                                  "the JSON array is cut short",
 		write(t, string(damaged)):                            "checksum",
 		write(t, string(damaged[:300])):                      "damaged or cut short",
 		"testdata/objects.npz":                               "never unpickled",

@@ -25,6 +25,9 @@ func (n Notation) Numbers(dst []float64, cell string) ([]float64, error) {
 	if cell == "" {
 		return dst, ErrEmpty
 	}
+	if n.accountants(cell) {
+		return dst, fmt.Errorf("%.40q could be a negative number or a list; write it with a minus sign, or in [ ]", cell)
+	}
 	if last := cell[len(cell)-1]; last == ']' || last == ')' {
 		return list(dst, cell)
 	}
@@ -39,6 +42,16 @@ func (n Notation) Numbers(dst []float64, cell string) ([]float64, error) {
 		return dst, notNumber(cell)
 	}
 	return append(dst, v), nil
+}
+
+// accountants reports whether a cell is one number in parentheses, as they write a negative one.
+func (n Notation) accountants(cell string) bool {
+	if cell[0] != '(' || cell[len(cell)-1] != ')' || strings.HasSuffix(cell, ",)") {
+		return false
+	}
+	inside := cell[1 : len(cell)-1]
+	_, number := plain(delocalise(inside))
+	return number && (n.DecimalComma || !strings.Contains(inside, ",") || strings.Contains(inside, "."))
 }
 
 func notNumber(cell string) error { return fmt.Errorf("%.40q is not a number", cell) }

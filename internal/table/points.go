@@ -97,7 +97,7 @@ func (t *Table) coordinates() ([]int, error) {
 	}
 	var columns []int
 	for i, p := range profiles {
-		if p.numbers > 0 && (t.Header == nil || p.whole < rows || !indexName(t.Header[i])) {
+		if t.axis(i) >= 0 || p.numbers > 0 && (t.Header == nil || p.whole < rows || !indexName(t.Header[i])) {
 			columns = append(columns, i)
 		}
 	}
@@ -109,7 +109,18 @@ func (t *Table) coordinates() ([]int, error) {
 		(t.Header == nil || !strings.HasPrefix(strings.ToLower(t.Header[i]), "x")) {
 		return nil, fmt.Errorf(`%s: %s counts the rows; head it "index" to leave it out, or "x" to keep it`, t.Name, t.Column(i))
 	}
+	if !slices.ContainsFunc(columns, func(i int) bool { return t.axis(i) < 0 }) {
+		slices.SortStableFunc(columns, func(i, j int) int { return t.axis(i) - t.axis(j) })
+	}
 	return columns, nil
+}
+
+// axis returns 0, 1 or 2 for a column headed x, y or z, and otherwise −1.
+func (t *Table) axis(i int) int {
+	if t.Header == nil {
+		return -1
+	}
+	return slices.Index([]string{"x", "y", "z"}, strings.ToLower(t.Header[i]))
 }
 
 func indexName(name string) bool {

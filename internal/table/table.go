@@ -113,9 +113,9 @@ func trim(cells []string) []string {
 	return cells[:used]
 }
 
-// comment reports whether a row that starts with this cell is a remark. A spreadsheet's error
+// comment reports whether a row that starts with this cell is a remark or a Markdown fence. A spreadsheet's error
 // value, such as #N/A or #DIV/0!, must not hide its row.
 func comment(cell string) bool {
-	return strings.HasPrefix(cell, "#") && cell != "#N/A" && !strings.HasSuffix(cell, "!") && cell != "#NAME?" &&
+	return strings.HasPrefix(cell, "```") || strings.HasPrefix(cell, "#") && cell != "#N/A" && !strings.HasSuffix(cell, "!") && cell != "#NAME?" &&
 		!strings.HasPrefix(cell, "####")
 }

@@ -34,6 +34,7 @@ var savedForms = map[string]string{
 	"pandas bare":    "0,1\n1.5,-2.0\n0.0,4.25\n3.0,1000.5\n",
 	"R":              "\"x\" \"y\"\n\"1\" 1.5 -2\n\"2\" 0 4.25\n\"3\" 3 1000.5\n",
 	"savetxt":        "# x y\n1.5e+00  -2.0e+00\n0.0e+00 4.25e+00\n# more\n3.0e+00 1.0005e+03\n",
+	"swapped":        "```csv\ny,x\n-2,1.5\n4.25,0\n1000.5,3\n```\n",
 	"labels":         "ID,name,x,y\n1,a b,1.5,-2\n2,c,0,4.25\nID,name,x,y\n3,d,3,1000.5\n",
 	"lists":          "p\n\"[1.5, -2]\"\n\"[0.\n 4.25]\"\n\"array([3., 1000.5], dtype=float32)\"\n",
 }
@@ -57,6 +58,8 @@ func TestRefusalsNameLineAndCause(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"\n \n":                         "p.csv: the file is empty",
+		"x,y\n1,2\n(1.5),2\n":           "could be a negative number",
+		"x,y\n1,\n2,\n":                 `p.csv:2: column "y": the value is missing`,
 		"x,y\n":                         "no rows of numbers",
 		"PK\x03\x04":                    "save it as CSV",
 		"x,y\n1,2\n3,oops\n4,5\n":       `p.csv:3: column "y": "oops" is not a number`,
