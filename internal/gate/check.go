@@ -11,6 +11,8 @@ type Checker struct {
 	// IgnoreDone and IgnoreReward are for a truth, such as a log, that does not record them.
 	// Check then overwrites that part of the truth with the model's answer.
 	IgnoreDone, IgnoreReward bool
+	// CrashesOnly lets every other kind of error pass.
+	CrashesOnly bool
 
 	// Got holds the model's answers to the last Check.
 	Got *sim.Batch
@@ -47,5 +49,8 @@ func (c *Checker) Check(ctx context.Context, want *sim.Batch) ([]bool, error) {
 		}
 	}
 	c.tolerance.Refute(want, c.Got, c.wrong)
+	for lane := 0; c.CrashesOnly && lane < want.N; lane++ {
+		c.wrong[lane] = c.wrong[lane] && c.Got.Crash(lane) != nil
+	}
 	return c.wrong[:want.N], nil
 }

@@ -5,7 +5,9 @@ package plan
 
 import (
 	"context"
+	"fmt"
 	"math"
+	"slices"
 
 	"github.com/ringfence/ringfence/internal/random"
 	"github.com/ringfence/ringfence/internal/source"
@@ -44,6 +46,22 @@ func Default(name string) Config {
 	return c
 }
 
+func (c Config) String() string {
+	text := fmt.Sprintf("%s with %d random candidates of %d steps", c.Name, c.Candidates, c.Blocks*c.Hold)
+	if c.Commit > 1 {
+		text += fmt.Sprintf(", deciding every %d steps", c.Commit)
+	}
+	return text
+}
+
+// Check reports a config that names no planner.
+func (c Config) Check() error {
+	if !slices.Contains(Names, c.Name) {
+		return source.Unknown("planner", c.Name, Names)
+	}
+	return nil
+}
+
 // A Planner holds the draws and the scratch memory of one decision, so it serves one goroutine.
 type Planner interface {
 	// Draw takes the random numbers for the next decision.
@@ -55,17 +73,15 @@ type Planner interface {
 	NewPlan() *sim.Plans
 }
 
-// New returns a planner for a world.
-func New(spec sim.Spec, c Config) (Planner, error) {
+// New returns a planner for a world, from a config that has passed its Check.
+func New(spec sim.Spec, c Config) Planner {
 	switch c.Name {
-	case Shooting:
-		return newShooting(spec, c), nil
 	case CEM:
-		return newCEM(spec, c), nil
+		return newCEM(spec, c)
 	case MPPI:
-		return newMPPI(spec, c), nil
+		return newMPPI(spec, c)
 	}
-	return nil, source.Unknown("planner", c.Name, Names)
+	return newShooting(spec, c)
 }
 
 // A Judge marks candidates. It is the model as the planner sees it, defended or not.

@@ -30,9 +30,8 @@ type Player struct {
 }
 
 // NewPlayer returns a player with this planner.
-func NewPlayer(w sim.World, c plan.Config) (*Player, error) {
-	planner, err := plan.New(w.Spec, c)
-	return &Player{w, planner, c.Commit, make([]random.Stream, 1), w.NewBatch(1)}, err
+func NewPlayer(w sim.World, c plan.Config) *Player {
+	return &Player{w, plan.New(w.Spec, c), c.Commit, make([]random.Stream, 1), w.NewBatch(1)}
 }
 
 // Play returns the true path of each arm for one seed. The arms share the start and the draws,

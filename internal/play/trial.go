@@ -51,16 +51,10 @@ type Returns struct {
 
 // Extend plays on until the trial has n episodes.
 func (t *Trial) Extend(ctx context.Context, n int) error {
-	if _, err := NewPlayer(t.World, t.Planner); err != nil {
-		return err
-	}
 	first := len(t.Episodes)
 	more := make([]Episode, n-first)
 	advance := work.Track(ctx, "play "+t.Planner.Name, len(more))
-	newPlayer := func() *Player {
-		player, _ := NewPlayer(t.World, t.Planner) // checked above
-		return player
-	}
+	newPlayer := func() *Player { return NewPlayer(t.World, t.Planner) }
 	err := work.EachWith(ctx, len(more), newPlayer, func(player *Player, i int) error {
 		defer advance(1)
 		return t.play(ctx, player, first+i, &more[i])

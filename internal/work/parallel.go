@@ -3,7 +3,10 @@ package work
 
 import (
 	"context"
+	"fmt"
+	"path"
 	"runtime"
+	"strings"
 	"sync"
 	"sync/atomic"
 )
@@ -32,7 +35,7 @@ func EachWith[S any](ctx context.Context, n int, newScratch func() S, job func(s
 			for i := int(next.Add(1) - 1); i < n; i = int(next.Add(1) - 1) {
 				err := ctx.Err()
 				if err == nil {
-					err = job(scratch, i)
+					err = Guard(func() error { return job(scratch, i) })
 				}
 				if err != nil {
 					next.Store(int64(n))
@@ -47,4 +50,25 @@ func EachWith[S any](ctx context.Context, n int, newScratch func() S, job func(s
 	}
 	group.Wait()
 	return failure
+}
+
+// Guard turns a panic into an error, so that a bug in one job loses no other job's work.
+func Guard(job func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error, please report it: %v (in %s)", cause, panicSite())
+		}
+	}()
+	return job()
+}
+
+// panicSite names the innermost function outside the runtime.
+func panicSite() string {
+	var callers [16]uintptr
+	frames := runtime.CallersFrames(callers[:runtime.Callers(3, callers[:])])
+	for {
+		if frame, more := frames.Next(); !more || !strings.HasPrefix(frame.Function, "runtime.") {
+			return fmt.Sprintf("%s:%d", path.Base(frame.Function), frame.Line)
+		}
+	}
 }
