@@ -54,6 +54,12 @@ func (c Config) String() string {
 	return text
 }
 
+// IsReduced reports whether the planner is smaller than its default.
+func (c Config) IsReduced() bool {
+	c.NoAxial = false
+	return c != Default(c.Name)
+}
+
 // Check reports a config that names no planner.
 func (c Config) Check() error {
 	if !slices.Contains(Names, c.Name) {

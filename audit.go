@@ -1,0 +1,250 @@
+package ringfence
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/ringfence/ringfence/internal/gate"
+	"github.com/ringfence/ringfence/internal/plan"
+	"github.com/ringfence/ringfence/internal/play"
+	"github.com/ringfence/ringfence/internal/rollout"
+	"github.com/ringfence/ringfence/internal/stats"
+	"github.com/ringfence/ringfence/internal/verdict"
+	"github.com/ringfence/ringfence/sim"
+)
+
+// DefaultMaxCost is the play cost that an audit tolerates by default.
+const DefaultMaxCost = 0.05
+
+// SmallGate is the size of the gate that the paper accepted models by.
+const SmallGate = 40
+
+// AuditOptions describe an audit.
+type AuditOptions struct {
+	Seed      uint64
+	Rollouts  int           // in the gate; see [GateOptions]
+	Budget    int           // of the search; see [ReachOptions]
+	Episodes  int           // the most for each planner; by default 1,024, or fewer for slow dynamics
+	Planners  []string      // by default all three
+	MaxCost   *float64      // by default, [DefaultMaxCost]
+	Tolerance sim.Tolerance // by default, [sim.DefaultTolerance]
+}
+
+// An AuditResult is a verdict with its evidence.
+type AuditResult struct {
+	Subject
+	Verdict Verdict `json:"verdict"`
+	Summary string  `json:"summary"` // the verdict in one sentence
+	Error   *Error  `json:"error"`   // nil when none was found within reach
+	MaxCost float64 `json:"max_cost"`
+
+	Gate     *GateResult      `json:"gate"`
+	Reach    *ReachResult     `json:"reach"`
+	Play     *PlannerResult   `json:"play"` // the worst competent one of Planners
+	Planners []*PlannerResult `json:"planners"`
+
+	// MissChance is the danger law: the chance that a gate of [SmallGate] rollouts passes this model.
+	MissChance Estimate `json:"miss_chance"`
+	// Danger is the play cost times that chance; nil when the cost is undefined.
+	Danger *float64 `json:"danger"`
+
+	Seed      uint64 `json:"seed"`
+	ModelHash string `json:"model_sha256,omitempty"`
+	WorldHash string `json:"world_sha256,omitempty"`
+	Version   string `json:"version"`
+}
+
+// A PlannerResult is one planner's play, and where its cost stands against the limit.
+type PlannerResult struct {
+	*PlayResult
+	verdict.Finding
+}
+
+// An Error is the most telling error that an audit met.
+type Error struct {
+	Case
+	// Met is "executed" if a planner on the model played through an error, "imagined" if it only
+	// planned through one or a candidate crashed, and otherwise "avoided".
+	Met string `json:"met"`
+}
+
+// Audit says whether planning with the model is safe. It runs the gate, seeks a proof or a
+// witness, and plays every planner for as many episodes as the verdict needs.
+func Audit(ctx context.Context, w *World, m *Model, o AuditOptions) (*AuditResult, error) {
+	a, err := newAuditor(w, m, o)
+	if err != nil {
+		return nil, err
+	}
+	for _, stage := range []func(context.Context) error{a.gate, a.reach, a.play, a.conclude} {
+		if err := stage(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return a.result, nil
+}
+
+type auditor struct {
+	world   *World
+	model   *Model
+	options AuditOptions
+	reacher *reacher
+	trials  []*play.Trial
+	looks   []int
+	result  *AuditResult
+}
+
+func newAuditor(w *World, m *Model, o AuditOptions) (*auditor, error) {
+	r := &AuditResult{Subject: subject(w, m), MaxCost: *cmp.Or(o.MaxCost, new(DefaultMaxCost)), Seed: o.Seed, Version: Version}
+	if !(r.MaxCost >= 0) || math.IsInf(r.MaxCost, 0) {
+		return nil, fmt.Errorf("the most cost to tolerate must be finite and at least 0, not %v", r.MaxCost)
+	}
+	r.ModelHash, r.WorldHash = m.hash(), w.hash()
+	reacher, err := newReacher(w, m, ReachOptions{Seed: o.Seed, Budget: o.Budget, Tolerance: o.Tolerance})
+	if err != nil {
+		return nil, err
+	}
+	a := &auditor{world: w, model: m, options: o, reacher: reacher, result: r}
+	names := plan.Names
+	if len(o.Planners) > 0 {
+		names = slices.Compact(slices.Clone(o.Planners))
+	}
+	most := verdict.MostEpisodes
+	for _, name := range names {
+		trial, _, err := newTrial(w, m, PlayOptions{Seed: o.Seed, Planner: name, Tolerance: o.Tolerance}, len(names))
+		if err != nil {
+			return nil, err
+		}
+		trial.Imagine = DefaultEpisodes
+		a.trials, most = append(a.trials, trial), min(most, newBudget(w, m).episodes(trial.Planner, len(names)))
+	}
+	most, err = orDefault("episodes", o.Episodes, most, MaxEpisodes)
+	a.looks = verdict.Looks(most)
+	return a, err
+}
+
+func (a *auditor) gate(ctx context.Context) (err error) {
+	o := a.options
+	a.result.Gate, err = Gate(ctx, a.world, a.model, GateOptions{Seed: o.Seed, Rollouts: o.Rollouts, Tolerance: o.Tolerance})
+	return err
+}
+
+func (a *auditor) reach(ctx context.Context) error {
+	var leads []rollout.Route
+	if g := a.result.Gate; !g.Passed {
+		first := cmp.Or(g.FirstCrash, &g.Counterexamples[0])
+		paths, err := rollout.Paths(ctx, a.world.Truth(), g.Seed+uint64(first.Episode), 1)
+		if err != nil {
+			return err
+		}
+		leads = append(leads, paths[0].Route)
+	}
+	a.result.Reach = a.reacher.result
+	return a.reacher.run(ctx, leads)
+}
+
+func (a *auditor) play(ctx context.Context) error {
+	reach := a.result.Reach
+	if reach.Status == Unreachable && reach.Equality == "bits" {
+		// Every planner then plays alike in both, so one is played only for the record.
+		a.trials = a.trials[:1]
+	}
+	findings, err := verdict.Run(len(a.trials), a.looks, a.result.MaxCost, func(i, n int) ([]play.Episode, error) {
+		err := a.trials[i].Extend(ctx, n)
+		return a.trials[i].Episodes, err
+	}, func() (bool, error) {
+		err := a.followPlanners(ctx)
+		// More episodes can only settle the cost of an error, which is moot without one or after a crash.
+		return reach.Status != Reached || a.crash() != nil, err
+	})
+	if err != nil {
+		return err
+	}
+	for i, trial := range a.trials {
+		a.result.Planners = append(a.result.Planners, &PlannerResult{playResult(a.world, a.model, trial), findings[i]})
+	}
+	a.result.Play = a.result.Planners[verdict.Worst(findings)]
+	return nil
+}
+
+// followPlanners makes a witness of an error that only the planners have met.
+func (a *auditor) followPlanners(ctx context.Context) error {
+	var leads []rollout.Route
+	for _, trial := range a.trials {
+		leads = append(leads, play.Leads(trial.Episodes)...)
+	}
+	if a.result.Reach.Status == Reached || len(leads) == 0 {
+		return nil
+	}
+	return a.reacher.search(ctx, leads, false)
+}
+
+// crash returns the first crash that any part of the audit has met, or nil.
+func (a *auditor) crash() *Case {
+	crash := a.result.Gate.FirstCrash
+	if w := a.result.Reach.Witness; w != nil && w.LastStep.Kind == gate.Crash {
+		crash = cmp.Or(crash, &w.LastStep)
+	}
+	for _, trial := range a.trials {
+		crash = cmp.Or(crash, play.Summarise(trial.Planner, trial.Episodes).FirstCrash)
+	}
+	return crash
+}
+
+func (a *auditor) conclude(ctx context.Context) error {
+	r := a.result
+	if a.verdict() == Tolerable {
+		// The witness is only the first error found, and a crash may lie behind it.
+		if err := a.reacher.search(ctx, nil, true); err != nil {
+			return err
+		}
+	}
+	r.Verdict, r.Error = a.verdict(), a.error()
+	r.MissChance = stats.Missed(r.Gate.Rarity, SmallGate)
+	if r.Play.Cost != nil {
+		r.Danger = new(r.Play.Cost.Value * r.MissChance.Value)
+	}
+	r.Summary = r.summary()
+	return nil
+}
+
+func (a *auditor) verdict() Verdict {
+	reach, standing := a.result.Reach, a.result.Play.Standing
+	switch {
+	case a.crash() != nil:
+		return Crashes
+	case standing == verdict.Over:
+		return Costly
+	case reach.Status == Unreachable && reach.Beyond != nil:
+		return Gauge
+	case reach.Status == Unreachable:
+		return Exact
+	case reach.Status == Unknown && a.result.Gate.Passed:
+		return Unrefuted
+	case standing == verdict.Under:
+		return Tolerable
+	}
+	return Inconclusive
+}
+
+func (a *auditor) error() *Error {
+	r := a.result
+	found, met := cmp.Or(a.crash(), r.Play.FirstContact), "avoided"
+	for _, p := range r.Planners {
+		found = cmp.Or(found, p.FirstContact)
+		if p.Contacts > 0 {
+			met = "executed"
+		} else if met == "avoided" && p.Imagined+p.Crashes > 0 {
+			met = "imagined"
+		}
+	}
+	if r.Reach.Witness != nil {
+		found = cmp.Or(found, &r.Reach.Witness.LastStep)
+	}
+	if found == nil {
+		return nil
+	}
+	return &Error{*found, met}
+}

@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ringfence/ringfence"
+	"github.com/ringfence/ringfence/internal/plan"
+	"github.com/ringfence/ringfence/internal/source"
+)
+
+var requirements = []string{"proof", "gate"}
+
+type auditFlags struct {
+	*target
+	options ringfence.AuditOptions
+	require []string
+}
+
+func (in *invocation) auditCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "audit MODEL... --world WORLD",
+		Short: "Say whether planning with a model is safe; rank several",
+		Long: `Say whether planning with a model is safe: run the gate, seek a proof or a witness, and play
+every planner. MODEL is a Python file, or truth, blind or filled.
+
+Exit status: 0 for exact, gauge, tolerable and unrefuted; 1 for costly and crashes; 3 for
+inconclusive; 2 for bad input. With several models it is that of the worst.`,
+		Example: "  ringfence audit blind --world ring\n  ringfence audit model.py --world gym:Pendulum-v1 --require gate",
+	}
+	f, flags := auditFlags{target: addTarget(cmd)}, cmd.Flags()
+	o := &f.options
+	addSeed(cmd, &o.Seed)
+	addRollouts(cmd, &o.Rollouts)
+	addTolerance(cmd, &o.Tolerance)
+	addBudget(cmd, &o.Budget)
+	flags.Var(&count{&o.Episodes, ringfence.MaxEpisodes}, "episodes", "the most episodes for each planner (default 1024, fewer for slow dynamics)")
+	flags.StringSliceVar(&o.Planners, "planner", nil, "shooting, cem or mppi (default: all three)")
+	o.MaxCost = flags.Float64("max-cost", ringfence.DefaultMaxCost, "the most play cost to tolerate")
+	flags.StringSliceVar(&f.require, "require", nil, "exit 1 on anything short of a proof, or of a passed gate")
+	suggest(cmd, "planner", plan.Names)
+	suggest(cmd, "require", requirements)
+	cmd.RunE = func(cmd *cobra.Command, models []string) error {
+		if len(models) == 0 {
+			return errors.New("audit takes at least one MODEL (a Python file, truth, blind or filled)")
+		}
+		for _, r := range f.require {
+			if !slices.Contains(requirements, r) {
+				return source.Unknown("requirement", r, requirements)
+			}
+		}
+		return f.withWorld(cmd.Context(), func(w *ringfence.World) error { return in.audit(cmd.Context(), w, models, f) })
+	}
+	return cmd
+}
+
+func (in *invocation) audit(ctx context.Context, w *ringfence.World, names []string, f auditFlags) error {
+	// Every model is opened first, so that a mistake in the last one costs no waiting.
+	models := make([]*ringfence.Model, len(names))
+	for i, name := range names {
+		var err error
+		if models[i], err = w.OpenModel(ctx, name); err != nil {
+			return err
+		}
+		defer models[i].Close()
+	}
+	audits := make([]*ringfence.AuditResult, len(models))
+	for i, m := range models {
+		var err error
+		if audits[i], err = ringfence.Audit(ctx, w, m, f.options); err != nil {
+			return fmt.Errorf("%s: %w", m.Name, err)
+		}
+		if in.status != statusNegative && f.status(audits[i]) != statusOK {
+			in.status = f.status(audits[i])
+		}
+	}
+	if len(audits) == 1 {
+		return in.print(audits[0], func(p *page) { p.audit(audits[0], f.unmet(audits[0])) })
+	}
+	ringfence.Rank(audits)
+	ranking := map[string]any{"verdict": audits[len(audits)-1].Verdict, "models": audits}
+	return in.print(ranking, func(p *page) { p.ranking(audits) })
+}
+
+func (f auditFlags) status(r *ringfence.AuditResult) int {
+	switch {
+	case r.Verdict == ringfence.Costly, r.Verdict == ringfence.Crashes, f.unmet(r) != "":
+		return statusNegative
+	case r.Verdict == ringfence.Inconclusive:
+		return statusInconclusive
+	}
+	return statusOK
+}
+
+// unmet returns a requirement that the audit falls short of, or "".
+func (f auditFlags) unmet(r *ringfence.AuditResult) string {
+	switch {
+	case slices.Contains(f.require, "proof") && r.Verdict != ringfence.Exact && r.Verdict != ringfence.Gauge:
+		return "proof"
+	case slices.Contains(f.require, "gate") && !r.Gate.Passed:
+		return "gate"
+	}
+	return ""
+}

@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/ringfence/ringfence"
+	"github.com/ringfence/ringfence/internal/phrase"
+)
+
+func (p *page) audit(r *ringfence.AuditResult, unmet string) {
+	p.line("%s: %s", r.Verdict, r.Summary)
+	if unmet != "" {
+		p.line("That falls short of --require %s.", unmet)
+	}
+	p.line("")
+	if r.Error != nil {
+		p.line("error\t%s", r.Error.Describe())
+	}
+	p.auditGate(r)
+	p.line("reach\t%s", reachLine(r.Reach))
+	if r.Reach.Enclosed == ringfence.Proved {
+		p.line("enclosed\t%s", enclosedLine(r.Reach))
+	}
+	p.engine(r.Subject)
+	p.planners(r)
+	if r.Error != nil {
+		p.counterexample("For example", &r.Error.Case)
+	} else if r.Verdict == ringfence.Gauge {
+		p.counterexample("Beyond reach", r.Reach.Beyond)
+	}
+}
+
+func (p *page) auditGate(r *ringfence.AuditResult) {
+	g := r.Gate
+	if g.Passed {
+		p.line("gate\tpassed %s at tolerance %s", phrase.Count(g.Rollouts, "random rollout"), g.Tolerance)
+		if r.Reach.Status != ringfence.Unreachable {
+			p.line("\tan error met by up to %s of rollouts could still hide from it", phrase.Percent(g.Rarity.High))
+		}
+		return
+	}
+	p.line("gate\tfailed: %s of %s meet an error, at tolerance %s", phrase.Share(g.Rarity), phrase.Count(g.Rollouts, "random rollout"), g.Tolerance)
+	p.line("\ta gate of %d rollouts would pass this model %s of the time", ringfence.SmallGate, phrase.Share(r.MissChance))
+}
+
+func (p *page) planners(r *ringfence.AuditResult) {
+	p.line("")
+	p.line("planner\tplay cost [95%%]\ttruth\tmodel\trandom\tepisodes\tcontacts\tagainst %v", r.MaxCost)
+	for _, q := range r.Planners {
+		standing := string(q.Standing)
+		switch {
+		case q.Crashes > 0:
+			standing = phrase.Count(q.Crashes, "candidate") + " crashed"
+		case q.Bounds == nil:
+			standing = "not clearly better than random"
+		case r.Error == nil && r.Verdict != ringfence.Costly:
+			standing = "no error to cost"
+		}
+		p.line("%s\t%s\t%.2f\t%.2f\t%.2f\t%d\t%d\t%s", q.Planner, cost(q.Cost), q.Returns.Truth, q.Returns.Model, q.Returns.Random, q.Episodes, q.Contacts, standing)
+	}
+	for _, q := range r.Planners {
+		if q.Size.IsReduced() {
+			p.line("reduced to fit the time: %s", q.Size)
+		}
+	}
+}
+
+func cost(e *ringfence.Estimate) string {
+	if e == nil {
+		return "undefined"
+	}
+	return e.String()
+}
+
+func (p *page) ranking(audits []*ringfence.AuditResult) {
+	p.line("rank\tmodel\tverdict\tplay cost [95%%]\trarity [95%%]\treach\tengine")
+	for i, r := range audits {
+		p.line("%s\t%s\t%s\t%s\t%s\t%s\t%s", fmt.Sprint(i+1), r.Model, r.Verdict, cost(r.Play.Cost), phrase.Share(r.Gate.Rarity), r.Reach.Status, r.Engine)
+	}
+}

@@ -1,0 +1,124 @@
+// Package cli is the ringfence command: flags in, and text or JSON out, over the root package's API.
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ringfence/ringfence"
+	"github.com/ringfence/ringfence/internal/work"
+	"github.com/ringfence/ringfence/sim"
+)
+
+// The exit statuses.
+const (
+	statusOK           = 0
+	statusNegative     = 1
+	statusError        = 2
+	statusInconclusive = 3
+	statusInterrupted  = 130
+)
+
+const maxWorkers = 1024
+
+// Main runs the process's own command line, and returns its exit status.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+	bar := newProgressBar(os.Stderr)
+	return Run(bar.watch(ctx), os.Args[1:], bar.clearing(os.Stdout), bar.clearing(os.Stderr))
+}
+
+// An invocation is one run of the command. Runs share nothing, so they may be concurrent.
+type invocation struct {
+	stdout  io.Writer
+	json    bool
+	workers int
+	status  int
+}
+
+// Run executes one command line, and returns its exit status.
+func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	in := &invocation{stdout: stdout}
+	root := in.rootCommand()
+	root.SetArgs(append([]string{}, args...)) // nil would mean os.Args
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	err := work.Guard(func() error { return root.ExecuteContext(ctx) })
+	if err == nil {
+		return in.status
+	}
+	message, outcome, status := strings.Join(strings.Fields(err.Error()), " "), "error", statusError
+	switch {
+	case ctx.Err() != nil:
+		message, outcome, status = "interrupted", "interrupted", statusInterrupted
+	case errors.Is(err, sim.ErrTimeout):
+		outcome = "timeout"
+	}
+	fmt.Fprintln(stderr, "ringfence:", printable(message))
+	if in.json {
+		_ = in.print(map[string]string{"outcome": outcome, "error": message}, nil) // the status says it too
+	}
+	return status
+}
+
+func (in *invocation) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "ringfence",
+		Short: "Find where a world model is wrong, whether anything can get there, and what it costs a planner",
+		Example: `  ringfence audit blind --world ring
+  ringfence audit model.py --world gym:MountainCar-v0 --report audit.html`,
+		Version:       ringfence.Version,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			if cmd.Flags().Changed("workers") {
+				runtime.GOMAXPROCS(in.workers)
+			}
+			return nil
+		},
+	}
+	root.PersistentFlags().BoolVar(&in.json, "json", false, "print one JSON object")
+	root.PersistentFlags().Var(&count{&in.workers, maxWorkers}, "workers", "how many jobs run at once (default: one per core)")
+	root.AddCommand(
+		in.auditCommand(),
+		in.gateCommand(),
+		in.playCommand(),
+		in.reachCommand(),
+		in.worldsCommand(),
+		in.initCommand(),
+	)
+	return root
+}
+
+// print writes a result: as JSON under --json, or else as the text that describe gives.
+func (in *invocation) print(result any, describe func(*page)) error {
+	if in.json {
+		encoder := json.NewEncoder(in.stdout)
+		encoder.SetEscapeHTML(false)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(result)
+	}
+	var p page
+	describe(&p)
+	_, err := io.WriteString(in.stdout, p.String())
+	return err
+}
+
+// answer sets the status of a command that says yes or no.
+func (in *invocation) answer(yes bool) {
+	if !yes {
+		in.status = statusNegative
+	}
+}

@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ringfence/ringfence"
+	"github.com/ringfence/ringfence/internal/load"
+	"github.com/ringfence/ringfence/sim"
+	"github.com/ringfence/ringfence/worlds"
+)
+
+// A count is a flag for a positive number. Left unset it stays 0, which the API takes as the default.
+type count struct {
+	value *int
+	limit int
+}
+
+func (c *count) String() string { return strconv.Itoa(*c.value) }
+func (c *count) Type() string   { return "int" }
+
+func (c *count) Set(text string) error {
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 1 || n > c.limit {
+		return fmt.Errorf("it must be a whole number from 1 to %d", c.limit)
+	}
+	*c.value = n
+	return nil
+}
+
+// A target holds the flags that say which world is meant, and how Python is run.
+type target struct {
+	world     string
+	load      ringfence.LoadOptions
+	megabytes int
+}
+
+func addTarget(cmd *cobra.Command) *target {
+	t, flags := &target{}, cmd.Flags()
+	flags.StringVarP(&t.world, "world", "w", "", "the truth: a built-in, a file or gym:ID, then optionally :knob=value,...")
+	flags.StringVar(&t.load.Engine, "engine", "", "force native, portable or cpython (default: the fastest that fits)")
+	flags.StringVar(&t.load.Python, "python", "", "the interpreter for what does not compile (default: the active environment's)")
+	flags.BoolVar(&t.load.Trust, "trust", false, "run models in CPython without confinement")
+	flags.DurationVar(&t.load.Timeout, "timeout", 0, "how long CPython may take to answer, such as 30s")
+	flags.Var(&count{&t.megabytes, 1 << 30}, "memory", "the megabytes that one CPython process may use")
+	suggest(cmd, "engine", load.Engines)
+	_ = cmd.RegisterFlagCompletionFunc("world", cobra.FixedCompletions(worlds.Names(), cobra.ShellCompDirectiveDefault))
+	return t
+}
+
+// suggest offers a flag's values to shell completion.
+func suggest(cmd *cobra.Command, flag string, values []string) {
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
+}
+
+func (t *target) loadOptions() ringfence.LoadOptions {
+	t.load.Memory = int64(t.megabytes) << 20
+	return t.load
+}
+
+// withWorld opens the world for the length of a job.
+func (t *target) withWorld(ctx context.Context, job func(*ringfence.World) error) error {
+	if t.world == "" {
+		return errors.New("name the truth with --world: a built-in (see `ringfence worlds`), a file or gym:ID")
+	}
+	w, err := ringfence.OpenWorld(ctx, t.world, t.loadOptions())
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	return job(w)
+}
+
+// withModel opens the world and a model for the length of a job.
+func (t *target) withModel(ctx context.Context, model string, job func(*ringfence.World, *ringfence.Model) error) error {
+	return t.withWorld(ctx, func(w *ringfence.World) error {
+		m, err := w.OpenModel(ctx, model)
+		if err != nil {
+			return err
+		}
+		defer m.Close()
+		return job(w, m)
+	})
+}
+
+// oneModel checks the arguments of a command that takes a MODEL.
+func oneModel(cmd *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return fmt.Errorf("%s takes one MODEL (a Python file, truth, blind or filled), not %d", cmd.Name(), len(args))
+	}
+	return nil
+}
+
+func addSeed(cmd *cobra.Command, seed *uint64) {
+	cmd.Flags().Uint64Var(seed, "seed", 0, "the first seed of the random stream")
+}
+
+func addRollouts(cmd *cobra.Command, rollouts *int) {
+	cmd.Flags().Var(&count{rollouts, ringfence.MaxRollouts}, "rollouts", "random rollouts in the gate (default 10000, fewer for slow dynamics)")
+}
+
+func addTolerance(cmd *cobra.Command, t *sim.Tolerance) {
+	cmd.Flags().Float64SliceVar(&t.Abs, "tolerance", nil,
+		"absolute tolerance: one value, or one per state component and then the reward (default 1e-9; 1e-5 for float32 and text logs)")
+	cmd.Flags().Float64SliceVar(&t.Rel, "relative-tolerance", nil,
+		"relative tolerance, in the same form (default 0; 1e-5 for float32 and text logs, unless --tolerance is given)")
+	for _, name := range []string{"tolerance", "relative-tolerance"} {
+		cmd.Flags().Lookup(name).DefValue = "" // the help text gives the real default
+	}
+}

@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ringfence/ringfence"
+	"github.com/ringfence/ringfence/internal/phrase"
+	"github.com/ringfence/ringfence/internal/plan"
+)
+
+func (in *invocation) playCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "play MODEL --world WORLD",
+		Short:   "Measure what planning with a model costs",
+		Example: "  ringfence play blind --world ring:gap=0.1",
+		Args:    oneModel,
+	}
+	var o ringfence.PlayOptions
+	t := addTarget(cmd)
+	addSeed(cmd, &o.Seed)
+	addTolerance(cmd, &o.Tolerance)
+	cmd.Flags().Var(&count{&o.Episodes, ringfence.MaxEpisodes}, "episodes", "paired episodes (default 16, fewer for slow dynamics)")
+	cmd.Flags().StringVar(&o.Planner, "planner", plan.Shooting, "shooting, cem or mppi")
+	cmd.Flags().BoolVar(&o.NoAxial, "no-axial", false, "leave out shooting's constant pushes along one axis")
+	suggest(cmd, "planner", plan.Names)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return t.withModel(cmd.Context(), args[0], func(w *ringfence.World, m *ringfence.Model) error {
+			r, err := ringfence.Play(cmd.Context(), w, m, o)
+			if err != nil {
+				return err
+			}
+			return in.print(r, func(p *page) { p.play(r) })
+		})
+	}
+	return cmd
+}
+
+func (p *page) play(r *ringfence.PlayResult) {
+	if r.Cost == nil {
+		p.line("play cost undefined: planning on the truth does not beat random play")
+	} else {
+		p.line("play cost %s, where 0 is planning on the truth and 1 is random play", r.Cost)
+	}
+	if r.Cost != nil && !r.Competent {
+		p.line("caution\tplanning on the truth is not clearly better than random play; add --episodes")
+	}
+	p.line("returns\ttruth %.3f, model %.3f, random %.3f", r.Returns.Truth, r.Returns.Model, r.Returns.Random)
+	p.line("planner\t%s; %s from seed %d", r.Size, phrase.Count(r.Episodes, "paired episode"), r.Seed)
+	p.line("contacts\t%s played that the model gets wrong, in %s of episodes", phrase.Count(r.Contacts, "step"), phrase.Percent(r.ContactRate))
+	if r.Crashes > 0 {
+		p.line("crashes\t%s crashed in the model; the cost above hides them, since none can win", phrase.Count(r.Crashes, "candidate"))
+	}
+	p.engine(r.Subject)
+	if c := r.FirstContact; c != nil {
+		p.counterexample(fmt.Sprintf("episode %d, step %d", c.Episode, c.Step), c)
+	}
+	if c := r.FirstCrash; c != nil {
+		p.counterexample(fmt.Sprintf("episode %d, imagined", c.Episode), c)
+	}
+}

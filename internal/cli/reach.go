@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ringfence/ringfence"
+	"github.com/ringfence/ringfence/internal/phrase"
+)
+
+func (in *invocation) reachCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "reach MODEL --world WORLD",
+		Short:   "Prove that no error is within reach, or find a route to one",
+		Example: "  ringfence reach filled --world ring --certificate proof.json\n  ringfence reach filled --world ring:gap=0.6,channel=hidden",
+		Args:    oneModel,
+	}
+	var o ringfence.ReachOptions
+	t := addTarget(cmd)
+	addSeed(cmd, &o.Seed)
+	addTolerance(cmd, &o.Tolerance)
+	addBudget(cmd, &o.Budget)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return t.withModel(cmd.Context(), args[0], func(w *ringfence.World, m *ringfence.Model) error {
+			r, err := ringfence.Reach(cmd.Context(), w, m, o)
+			if err != nil {
+				return err
+			}
+			return in.print(r, func(p *page) { p.reach(r) })
+		})
+	}
+	return cmd
+}
+
+func addBudget(cmd *cobra.Command, budget *int) {
+	cmd.Flags().Var(&count{budget, ringfence.MaxSearchSteps}, "budget", "steps of the world to spend searching for an error (default: by the engine)")
+}
+
+func (p *page) reach(r *ringfence.ReachResult) {
+	p.line("%s: %s", r.Status, reachLine(r))
+	if r.Proof != nil {
+		for _, clause := range r.Invariant {
+			p.line("invariant\t%s", clause)
+		}
+	}
+	for _, attempt := range r.Tried {
+		p.line("tried\t%s", attempt)
+	}
+	p.line("enclosed\t%s", enclosedLine(r))
+	p.engine(r.Subject)
+	if r.Proof != nil && r.Beyond != nil {
+		p.counterexample("beyond reach", r.Beyond)
+	}
+	if w := r.Witness; w != nil {
+		start, _ := json.Marshal(w.Start) // finite numbers always marshal
+		actions, _ := json.Marshal(w.Actions)
+		p.line("start\t%s, from seed %d", start, w.Seed)
+		p.line("actions\t%s", actions)
+		p.counterexample(fmt.Sprintf("step %d", w.LastStep.Step), &w.LastStep)
+	}
+}
+
+func reachLine(r *ringfence.ReachResult) string {
+	switch {
+	case r.Status == ringfence.Unknown:
+		return "no proof, and no route to an error was found"
+	case r.Status == ringfence.Reached && r.Witness.Robust:
+		return "a route of " + phrase.Count(len(r.Witness.Actions), "step") + " ends in an error"
+	case r.Status == ringfence.Reached:
+		return "a route of " + phrase.Count(len(r.Witness.Actions), "step") + " ends in an error, which depends on its last digits"
+	case r.Equality == "bits":
+		return fmt.Sprintf("proved equal to the world, bit for bit, under any actions for %d steps", r.Steps)
+	}
+	return fmt.Sprintf("proved equal to the world in exact arithmetic, under any actions for %d steps; rounding may still part them", r.Steps)
+}
+
+func enclosedLine(r *ringfence.ReachResult) string {
+	if r.Enclosed == ringfence.Proved {
+		return "proved: " + r.Enclosure
+	}
+	return "unknown: no region was shown to be sealed off by the world"
+}

@@ -1,0 +1,123 @@
+package load
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/ringfence/ringfence/sim"
+)
+
+// The constants that make a model a world. The first three are required.
+var specNames = []string{"HORIZON", "ACTIONS", "START", "STATE", "POSITION"}
+
+// parseSpec reads a world file's constants. A component that starts as an int is taken to be an
+// Integer, until [settleKinds] sees otherwise.
+func parseSpec(file string, constants map[string]any) (sim.Spec, error) {
+	var w sim.World
+	for i, parse := range []func(*sim.Spec, any) error{parseHorizon, parseActions, parseStart, parseNames, parsePosition} {
+		value := constants[specNames[i]]
+		if value == nil && i < 3 {
+			return w.Spec, fmt.Errorf("%s: a world needs the constant %s; `ringfence init ring` shows an example", file, specNames[i])
+		}
+		if value != nil {
+			if err := parse(&w.Spec, value); err != nil {
+				return w.Spec, fmt.Errorf("%s: %w", file, err)
+			}
+		}
+	}
+	if err := w.Complete(); err != nil {
+		return w.Spec, fmt.Errorf("%s: %w", file, err)
+	}
+	return w.Spec, nil
+}
+
+func parseHorizon(s *sim.Spec, value any) error {
+	steps, ok := number(value)
+	if !ok || steps != math.Trunc(steps) || math.Abs(steps) > math.MaxInt32 {
+		return fmt.Errorf("HORIZON must be a whole number of steps, up to %d", sim.MaxHorizon)
+	}
+	s.Horizon = int(steps)
+	return nil
+}
+
+func parseActions(s *sim.Spec, value any) error {
+	if choices, ok := value.(int64); ok && choices > 0 {
+		s.Actions = []sim.Range{{High: float64(choices - 1)}}
+		s.Action = sim.Layout{Form: sim.Scalar, Kinds: []sim.Kind{sim.Integer}}
+		return nil
+	}
+	var ok bool
+	if s.Actions, ok = each(value, bounds); !ok {
+		return errors.New("ACTIONS must be a list with one (low, high) per component, such as [(-1.0, 1.0)], or a positive int")
+	}
+	return nil
+}
+
+func parseStart(s *sim.Spec, value any) error {
+	var ok bool
+	s.Start, ok = each(value, func(item any) (sim.Start, bool) {
+		kind := sim.Float64
+		if _, whole := item.(int64); whole {
+			kind = sim.Integer
+		}
+		s.State.Kinds = append(s.State.Kinds, kind)
+		if v, fixed := number(item); fixed {
+			return sim.Start{Range: sim.Range{Low: v, High: v}, Fixed: true}, true
+		}
+		r, ok := bounds(item)
+		return sim.Start{Range: r}, ok
+	})
+	if !ok {
+		return errors.New("START must be a list with a (low, high) or a number per component")
+	}
+	return nil
+}
+
+func parseNames(s *sim.Spec, value any) error {
+	var ok bool
+	if s.Names, ok = each(value, func(item any) (string, bool) { name, ok := item.(string); return name, ok }); !ok {
+		return errors.New("STATE must be a list of names")
+	}
+	return nil
+}
+
+func parsePosition(s *sim.Spec, value any) error {
+	var ok bool
+	if s.Position, ok = each(value, func(item any) (int, bool) { j, ok := item.(int64); return int(j), ok }); !ok {
+		return errors.New("POSITION must be a list of component indices, such as [0, 1]")
+	}
+	return nil
+}
+
+func each[T any](value any, convert func(any) (T, bool)) ([]T, bool) {
+	items, ok := value.([]any)
+	all := make([]T, len(items))
+	for i := 0; ok && i < len(items); i++ {
+		all[i], ok = convert(items[i])
+	}
+	return all, ok
+}
+
+func bounds(value any) (sim.Range, bool) {
+	ends, ok := each(value, number)
+	if !ok || len(ends) != 2 {
+		return sim.Range{}, false
+	}
+	return sim.Range{Low: ends[0], High: ends[1]}, true
+}
+
+func number(value any) (float64, bool) {
+	switch v := value.(type) {
+	case int64:
+		return float64(v), true
+	case float64:
+		return v, true
+	case bool:
+		if v {
+			return 1, true
+		}
+		return 0, true
+	}
+	return 0, false
+}

@@ -1,0 +1,88 @@
+package ringfence
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"github.com/ringfence/ringfence/internal/load"
+	"github.com/ringfence/ringfence/internal/pending/cpython"
+	"github.com/ringfence/ringfence/internal/source"
+	"github.com/ringfence/ringfence/sim"
+)
+
+// Source is a file's text, with the name that messages call it by.
+type Source = source.File
+
+// LoadOptions say how Python is run.
+type LoadOptions struct {
+	// Engine forces "native", "portable" or "cpython" on a model. By default it is compiled if it
+	// can be, and otherwise runs confined in CPython.
+	Engine  string
+	Python  string        // the interpreter; by default, that of the active environment
+	Trust   bool          // run models in CPython without confinement
+	Timeout time.Duration // how long CPython may take to answer
+	Memory  int64         // the bytes that one CPython process may use
+}
+
+func (o LoadOptions) internal() load.Options {
+	return load.Options{
+		Engine: o.Engine,
+		Python: cpython.Options{Python: o.Python, Trust: o.Trust, Timeout: o.Timeout, Memory: o.Memory},
+	}
+}
+
+// A Model is dynamics under test, ready to run. It is safe for concurrent use.
+type Model struct {
+	Name   string
+	Source Source // empty for dynamics written in Go, and for a simulator
+	Engine string // "native", "portable", "cpython" or "go"
+	// Note names the line that kept it off the fast path, or says how a simulator is restored.
+	Note string
+	Sim  sim.Model
+
+	owned bool
+}
+
+// NewModel wraps dynamics written in Go.
+func NewModel(name string, dynamics sim.Model) *Model {
+	return &Model{Name: name, Engine: "go", Sim: dynamics}
+}
+
+// Close ends any CPython processes that the model started.
+func (m *Model) Close() error {
+	if closer, ok := m.Sim.(io.Closer); ok && m.owned {
+		return closer.Close()
+	}
+	return nil
+}
+
+func loadedModel(name string, f Source, l load.Loaded) *Model {
+	return &Model{Name: name, Source: f, Engine: l.Engine, Note: l.Note, Sim: l.Model, owned: true}
+}
+
+func openScript(ctx context.Context, name string, s load.Script, sig sim.Signature, o load.Options) (*Model, error) {
+	loaded, err := load.Model(ctx, s, sig, o)
+	if err != nil {
+		return nil, err
+	}
+	return loadedModel(name, s.File, loaded), nil
+}
+
+// Subject says what was measured, and on which engine.
+type Subject struct {
+	Model      string `json:"model"`
+	World      string `json:"world"`
+	Engine     string `json:"engine"`
+	EngineNote string `json:"engine_note,omitempty"` // see [Model.Note]
+	WorldNote  string `json:"world_note,omitempty"`
+}
+
+func subject(w *World, m *Model) Subject { return Subject{m.Name, w.Name, m.Engine, m.Note, w.Note} }
+
+func (m *Model) hash() string {
+	if m.Source.Text == "" {
+		return ""
+	}
+	return m.Source.Hash()
+}

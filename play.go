@@ -1,0 +1,54 @@
+package ringfence
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/ringfence/ringfence/internal/plan"
+	"github.com/ringfence/ringfence/internal/play"
+	"github.com/ringfence/ringfence/sim"
+)
+
+// PlayOptions describe paired play.
+type PlayOptions struct {
+	Seed      uint64        // episode i uses Seed + 1000·i
+	Episodes  int           // by default 16, or fewer for slow dynamics
+	Planner   string        // "shooting" (the default), "cem" or "mppi"
+	NoAxial   bool          // shooting leaves out its constant pushes along one axis
+	Tolerance sim.Tolerance // for counting contacts; by default, [sim.DefaultTolerance]
+}
+
+// A PlayResult says what planning with a model cost one planner.
+type PlayResult struct {
+	Subject
+	play.Result
+	Seed uint64 `json:"seed"`
+}
+
+// Play plays the same seeds three ways: planning on the truth, planning on the model, and at random.
+func Play(ctx context.Context, w *World, m *Model, o PlayOptions) (*PlayResult, error) {
+	trial, episodes, err := newTrial(w, m, o, 1)
+	if err == nil {
+		err = trial.Extend(ctx, episodes)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return playResult(w, m, trial), nil
+}
+
+// newTrial prepares play that gets one of so many shares of the budget, and sizes its first episodes.
+func newTrial(w *World, m *Model, o PlayOptions, shares int) (*play.Trial, int, error) {
+	b := newBudget(w, m)
+	planner := b.planner(cmp.Or(o.Planner, plan.Shooting), shares)
+	planner.NoAxial = o.NoAxial
+	episodes, err1 := orDefault("episodes", o.Episodes, min(DefaultEpisodes, b.episodes(planner, shares)), MaxEpisodes)
+	tolerance, err2 := w.tolerance(o.Tolerance)
+	trial := &play.Trial{World: w.Truth(), Model: m.Sim, Planner: planner, Seed: o.Seed, Tolerance: tolerance}
+	return trial, episodes, errors.Join(err1, err2, planner.Check(), checkSeed(o.Seed))
+}
+
+func playResult(w *World, m *Model, t *play.Trial) *PlayResult {
+	return &PlayResult{subject(w, m), play.Summarise(t.Planner, t.Episodes), t.Seed}
+}

@@ -1,0 +1,133 @@
+package ringfence
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/ringfence/ringfence/internal/phrase"
+	"github.com/ringfence/ringfence/internal/plan"
+	"github.com/ringfence/ringfence/internal/rollout"
+	"github.com/ringfence/ringfence/internal/search"
+	"github.com/ringfence/ringfence/internal/witness"
+	"github.com/ringfence/ringfence/sim"
+)
+
+// The answers of [Reach]. Unknown is also an answer to whether a region is enclosed.
+const (
+	Unreachable = "unreachable" // proved: no error is within reach
+	Reached     = "reached"     // there is a witness
+	Unknown     = "unknown"     // neither was found
+	Proved      = "proved"
+)
+
+// ReachOptions describe the search for a proof or a witness.
+type ReachOptions struct {
+	Seed      uint64
+	Budget    int           // steps of the world for the search; by default, a second's worth or so
+	Tolerance sim.Tolerance // what a witness must exceed; by default, [sim.DefaultTolerance]
+}
+
+// A ReachResult says whether anything can get to a place where the model is wrong.
+type ReachResult struct {
+	Subject
+	Status string `json:"status"`
+	// Steps is how far "reachable" goes: the horizon, plus the planners' lookahead.
+	Steps   int      `json:"steps"`
+	Witness *Witness `json:"witness,omitempty"` // when Reached
+	*Proof           // when Unreachable
+
+	// Enclosed is Proved when the world's own guards seal off a region in which it would otherwise
+	// move freely, so that no test can ever query it. It is about the world alone.
+	Enclosed  string `json:"enclosed"`
+	Enclosure string `json:"enclosure,omitempty"`
+
+	Tried  []string      `json:"tried,omitempty"` // when Unknown
+	Search search.Effort `json:"search"`
+	Seed   uint64        `json:"seed"`
+}
+
+// A Witness is a start and actions on which the model is right until the last step, and wrong there.
+type Witness struct {
+	Start   any    `json:"start"`   // in the shape of the world's states
+	Actions []any  `json:"actions"` // each in the shape of the world's actions
+	Seed    uint64 `json:"seed"`    // a simulator resets to the start with this seed
+	// Robust means that it still holds when the start and the actions change in their last digits.
+	Robust   bool `json:"robust"`
+	LastStep Case `json:"last_step"`
+
+	Route rollout.Route `json:"-"`
+}
+
+// Reach proves that the model equals the world on everything reachable under any actions, or finds
+// a witness that it does not, or says what it tried.
+func Reach(ctx context.Context, w *World, m *Model, o ReachOptions) (*ReachResult, error) {
+	r, err := newReacher(w, m, o)
+	if err == nil {
+		err = r.run(ctx, nil)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r.result, nil
+}
+
+type reacher struct {
+	world   *World
+	model   *Model
+	options witness.Options
+	result  *ReachResult
+}
+
+func newReacher(w *World, m *Model, o ReachOptions) (*reacher, error) {
+	budget, err1 := orDefault("search steps", o.Budget, newBudget(w, m).searchSteps(), MaxSearchSteps)
+	tolerance, err2 := w.tolerance(o.Tolerance)
+	steps := w.Spec.Horizon + plan.Lookahead
+	return &reacher{
+		w, m, witness.Options{Tolerance: tolerance, Steps: steps, Budget: budget, Seed: o.Seed},
+		&ReachResult{Subject: subject(w, m), Status: Unknown, Steps: steps, Enclosed: Unknown, Seed: o.Seed},
+	}, errors.Join(err1, err2, checkSeed(o.Seed))
+}
+
+// run answers both questions. Leads are routes already known to meet an error.
+func (r *reacher) run(ctx context.Context, leads []rollout.Route) error {
+	if err := r.enclose(ctx); err != nil {
+		return err
+	}
+	if len(leads) == 0 {
+		if err := r.prove(ctx); err != nil || r.result.Status == Unreachable {
+			return err
+		}
+	}
+	return r.search(ctx, leads, false)
+}
+
+// search looks for a witness. One that it finds overrides any earlier answer: a proof over the
+// reals leaves room for an error in the last bit.
+func (r *reacher) search(ctx context.Context, leads []rollout.Route, crashesOnly bool) error {
+	o := r.options
+	o.Leads, o.CrashesOnly = leads, crashesOnly
+	found, effort, err := witness.Find(ctx, r.world.Truth(), r.model.Sim, o)
+	if err != nil {
+		return err
+	}
+	result := r.result
+	if effort.Steps > 0 {
+		result.Search = effort
+	}
+	if found != nil {
+		result.Status, result.Witness, result.Proof, result.Tried = Reached, newWitness(r.world.Spec, found), nil, nil
+	} else if result.Status == Unknown && !crashesOnly {
+		result.Tried = append(result.Tried, fmt.Sprintf("a search of %s from %s, steering at %s, met no error",
+			phrase.Count(effort.Steps, "step"), phrase.Count(effort.Cells, "place"), phrase.Count(effort.Guards, "rare branch outcome")))
+	}
+	return nil
+}
+
+func newWitness(spec sim.Spec, found *witness.Witness) *Witness {
+	w := &Witness{Start: spec.State.Value(found.Start.X), Seed: found.Seed, Robust: found.Robust, LastStep: found.Case, Route: found.Route}
+	for _, action := range found.Actions {
+		w.Actions = append(w.Actions, spec.Action.Value(action))
+	}
+	return w
+}

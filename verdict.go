@@ -1,0 +1,80 @@
+package ringfence
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/ringfence/ringfence/internal/phrase"
+	"github.com/ringfence/ringfence/internal/verdict"
+)
+
+// A Verdict is an audit's answer in one word. "Within reach" means from the world's start, by any
+// actions, in the horizon plus the planners' lookahead.
+type Verdict string
+
+// The verdicts, from best to worst.
+const (
+	Exact        Verdict = "exact"        // proved equal to the world within reach; no claim beyond
+	Gauge        Verdict = "gauge"        // the same proof, and a point beyond reach where it is wrong
+	Unrefuted    Verdict = "unrefuted"    // no error found, and no proof
+	Tolerable    Verdict = "tolerable"    // wrong within reach, at a cost under the limit for every competent planner
+	Inconclusive Verdict = "inconclusive" // wrong within reach, at a cost that could not be decided
+	Costly       Verdict = "costly"       // the cost is over the limit for some competent planner
+	Crashes      Verdict = "crashes"      // within reach it fails where the world does not
+)
+
+var bestFirst = []Verdict{Exact, Gauge, Unrefuted, Tolerable, Inconclusive, Costly, Crashes}
+
+// Rank sorts audits from best to worst: by verdict, then by play cost, then by rarity.
+func Rank(audits []*AuditResult) {
+	cost := func(r *AuditResult) float64 {
+		if r.Play.Cost == nil || r.Error == nil {
+			return 0
+		}
+		return r.Play.Cost.Value
+	}
+	slices.SortStableFunc(audits, func(a, b *AuditResult) int {
+		return cmp.Or(slices.Index(bestFirst, a.Verdict)-slices.Index(bestFirst, b.Verdict),
+			cmp.Compare(cost(a), cost(b)), cmp.Compare(a.Gate.Rarity.Value, b.Gate.Rarity.Value))
+	})
+}
+
+func (r *AuditResult) summary() string {
+	wrong := "the model is wrong within reach"
+	switch r.Verdict {
+	case Exact:
+		return "the model is proved equal to the world on everything that any planner can reach" + r.Reach.caveat() + "."
+	case Gauge:
+		return "the model is wrong, but only where nothing can get to: within reach it is proved equal to the world" + r.Reach.caveat() + "."
+	case Unrefuted:
+		return "no error was found, but there is no proof that there is none."
+	case Tolerable:
+		return fmt.Sprintf("%s, but that costs every competent planner less than %s of what planning gains.", wrong, phrase.Percent(r.MaxCost))
+	case Costly:
+		return fmt.Sprintf("planning with this model loses %s of what planning gains over random play.", phrase.Percent(r.Play.Cost.Value))
+	case Crashes:
+		return "the model raises or gives an unusable result within reach, where the world does not."
+	}
+	if r.Play.Standing == verdict.Incompetent {
+		return wrong + ", and the cost is unknown because no planner clearly beats random play, even on the truth."
+	}
+	return fmt.Sprintf("%s, and %s could not tell whether that costs more than %s of what planning gains.",
+		wrong, phrase.Count(r.Play.Episodes, "episode"), phrase.Percent(r.MaxCost))
+}
+
+func (r *ReachResult) caveat() string {
+	if r.Equality == "bits" {
+		return ", bit for bit"
+	}
+	return ", in exact arithmetic; rounding may still part the two, most of all within a hair of a boundary"
+}
+
+// Describe says in a sentence what the error is, and what the planners made of it.
+func (e *Error) Describe() string {
+	return "the model " + e.Kind.Describe() + map[string]string{
+		"executed": ", and a planner played through the error",
+		"imagined": "; a planner imagined the error but never played through it",
+		"avoided":  "; no plan made with the model went through the error",
+	}[e.Met]
+}

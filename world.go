@@ -1,0 +1,89 @@
+package ringfence
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/ringfence/ringfence/internal/load"
+	"github.com/ringfence/ringfence/internal/pending/knob"
+	"github.com/ringfence/ringfence/sim"
+)
+
+// A World is the truth: a model, and the rules of an episode in it. Close it after use.
+type World struct {
+	Model
+	Spec sim.Spec
+
+	dir     string
+	options load.Options
+}
+
+// OpenWorld loads a built-in world, a world file or "gym:ID", each optionally followed by
+// ":knob=value,...". The options also apply to the models that the world opens.
+func OpenWorld(ctx context.Context, name string, o LoadOptions) (*World, error) {
+	options := o.internal()
+	if err := options.Check(); err != nil {
+		return nil, err
+	}
+	parsed, err := load.ParseName(name)
+	if err != nil {
+		return nil, err
+	}
+	var (
+		script load.Script
+		loaded load.Loaded
+		spec   sim.Spec
+	)
+	if parsed.Gym {
+		loaded, spec, err = load.Gym(ctx, parsed, options)
+	} else if script, err = parsed.Script(); err == nil {
+		loaded, spec, err = load.World(ctx, script, options)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &World{*loadedModel(name, script.File, loaded), spec, script.Dir, options}, nil
+}
+
+// NewWorld wraps a truth written in Go. Its spec needs Horizon, Actions and Start.
+func NewWorld(name string, dynamics sim.Model, spec sim.Spec) (*World, error) {
+	w := sim.World{Model: dynamics, Spec: spec}
+	if err := w.Complete(); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return &World{Model: *NewModel(name, dynamics), Spec: w.Spec}, nil
+}
+
+// OpenModel loads a Python file as a model of this world. The names "truth", "blind" and "filled"
+// stand for the world itself, and for the world with its knob MODE set to that word.
+func (w *World) OpenModel(ctx context.Context, name string) (*Model, error) {
+	if name != "truth" && name != "blind" && name != "filled" {
+		script, err := load.ReadScript(name)
+		if err != nil {
+			return nil, err
+		}
+		return openScript(ctx, name, script, w.Spec.Signature, w.options)
+	}
+	script, options := load.Script{File: w.Source, Dir: w.dir}, w.options
+	options.Python.Trust = true // it is the world's own code
+	switch {
+	case name == "truth" && (options.Engine != load.CPython || w.Source.Text == ""):
+		return &Model{Name: name, Source: w.Source, Engine: w.Engine, Note: w.Note, Sim: w.Sim}, nil
+	case w.Source.Text == "":
+		return nil, fmt.Errorf("the model %q needs a world file with a constant MODE, which %s is not", name, w.Name)
+	case name != "truth":
+		var err error
+		if script.File, err = knob.Set(w.Source, "MODE", name); err != nil {
+			return nil, fmt.Errorf("the model %q needs a world with a constant MODE: %w", name, err)
+		}
+	}
+	return openScript(ctx, name, script, w.Spec.Signature, options)
+}
+
+// ParseModel loads Python text as a model of this world. It has no folder to read or import from.
+func (w *World) ParseModel(ctx context.Context, f Source) (*Model, error) {
+	return openScript(ctx, f.Name, load.Script{File: f}, w.Spec.Signature, w.options)
+}
+
+// Truth returns the world as the batch interface sees it.
+func (w *World) Truth() sim.World { return sim.World{Model: w.Sim, Spec: w.Spec} }
