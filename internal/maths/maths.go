@@ -1,78 +1,49 @@
-// Package maths holds the functions that a graph may call.
+// Package maths holds the functions that a graph may call. They give the same bits on every
+// machine, which neither Go's nor C's do.
+//
+// Each is within 1 ulp for every argument, and has C's special cases. All but Exp are seldom
+// anything but correctly rounded. They are not promised to be monotonic in the last bit.
+//
+// This source is also the vector code: package lanes/vector is generated from it, so run
+// "go generate ./internal/lanes/vector" after a change. Outside rare.go it keeps to what the
+// translator follows: assignments, loops over slices, and "if condition { return value }".
+// A lane that would call into rare.go is computed by this package instead.
 package maths
+
+//go:generate sh -c "python3 derive/coefficients.py > coefficients.go"
 
 import "math"
 
-// Exp is C's exp.
-func Exp(x float64) float64 { return math.Exp(x) }
+const (
+	signBit = 1 << 63
+	// Adding shifter to a number rounds it to a whole one, which then stands in the low bits.
+	shifter = 0x1.8p52
+)
 
-// Expm1 is C's expm1.
-func Expm1(x float64) float64 { return math.Expm1(x) }
+// mul is a product that Go cannot fuse with a later sum.
+func mul(a, b float64) float64 { return float64(a * b) }
 
-// Log is C's log.
-func Log(x float64) float64 { return math.Log(x) }
-
-// Log1p is C's log1p.
-func Log1p(x float64) float64 { return math.Log1p(x) }
-
-// Log2 is C's log2.
-func Log2(x float64) float64 { return math.Log2(x) }
-
-// Log10 is C's log10.
-func Log10(x float64) float64 { return math.Log10(x) }
-
-// Sin is C's sin.
-func Sin(x float64) float64 { return math.Sin(x) }
-
-// Cos is C's cos.
-func Cos(x float64) float64 { return math.Cos(x) }
-
-// Tan is C's tan.
-func Tan(x float64) float64 { return math.Tan(x) }
-
-// Asin is C's asin.
-func Asin(x float64) float64 { return math.Asin(x) }
-
-// Acos is C's acos.
-func Acos(x float64) float64 { return math.Acos(x) }
-
-// Atan is C's atan.
-func Atan(x float64) float64 { return math.Atan(x) }
-
-// Sinh is C's sinh.
-func Sinh(x float64) float64 { return math.Sinh(x) }
-
-// Cosh is C's cosh.
-func Cosh(x float64) float64 { return math.Cosh(x) }
-
-// Tanh is C's tanh.
-func Tanh(x float64) float64 { return math.Tanh(x) }
-
-// Pow is C's pow.
-func Pow(a, b float64) float64 { return math.Pow(a, b) }
-
-// Atan2 is C's atan2.
-func Atan2(a, b float64) float64 { return math.Atan2(a, b) }
-
-// Fmod is C's fmod.
-func Fmod(a, b float64) float64 { return math.Mod(a, b) }
-
-// Hypot is the Euclidean norm.
-func Hypot(x ...float64) (norm float64) {
-	for _, v := range x {
-		norm = math.Hypot(norm, v)
+// pick is yes if cond holds, and otherwise no.
+func pick(cond bool, yes, no float64) float64 {
+	if cond {
+		return yes
 	}
-	return norm
+	return no
 }
 
-// Mod is Python's a % b.
-func Mod(a, b float64) float64 {
-	r := Fmod(a, b)
-	if r != 0 && (r < 0) != (b < 0) {
-		r += b
-	}
-	return math.Copysign(r, b)
-}
+// atMost clamps x from above, and keeps a NaN.
+func atMost(x, limit float64) float64 { return pick(limit < x, limit, x) }
 
-// FloorDiv is Python's a // b.
-func FloorDiv(a, b float64) float64 { return math.Copysign(math.Round((a-Mod(a, b))/b), a/b) }
+// atLeast clamps x from below, and keeps a NaN.
+func atLeast(x, limit float64) float64 { return pick(limit > x, limit, x) }
+
+func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
+
+// poly evaluates the polynomial whose coefficients are c, highest first.
+func poly(x float64, c []float64) float64 {
+	p := c[0]
+	for _, next := range c[1:] {
+		p = math.FMA(p, x, next)
+	}
+	return p
+}

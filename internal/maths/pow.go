@@ -1,0 +1,77 @@
+package maths
+
+import "math"
+
+// Pow is C's pow. A result that a float64 can hold is exact, and Pow(x, 2) is x·x.
+func Pow(x, y float64) float64 {
+	if y == 2 {
+		return mul(x, x)
+	}
+	if y == 0.5 {
+		return pick(x < -math.MaxFloat64, -x, math.Sqrt(x+0))
+	}
+	if y == 1 {
+		return x
+	}
+	if y == -1 {
+		return 1 / x
+	}
+	if y == 3 || y == 4 {
+		return smallPower(x, y)
+	}
+	return power(x, y)
+}
+
+// smallPower is x³ or x⁴.
+func smallPower(x, y float64) float64 {
+	if !(math.Abs(x) <= 0x1p250) {
+		return rarePower(x, y)
+	}
+	z, zLo := twoProduct(x, x)
+	return pick(y == 3, math.Copysign(math.FMA(z, x, mul(zLo, x)), x), math.FMA(z, z, mul(z+z, zLo)))
+}
+
+func power(x, y float64) float64 {
+	if !finite(x) || !finite(y) {
+		return rarePower(x, y)
+	}
+	return finitePower(x, y)
+}
+
+func finitePower(x, y float64) float64 {
+	l, lLo := logPair(math.Abs(x))
+	hi, lo := twoProduct(l, y)
+	ofZero := pick(y > 0, 0, pick(y < 0, math.Inf(1), 1))
+	size := pick(x == 0, ofZero, expOfPair(hi, math.FMA(lLo, y, lo)))
+	whole := math.Floor(y) == y
+	odd := whole && math.Floor(mul(y, 0.5)) != mul(y, 0.5)
+	return pick(x < 0 && !whole, math.NaN(), pick(odd, math.Copysign(size, x), size))
+}
+
+// Hypot is the Euclidean norm.
+func Hypot(x ...float64) float64 {
+	if len(x) == 0 {
+		return 0
+	}
+	return norm(x)
+}
+
+func norm(x []float64) float64 {
+	sum, sumLo := twoProduct(x[0], x[0])
+	bits := math.Float64bits(x[0])
+	for _, v := range x[1:] {
+		sum, sumLo = addSquare(sum, sumLo, v)
+		bits = bits | math.Float64bits(v)
+	}
+	if !(sum <= 0x1p1000) || sum < 0x1p-900 && bits<<1 != 0 {
+		return rareNorm(x)
+	}
+	hi, lo := root(sum, sumLo)
+	return hi + lo
+}
+
+func addSquare(sum, sumLo, x float64) (hi, lo float64) {
+	z, zLo := twoProduct(x, x)
+	hi, lo = twoSum(sum, z)
+	return hi, lo + (sumLo + zLo)
+}
