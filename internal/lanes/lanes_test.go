@@ -1,0 +1,147 @@
+package lanes
+
+import (
+	"flag"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/ringfence/ringfence/internal/graph"
+	"github.com/ringfence/ringfence/internal/lanes/lanestest"
+	"github.com/ringfence/ringfence/internal/lanes/x86"
+	"github.com/ringfence/ringfence/sim"
+)
+
+var graphs = flag.Uint64("graphs", 300, "random graphs to try on each engine")
+
+// onEachMachine passes by the self-check, so that a fault fails the test instead of skipping it.
+func onEachMachine(t *testing.T, test func(*testing.T, Machine)) {
+	for name, m := range map[string]Machine{"portable": {}, "avx2": {x86.AVX2}, "avx512": {x86.AVX512}} {
+		t.Run(name, func(t *testing.T) {
+			if m.Native() && !m.isa.Available() {
+				t.Skip("needs " + name)
+			}
+			test(t, m)
+		})
+	}
+}
+
+// agree compares a machine with graph.Eval, and checks that it writes nothing beside its columns.
+func agree(t *testing.T, m Machine, roots []*graph.Node, in sim.Columns) {
+	t.Helper()
+	const guard = -12345
+	n := len(in[0])
+	padded, out := sim.NewColumns(len(roots), n+2), make([][]float64, len(roots))
+	for r := range out {
+		fill(padded[r], guard)
+		out[r] = padded[r][1:]
+	}
+	m.Func(roots...).Eval(n, out, in)
+	for i := range n {
+		for r, want := range graph.Eval(roots, in.Row(i)) {
+			if !lanestest.Same(out[r][i], want) {
+				t.Fatalf("root %d (%v) at %v, lane %d of %d: got %v, want %v", r, roots[r].Op, in.Row(i), i, n, out[r][i], want)
+			}
+		}
+	}
+	for r, column := range padded {
+		if column[0] != guard || column[n+1] != guard {
+			t.Fatalf("wrote beside column %d of %d lanes", r, n)
+		}
+	}
+}
+
+func TestEveryOperation(t *testing.T) {
+	edges := slices.Clone(lanestest.Edges)
+	for _, x := range lanestest.Edges {
+		edges = append(edges, -x)
+	}
+	s := lanestest.New(1, 2, 0)
+	in := s.Columns(2, 500)
+	single := [][]float64{slices.Concat(in[0], edges)}
+	for _, x := range edges {
+		in[0], in[1] = append(in[0], slices.Repeat([]float64{x}, len(edges))...), append(in[1], edges...)
+	}
+	x, y := s.Input(0), s.Input(1)
+	onEachMachine(t, func(t *testing.T, m Machine) {
+		for op := graph.Add; op < graph.And; op++ {
+			switch arity := lanestest.Arity(op); {
+			case op == graph.Bool || op == graph.Select:
+			case arity == 1:
+				agree(t, m, []*graph.Node{s.Apply(op, x)}, single)
+			default:
+				agree(t, m, []*graph.Node{s.Apply(op, x, y)}, in)
+				for _, c := range []float64{0, -1, 0.5, 1, 2, 3, 4, 7, math.Inf(1), math.NaN()} {
+					agree(t, m, []*graph.Node{s.Apply(op, x, s.Const(c)), s.Apply(op, s.Const(c), x)}, [][]float64{edges})
+				}
+			}
+		}
+	})
+}
+
+func TestGuardsAtTheirBoundary(t *testing.T) {
+	onEachMachine(t, func(t *testing.T, m Machine) {
+		s := lanestest.New(2, 2, 0)
+		for _, radius := range []float64{3.5, 5, 0.1, 1, math.Pi, 1e-100, 1e100} {
+			squares, points := [][]float64{{0, -1, math.NaN(), math.Inf(1)}}, s.Columns(2, 50)
+			for k := -40.0; k <= 40; k++ {
+				sin, cos := math.Sincos(k)
+				r := radius * (1 + k*0x1p-53)
+				squares[0] = append(squares[0], radius*radius*(1+k*0x1p-53))
+				points[0], points[1] = append(points[0], r*cos, radius*cos), append(points[1], r*sin, radius*sin)
+			}
+			root, norm, r := s.Apply(graph.Sqrt, s.Input(0)), s.Apply(graph.Hypot, s.Input(0), s.Input(1)), s.Const(radius)
+			for _, op := range []graph.Op{graph.Less, graph.LessEq} {
+				agree(t, m, []*graph.Node{s.Apply(op, root, r), s.Apply(op, r, root)}, squares)
+				agree(t, m, []*graph.Node{s.Apply(op, norm, r)}, points)
+				agree(t, m, []*graph.Node{s.Apply(op, r, norm)}, points)
+			}
+		}
+	})
+}
+
+func TestRandomGraphs(t *testing.T) {
+	onEachMachine(t, func(t *testing.T, m Machine) {
+		for seed := range *graphs {
+			s := lanestest.New(seed, 4, 3+int(seed*seed%120))
+			roots := []*graph.Node{s.Condition()}
+			for range 1 + seed%12 {
+				x := s.Number()
+				roots = append(roots, x, s.Apply(graph.Sub, x, x))[:len(roots)+1+s.IntN(2)]
+			}
+			agree(t, m, roots, s.Columns(4, s.IntN(80)))
+		}
+	})
+}
+
+func TestRandomLoops(t *testing.T) {
+	onEachMachine(t, func(t *testing.T, m Machine) {
+		for seed := range *graphs {
+			s := lanestest.New(seed, 5, 3+int(seed%40))
+			next := []*graph.Node{s.Apply(graph.Add, s.Number(), s.Number()), s.Number(), s.Number()}
+			n, blocks, hold := 1+s.IntN(40), 1+s.IntN(3), 1+s.IntN(3)
+			start, in, got := s.Columns(1, 3)[0], sim.Columns(s.Columns(2*blocks, n)), make([]float64, n)
+			if err := m.Loop(next...).Run(t.Context(), got, start, in, blocks, hold); err != nil {
+				t.Fatal(err)
+			}
+			for i := range n {
+				want := start
+				for step := range blocks * hold {
+					want = graph.Eval(next, slices.Concat(want, in[step/hold*2:][:2].Row(i)))
+				}
+				if !lanestest.Same(got[i], want[0]) {
+					t.Fatalf("seed %d, lane %d: got %v, want %v", seed, i, got[i], want[0])
+				}
+			}
+		}
+	})
+}
+
+func TestSelfCheckPasses(t *testing.T) {
+	onEachMachine(t, func(t *testing.T, m Machine) {
+		got, err := map[x86.ISA]Engine{0: "portable", x86.AVX2: "avx2", x86.AVX512: "avx512"}[m.isa].Open()
+		if got != m || err != nil {
+			t.Errorf("got %v, %v", got, err)
+		}
+	})
+}

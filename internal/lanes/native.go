@@ -1,0 +1,130 @@
+package lanes
+
+import (
+	"sync"
+
+	"github.com/ringfence/ringfence/internal/graph"
+	"github.com/ringfence/ringfence/internal/lanes/vector"
+	"github.com/ringfence/ringfence/internal/lanes/x86"
+)
+
+// longestCall bounds the instructions in one call of a kernel, during which Go cannot collect garbage.
+const longestCall = 1 << 17
+
+// A native evaluator has a wide kernel for throughput, and one of a single vector for a few lanes.
+type native struct {
+	wide, narrow    func() *x86.Kernel // nil if executable memory was refused
+	few             int                // the most lanes for which narrow is quicker
+	inputs, outputs int                // columns
+	steps           int                // the most in one call
+}
+
+func newNative(roots []*graph.Node, loop bool, isa x86.ISA) *native {
+	p := vector.Lower(roots, loop)
+	kernel := func(vectors int) func() *x86.Kernel {
+		return sync.OnceValue(func() *x86.Kernel {
+			k, _ := x86.Compile(p, isa, vectors)
+			return k
+		})
+	}
+	// A long program has parallel work of its own, and copies of it would overflow the caches.
+	vectors := min(4, max(1, 4096/(1+len(p.Once)+len(p.Repeat))))
+	n := &native{narrow: kernel(1), few: int(isa), steps: max(1, longestCall/vectors/(1+len(p.Repeat)))}
+	if n.wide = n.narrow; vectors > 1 {
+		n.wide = kernel(vectors)
+	}
+	for _, in := range p.Instrs {
+		switch in.Op {
+		case vector.Column:
+			n.inputs = max(n.inputs, int(in.Imm)+1)
+		case vector.Output:
+			n.outputs++
+		}
+	}
+	return n
+}
+
+// check panics unless the job has all the memory that a kernel will touch.
+func (n *native) check(j *job) {
+	if j.n == 0 || j.blocks == 0 {
+		return
+	}
+	short := len(j.block(0)) < n.inputs || len(j.out) < n.outputs
+	for _, columns := range [][][]float64{j.in, j.out} {
+		for _, column := range columns {
+			short = short || len(column) < j.n
+		}
+	}
+	if short {
+		panic("lanes: a column is missing or too short")
+	}
+}
+
+// A frame is the memory that kernels work in.
+type frame struct {
+	scratch, now, next []float64
+	in, out            [][]float64 // stand in for columns that end within a kernel's lanes
+}
+
+func (f *frame) fit(k *x86.Kernel, n *native, carried int) {
+	if len(f.scratch) < k.Scratch {
+		f.scratch = x86.Aligned(k.Scratch)
+	}
+	if size := carried * k.Lanes; len(f.now) < size {
+		f.now, f.next = x86.Aligned(size), x86.Aligned(size)
+	}
+	if f.in == nil {
+		spare, flat := make([][]float64, n.inputs+n.outputs), x86.Aligned(chunk*(n.inputs+n.outputs))
+		for i := range spare {
+			spare[i] = flat[i*chunk:][:chunk]
+		}
+		f.in, f.out = spare[:n.inputs], spare[n.inputs:]
+	}
+}
+
+// run computes some lanes from first on. It returns how many, and a bit for each that it could not.
+func (n *native) run(f *frame, j *job, first int) (count int, left uint64) {
+	kernel := n.wide
+	if j.n-first <= n.few {
+		kernel = n.narrow
+	}
+	k := kernel()
+	if k == nil {
+		return min(j.n-first, chunk), ^uint64(0)
+	}
+	f.fit(k, n, len(j.start))
+	for i, x := range j.start {
+		fill(f.now[i*k.Lanes:][:k.Lanes], x)
+	}
+	count = min(j.n-first, k.Lanes)
+	for block := range j.blocks {
+		in, out, at := j.block(block), j.out, first
+		if count < k.Lanes {
+			for i, spare := range f.in {
+				copy(spare, in[i][first:j.n])
+				fill(spare[count:k.Lanes], spare[0])
+			}
+			in, out, at = f.in, f.out, 0
+		}
+		for done := 0; done < j.hold; done += n.steps {
+			steps := min(j.hold-done, n.steps)
+			if left |= k.Run(out, in, at, f.scratch, f.now, f.next, steps); steps%2 == 1 {
+				f.now, f.next = f.next, f.now
+			}
+		}
+	}
+	if j.last != nil {
+		copy(j.last[first:first+count], f.now)
+	} else if count < k.Lanes {
+		for i, spare := range f.out {
+			copy(j.out[i][first:j.n], spare)
+		}
+	}
+	return count, left
+}
+
+func fill(dst []float64, x float64) {
+	for i := range dst {
+		dst[i] = x
+	}
+}

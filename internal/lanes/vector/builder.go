@@ -1,0 +1,251 @@
+package vector
+
+import "math"
+
+const (
+	signBit = 1 << 63
+	allBits = 1<<64 - 1
+)
+
+// A builder makes hash-consed instructions, and folds those that its bounds decide.
+type builder struct {
+	instrs  []Instr
+	index   map[Instr]Value
+	bounds  []bound
+	repeats []bool   // whether each value depends on a carried one
+	doubts  [2]Value // so far, among the values that do not repeat and those that do
+}
+
+func newBuilder(size int) *builder {
+	b := &builder{index: make(map[Instr]Value, size)}
+	b.doubts = [2]Value{b.truth(false), b.truth(false)}
+	return b
+}
+
+// emit returns the instruction, or its result if the bounds leave only one.
+func (b *builder) emit(op Op, imm uint64, args ...Value) Value {
+	v := b.intern(op, imm, args...)
+	if r := b.bounds[v]; op != Const && !r.nan && r.lo == r.hi && r.lo != 0 {
+		return b.number(r.lo)
+	}
+	return v
+}
+
+func (b *builder) intern(op Op, imm uint64, args ...Value) Value {
+	in := Instr{Op: op, Imm: imm}
+	copy(in.Arg[:], args)
+	if op.Commutes() && in.Arg[0] > in.Arg[1] {
+		in.Arg[0], in.Arg[1] = in.Arg[1], in.Arg[0]
+	}
+	if v, ok := b.index[in]; ok {
+		return v
+	}
+	repeats := op == Carried || op == Carry
+	for _, arg := range args {
+		repeats = repeats || b.repeats[arg]
+	}
+	v := Value(len(b.instrs))
+	b.index[in] = v
+	b.instrs, b.bounds, b.repeats = append(b.instrs, in), append(b.bounds, b.boundOf(in)), append(b.repeats, repeats)
+	return v
+}
+
+func (b *builder) bits(bits uint64) Value { return b.emit(Const, bits) }
+func (b *builder) number(x float64) Value { return b.bits(math.Float64bits(x)) }
+
+func (b *builder) truth(cond bool) Value {
+	if cond {
+		return b.bits(allBits)
+	}
+	return b.bits(0)
+}
+
+// is reports whether v is the constant with these bits.
+func (b *builder) is(v Value, bits uint64) bool { return b.instrs[v] == Instr{Op: Const, Imm: bits} }
+
+// masked returns x and true if v is op of x and a constant mask.
+func (b *builder) masked(v Value, op Op, mask uint64) (Value, bool) {
+	switch in := b.instrs[v]; {
+	case in.Op == op && b.is(in.Arg[0], mask):
+		return in.Arg[1], true
+	case in.Op == op && b.is(in.Arg[1], mask):
+		return in.Arg[0], true
+	}
+	return v, false
+}
+
+func (b *builder) add(x, y Value) Value            { return b.emit(Add, 0, x, y) }
+func (b *builder) mul(x, y Value) Value            { return b.emit(Mul, 0, x, y) }
+func (b *builder) div(x, y Value) Value            { return b.emit(Div, 0, x, y) }
+func (b *builder) sqrt(x Value) Value              { return b.emit(Sqrt, 0, x) }
+func (b *builder) floor(x Value) Value             { return b.emit(Round, down, x) }
+func (b *builder) xor(x, y Value) Value            { return b.emit(Xor, 0, x, y) }
+func (b *builder) intAdd(x, y Value) Value         { return b.emit(IntAdd, 0, x, y) }
+func (b *builder) intEqual(x, y Value) Value       { return b.emit(IntEqual, 0, x, y) }
+func (b *builder) shiftLeft(x Value, n int) Value  { return b.emit(ShiftLeft, uint64(n), x) }
+func (b *builder) shiftRight(x Value, n int) Value { return b.emit(ShiftRight, uint64(n), x) }
+func (b *builder) equal(x, y Value) Value          { return b.compare(equal, x, y) }
+func (b *builder) less(x, y Value) Value           { return b.compare(less, x, y) }
+func (b *builder) lessEq(x, y Value) Value         { return b.compare(lessEq, x, y) }
+
+func (b *builder) sub(x, y Value) Value {
+	if x == y && b.bounds[x].finite() {
+		return b.number(0)
+	}
+	return b.emit(Sub, 0, x, y)
+}
+
+func (b *builder) neg(x Value) Value {
+	if in := b.instrs[x]; in.Op == Const {
+		return b.bits(in.Imm ^ signBit)
+	}
+	r := b.bounds[x]
+	return b.within(b.xor(x, b.bits(signBit)), bound{-r.hi, -r.lo, r.nan})
+}
+
+func (b *builder) abs(x Value) Value {
+	return b.within(b.and(x, b.bits(signBit-1)), b.bounds[x].abs())
+}
+
+func (b *builder) copysign(x, sign Value) Value {
+	size := b.abs(x)
+	r := b.bounds[size]
+	return b.within(b.or(size, b.and(sign, b.bits(signBit))), bound{-r.hi, r.hi, r.nan})
+}
+
+func (b *builder) fma(x, y, z Value) Value {
+	var signs uint64
+	x, minusX := b.masked(x, Xor, signBit)
+	y, minusY := b.masked(y, Xor, signBit)
+	z, minusZ := b.masked(z, Xor, signBit)
+	if minusX != minusY {
+		signs |= minusProduct
+	}
+	if minusZ {
+		signs |= minusAddend
+	}
+	return b.emit(MulAdd, signs, x, y, z)
+}
+
+func (b *builder) and(x, y Value) Value {
+	for range 2 {
+		if b.instrs[x].Op == Const && b.instrs[y].Op == Const {
+			return b.bits(b.instrs[x].Imm & b.instrs[y].Imm)
+		}
+		if b.is(x, 0) || b.is(y, allBits) {
+			return x
+		}
+		x, y = y, x
+	}
+	for range 2 {
+		if inverse, ok := b.masked(x, Xor, allBits); ok {
+			return b.emit(AndNot, 0, inverse, y)
+		}
+		x, y = y, x
+	}
+	return b.emit(And, 0, x, y)
+}
+
+func (b *builder) or(x, y Value) Value {
+	switch {
+	case b.is(x, allBits), b.is(y, 0), x == y:
+		return x
+	case b.is(y, allBits), b.is(x, 0):
+		return y
+	}
+	return b.emit(Or, 0, x, y)
+}
+
+func (b *builder) not(x Value) Value {
+	switch in := b.instrs[x]; in.Op {
+	case Const:
+		return b.bits(^in.Imm)
+	case Compare:
+		return b.emit(Compare, in.Imm^negated, in.Arg[0], in.Arg[1])
+	}
+	if inverse, ok := b.masked(x, Xor, allBits); ok {
+		return inverse
+	}
+	return b.xor(x, b.bits(allBits))
+}
+
+func (b *builder) compare(predicate uint64, x, y Value) Value {
+	if holds, known := b.decide(predicate, x, y); known {
+		return b.truth(holds)
+	}
+	if v, ok := b.compareRoot(predicate, x, y); ok {
+		return v
+	}
+	return b.emit(Compare, predicate, x, y)
+}
+
+func (b *builder) pick(cond, yes, no Value) Value {
+	switch test := b.instrs[cond]; {
+	case b.is(cond, allBits), yes == no:
+		return yes
+	case b.is(cond, 0):
+		return no
+	case test == Instr{Compare, [3]Value{yes, no}, less}:
+		return b.emit(Min, 0, yes, no)
+	case test == Instr{Compare, [3]Value{no, yes}, less}:
+		return b.emit(Max, 0, yes, no)
+	}
+	either := b.bounds[yes].hull(b.bounds[no])
+	switch {
+	case b.is(no, 0):
+		return b.within(b.and(cond, yes), either)
+	case b.is(yes, 0):
+		return b.within(b.emit(AndNot, 0, cond, no), either)
+	}
+	return b.within(b.emit(Select, 0, cond, yes, no), either)
+}
+
+// branch is pick, but does not build a side that is never taken, nor its doubts.
+func (b *builder) branch(cond Value, yes, no func() Value) Value {
+	switch {
+	case b.is(cond, allBits):
+		return yes()
+	case b.is(cond, 0):
+		return no()
+	}
+	return b.pick(cond, yes(), no())
+}
+
+// doubt gives up on the lanes where cond holds. What is built later may assume that it does not.
+func (b *builder) doubt(cond Value) {
+	doubts := &b.doubts[0]
+	if b.repeats[cond] {
+		doubts = &b.doubts[1]
+	}
+	*doubts = b.or(*doubts, cond)
+	b.refute(cond)
+}
+
+// program returns what the outputs, carries and doubts need.
+func (b *builder) program() *Program {
+	for _, doubts := range b.doubts {
+		if !b.is(doubts, 0) {
+			b.emit(Doubt, 0, doubts)
+		}
+	}
+	needed := make([]bool, len(b.instrs))
+	for v := len(b.instrs) - 1; v >= 0; v-- {
+		if in := &b.instrs[v]; needed[v] || in.Op >= Output && in.Op <= Doubt {
+			needed[v] = true
+			for _, arg := range in.Args() {
+				needed[arg] = true
+			}
+		}
+	}
+	p := &Program{Instrs: b.instrs}
+	for v, in := range b.instrs {
+		switch {
+		case !needed[v] || in.Op < Output:
+		case b.repeats[v]:
+			p.Repeat = append(p.Repeat, Value(v))
+		default:
+			p.Once = append(p.Once, Value(v))
+		}
+	}
+	return p
+}

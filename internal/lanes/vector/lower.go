@@ -1,0 +1,176 @@
+package vector
+
+import (
+	"math"
+	"slices"
+
+	"github.com/ringfence/ringfence/internal/graph"
+)
+
+type lowering struct {
+	*builder
+	carried int
+	values  map[*graph.Node]Value
+	numeric map[*graph.Node]bool // the nodes whose value is needed, not only how it compares
+}
+
+// Lower returns the program that writes root i to output column i, a condition as 1 or 0.
+// In a loop, root i instead becomes input i of the next step, and the columns hold the other inputs.
+func Lower(roots []*graph.Node, loop bool) *Program {
+	sink, carried := Output, 0
+	if loop {
+		sink, carried = Carry, len(roots)
+	}
+	nodes := graph.Sorted(roots...)
+	l := lowering{newBuilder(4 * len(nodes)), carried, make(map[*graph.Node]Value, len(nodes)), numeric(nodes, roots)}
+
+	// What doubts lanes goes first, so that the rest is built with the bounds that follow.
+	for _, n := range nodes {
+		if n.Op >= graph.Mod && !n.Op.IsCondition() && l.numeric[n] {
+			l.value(n)
+		}
+	}
+	var suspects []Value
+	for _, n := range slices.Backward(nodes) {
+		if n.Op == graph.Sub && n.Args[0] == n.Args[1] { // how a graph asks whether a number is finite
+			suspects = append(suspects, l.value(n.Args[0]))
+		}
+	}
+	l.expectFinite(suspects)
+
+	for i, root := range roots {
+		v := l.value(root)
+		if root.Op.IsCondition() {
+			v = l.and(v, l.number(1))
+		}
+		l.emit(sink, uint64(i), v)
+	}
+	return l.program()
+}
+
+func numeric(nodes, roots []*graph.Node) map[*graph.Node]bool {
+	needed := make(map[*graph.Node]bool, len(nodes))
+	for _, n := range roots {
+		needed[n] = true
+	}
+	for _, n := range nodes {
+		if norm, _ := normGuard(n); norm == nil {
+			for _, arg := range n.Args {
+				needed[arg] = true
+			}
+		}
+	}
+	return needed
+}
+
+func (l *lowering) value(n *graph.Node) Value {
+	v, ok := l.values[n]
+	if ok {
+		return v
+	}
+	if norm, radius := normGuard(n); norm != nil && !l.numeric[norm] {
+		v = l.compareNorm(l.args(norm), radius, norm == n.Args[0])
+	} else {
+		v = l.apply(n, l.args(n))
+	}
+	l.values[n] = v
+	return v
+}
+
+func (l *lowering) args(n *graph.Node) []Value {
+	args := make([]Value, len(n.Args))
+	for i, arg := range n.Args {
+		args[i] = l.value(arg)
+	}
+	return args
+}
+
+func (l *lowering) apply(n *graph.Node, x []Value) Value {
+	switch n.Op {
+	case graph.Const:
+		return l.number(n.Value)
+	case graph.Bool:
+		return l.truth(n.Value != 0)
+	case graph.Input:
+		if int(n.Value) < l.carried {
+			return l.emit(Carried, uint64(n.Value))
+		}
+		return l.emit(Column, uint64(int(n.Value)-l.carried))
+	case graph.Select:
+		return l.pick(x[0], x[1], x[2])
+	case graph.Hypot:
+		return l.within(l.mathsNorm(x), bound{0, 0x1p501, false})
+	}
+	var v Value
+	if len(x) == 1 {
+		v = unary[n.Op](l.builder, x[0])
+	} else {
+		v = binary[n.Op](l.builder, x[0], x[1])
+	}
+	if r, ok := results[n.Op]; ok {
+		r.nan = l.bounds[x[0]].nan
+		l.within(v, r)
+	}
+	return v
+}
+
+// results bounds some functions, in a lane that is not doubtful and whose argument is not NaN.
+var results = map[graph.Op]bound{
+	graph.Exp:   {lo: 0, hi: 0x1p960},
+	graph.Expm1: {lo: -1, hi: 0x1p1010},
+	graph.Sinh:  {lo: -0x1p1010, hi: 0x1p1010},
+	graph.Cosh:  {lo: 1, hi: 0x1p1010},
+	graph.Tanh:  {lo: -1, hi: 1},
+	graph.Sin:   {lo: -1, hi: 1},
+	graph.Cos:   {lo: -1, hi: 1},
+	graph.Atan:  {lo: -2, hi: 2},
+	graph.Atan2: {lo: -math.Pi, hi: math.Pi},
+}
+
+var unary = [...]func(*builder, Value) Value{
+	graph.Neg:     (*builder).neg,
+	graph.Abs:     (*builder).abs,
+	graph.Sqrt:    (*builder).sqrt,
+	graph.Floor:   (*builder).floor,
+	graph.Ceil:    func(b *builder, x Value) Value { return b.emit(Round, up, x) },
+	graph.Trunc:   func(b *builder, x Value) Value { return b.emit(Round, towardZero, x) },
+	graph.Round:   func(b *builder, x Value) Value { return b.emit(Round, nearest, x) },
+	graph.Float32: func(b *builder, x Value) Value { return b.emit(Float32, 0, x) },
+	graph.Exp:     (*builder).mathsExp,
+	graph.Expm1:   (*builder).mathsExpm1,
+	graph.Log:     (*builder).mathsLog,
+	graph.Log1p:   (*builder).mathsLog1p,
+	graph.Log2:    (*builder).mathsLog2,
+	graph.Log10:   (*builder).mathsLog10,
+	graph.Sin:     (*builder).mathsSin,
+	graph.Cos:     (*builder).mathsCos,
+	graph.Tan:     (*builder).mathsTan,
+	graph.Asin:    (*builder).mathsAsin,
+	graph.Acos:    (*builder).mathsAcos,
+	graph.Atan:    (*builder).mathsAtan,
+	graph.Sinh:    (*builder).mathsSinh,
+	graph.Cosh:    (*builder).mathsCosh,
+	graph.Tanh:    (*builder).mathsTanh,
+	graph.Not:     (*builder).not,
+}
+
+var binary = [...]func(*builder, Value, Value) Value{
+	graph.Add: (*builder).add,
+	graph.Sub: (*builder).sub,
+	graph.Mul: (*builder).mul,
+	graph.Div: (*builder).div,
+	graph.Min: func(b *builder, x, y Value) Value { return b.pick(b.less(y, x), y, x) },
+	graph.Max: func(b *builder, x, y Value) Value { return b.pick(b.less(x, y), y, x) },
+	// The sign of a NaN depends on the CPU, so it counts as positive.
+	graph.CopySign: func(b *builder, x, y Value) Value { return b.copysign(x, b.pick(b.equal(y, y), y, b.number(0))) },
+	graph.Mod:      (*builder).mathsMod,
+	graph.FloorDiv: (*builder).mathsFloorDiv,
+	graph.Fmod:     (*builder).mathsFmod,
+	graph.Pow:      (*builder).mathsPow,
+	graph.Atan2:    (*builder).mathsAtan2,
+	graph.Less:     (*builder).less,
+	graph.LessEq:   (*builder).lessEq,
+	graph.Equal:    (*builder).equal,
+	graph.And:      (*builder).and,
+	graph.Or:       (*builder).or,
+}
