@@ -1,0 +1,111 @@
+package invariant
+
+import (
+	"slices"
+
+	"github.com/ringfence/ringfence/internal/formula"
+	"github.com/ringfence/ringfence/internal/graph"
+	"github.com/ringfence/ringfence/internal/proof"
+	"github.com/ringfence/ringfence/internal/solve"
+	"github.com/ringfence/ringfence/internal/tape"
+)
+
+// Limits on what is proposed.
+const (
+	maxGuards = 400
+	maxCells  = 200
+)
+
+// guards returns the tests under some roots of a program, as conditions on the state. A test of
+// where the step would land becomes a test of where the mover is.
+func (s *search) guards(roots []*graph.Node, of proof.Transition) (guards []*graph.Node) {
+	component := map[*graph.Node]*graph.Node{}
+	for i := 0; i < len(of.Next) && !s.Spent(); i++ {
+		for _, source := range proof.Sources(of.Next[i]) {
+			if s.Used += 100; len(source.Args) > 0 {
+				component[source] = s.State[i]
+			}
+		}
+	}
+	tests := slices.DeleteFunc(graph.Sorted(roots...), func(n *graph.Node) bool { return !n.Op.IsCondition() || n.Op == graph.Not })
+	for _, guard := range s.Rebuild(tests[:min(len(tests), maxGuards)], func(n *graph.Node) *graph.Node { return component[n] }) {
+		usesAction := slices.ContainsFunc(graph.Sorted(guard), func(n *graph.Node) bool { return n.Op == graph.Input && int(n.Value) >= len(s.State) })
+		if _, err := formula.Format(guard, s.Names); err == nil && !usesAction && !guard.IsConst() && !slices.Contains(guards, guard) {
+			guards = append(guards, guard)
+		}
+	}
+	return guards
+}
+
+// fences returns the guards that never changed in the states seen, each the way round that held.
+func (s *search) fences(roots []*graph.Node, of proof.Transition) []*graph.Node {
+	var both []*graph.Node
+	for _, guard := range s.guards(roots, of) {
+		both = append(both, guard, s.opposite(guard))
+	}
+	return s.unrefuted(both)
+}
+
+// opposite is the negation, but for NaN, and reads better.
+func (s *search) opposite(test *graph.Node) *graph.Node {
+	if slices.ContainsFunc(test.Args, (*graph.Node).IsConst) {
+		switch test.Op {
+		case graph.Less:
+			return s.Apply(graph.LessEq, test.Args[1], test.Args[0])
+		case graph.LessEq:
+			return s.Apply(graph.Less, test.Args[1], test.Args[0])
+		}
+	}
+	return s.Not(test)
+}
+
+// unrefuted keeps the conditions that hold on the states seen.
+func (s *search) unrefuted(conds []*graph.Node) []*graph.Node {
+	t := tape.New(conds...)
+	for i := 0; i < len(s.seen) && len(conds) > 0 && !s.Spent(); i += 3 {
+		t.Run(s.seen[i])
+		s.Used += len(t.Nodes) / 2
+		conds = slices.DeleteFunc(conds, func(n *graph.Node) bool { return !t.Holds(n) })
+	}
+	return conds
+}
+
+// cells proposes to rule out each piece into which the world's comparisons cut the space, where
+// no state was seen. It finds a room that several walls make and that no one guard describes.
+func (s *search) cells(kept []*graph.Node) (candidates []*graph.Node) {
+	tests := slices.DeleteFunc(s.guards(append(slices.Clone(s.World.Next), s.World.Done), s.World),
+		func(n *graph.Node) bool { return n.Args[0].Op.IsCondition() })
+	given := s.All(kept...)
+	var cut func(cell, tests []*graph.Node)
+	cut = func(cell, tests []*graph.Node) {
+		if len(candidates) == maxCells || s.Spent() {
+			return
+		}
+		v := s.Look(solve.Case{Given: given, Goal: s.All(cell...), Values: tests})
+		if v == nil {
+			return
+		}
+		for i, test := range tests {
+			if !v.Range(v.Values[i]).IsPoint() {
+				cut(append(slices.Clip(cell), test), tests[i+1:])
+				cut(append(slices.Clip(cell), s.opposite(test)), tests[i+1:])
+				return
+			}
+		}
+		if len(cell) > 1 {
+			candidates = append(candidates, s.Not(s.All(s.pruned(cell)...)))
+		}
+	}
+	s.Within(clauseWork/2, func() { cut(nil, tests) })
+	return s.unrefuted(candidates)
+}
+
+// components returns those of the state that a node depends on.
+func (s *search) components(n *graph.Node) (used []int) {
+	for _, n := range graph.Sorted(n) {
+		if n.Op == graph.Input && int(n.Value) < len(s.State) {
+			used = append(used, int(n.Value))
+		}
+	}
+	return used
+}

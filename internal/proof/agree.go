@@ -1,0 +1,151 @@
+package proof
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/ringfence/ringfence/internal/graph"
+	"github.com/ringfence/ringfence/internal/solve"
+)
+
+// Agreement returns the strongest sense in which the programs are shown to give the same result
+// wherever the invariant holds.
+func (s *System) Agreement(invariant *graph.Node) (Equality, error) {
+	if answer := s.Solve(invariant, s.Any(s.World.Escapes, s.Model.Escapes)); answer.Status != solve.Impossible {
+		return "", failure(answer, "the compiled programs can follow Python everywhere in the invariant")
+	}
+	c, bits := s.Comparison(invariant), false
+	s.Within((s.Limit-s.Used)/2, func() { bits = agreement{System: s}.holds(c) })
+	if bits {
+		return Bits, nil
+	}
+	if !(agreement{s, s.drifting()}).holds(c) {
+		return "", errors.New("it could not be shown that the model equals the world on the invariant")
+	}
+	if tie := s.hitTie(invariant); tie != nil {
+		return "", fmt.Errorf("the formulas are equal, but rounding parts them at state %v and action %v", tie.State, tie.Action)
+	} else if s.Spent() {
+		return "", errors.New("the work ran out before ties were tried")
+	}
+	return Reals, nil
+}
+
+// Comparison returns a case whose values come in pairs: the world's, then the model's.
+// The first pair is 1 where the program raises.
+func (s *System) Comparison(invariant *graph.Node) solve.Case {
+	numbers := func(t Transition) []*graph.Node {
+		flag := func(cond *graph.Node) *graph.Node { return s.Apply(graph.Select, cond, s.Const(1), s.Const(0)) }
+		return slices.Concat([]*graph.Node{flag(t.Raises)}, t.Next, []*graph.Node{t.Reward, flag(t.Done)})
+	}
+	c, model := solve.Case{Given: invariant, Goal: s.Bool(true)}, numbers(s.Model)
+	for i, want := range numbers(s.World) {
+		c.Values = append(c.Values, want, model[i])
+	}
+	return c
+}
+
+// An agreement splits on the choices in which the programs differ, until each case is either
+// empty or has the same values on both sides.
+type agreement struct {
+	*System
+	drifting []bool // by input; when set, algebra is allowed
+}
+
+func (a agreement) holds(c solve.Case) bool {
+	same := func(want, got *graph.Node) bool { return want == got }
+	if Differences(c.Values, same) == nil {
+		return true
+	}
+	if a.Spent() {
+		return false
+	}
+	v := a.Look(c)
+	if v == nil {
+		return true
+	}
+	if c = a.pinned(v); !slices.Equal(c.Values, v.Values) {
+		return a.holds(c)
+	}
+	m := newMatcher(a.System, v, a.drifting)
+	if a.drifting != nil {
+		if twins := m.twinTests(); len(twins) > 0 {
+			return a.holds(a.Rewrite(c, func(n *graph.Node) *graph.Node { return twins[n] }))
+		}
+		same = m.areClose
+	}
+	open := Differences(c.Values, same)
+	if open == nil {
+		return true
+	}
+	choice := m.blocker
+	if choice == nil {
+		choice = FirstUnshared(open, m.merged)
+	}
+	if choice == nil {
+		choice = solve.Outermost(c.Values[0]) // they may differ only where both raise
+	}
+	if choice == nil {
+		return a.Solve(c.Given, c.Goal).Status == solve.Impossible
+	}
+	halves := a.Split(c, choice)
+	return a.holds(halves[0]) && a.holds(halves[1])
+}
+
+// Differences returns the pairs of a comparison that are not the same.
+func Differences(pairs []*graph.Node, same func(want, got *graph.Node) bool) (open []*graph.Node) {
+	if raises := pairs[0]; raises == pairs[1] && raises.IsConst() && raises.Value == 1 {
+		return nil
+	}
+	for pair := range slices.Chunk(pairs, 2) {
+		if !same(pair[0], pair[1]) {
+			open = append(open, pair...)
+		}
+	}
+	return open
+}
+
+// FirstUnshared returns the innermost choice that only one side of the pairs makes, or nil.
+func FirstUnshared(pairs []*graph.Node, except map[*graph.Node]bool) *graph.Node {
+	var sides [2][]*graph.Node
+	for i, n := range pairs {
+		sides[i%2] = append(sides[i%2], n)
+	}
+	uses := map[*graph.Node]int{}
+	for _, n := range append(graph.Sorted(sides[0]...), graph.Sorted(sides[1]...)...) {
+		uses[n]++
+	}
+	for _, n := range graph.Sorted(pairs...) {
+		if solve.IsChoice(n) && uses[n] == 1 && !except[n] {
+			return n
+		}
+	}
+	return nil
+}
+
+// pinned returns the view's case with constants for the values that are known to the bit.
+func (a agreement) pinned(v *solve.View) solve.Case {
+	c := solve.Case{Given: a.Bool(true), Goal: a.Bool(true), Values: v.Values}
+	c = a.Rewrite(c, func(n *graph.Node) *graph.Node {
+		if r := v.Range(n); r.IsPoint() && r.Lo != 0 && !n.IsConst() && !n.Op.IsCondition() {
+			return a.Const(r.Lo)
+		}
+		return nil
+	})
+	return solve.Case{Given: v.Given, Goal: v.Goal, Values: c.Values}
+}
+
+// Sources returns n and each value that it may pass on through its choices.
+func Sources(n *graph.Node) (sources []*graph.Node) {
+	passed := map[*graph.Node]bool{n: true}
+	for _, n := range slices.Backward(graph.Sorted(n)) {
+		if !passed[n] {
+			continue
+		}
+		if sources = append(sources, n); solve.IsChoice(n) {
+			yes, no := solve.Branches(n)
+			passed[yes], passed[no] = true, true
+		}
+	}
+	return sources
+}

@@ -1,0 +1,121 @@
+package solve
+
+import (
+	"math"
+	"slices"
+
+	"github.com/ringfence/ringfence/internal/interval"
+	"github.com/ringfence/ringfence/internal/poly"
+)
+
+// remove writes w as M·u + rest, where u is the vector of a measure. It fails unless that takes
+// something away and leaves none of u's monomials behind.
+func (v *View) remove(w []poly.Poly, from *measure) (part, bool) {
+	want := coefficients(w, from.varies)
+	v.solver.Used += len(w) * len(from.varies)
+	scale := 0.0
+	for _, c := range slices.Concat(want...) {
+		scale = max(scale, math.Abs(c))
+	}
+	if scale < 1e-12 {
+		return part{}, false
+	}
+	v.solver.Used += 20 + 2*len(w)*len(from.vector)*len(from.varies)
+	matrix, rest := fit(want, coefficients(from.vector, from.varies)), slices.Clone(w)
+	for i, row := range matrix {
+		for j, k := range row {
+			if !interval.Point(k).IsFinite() {
+				return part{}, false
+			}
+			if k != 0 {
+				rest[i] = rest[i].Minus(k, from.vector[j])
+			}
+		}
+	}
+	if slices.ContainsFunc(slices.Concat(coefficients(rest, from.varies)...), func(c float64) bool { return math.Abs(c) > 1e-9*scale }) {
+		return part{}, false
+	}
+	if from.kind == signed {
+		return part{from, interval.Point(matrix[0][0]), rest}, true
+	}
+	return part{from, stretch(matrix), rest}, true
+}
+
+func coefficients(vector []poly.Poly, monomials []poly.Monomial) [][]float64 {
+	rows := make([][]float64, len(vector))
+	for i, p := range vector {
+		rows[i] = make([]float64, len(monomials))
+		for j, m := range monomials {
+			rows[i][j] = p.Coef(m).Mid()
+		}
+	}
+	return rows
+}
+
+// fit returns M for which M·have is nearest to want, by Gram-Schmidt. A library's kernels would
+// round differently from one CPU to the next, and with them the work that a proof takes.
+func fit(want, have [][]float64) [][]float64 {
+	width := len(have[0])
+	var basis [][]float64 // each row ends with how it is made from the rows of have
+	project := func(row []float64) []float64 {
+		for _, b := range basis {
+			k := dot(row[:width], b) / dot(b[:width], b)
+			for i := range row {
+				row[i] -= float64(k * b[i])
+			}
+		}
+		return row
+	}
+	for j, h := range have {
+		row := slices.Concat(h, make([]float64, len(have)))
+		row[width+j] = -1
+		if project(row); dot(row[:width], row) > 1e-20*dot(h, h) {
+			basis = append(basis, row)
+		}
+	}
+	matrix := make([][]float64, len(want))
+	for i, w := range want {
+		matrix[i] = project(slices.Concat(w, make([]float64, len(have))))[width:]
+	}
+	return matrix
+}
+
+func dot(a, b []float64) (sum float64) {
+	for i := range a {
+		sum += float64(a[i] * b[i])
+	}
+	return sum
+}
+
+// stretch bounds ‖M·u‖ / ‖u‖. Its square lies among the eigenvalues of MᵀM, and those of MMᵀ
+// are the same but for zeros.
+func stretch(m [][]float64) interval.Interval {
+	rows, columns := len(m), len(m[0])
+	inner := eigenvalues(columns, rows, func(i, k int) float64 { return m[k][i] })
+	outer := eigenvalues(rows, columns, func(i, k int) float64 { return m[i][k] })
+	if rows != columns {
+		outer.Lo = 0
+	}
+	return inner.Meet(outer).Sqrt()
+}
+
+// eigenvalues bounds those of A·Aᵀ by Gershgorin's discs.
+func eigenvalues(rows, columns int, a func(i, k int) float64) (all interval.Interval) {
+	for i := range rows {
+		disc := interval.Point(0)
+		for j := range rows {
+			entry := interval.Point(0)
+			for k := range columns {
+				entry = entry.Add(interval.Point(a(i, k)).Mul(interval.Point(a(j, k))))
+			}
+			if j != i {
+				entry = interval.Around(entry.Mag())
+			}
+			disc = disc.Add(entry)
+		}
+		if all = all.Join(disc); i == 0 {
+			all = disc
+		}
+	}
+	return all
+}
