@@ -3,6 +3,7 @@ package ringfence
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/ringfence/ringfence/internal/load"
 	"github.com/ringfence/ringfence/internal/pending/knob"
@@ -54,10 +55,13 @@ func NewWorld(name string, dynamics sim.Model, spec sim.Spec) (*World, error) {
 	return &World{Model: *NewModel(name, dynamics), Spec: w.Spec}, nil
 }
 
+// WorldModels are the model names that stand for a variant of the world, and not for a file.
+var WorldModels = []string{"truth", "blind", "filled"}
+
 // OpenModel loads a Python file as a model of this world. The names "truth", "blind" and "filled"
 // stand for the world itself, and for the world with its knob MODE set to that word.
 func (w *World) OpenModel(ctx context.Context, name string) (*Model, error) {
-	if name != "truth" && name != "blind" && name != "filled" {
+	if !slices.Contains(WorldModels, name) {
 		script, err := load.ReadScript(name)
 		if err != nil {
 			return nil, err

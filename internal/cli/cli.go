@@ -97,6 +97,7 @@ func (in *invocation) rootCommand() *cobra.Command {
 		in.playCommand(),
 		in.reachCommand(),
 		in.worldsCommand(),
+		in.runCommand(),
 		in.initCommand(),
 	)
 	return root

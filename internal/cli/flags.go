@@ -52,8 +52,11 @@ func addTarget(cmd *cobra.Command) *target {
 	return t
 }
 
-// suggest offers a flag's values to shell completion.
+const choicesKey = "choices"
+
+// suggest records a flag's only values, for shell completion and for checking campaigns.
 func suggest(cmd *cobra.Command, flag string, values []string) {
+	_ = cmd.Flags().SetAnnotation(flag, choicesKey, values) // both fail only for a flag that does not exist
 	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
 }
 
