@@ -147,7 +147,7 @@ func (a *auditor) reach(ctx context.Context) error {
 
 func (a *auditor) play(ctx context.Context) error {
 	reach := a.result.Reach
-	if reach.Status == Unreachable && reach.Equality == "bits" {
+	if reach.Status == Unreachable && reach.Equality == Bits {
 		// Every planner then plays alike in both, so one is played only for the record.
 		a.trials = a.trials[:1]
 	}

@@ -1,13 +1,106 @@
 package ringfence
 
-import "context"
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/ringfence/ringfence/internal/certificate"
+	"github.com/ringfence/ringfence/internal/gate"
+	"github.com/ringfence/ringfence/internal/graph"
+	"github.com/ringfence/ringfence/internal/invariant"
+	"github.com/ringfence/ringfence/internal/proof"
+	"github.com/ringfence/ringfence/internal/rollout"
+	"github.com/ringfence/ringfence/internal/source"
+	"github.com/ringfence/ringfence/sim"
+)
+
+// The equalities that a proof can show.
+const (
+	Bits  = proof.Bits  // every planner plays identically
+	Reals = proof.Reals // the proof used algebra, so rounding may still part the two
+)
 
 // A Proof shows that a model equals the world on everything reachable.
 type Proof struct {
-	Equality  string   `json:"equality"`
+	Equality proof.Equality `json:"equality"`
+	// Invariant holds at the start, every action keeps it, and on it the two agree.
 	Invariant []string `json:"invariant"`
-	Beyond    *Case    `json:"beyond,omitempty"`
+	// Beyond is a transition out of reach on which the model is wrong, if one was found.
+	Beyond *Case `json:"beyond,omitempty"`
+
+	world, model Source
+	steps        int
+	found        invariant.Result
 }
 
-func (r *reacher) prove(context.Context) error   { return nil }
-func (r *reacher) enclose(context.Context) error { return nil }
+// Allows reports whether a state lies in the proved region, which holds every reachable one.
+func (p *Proof) Allows(state []float64) bool { return p.found.Contains(state) }
+
+// Certificate returns the proof as self-contained JSON, for [Verify].
+func (p *Proof) Certificate() ([]byte, error) {
+	c, err := certificate.New(p.world, p.model, p.steps, p.found)
+	if err != nil {
+		return nil, err
+	}
+	return c.Marshal()
+}
+
+// A Verification says whether a certificate holds, and which sources it is about.
+type Verification = certificate.Report
+
+// Verify checks the certificate in a file. It runs no Python and searches for nothing.
+func Verify(ctx context.Context, path string) (*Verification, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(source.Decode(f), certificate.MaxSize+1))
+	if err != nil {
+		return nil, err
+	}
+	report, err := certificate.Verify(ctx, data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return &report, nil
+}
+
+func (r *reacher) prove(ctx context.Context) error {
+	w, m, result := r.world, r.model, r.result
+	problem := proof.Problem{World: graph.Of(w.Sim), Model: graph.Of(m.Sim), Spec: w.Spec, Steps: result.Steps}
+	if problem.World == nil || problem.Model == nil {
+		result.Tried = append(result.Tried, "no proof was attempted, since that needs both the world and the model compiled")
+		return nil
+	}
+	found, err := invariant.Find(ctx, problem)
+	if err != nil || !found.Proved {
+		result.Tried = append(result.Tried, found.Tried)
+		return err
+	}
+	result.Status = Unreachable
+	result.Proof = &Proof{Equality: found.Equality, Invariant: found.Lines, world: w.Source, model: m.Source, steps: result.Steps, found: found}
+	if point := found.Beyond; point != nil {
+		// The engines, and not only the prover, must see the error there.
+		step := rollout.Route{Start: sim.State{X: point.State}, Actions: [][]float64{point.Action}}
+		var cases []*Case
+		if cases, err = gate.Routes(ctx, w.Truth(), gate.NewChecker(w.Spec, m.Sim, r.options.Tolerance), []rollout.Route{step}); err == nil {
+			result.Beyond = cases[0]
+		}
+	}
+	return err
+}
+
+func (r *reacher) enclose(ctx context.Context) error {
+	world := graph.Of(r.world.Sim)
+	if world == nil {
+		return nil
+	}
+	sealed, err := invariant.Enclosed(ctx, world, r.world.Spec, r.result.Steps)
+	if sealed.Proved {
+		r.result.Enclosed, r.result.Enclosure = Proved, sealed.Description
+	}
+	return err
+}

@@ -64,7 +64,7 @@ func (r *AuditResult) summary() string {
 }
 
 func (r *ReachResult) caveat() string {
-	if r.Equality == "bits" {
+	if r.Equality == Bits {
 		return ", bit for bit"
 	}
 	return ", in exact arithmetic; rounding may still part the two, most of all within a hair of a boundary"

@@ -96,6 +96,7 @@ func (in *invocation) rootCommand() *cobra.Command {
 		in.gateCommand(),
 		in.playCommand(),
 		in.reachCommand(),
+		in.verifyCommand(),
 		in.worldsCommand(),
 		in.runCommand(),
 		in.initCommand(),

@@ -17,6 +17,13 @@ func (p *page) line(format string, args ...any) {
 	p.lines = append(p.lines, printable(fmt.Sprintf(format, args...)))
 }
 
+// footer adds a closing remark, if there is one.
+func (p *page) footer(remark string) {
+	if remark != "" {
+		p.lines = append(p.lines, "", printable(remark))
+	}
+}
+
 func (p *page) String() string {
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/phrase"
+	"github.com/ringfence/ringfence/internal/source"
 )
 
 func (in *invocation) reachCommand() *cobra.Command {
@@ -22,13 +23,24 @@ func (in *invocation) reachCommand() *cobra.Command {
 	addSeed(cmd, &o.Seed)
 	addTolerance(cmd, &o.Tolerance)
 	addBudget(cmd, &o.Budget)
+	certificate := cmd.Flags().String("certificate", "", "write the proof to this file, if there is one")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := source.CheckWritable(*certificate); err != nil {
+			return err
+		}
 		return t.withModel(cmd.Context(), args[0], func(w *ringfence.World, m *ringfence.Model) error {
 			r, err := ringfence.Reach(cmd.Context(), w, m, o)
 			if err != nil {
 				return err
 			}
-			return in.print(r, func(p *page) { p.reach(r) })
+			written, err := certify(*certificate, r)
+			if err != nil {
+				return err
+			}
+			return in.print(r, func(p *page) {
+				p.reach(r)
+				p.footer(written)
+			})
 		})
 	}
 	return cmd
@@ -70,10 +82,15 @@ func reachLine(r *ringfence.ReachResult) string {
 		return "a route of " + phrase.Count(len(r.Witness.Actions), "step") + " ends in an error"
 	case r.Status == ringfence.Reached:
 		return "a route of " + phrase.Count(len(r.Witness.Actions), "step") + " ends in an error, which depends on its last digits"
-	case r.Equality == "bits":
-		return fmt.Sprintf("proved equal to the world, bit for bit, under any actions for %d steps", r.Steps)
 	}
-	return fmt.Sprintf("proved equal to the world in exact arithmetic, under any actions for %d steps; rounding may still part them", r.Steps)
+	return provedLine(r.Equality == ringfence.Bits, r.Steps)
+}
+
+func provedLine(bits bool, steps int) string {
+	if bits {
+		return fmt.Sprintf("proved equal to the world, bit for bit, under any actions for %d steps", steps)
+	}
+	return fmt.Sprintf("proved equal to the world in exact arithmetic, under any actions for %d steps; rounding may still part them", steps)
 }
 
 func enclosedLine(r *ringfence.ReachResult) string {

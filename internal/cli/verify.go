@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/ringfence/ringfence"
+	"github.com/ringfence/ringfence/internal/source"
+)
+
+func (in *invocation) verifyCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "verify CERTIFICATE",
+		Short:   "Check a proof again, from its certificate alone",
+		Example: "  ringfence verify proof.json",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			v, err := ringfence.Verify(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			in.answer(v.Valid)
+			return in.print(v, func(p *page) {
+				if v.Valid {
+					p.line("valid: the model is %s", provedLine(v.Equality == ringfence.Bits, v.Steps))
+				} else {
+					p.line("invalid: %s", v.Reason)
+				}
+				p.line("model\t%s\tsha256 %s", v.Model.Name, v.Model.SHA256)
+				p.line("world\t%s\tsha256 %s", v.World.Name, v.World.SHA256)
+			})
+		},
+	}
+}
+
+// certify writes the certificate that was asked for, and returns a line that says what happened.
+func certify(path string, r *ringfence.ReachResult) (string, error) {
+	if path == "" {
+		return "", nil
+	}
+	if r.Proof == nil {
+		return "no certificate was written to " + path + ", since there is no proof", nil
+	}
+	data, err := r.Certificate()
+	if err == nil {
+		err = source.Write(path, data)
+	}
+	return "wrote " + path + "; check it with `ringfence verify`", err
+}
