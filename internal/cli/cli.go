@@ -97,6 +97,7 @@ func (in *invocation) rootCommand() *cobra.Command {
 		in.playCommand(),
 		in.reachCommand(),
 		in.verifyCommand(),
+		in.senseCommand(),
 		in.worldsCommand(),
 		in.runCommand(),
 		in.initCommand(),

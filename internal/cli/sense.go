@@ -1,0 +1,184 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ringfence/ringfence"
+	"github.com/ringfence/ringfence/internal/phrase"
+	"github.com/ringfence/ringfence/internal/sense"
+	"github.com/ringfence/ringfence/internal/sense/probe"
+	"github.com/ringfence/ringfence/internal/table"
+	"github.com/ringfence/ringfence/rips"
+)
+
+func (in *invocation) senseCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "sense (MODEL --world WORLD | MODEL --log FILE | --points FILE)",
+		Short: "Find whether a model's errors form a closed fence, and where it is open",
+		Example: `  ringfence sense blind --world ring:side=inside,gap=0.05
+  ringfence sense blind --world ring:side=inside --method rips --prompt
+  ringfence sense --points cloud.csv`,
+	}
+	var o ringfence.SenseOptions
+	t, flags := addTarget(cmd), cmd.Flags()
+	addSeed(cmd, &o.Seed)
+	addTolerance(cmd, &o.Tolerance)
+	points := flags.String("points", "", "a table with a point in each row, in place of a model")
+	prompt := flags.Bool("prompt", false, "print only the summary for a language model")
+	flags.StringVar(&o.Method, "method", "", "probe or rips (default: probe with a world, rips without)")
+	flags.Var(&count{&o.Rollouts, ringfence.MaxRollouts}, "rollouts", "random rollouts to take contacts from (default 40)")
+	flags.Var(&count{&o.Budget, ringfence.MaxProbeSteps}, "budget", "steps of the world for the probe (default 1500000, fewer for slow dynamics)")
+	flags.Var(&count{&o.Cap, rips.MaxPoints}, "cap", "subsample the cloud to so many points (default 90 for rips, 400 for probe, all of --points)")
+	flags.Uint64Var(&o.SampleSeed, "sample-seed", 0, "the seed of that subsample")
+	flags.Float64Var(&o.Grid, "grid", 0, "rips keeps one point in each cell of this side (default 0.05, none for --points)")
+	flags.Float64SliceVar(&o.Center, "center", nil, "x,y about which rips states its two-sided bounds (default: fitted)")
+	flags.Lookup("center").DefValue = ""
+	suggest(cmd, "method", sense.Methods)
+	show := func(r *ringfence.SenseResult, err error) error {
+		if errors.Is(err, rips.ErrTooLarge) {
+			return fmt.Errorf("%w; subsample it, as with --cap 2000", err)
+		} else if err != nil {
+			return err
+		}
+		if *points != "" && len(r.Cloud) == r.Contacts {
+			r.Cloud = nil // it would only repeat the file
+		}
+		return in.print(r, func(p *page) { p.sense(r, *prompt) })
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if flags.Changed("grid") && o.Grid == 0 {
+			return errors.New("the grid must be a positive length, not 0")
+		}
+		if flags.Changed("points") {
+			return show(sensePoints(cmd, args, *points, o))
+		}
+		if err := oneModel(cmd, args); err != nil {
+			return fmt.Errorf("%w; or else give --points FILE", err)
+		}
+		return t.withModel(cmd.Context(), args[0], func(w *ringfence.World, m *ringfence.Model) error {
+			return show(ringfence.Sense(cmd.Context(), w, m, o))
+		})
+	}
+	return cmd
+}
+
+func sensePoints(cmd *cobra.Command, args []string, path string, o ringfence.SenseOptions) (*ringfence.SenseResult, error) {
+	if len(args) > 0 {
+		return nil, errors.New("--points takes no MODEL")
+	}
+	for _, name := range []string{"world", "log", "position", "rollouts", "tolerance", "relative-tolerance"} {
+		if cmd.Flags().Changed(name) {
+			return nil, fmt.Errorf("--%s does not go with --points", name)
+		}
+	}
+	points, err := table.Points(path)
+	if err != nil {
+		return nil, err
+	}
+	return ringfence.SensePoints(cmd.Context(), points, o)
+}
+
+func (p *page) sense(r *ringfence.SenseResult, promptOnly bool) {
+	if promptOnly {
+		for line := range strings.SplitSeq(r.Summary, "\n") {
+			p.line("%s", line)
+		}
+		return
+	}
+	if r.Probed != nil {
+		p.probed(r)
+	} else {
+		p.barcodeReading(r)
+	}
+	p.cloud(r)
+	for _, note := range r.Notes {
+		p.line("note\t%s", note)
+	}
+	if r.Subject != nil {
+		p.engine(*r.Subject)
+	}
+	if r.Probed == nil {
+		p.bars(r)
+	}
+}
+
+func (p *page) probed(r *ringfence.SenseResult) {
+	p.line("%s: %s", phrase.Count(r.Holes, "hole"), map[string]string{
+		sense.Proved:    "closure is proved",
+		sense.Unrefuted: "closure is unrefuted, and not proved",
+		sense.Refuted:   "a true trajectory passes through the loop of contacts",
+		sense.NoLoop:    "the contacts that were found enclose nothing",
+	}[r.Closure])
+	for _, hole := range r.Enclosures {
+		p.line("hole\tabout %s, at least %.3g from any contact there; %s", r.Position(hole.Place), hole.Radius, map[string]string{
+			probe.Inside:  "trajectories run inside it",
+			probe.Outside: "seen from outside, so it may be hollow or solid",
+		}[hole.Side])
+	}
+	for _, o := range r.Openings {
+		p.line("opening\t%s", r.OpeningText(o))
+		start, _ := json.Marshal(o.Witness.Start) // finite numbers always marshal
+		actions, _ := json.Marshal(o.Witness.Actions)
+		p.line("  start\t%s, from seed %d", start, o.Witness.Seed)
+		p.line("  actions\t%s", actions)
+	}
+	if r.Holes > 0 {
+		p.line("resolution\tthe widest gap between contacts that it could be bridging is %.3g", r.Resolution.Gap)
+	} else {
+		p.line("resolution\tit bridges no gap")
+	}
+	p.line("search\t%s from seed %d; only the reachable side of a fence is known", phrase.Count(r.Steps, "step"), r.Seed)
+}
+
+func (p *page) barcodeReading(r *ringfence.SenseResult) {
+	if r.Threshold == nil {
+		p.line("0 holes: a loop takes 4 distinct points, and there are too few")
+		p.line("resolution\tnone")
+		return
+	}
+	p.line("%s: of %s, counting those longer than %.3g", phrase.Count(r.Holes, "hole"), phrase.Count(len(r.Bars), "bar"), *r.Threshold)
+	if r.Holes > 0 {
+		p.line("resolution\tit bridges a gap of %.3g, and would take one of up to %.3g for closed", r.Resolution.Gap, r.Resolution.Limit)
+	} else {
+		p.line("resolution\tit bridges no gap, but in a cloud this size could take one of about %.3g for closed", r.Resolution.Limit)
+	}
+	if b := r.Bounds; b != nil {
+		p.line("bounds\ta loop about %s is born in [%.3g, %.3g] and dies in [%.3g, %.3g], so reporting it is %s",
+			r.Position(b.Center), b.Birth.Low, b.Birth.High, b.Death.Low, b.Death.High, b.Loop)
+		p.line("\tthe widest gap spans %.2f radians, and one under about %.2f reads as closed", b.WidestAngles[0], b.BridgedAngle)
+	}
+	if r.Subject != nil {
+		p.line("caution\tonly the reachable side of a fence is known")
+	}
+}
+
+func (p *page) cloud(r *ringfence.SenseResult) {
+	line := phrase.Count(r.Points, "point")
+	if r.Subject != nil {
+		line += " from " + phrase.Count(r.Contacts, "contact")
+	} else if r.Points < r.Contacts {
+		line += " of " + phrase.Number(r.Contacts)
+	}
+	if r.Clusters > 0 {
+		line += ", in " + phrase.Count(r.Clusters, "cluster")
+	}
+	p.line("cloud\t%s", line)
+	if r.Points > 0 {
+		p.line("box\t%s", r.BoxText())
+	}
+}
+
+func (p *page) bars(r *ringfence.SenseResult) {
+	for i, bar := range r.Bars {
+		if i == 0 {
+			p.line("")
+			p.line("birth\tdeath")
+		}
+		p.line("%.7g\t%.7g%s", bar[0], bar[1], map[bool]string{true: "\thole"}[i < r.Holes])
+	}
+}

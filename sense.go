@@ -1,0 +1,156 @@
+package ringfence
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/ringfence/ringfence/internal/sense"
+	"github.com/ringfence/ringfence/internal/sense/probe"
+	"github.com/ringfence/ringfence/internal/source"
+	"github.com/ringfence/ringfence/rips"
+	"github.com/ringfence/ringfence/sim"
+)
+
+// SenseOptions describe a reading of the topological sensor.
+type SenseOptions struct {
+	// Method is "probe" or "rips". By default it is the probe, wherever there is a world whose
+	// position has at most three components.
+	Method    string
+	Seed      uint64        // rollout i uses Seed + i
+	Rollouts  int           // by default 40
+	Tolerance sim.Tolerance // what a contact must exceed; by default, [sim.DefaultTolerance]
+
+	// Cap is the most points in the cloud, sampled with SampleSeed. By default it is 90 under Rips,
+	// 400 under the probe, whose holes do not depend on it, and none for [SensePoints].
+	Cap        int
+	SampleSeed uint64
+
+	Grid   float64   // Rips keeps one contact in each cell of this side; by default 0.05, and none for [SensePoints]
+	Center []float64 // of Rips's two-sided bounds; by default, that of a fitted circle
+	Budget int       // steps of the world for the probe; by default 1,500,000, or fewer for slow dynamics
+}
+
+// A SenseResult describes the shape of a model's errors.
+type SenseResult struct {
+	*Subject // nil for [SensePoints]
+	sense.Result
+	// Summary is the reading as text for a language model, which never names a shape.
+	Summary  string `json:"summary"`
+	Rollouts int    `json:"rollouts,omitempty"`
+	Seed     uint64 `json:"seed"`
+}
+
+// The probe's default effort, and its limit: it keeps about 50 bytes a step.
+const (
+	probeSteps    = 1_500_000
+	probeTime     = 10 * time.Second
+	MaxProbeSteps = 50_000_000
+)
+
+// Sense counts the holes in the cloud of positions that the model predicts where it is wrong, and
+// says how wide a gap it could be missing.
+func Sense(ctx context.Context, w *World, m *Model, o SenseOptions) (*SenseResult, error) {
+	fallback := sense.MethodProbe
+	if len(w.Spec.Position) > probe.MaxDimensions {
+		fallback = sense.MethodRips
+	}
+	method := cmp.Or(o.Method, fallback)
+	rollouts, err1 := orDefault("rollouts", o.Rollouts, sense.DefaultRollouts, MaxRollouts)
+	tolerance, err2 := w.tolerance(o.Tolerance)
+	if err := errors.Join(err1, err2, o.check(method)); err != nil {
+		return nil, err
+	}
+	block := sense.Block{World: w.Truth(), Model: m.Sim, Tolerance: tolerance, Seed: o.Seed, Rollouts: rollouts}
+	var (
+		r   *sense.Result
+		err error
+	)
+	if method == sense.MethodProbe {
+		r, err = o.probe(ctx, w, m, block)
+	} else {
+		evidence := &sense.Evidence{Grid: cmp.Or(o.Grid, sense.DefaultGrid)}
+		if err = evidence.Gather(ctx, block); err == nil {
+			r, err = sense.Summarise(ctx, evidence, o.summary(sense.DefaultCap, positionNames(w.Spec)))
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if o.Method == "" && method == sense.MethodRips {
+		r.Notes = append(r.Notes, fmt.Sprintf("the probe takes a POSITION of up to %d components, so this is Rips, "+
+			"whose loops do not show what is enclosed in %d dimensions", probe.MaxDimensions, len(w.Spec.Position)))
+	}
+	return &SenseResult{new(subject(w, m)), *r, r.Prompt(), rollouts, o.Seed}, nil
+}
+
+func (o SenseOptions) probe(ctx context.Context, w *World, m *Model, block sense.Block) (*sense.Result, error) {
+	// The probe keeps states and actions, so wide ones leave room for fewer steps.
+	affordable := min(probeSteps, newBudget(w, m).steps(probeTime), 64*probeSteps/(w.Spec.State.Size()+w.Spec.Action.Size()))
+	steps, err := orDefault("probe steps", o.Budget, affordable, MaxProbeSteps)
+	if err != nil {
+		return nil, err
+	}
+	return sense.Probe(ctx, block, steps, o.summary(sense.DefaultProbeCap, positionNames(w.Spec)))
+}
+
+// SensePoints is [Sense] by Rips for a cloud of your own. Unless the options set a cap or a grid,
+// it uses every point, and refuses more than [rips.MaxPoints] with [rips.ErrTooLarge].
+func SensePoints(ctx context.Context, points [][]float64, o SenseOptions) (*SenseResult, error) {
+	if err := o.checkWithoutWorld(); err != nil {
+		return nil, err
+	}
+	evidence := &sense.Evidence{Grid: o.Grid}
+	for _, p := range points {
+		evidence.Add(p)
+	}
+	if o.Grid == 0 {
+		evidence = sense.Given(points)
+	}
+	r, err := sense.Summarise(ctx, evidence, o.summary(0, nil))
+	if err != nil {
+		return nil, err
+	}
+	return &SenseResult{Result: *r, Summary: r.Prompt()}, nil
+}
+
+func (o SenseOptions) summary(defaultCap int, axes []string) sense.Options {
+	return sense.Options{Cap: cmp.Or(o.Cap, defaultCap), SampleSeed: o.SampleSeed, Axes: axes, Center: o.Center}
+}
+
+func positionNames(spec sim.Spec) (names []string) {
+	for _, j := range spec.Position {
+		names = append(names, spec.Names[j])
+	}
+	return names
+}
+
+func (o SenseOptions) checkWithoutWorld() error {
+	if o.Method == sense.MethodProbe {
+		return errors.New("the probe needs a world to try its routes in; without one, the method is rips")
+	}
+	return o.check(cmp.Or(o.Method, sense.MethodRips))
+}
+
+func (o SenseOptions) check(method string) error {
+	notFinite := func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }
+	switch {
+	case !slices.Contains(sense.Methods, method):
+		return source.Unknown("method", method, sense.Methods)
+	case o.Cap < 0 || o.Cap > rips.MaxPoints:
+		return fmt.Errorf("the cap must be from 1 to %d, not %d", rips.MaxPoints, o.Cap)
+	case o.Grid < 0 || notFinite(o.Grid):
+		return fmt.Errorf("the grid must be a positive length, not %v", o.Grid)
+	case o.Center != nil && (len(o.Center) != 2 || slices.ContainsFunc(o.Center, notFinite)):
+		return fmt.Errorf("the centre must be two finite numbers, not %v", o.Center)
+	case method == sense.MethodProbe && (o.Grid != 0 || o.Center != nil):
+		return errors.New("a grid and a centre are for the method rips; the probe finds its own scale")
+	case method == sense.MethodRips && o.Budget != 0:
+		return errors.New("a budget is for the method probe; rips takes more evidence from more rollouts")
+	}
+	return checkSeed(o.Seed)
+}
