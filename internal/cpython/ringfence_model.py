@@ -1,0 +1,166 @@
+"""Serves one model file: loads it, steps it, scores candidates, and checks that it is deterministic."""
+
+from __future__ import annotations
+
+import gc
+import importlib
+import linecache
+import math
+import numbers
+import struct
+import sys
+import types
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import ringfence_chance as chance
+from ringfence_conventions import Binding
+from ringfence_wire import ARRAY, INTEGER, Faults, Header, Numbers, Reply, Stop, alive, escalate, orders, rows
+from ringfence_wire import nominal_cost as counted_cost
+
+# Nanoseconds that a step costs at least, with this library loaded. Counting calls misses work done in C.
+FLOORS = {"numpy": 4_000, "scipy": 16_000, "torch": 128_000, "jax": 128_000, "tensorflow": 512_000}
+# One transition in so many is repeated, once the first few hundred all have been.
+SAMPLE, FIRST = 64, 256
+
+module = types.ModuleType("__model__")
+
+
+def load(path: str, text: bytes) -> None:
+    name = orders["name"]
+    chance.own_seeds()
+    if orders["folder"]:
+        sys.path.insert(0, orders["folder"])
+    module.__file__ = path
+    sys.modules[module.__name__] = module  # dataclasses and pickle look a class's module up
+    source = text.decode(errors="replace")
+    # Whatever reads the source, such as a JIT, must see this text and not the file's.
+    linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
+    exec(compile(source, name, "exec", dont_inherit=True), vars(module))
+
+
+def constant(name: str, value: Any, depth: int = 0) -> object:  # noqa: ANN401
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if value is None or isinstance(value, (bool, str)):
+        return value
+    if isinstance(value, numbers.Integral) and abs(int(value)) < 1 << 63:
+        return int(value)
+    if isinstance(value, numbers.Real):
+        return {"float": repr(float(value))}
+    if isinstance(value, (list, tuple, range)) and depth < 8 and len(value) <= 1 << 16:
+        return [constant(name, item, depth + 1) for item in value]
+    raise Stop(f"{orders['name']}: {name} must be made of numbers, strings and short lists, not {type(value).__name__}")
+
+
+def find_numpy(wanted: bool) -> object:
+    try:
+        return importlib.import_module("numpy") if wanted else sys.modules.get("numpy")
+    except ModuleNotFoundError:
+        return None
+
+
+class Server:
+    def __init__(self, signature: Header) -> None:
+        state, action = signature["State"], signature["Action"]
+        self.state_size, self.action_size = len(state["Kinds"]), len(action["Kinds"])
+        self.binding = Binding(vars(module), signature, find_numpy(ARRAY in (state["Form"], action["Form"])))
+        self.pack = struct.Struct(f"{self.state_size + 2}d").pack
+        self.doubt = chance.Doubt()
+        self.served = 0
+        # A transition to repeat later, and its outcome, which would drift with a global counter.
+        self.sentinel: tuple[Numbers, bytes] | None = None
+
+        probe = [0.0 if kind == INTEGER else 0.25 for kind in state["Kinds"] + action["Kinds"]]
+        counted_cost(lambda: self.binding.transition(probe))  # the first call may import or fill caches
+        floors = [floor for library, floor in FLOORS.items() if library in sys.modules]
+        self.cost = max([counted_cost(lambda: self.binding.transition(probe)), *floors])
+        chance.watch_all()
+        gc.freeze()  # collections need not walk the libraries again
+
+    def step(self, body: bytes) -> Reply:
+        transition, pack, faults = self.binding.transition, self.pack, Faults(self.state_size)
+
+        def run(questions: Sequence[Numbers]) -> list[bytes]:
+            outcomes = []
+            for row in alive(questions):
+                try:
+                    outcomes.append(pack(*transition(row)))
+                except BaseException as error:
+                    outcomes.append(pack(*faults.outcome(error)))
+            return outcomes
+
+        questions = rows(body, self.state_size + self.action_size)
+        sampled = self.served // SAMPLE
+        outcomes = self.checked(run, questions, 1)
+        if self.sentinel and self.served // SAMPLE > sampled and run([self.sentinel[0]]) != [self.sentinel[1]]:
+            raise self.unsteady(self.sentinel[0], drew=False)
+        if not self.sentinel and not faults.index:
+            self.sentinel = questions[0], outcomes[0]
+        return faults.reply(b"".join(outcomes))
+
+    def score(self, body: bytes, blocks: int, hold: int) -> Reply:
+        rollout, pack, steps = self.binding.rollout, struct.Struct("d").pack, range(hold)
+        (start,) = rows(body[: 8 * self.state_size], self.state_size)
+
+        def run(candidates: Sequence[Numbers]) -> list[bytes]:
+            scores = []
+            for actions in alive(candidates):
+                try:
+                    scores.append(pack(rollout(start, actions, steps)))
+                except BaseException as error:
+                    escalate(error)
+                    scores.append(pack(math.nan))
+            return scores
+
+        candidates = rows(body[8 * self.state_size :], blocks * self.action_size)
+        return {}, b"".join(self.checked(run, candidates, blocks * hold, start))
+
+    def checked(
+        self, run: Callable[[Sequence[Numbers]], list[bytes]], items: list[Numbers], steps: int, start: Numbers = ()
+    ) -> list[bytes]:
+        """Run items of so many steps each, and repeat enough of them to trust the results."""
+        before, rewind = chance.mark(chance.watched), self.binding.rewind
+        results = run(items)
+        while rewind and rewind.presumed_wrongly():
+            results = run(items)
+        drew = chance.mark(chance.watched) != before
+        again = list(range(len(items)))
+        if drew:
+            again *= self.doubt.repeats(len(items) * steps)
+        else:
+            first = max(0, FIRST - self.served) // steps
+            again = again[:first] + again[first:][-self.served % SAMPLE :: SAMPLE]
+        self.served += len(items)
+        again.reverse()  # so that each follows a different item than it did
+        for k, result in enumerate(run([items[i] for i in again])):
+            if result != results[again[k]]:
+                raise self.unsteady(start or items[again[k]], drew)
+        return results
+
+    def unsteady(self, row: Numbers, drew: bool) -> Stop:
+        state = ", ".join(f"{x:.6g}" for x in row[: min(8, self.state_size)])
+        cause = "it draws random numbers" if drew else "it keeps state between calls, or reads a clock or noise"
+        return Stop(
+            f"{orders['name']}: the model is not deterministic ({cause}): "
+            f"from the state [{state}] the same actions gave different results"
+        )
+
+
+server: Server
+
+
+def handle(header: Header, body: bytes) -> Reply:
+    global server
+    op = header["op"]
+    if op == "step":
+        return server.step(body)
+    if op == "score":
+        return server.score(body, header["blocks"], header["hold"])
+    if op == "load":
+        load(header["path"], body)
+        return {}, b""
+    if op == "bind":
+        server = Server(header["signature"])
+        return {"cost": server.cost}, b""
+    return {"constants": {n: constant(n, vars(module)[n]) for n in header["names"] if n in vars(module)}}, b""

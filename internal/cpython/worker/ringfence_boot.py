@@ -1,0 +1,48 @@
+"""A ringfence worker: reads its orders, enters confinement, and only then looks at the user's files."""
+
+import sys
+
+sys.path[:] = filter(None, sys.path)  # the current folder is not to be imported from yet
+
+
+def boot() -> None:
+    import json
+    import os
+    import resource
+    import site
+    import struct
+    import types
+
+    def install(name: str, text: str) -> types.ModuleType:
+        module = sys.modules[name] = types.ModuleType(name)
+        exec(compile(text, f"<{name}>", "exec"), vars(module))
+        return module
+
+    requests = open(3, "rb")
+    orders = json.loads(requests.read(struct.unpack("II", requests.read(8))[0]))
+    wire = install(**orders["modules"][0])
+    if orders["memory"]:
+        # The limit on address space would count the gigabytes of library code that PyTorch maps.
+        hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
+        orders["memory"] = orders["memory"] if hard == resource.RLIM_INFINITY else min(hard, orders["memory"])
+        resource.setrlimit(resource.RLIMIT_DATA, (orders["memory"], orders["memory"]))
+    if "cage" in orders:
+        try:
+            install("ringfence_confine", orders["cage_script"]).enter(orders["cage"])
+        except Exception as error:
+            wire.send({"unconfined": str(error)})
+            return
+    site.main()
+    sys.path[:] = orders["path"]
+    try:
+        for source in orders["modules"][1:]:
+            server = install(**source)
+    except ImportError as error:
+        wire.send({"error": f"{orders['name']}: {sys.executable}: {error}; install it, or choose another with --python"})
+        return
+    if orders["folder"]:
+        os.chdir(orders["folder"])
+    wire.serve(requests, orders, server.handle)
+
+
+boot()

@@ -1,0 +1,226 @@
+"""The worker's end of the pipes, and what all workers share: numbers in and out, and faults."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+import re
+import signal
+import struct
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from time import monotonic
+from types import FrameType
+from typing import Any, BinaryIO, TypeVar
+
+T = TypeVar("T")
+Header = dict[str, Any]
+Reply = tuple[Header, bytes]
+Numbers = Sequence[float]
+
+REQUESTS, REPLIES = 3, 4
+LENGTHS = struct.Struct("II")
+MAX_MESSAGE = 400
+LIST, SCALAR, ARRAY, TUPLE = range(4)  # sim.Form
+FLOAT64, FLOAT32, INTEGER = range(3)  # sim.Kind
+
+orders: Header = {}
+next_beat = 0.0
+
+
+class Stop(BaseException):
+    """A failure to run at all, as opposed to the fault of one transition."""
+
+
+class ResultError(Exception):
+    """The user's code returned something of the wrong kind or size."""
+
+    def __init__(self, message: str, line: int = 0) -> None:
+        super().__init__(message)
+        self.line = line
+
+
+def send(header: Header | None, body: bytes = b"") -> None:
+    head = b"" if header is None else json.dumps(header).encode()
+    frame = memoryview(LENGTHS.pack(len(head), len(body)) + head + body)
+    while frame:
+        frame = frame[os.write(REPLIES, frame) :]
+
+
+def serve(requests: BinaryIO, given: Header, handle: Callable[[Header, bytes], Reply]) -> None:
+    """Answer requests until the pipe closes."""
+    global next_beat
+    orders.update(given)
+    os.set_inheritable(REQUESTS, False)
+    os.set_inheritable(REPLIES, False)
+    signal.signal(signal.SIGUSR1, report_stuck)
+    sys.argv[:] = [orders["name"]]
+    reserve = bytearray(1 << 20)  # given up to report that memory ran out
+    send({})
+    while lengths := requests.read(LENGTHS.size):
+        head, body = map(requests.read, LENGTHS.unpack(lengths))
+        next_beat = monotonic() + orders["beat"]
+        try:
+            send(*handle(json.loads(head), body))
+        except Stop as error:
+            send({"error": str(error)})
+        except BaseException as error:
+            reserve.clear()
+            send({"error": describe(error)})
+    os._exit(0)  # threads of the user's must not keep the process alive
+
+
+def alive(items: Iterable[T]) -> Iterator[T]:
+    """Yield the items, with a sign of life now and then between two of them."""
+    global next_beat
+    for item in items:
+        yield item
+        if monotonic() > next_beat:
+            send(None)
+            next_beat = monotonic() + orders["beat"]
+
+
+def report_stuck(_signal: int, frame: FrameType | None) -> None:
+    stack = []
+    while frame:
+        stack.append((frame.f_code.co_filename, frame.f_lineno))
+        frame = frame.f_back
+    send({"stuck": place(stack)})
+    os._exit(1)
+
+
+def place(stack: Iterable[tuple[str, int]]) -> str:
+    """Name the first of these lines that is the user's own."""
+    name: str = orders["name"]
+    folder = os.path.join(orders["folder"], "") if orders["folder"] else None
+    for file, line in stack:
+        if file == name:
+            return f"{name}:{line}"
+        if folder and file.startswith(folder) and "site-packages" not in file and not file.startswith(sys.base_prefix):
+            return f"{os.path.normpath(os.path.join(orders['given_folder'], file[len(folder) :]))}:{line}"
+    return name
+
+
+def out_of_memory(error: BaseException) -> bool:
+    # PyTorch's allocator raises a RuntimeError, and mmap an OSError.
+    return isinstance(error, MemoryError) or (
+        isinstance(error, (RuntimeError, OSError)) and "allocate memory" in str(error)
+    )
+
+
+def describe(error: BaseException) -> str:
+    """Return `file:line: ExceptionType: message`."""
+    stack, trace = [], error.__traceback__
+    while trace:
+        stack.append((trace.tb_frame.f_code.co_filename, trace.tb_lineno))
+        trace = trace.tb_next
+    try:
+        kind, message = type(error).__name__, str(error)[: MAX_MESSAGE // 2]
+    except Exception:
+        kind, message = "Exception", "its message cannot be printed"
+    if isinstance(error, SyntaxError) and error.filename and error.lineno:
+        stack.append((error.filename, error.lineno))
+        message = error.msg
+    if isinstance(error, ResultError):
+        kind, stack = "ValueError", [(orders["name"], error.line)] if error.line else []
+    if out_of_memory(error) and orders["memory"]:
+        kind, message = "MemoryError", f"stopped at the cap of {orders['memory'] >> 20} MiB, which --memory raises"
+    elif "cage" in orders:
+        message += confinement_hint(error, stack)
+    message = re.sub(" at 0x[0-9a-f]+", "", message)  # addresses differ from worker to worker
+    return f"{place(reversed(stack))}: {kind}{': ' if message else ''}{message}"[:MAX_MESSAGE]
+
+
+def confinement_hint(error: BaseException, stack: list[tuple[str, int]]) -> str:
+    files = [os.path.basename(file) for file, _ in stack[-1:]]
+    if isinstance(error, KeyError) and files in (["<frozen os>"], ["os.py"]):
+        return " (a confined model sees none of your environment variables; see --trust)"
+    if isinstance(error, PermissionError) or (isinstance(error, OSError) and files in (["socket.py"], ["request.py"])):
+        return " (a confined model cannot write, connect, start processes or read outside its folder; see --trust)"
+    return ""
+
+
+class Faults:
+    """The faults of one reply. A transition that has one ends in its status."""
+
+    def __init__(self, state_size: int) -> None:
+        self.blank = (0.0,) * (state_size + 1)
+        self.index: dict[str, int] = {}
+
+    def outcome(self, error: BaseException) -> Numbers:
+        escalate(error)
+        return (*self.blank, 2 + self.index.setdefault(describe(error), len(self.index)))
+
+    def reply(self, body: bytes) -> Reply:
+        return {"faults": list(self.index)}, body
+
+
+def escalate(error: BaseException) -> None:
+    """Raise the error again if it is no property of the transition that met it."""
+    if isinstance(error, Stop) or out_of_memory(error):
+        raise error
+
+
+def rows(body: bytes, width: int) -> list[Numbers]:
+    return list(struct.iter_unpack(f"{width}d", body))
+
+
+def flatten(value: Any, limit: int, depth: int = 0) -> list[float]:  # noqa: ANN401
+    """Return the numbers in a number, or in sequences of them. It may stop early beyond the limit."""
+    if hasattr(value, "tolist"):  # arrays, tensors and their scalars
+        value = value.tolist()
+    if type(value) in (list, tuple) and {*map(type, value)} == {float}:
+        return list(value)
+    if hasattr(value, "__float__") and not isinstance(value, complex):
+        return [float(value)]
+    if isinstance(value, (str, bytes, Mapping, Set)) or not hasattr(value, "__len__") or depth > 32:
+        raise ResultError("None" if value is None else f"a {type(value).__name__}")
+    flat: list[float] = []
+    for item in value:
+        flat += flatten(item, limit, depth + 1)
+        if len(flat) > limit:
+            break
+    return flat
+
+
+def numbers(value: object, size: int, what: str, line: int = 0) -> list[float]:
+    """Return exactly so many numbers from the value."""
+    try:
+        flat = flatten(value, size + 1000)
+    except ResultError as error:
+        raise ResultError(f"{what} has {error} where a number belongs", line) from None
+    if len(flat) != size:
+        raise ResultError(f"{what} has {len(flat)} numbers, not {size}", line)
+    return flat
+
+
+def whole(x: float) -> float:
+    return int(x) if x.is_integer() else x
+
+
+def nominal_cost(run: Callable[[], object], limit: int = 200_000) -> float:
+    """Return the nanoseconds that a call is taken to cost: a power of two, from counts and not from a clock.
+
+    The call is abandoned after so many lines and calls.
+    """
+    weights = {"line": 25, "call": 400, "c_call": 150}
+    events = cost = 0
+
+    def count(_frame: FrameType, event: str, _argument: object) -> Any:  # noqa: ANN401
+        nonlocal events, cost
+        events, cost = events + 1, cost + weights.get(event, 0)
+        if events > limit:
+            raise Stop
+        return count
+
+    sys.setprofile(lambda frame, event, argument: event == "c_call" and count(frame, event, argument))
+    sys.settrace(count)
+    try:
+        run()
+    except BaseException:
+        cost = cost if events <= limit else 0
+    finally:
+        sys.settrace(None)
+        sys.setprofile(None)
+    return float(2 ** round(math.log2(max(cost, 1))))

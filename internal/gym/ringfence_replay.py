@@ -1,0 +1,152 @@
+"""Copies of the environment, and the way to restore a state that always works: reset, and replay."""
+
+from __future__ import annotations
+
+import ast
+import gc
+import resource
+import struct
+import sys
+import types
+from collections.abc import Iterator
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+import ringfence_chance as chance
+import ringfence_spaces as spaces
+from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
+from ringfence_wire import Header, Numbers, alive, numbers, orders, rows
+
+# A trail is a state's history: the seed of its reset, then every action since.
+SEED = struct.Struct("Q")
+# Enough live copies for a worker's share of the rollouts that run side by side.
+MAX_COPIES, MAX_RESIDENT = 320, 1 << 30
+
+
+def typed(text: str) -> object:
+    """Read a keyword argument as a Python literal, or else as the text itself."""
+    try:
+        return ast.literal_eval(text.capitalize() if text.lower() in ("true", "false", "none") else text)
+    except (ValueError, SyntaxError):
+        return text
+
+
+def contents(root: object) -> Iterator[object]:
+    """Yield the objects that the root holds, short of code and what belongs to modules."""
+    seen, pending = set(), [root]
+    while pending:
+        x = pending.pop()
+        if id(x) not in seen and not isinstance(x, (type, types.ModuleType, str, int, float)):
+            seen.add(id(x))
+            yield x
+            pending += x.__closure__ or () if isinstance(x, types.FunctionType) else gc.get_referents(x)
+
+
+def prepare(recipe: Header) -> None:
+    """Import the environment's code, and watch the generators that its modules keep."""
+    chance.own_seeds()
+    sys.path.insert(0, orders["folder"])
+    Copy(recipe).env.close()
+    gc.collect()
+    chance.watch_all()
+
+
+class Copy:
+    """One instance of the environment, with every seed in our hands."""
+
+    def __init__(self, recipe: Header) -> None:
+        chance.entropy.seed(0)
+        chance.reseed(chance.watched, 0)
+        arguments: dict[str, Any] = {name: typed(text) for name, text in recipe["kwargs"].items()}
+        env = gym.make(recipe["id"], **{"disable_env_checker": True, **arguments})
+        self.limit = min((int(vars(x)["_max_episode_steps"]) for x in layers(env) if isinstance(x, TimeLimit)), default=0)
+        while type(env) in (TimeLimit, OrderEnforcing, PassiveEnvChecker):  # they change no transition
+            env = vars(env)["env"]
+        self.env, self.layers = env, layers(env)
+        self.state_layout = spaces.layout(env.observation_space, "observation")
+        self.action_layout = spaces.layout(env.action_space, "action")
+        self.ranges = spaces.ranges(env.action_space)
+        self.size = len(self.state_layout["Kinds"])
+        for layer in self.layers:
+            layer.action_space.seed(0)
+            layer.observation_space.seed(0)
+            if not recipe["narrow"] and spaces.is_continuous(layer.action_space):
+                # The environment gets the very numbers that the model gets, and `contains` accepts them.
+                layer.action_space.dtype = np.dtype(np.float64)
+        self.build = spaces.action_builder(env.action_space)
+        self.inner = chance.generators(contents(env))
+        self.truncated = False
+        self.observation: object = None
+
+    def generators(self) -> list[Any]:
+        """Return all that a step could draw from. A reset usually replaces the environment's own."""
+        attributes = (value for layer in self.layers for value in vars(layer).values())
+        return chance.watched + self.inner + chance.generators(attributes)
+
+    def reset(self, seed: int) -> list[float]:
+        chance.reseed(chance.watched + self.inner, seed)
+        self.observation, _ = self.env.reset(seed=seed)
+        return numbers(self.observation, self.size, "the observation")
+
+    def step(self, action: Numbers) -> Numbers:
+        """Return the observation, the reward, and 1 for termination."""
+        seen, reward, terminated, self.truncated, _ = self.env.step(self.build(action))
+        self.observation = seen
+        if type(seen) is np.ndarray and seen.shape == (self.size,):
+            seen = seen.tolist()
+        else:
+            seen = numbers(seen, self.size, "the observation")
+        if not isinstance(reward, (float, int)):
+            (reward,) = numbers(reward, 1, "the reward")
+        return (*seen, float(reward), 1.0 if terminated else 0.0)
+
+    def replay(self, trail: bytes, noise: int = 0) -> Copy:
+        """Follow a trail. With noise, whatever is drawn after the reset comes from that other seed."""
+        self.reset(*SEED.unpack_from(trail))
+        if noise:
+            chance.reseed(self.generators(), noise)
+        step, build = self.env.step, self.build
+        for action in alive(rows(trail[SEED.size :], len(self.ranges))):
+            step(build(action))
+        return self
+
+
+def layers(env: gym.Env[Any, Any]) -> list[gym.Env[Any, Any]]:
+    """Return the wrappers from the outside in, then the environment itself."""
+    return [env, *layers(env.env)] if isinstance(env, gym.Wrapper) else [env]
+
+
+class Stable:
+    """Keeps copies where they last stopped, so that a rollout in progress needs no replay."""
+
+    def __init__(self, recipe: Header, scratch: Copy, independent: bool) -> None:
+        self.recipe, self.scratch, self.independent = recipe, scratch, independent
+        self.live: dict[bytes, Copy] = {}  # by trail, the least recently used first
+        self.free: list[Copy] = []
+
+    def borrow(self) -> Copy:
+        """Return a copy for work whose last state nobody will want."""
+        if not self.independent:
+            self.live.clear()
+        return self.scratch
+
+    def take(self, trail: bytes) -> Copy:
+        """Return a copy at the end of the trail, to be given back with `keep`."""
+        return self.live.pop(trail, None) or self.spare().replay(trail)
+
+    def spare(self) -> Copy:
+        if not self.independent:
+            return self.borrow()
+        if self.free:
+            return self.free.pop()
+        resident = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        if self.live and (len(self.live) >= MAX_COPIES or resident > MAX_RESIDENT):
+            return self.live.pop(next(iter(self.live)))
+        return Copy(self.recipe)
+
+    def keep(self, copy: Copy, trail: bytes, going_on: bool) -> None:
+        if going_on and trail not in self.live:
+            self.live[trail] = copy
+        elif self.independent:
+            self.free.append(copy)

@@ -1,0 +1,171 @@
+"""Tries an environment out before it is trusted: is it deterministic, and how can its states be restored?"""
+
+from __future__ import annotations
+
+import random
+import struct
+import sys
+from typing import NamedTuple
+
+import numpy as np
+import ringfence_chance as chance
+from ringfence_replay import SEED, Copy
+from ringfence_snapshot import Snapshots, Unfaithful
+from ringfence_spaces import is_continuous
+from ringfence_wire import FLOAT32, INTEGER, Header, Numbers, Stop, alive, nominal_cost, orders
+
+ROLLOUTS, STEPS = 4, 48
+DEFAULT_HORIZON, LONGEST_SEARCHED = 200, 1000
+# Nanoseconds that a step costs at least, with this library loaded. Counting calls misses work done in C.
+FLOORS = {"numpy": 8_000, "torch": 128_000, "jax": 128_000, "mujoco": 128_000, "Box2D": 128_000}
+
+
+class Rollout(NamedTuple):
+    seed: int
+    start: bytes
+    actions: list[Numbers]
+    outcomes: list[bytes]
+
+
+def bits(values: Numbers) -> bytes:
+    return struct.pack(f"{len(values)}d", *values)
+
+
+def stochastic(evidence: str) -> Stop:
+    return Stop(
+        f"{orders['name']}: the simulator is stochastic: {evidence}. A model is compared with it transition by "
+        f"transition, so it must be deterministic after reset; turn its noise off with a knob, if it has one"
+    )
+
+
+def draw_actions(copy: Copy, seed: int, count: int) -> list[Numbers]:
+    """Return random actions, each held for 1, 2, 4 or 8 steps according to the seed."""
+    stream, whole = random.Random(seed), copy.action_layout["Kinds"][0] == INTEGER
+    held: list[Numbers] = []
+    while len(held) < count:
+        action = [stream.randint(int(low), int(high)) if whole else stream.uniform(low, high) for low, high in copy.ranges]
+        held += [action] * (1 << seed % 4)
+    return held[:count]
+
+
+def follow(copy: Copy, actions: list[Numbers]) -> list[bytes]:
+    """Step until the actions or the episode run out."""
+    outcomes = []
+    for action in alive(actions):
+        outcome = copy.step(action)
+        outcomes.append(bits(outcome))
+        if outcome[-1] or copy.truncated:
+            break
+    return outcomes
+
+
+def record(copy: Copy) -> list[Rollout]:
+    rollouts = []
+    for seed in range(ROLLOUTS):
+        start, actions = bits(copy.reset(seed)), draw_actions(copy, seed, min(STEPS, copy.limit or STEPS))
+        outcomes = follow(copy, actions)
+        rollouts.append(Rollout(seed, start, actions[: len(outcomes)], outcomes))
+    return rollouts
+
+
+def check_repeatable(copy: Copy, rollouts: list[Rollout]) -> None:
+    for rollout in reversed(rollouts):
+        if bits(copy.reset(rollout.seed)) != rollout.start:
+            raise stochastic(f"reset(seed={rollout.seed}) gave two different observations")
+        chance.reseed(copy.generators(), ROLLOUTS + rollout.seed)
+        if follow(copy, rollout.actions) != rollout.outcomes:
+            raise stochastic(f"after reset(seed={rollout.seed}), the same actions gave different results")
+
+
+def rounds_actions(copy: Copy, rollouts: list[Rollout]) -> bool:
+    """Report whether the environment keeps no more of an action than a float32 holds."""
+    return is_continuous(copy.env.action_space) and all(
+        follow(copy.replay(SEED.pack(r.seed)), np.array(r.actions, np.float32).tolist()) == r.outcomes for r in rollouts
+    )
+
+
+def independent(one: Copy, other: Copy, rollouts: list[Rollout]) -> bool:
+    """Report whether two copies can take turns without disturbing each other."""
+    pairs = [(one, rollouts[0]), (other, rollouts[1])]
+    starts = [bits(copy.reset(rollout.seed)) == rollout.start for copy, rollout in pairs]
+    turns = range(min(len(rollout.actions) for _, rollout in pairs))
+    return all(starts) and all(follow(c, r.actions[t : t + 1]) == r.outcomes[t : t + 1] for t in turns for c, r in pairs)
+
+
+def check_snapshots(one: Copy, other: Copy, rollouts: list[Rollout]) -> list[str]:
+    """Restore states of one copy into the other, out of order. Return the large attributes that move."""
+    moving: list[str] = []
+    while True:
+        source, saved, moved = Snapshots(one, moving), [], set[str]()
+        for rollout in rollouts:
+            one.reset(rollout.seed)
+            for t, action in enumerate(alive(rollout.actions)):
+                saved.append((source.save(), rollout, t))
+                one.step(action)
+            moved.update(source.moved())
+        if not moved:
+            break
+        moving += sorted(moved)
+    target = Snapshots(other, moving)
+    random.Random(0).shuffle(saved)
+    for snapshot, rollout, t in saved:
+        end = t + (STEPS if t % 16 == 1 else 1)  # what is lost may take a while to show
+        if follow(target.load(snapshot), rollout.actions[t:end]) != rollout.outcomes[t:end]:
+            raise Unfaithful("a snapshot of its attributes loses part of its state")
+    return moving
+
+
+def horizon(copy: Copy) -> tuple[int, str]:
+    if copy.limit:
+        return copy.limit, "the time limit"
+    steps = len(follow(copy.replay(SEED.pack(0)), draw_actions(copy, 0, LONGEST_SEARCHED)))
+    if copy.truncated:
+        return steps, "where it truncated an episode"
+    return DEFAULT_HORIZON, "a default, as there is no time limit; the knob max_episode_steps sets one"
+
+
+def first_copy(recipe: Header) -> tuple[Copy, list[Rollout]]:
+    """Make a copy and record rollouts on it, with float32 actions if it cannot take float64."""
+    copy = Copy(recipe)
+    try:
+        return copy, record(copy)
+    except Exception:
+        if recipe["narrow"] or not is_continuous(copy.env.action_space):
+            raise
+        recipe["narrow"] = True
+        copy = Copy(recipe)
+        return copy, record(copy)
+
+
+def examine(recipe: Header) -> Header:
+    """Return what Go needs to know of the environment, and complete the recipe by which workers run it."""
+    copy, rollouts = first_copy(recipe)
+    check_repeatable(copy, rollouts)
+    state = copy.state_layout
+    narrow_observation = getattr(copy.observation, "dtype", None) in (np.float32, np.float16)
+    if narrow_observation or rounds_actions(copy, rollouts):
+        state = {**state, "Kinds": [kind if kind == INTEGER else FLOAT32 for kind in state["Kinds"]]}
+    steps, reason = horizon(copy)
+    copy.reset(0)
+    floors = [floor for library, floor in FLOORS.items() if library in sys.modules]
+    cost = max(nominal_cost(lambda: copy.step(rollouts[0].actions[0])), *floors)
+
+    other = Copy(recipe)
+    recipe["independent"] = independent(copy, other, rollouts)
+    if not recipe["independent"]:
+        recipe["replay"] = "its instances share state"
+    elif not recipe["replay"]:
+        try:
+            recipe["moving"] = check_snapshots(copy, other, rollouts)
+        except Unfaithful as error:
+            recipe["replay"] = str(error)
+        except Exception as error:
+            recipe["replay"] = f"a restored snapshot raised {type(error).__name__}"
+    return {
+        "recipe": recipe,
+        "signature": {"State": state, "Action": copy.action_layout},
+        "actions": [{"low": low, "high": high} for low, high in copy.ranges],
+        "horizon": steps,
+        "horizon_reason": reason,
+        "cost": cost,
+    }
