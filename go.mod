@@ -17,6 +17,8 @@ require (
 	github.com/spf13/cobra v1.10.2
 	github.com/spf13/pflag v1.0.9
 	github.com/tidwall/gjson v1.21.0
+	github.com/tree-sitter/go-tree-sitter v0.25.0
+	github.com/tree-sitter/tree-sitter-python v0.23.6
 	golang.org/x/sys v0.51.0
 	golang.org/x/term v0.44.0
 	golang.org/x/text v0.44.0
@@ -33,3 +35,5 @@ require (
 )
 
 require kernel.org/pub/linux/libs/security/libcap/psx v1.2.78 // indirect
+
+require github.com/mattn/go-pointer v0.0.1 // indirect

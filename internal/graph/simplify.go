@@ -1,6 +1,9 @@
 package graph
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // simplify returns a simpler node with the same bits for every input, or nil.
 // A constant argument of a commutative operation comes last.
@@ -23,6 +26,14 @@ func (b *Builder) simplify(op Op, args []*Node) *Node {
 		if fraction, exp := math.Frexp(y.Value); y.Op == Const && math.Abs(fraction) == 0.5 && exp > -1000 && exp < 1000 {
 			return b.Apply(Mul, x, b.Const(1/y.Value))
 		}
+	case Abs:
+		if hasNoSign(x, 8) {
+			return x
+		}
+	case Float32:
+		if x.Op == op {
+			return x
+		}
 	case Neg, Not:
 		if x.Op == op {
 			return x.Args[0]
@@ -42,8 +53,25 @@ func (b *Builder) simplifyLogic(op Op, x, y *Node) *Node {
 		return decisive
 	case y.IsConst(), x == y:
 		return x
+	case y.Op == op && slices.Contains(y.Args, x):
+		return y
+	case (y.Op == And || y.Op == Or) && slices.Contains(y.Args, x): // x or (x and z)
+		return x
 	}
 	return nil
+}
+
+// selectCondition chooses between conditions by logic, so that a Select is always a number.
+func (b *Builder) selectCondition(cond, yes, no *Node) *Node {
+	switch {
+	case yes == cond, yes == b.Bool(true):
+		return b.Apply(Or, cond, no)
+	case no == cond, no == b.Bool(false):
+		return b.Apply(And, cond, yes)
+	case no == b.Bool(true):
+		return b.Apply(Or, b.Apply(Not, cond), yes)
+	}
+	return b.Apply(Or, b.Apply(And, cond, yes), b.Apply(And, b.Apply(Not, cond), no))
 }
 
 func (b *Builder) simplifySelect(cond, yes, no *Node) *Node {
@@ -52,10 +80,14 @@ func (b *Builder) simplifySelect(cond, yes, no *Node) *Node {
 		return yes
 	case cond.IsConst():
 		return no
-	case yes.Op.IsCondition(): // so that a Select is always a number
-		return b.Apply(Or, b.Apply(And, cond, yes), b.Apply(And, b.Apply(Not, cond), no))
 	case cond.Op == Not:
 		return b.Apply(Select, cond.Args[0], no, yes)
+	case yes.Op.IsCondition():
+		return b.selectCondition(cond, yes, no)
+	case cond.Op == Less && cond.Args[0] == yes && cond.Args[1] == no:
+		return b.Apply(Min, no, yes)
+	case cond.Op == Less && cond.Args[0] == no && cond.Args[1] == yes:
+		return b.Apply(Max, no, yes)
 	case yes.Op == Select && yes.Args[0] == cond:
 		return b.Apply(Select, cond, yes.Args[1], no)
 	case no.Op == Select && no.Args[0] == cond:
@@ -66,4 +98,19 @@ func (b *Builder) simplifySelect(cond, yes, no *Node) *Node {
 
 func isExactly(n *Node, v float64) bool {
 	return n.Op == Const && math.Float64bits(n.Value) == math.Float64bits(v)
+}
+
+// hasNoSign reports whether n is plainly NaN or at least a positive zero, looking so many nodes deep.
+func hasNoSign(n *Node, depth int) bool {
+	switch n.Op {
+	case Const:
+		return !math.Signbit(n.Value)
+	case Abs, Hypot, Exp:
+		return true
+	case Mul:
+		return n.Args[0] == n.Args[1]
+	case Add, Sqrt:
+		return depth > 0 && !slices.ContainsFunc(n.Args, func(arg *Node) bool { return !hasNoSign(arg, depth-1) })
+	}
+	return false
 }

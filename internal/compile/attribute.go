@@ -1,0 +1,178 @@
+package compile
+
+import (
+	"slices"
+	"strings"
+)
+
+func (m *machine) attribute(v value, name string) value {
+	return m.split(func() value {
+		if found := m.findAttribute(m.pick(v), name); found != nil {
+			return found
+		}
+		return m.refuse("the attribute %s of a %s", name, typeName(m.pick(v)))
+	})
+}
+
+// findAttribute returns nil for an attribute that Python may have and the machine does not.
+func (m *machine) findAttribute(v value, name string) value {
+	missing := func() value {
+		if isSpecial(name) {
+			m.Refuse("the attribute %s", name)
+		}
+		return m.fail("AttributeError", "'%s' object has no attribute '%s'", typeName(v), name)
+	}
+	switch v := v.(type) {
+	case module:
+		return m.member(v, name)
+	case *object:
+		inherited := v.class.find(name)
+		if d, ok := inherited.(*descriptor); ok && d.kind == "property" {
+			return m.bound(d, v, v.class)
+		}
+		return m.ifBound(v.attributes.get(name), itself, func() value {
+			if inherited == nil {
+				return missing()
+			}
+			return m.bound(inherited, v, v.class)
+		})
+	case *class:
+		if name == "__name__" {
+			return v.name
+		} else if v.kind == tupleClass && v.fieldIndex(name) >= 0 {
+			return nil
+		}
+		return m.bound(v.find(name), nil, v)
+	case *ancestor:
+		if found := v.class.find(name); found != nil || name != "__init__" {
+			return m.bound(found, v.self, classOf(v.self))
+		}
+		return &builtin{"object.__init__", "", func(*machine, []value) value { return none{} }}
+	case *descriptor:
+		if v.kind == "property" && name == "setter" {
+			return &builtin{"setter", "_", func(_ *machine, a []value) value { return &descriptor{v.kind, v.callee, a[0]} }}
+		}
+		return nil
+	case *builtin:
+		if name == "__name__" {
+			return v.name[strings.LastIndex(v.name, ".")+1:]
+		}
+		return nil
+	case none:
+		return missing()
+	}
+	return m.valueAttribute(v, name, missing)
+}
+
+func (c *class) fieldIndex(name string) int {
+	return slices.IndexFunc(c.fields, func(f field) bool { return f.name == name })
+}
+
+// valueAttribute finds the attributes of numbers, containers, named tuples and members of enums.
+func (m *machine) valueAttribute(v value, name string, missing func() value) value {
+	switch v := v.(type) {
+	case *record:
+		if i := v.class.fieldIndex(name); i >= 0 {
+			return v.items[i]
+		}
+	case *member:
+		if name == "name" {
+			return v.name
+		} else if name == "value" {
+			return v.value
+		}
+	}
+	if c := classOf(v); c != nil && c.find(name) != nil {
+		return m.bound(c.find(name), v, c)
+	}
+	if isNumpy(v) {
+		return m.arrayAttribute(v, name)
+	}
+	if b, ok := library[typeName(plain(v))+"."+name]; ok && classOf(plain(v)) == nil {
+		return &method{v, b}
+	}
+	if isBasic(v) && isArrayOnly(name) {
+		return missing()
+	}
+	return nil
+}
+
+// isArrayOnly reports whether a name is one that models use to tell an array from a list or number.
+func isArrayOnly(name string) bool {
+	return slices.Contains([]string{"shape", "ndim", "size", "dtype", "item", "tolist", "astype", "flatten", "reshape"}, name)
+}
+
+// bound returns an attribute found in a class, as seen from an instance, or from the class if self is nil.
+func (m *machine) bound(v, self value, c *class) value {
+	switch v := v.(type) {
+	case *function:
+		if self != nil {
+			return &method{self, v}
+		}
+	case *descriptor:
+		switch {
+		case v.kind == "staticmethod":
+			return v.callee
+		case v.kind == "classmethod":
+			return &method{c, v.callee}
+		case self != nil:
+			return m.invoke(v.callee, self)
+		}
+	case *choice:
+		if _, ok := whole(v); !ok {
+			m.Refuse("a class attribute that depends on the input")
+		}
+	}
+	return v
+}
+
+// special returns a special method of an object.
+func (m *machine) special(o *object, name string) value {
+	found := o.class.find(name)
+	if found == nil {
+		m.Refuse("%s has no method %s", o.class.name, name)
+	}
+	return m.bound(found, o, o.class)
+}
+
+func (m *machine) setAttribute(target value, name string, v value) {
+	m.split(func() value {
+		o, ok := m.pick(target).(*object)
+		if !ok || isSpecial(name) || o.class.frozen {
+			m.Refuse("assigning to the attribute %s of a %s", name, typeName(m.pick(target)))
+		}
+		switch d, ok := o.class.find(name).(*descriptor); {
+		case !ok || d.kind != "property":
+			m.set(o.attributes.cell(name), v)
+		case d.setter == nil:
+			m.fail("AttributeError", "property '%s' of '%s' object has no setter", name, o.class.name)
+		default:
+			m.invoke(d.setter, o, v)
+		}
+		return nil
+	})
+}
+
+// hasAttribute is "hasattr".
+func (m *machine) hasAttribute(v value, name string) value {
+	_, isNumber := v.(num)
+	sized := isSequence(v) || is[*array](v) || is[*dict](v) || is[string](v)
+	if (name == "__len__" || name == "__iter__") && (sized || isNumber) {
+		return m.bool(sized)
+	}
+	return m.attributeOr(v, name, func(value) value { return m.bool(true) }, m.bool(false))
+}
+
+// attributeOr gives a function of an attribute, or otherwise where looking for it raises AttributeError.
+func (m *machine) attributeOr(v value, name string, then func(value) value, otherwise value) value {
+	return m.catching("AttributeError", otherwise, func() value { return then(m.attribute(v, name)) })
+}
+
+// implicitSuper returns the arguments that "super()" stands for.
+func (f *frame) implicitSuper() tuple {
+	s := f.scope
+	if s == nil || s.function == nil || s.parent == nil || s.parent.class == nil || len(s.function.Params) == 0 {
+		f.Refuse("super() outside a method")
+	}
+	return tuple{s.parent.class, f.load(s.function.Params[0].Name)}
+}

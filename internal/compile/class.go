@@ -1,0 +1,389 @@
+package compile
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ringfence/ringfence/internal/compile/flow"
+	"github.com/ringfence/ringfence/internal/compile/number"
+	"github.com/ringfence/ringfence/internal/graph"
+	"github.com/ringfence/ringfence/internal/syntax"
+)
+
+type classKind int
+
+const (
+	plainClass classKind = iota
+	dataClass
+	tupleClass
+	enumClass
+	exceptionClass
+)
+
+// A class has at most one base.
+type class struct {
+	name       string
+	base       *class
+	kind       classKind
+	attributes *namespace // nil for one of Python's own
+	body       []syntax.Stmt
+
+	fields  []field // of a dataclass or named tuple
+	frozen  bool    // of a dataclass
+	ints    bool    // of an enum: its members are ints too
+	members tuple   // of an enum, in order
+	byName  *dict   // of an enum
+}
+
+type (
+	// An object is an instance of a plain class or a dataclass.
+	object struct {
+		class      *class
+		attributes *namespace
+	}
+	// A record is an instance of a named tuple.
+	record struct {
+		class *class
+		items tuple
+	}
+	// A member belongs to an enum.
+	member struct {
+		class *class
+		name  string
+		value value
+	}
+	// A field of a dataclass or named tuple may have an initial value, or a factory for one.
+	field struct {
+		name             string
+		initial, factory value
+	}
+	// A descriptor is a "property", "staticmethod" or "classmethod".
+	descriptor struct {
+		kind           string
+		callee, setter value
+	}
+	// An ancestor is the result of "super()".
+	ancestor struct {
+		class *class
+		self  value
+	}
+	automatic struct{} // "enum.auto()"
+)
+
+var (
+	objectClass     = &class{name: "object"}
+	namedTupleClass = &class{name: "NamedTuple", kind: tupleClass}
+	plainEnumClass  = &class{name: "Enum", kind: enumClass}
+	intEnumClass    = &class{name: "IntEnum", kind: enumClass, base: plainEnumClass, ints: true}
+)
+
+func classOf(v value) *class {
+	switch v := v.(type) {
+	case *object:
+		return v.class
+	case *record:
+		return v.class
+	case *member:
+		return v.class
+	case *exception:
+		return v.class
+	}
+	return nil
+}
+
+// plain returns the tuple behind a named tuple, the int behind a member of an IntEnum, or else v.
+func plain(v value) value {
+	switch v := v.(type) {
+	case *record:
+		return v.items
+	case *member:
+		if v.class.ints {
+			return v.value
+		}
+	}
+	return v
+}
+
+// find returns an attribute of a class or its bases, or nil.
+func (c *class) find(name string) value {
+	for ; c != nil && c.attributes != nil; c = c.base {
+		if c.attributes.has(name) {
+			return c.attributes.get(name)
+		}
+	}
+	return nil
+}
+
+func (c *class) inherits(other *class) bool {
+	return c != nil && (c == other || c.base.inherits(other))
+}
+
+func isSpecial(name string) bool {
+	return strings.HasPrefix(name, "__") && strings.HasSuffix(name, "__")
+}
+
+// honours reports whether the machine calls a special method wherever Python would.
+func (c *class) honours(name string) bool {
+	name = strings.Trim(name, "_")
+	for _, operator := range specialNames {
+		if name == operator || name == "r"+operator {
+			return c.kind == plainClass
+		}
+	}
+	return name == "repr" || name == "str" && c.kind != exceptionClass ||
+		c.kind == plainClass && slices.Contains([]string{"init", "post_init", "call", "getitem", "neg", "abs"}, name)
+}
+
+func (f *frame) newClass(e *syntax.Class) value {
+	c := &class{name: e.Name, base: objectClass, body: e.Body}
+	for i, v := range f.evalAll(e.Bases) {
+		base, ok := v.(*class)
+		if !ok || i > 0 || base.attributes != nil && base.kind != plainClass && base.kind != exceptionClass {
+			f.Refuse("a class with these bases")
+		}
+		c.base, c.kind, c.ints = base, base.kind, base.ints
+	}
+	for base, depth := c, 0; base != nil; base, depth = base.base, depth+1 {
+		if depth > maxCalls {
+			f.Refuse("a class with more than %d ancestors", maxCalls)
+		}
+	}
+	s := f.newScope(e.Scope, f.scope)
+	s.class, c.attributes = c, s.namespace
+	(&frame{machine: f.machine, scope: s}).block(e.Body)
+	f.line = e.Line
+	if slices.Contains([]string{"int", "float", "bool", "str", "tuple", "list", "dict", "set", "frozenset", "range", "slice", "NoneType"}, c.name) {
+		f.Refuse("a class named like a built-in type")
+	}
+	for name, cell := range s.cells {
+		if isSpecial(name) && !c.honours(name) || is[*choice](cell.Value) {
+			f.Refuse("a class with a special method, or an attribute that depends on the input")
+		}
+	}
+	switch c.kind {
+	case tupleClass:
+		c.fields = f.fieldsOf(c)
+	case enumClass:
+		f.makeMembers(c)
+	}
+	return c
+}
+
+// declared calls visit for each name that the body of a class assigns.
+func (m *machine) declared(c *class, visit func(name string, s *syntax.Assign)) {
+	for _, s := range c.body {
+		switch s := s.(type) {
+		case *syntax.Define, *syntax.Literal:
+			continue
+		case *syntax.Assign:
+			if name, ok := s.Targets[0].(*syntax.Name); ok && len(s.Targets) == 1 {
+				visit(name.ID, s)
+				continue
+			}
+		}
+		m.Refuse("this statement in the body of %s", c.name)
+	}
+}
+
+func (m *machine) fieldsOf(c *class) (fields []field) {
+	m.declared(c, func(name string, s *syntax.Assign) {
+		if !s.Annotated || slices.Contains(s.Annotations, "ClassVar") && c.kind != tupleClass {
+			return
+		}
+		f := field{name: name, initial: c.find(name)}
+		if described, ok := f.initial.(*field); ok {
+			f.initial, f.factory = described.initial, described.factory
+			m.set(c.attributes.cell(name), orUnbound(f.initial))
+		}
+		m.Spend(len(fields))
+		misplaced := len(fields) > 0 && fields[len(fields)-1].optional() && !f.optional()
+		mutable := is[*list](f.initial) || is[*dict](f.initial) || is[*array](f.initial) || is[*object](f.initial)
+		if misplaced || mutable || c.kind == tupleClass && name[0] == '_' ||
+			slices.ContainsFunc(fields, func(g field) bool { return g.name == name }) {
+			m.Refuse("the field %s of %s", name, c.name)
+		}
+		fields = append(fields, f)
+	})
+	return fields
+}
+
+func (f field) optional() bool { return f.initial != nil || f.factory != nil }
+
+func orUnbound(v value) value {
+	if v == nil {
+		return unbound{}
+	}
+	return v
+}
+
+func (m *machine) makeMembers(c *class) {
+	c.byName = m.newDict(tuple{})
+	next := 1.0
+	m.declared(c, func(name string, s *syntax.Assign) {
+		v := c.attributes.get(name)
+		if is[automatic](v) && next > 0 {
+			v = m.Const(number.Int, next)
+		}
+		x, isNumber := v.(num)
+		isInt := isNumber && x.Kind == number.Int && x.Node.IsConst()
+		if next = max(next, 1); !isInt || x.Lo+1 < next {
+			next = -1
+		} else {
+			next = x.Lo + 1
+		}
+		if s.Value == nil || name[0] == '_' || !isInt && (c.ints || !isNumber && !is[string](v) && !is[tuple](v)) {
+			m.Refuse("the member %s of %s", name, c.name)
+		}
+		i := slices.IndexFunc(c.members, func(other value) bool { return m.flow.Decide(m.itemsEqual(other.(*member).value, v)) })
+		if i < 0 {
+			i, c.members = len(c.members), append(c.members, &member{c, name, v})
+		}
+		m.set(c.attributes.cell(name), c.members[i])
+		m.insert(c.byName, name, c.members[i])
+	})
+}
+
+func (m *machine) instantiate(c *class, args []value, keywords []keyword) value {
+	switch {
+	case c.kind == exceptionClass && len(keywords) == 0:
+		return m.newException(c, args)
+	case c.attributes == nil, c.kind == exceptionClass, c.kind == enumClass && (len(args) != 1 || len(keywords) > 0):
+		return m.refuse("calling %s in this way", c.name)
+	case c.kind == enumClass:
+		return m.memberFor(c, args[0])
+	case c.kind == tupleClass:
+		return &record{c, m.fieldValues(c, args, keywords)}
+	}
+	o := &object{c, m.newNamespace()}
+	initializer := c.find("__init__")
+	if c.kind == dataClass {
+		for i, v := range m.fieldValues(c, args, keywords) {
+			o.attributes.cell(c.fields[i].name).Value = v
+		}
+		initializer, args, keywords = c.find("__post_init__"), nil, nil
+	}
+	if initializer == nil && len(args)+len(keywords) > 0 {
+		m.fail("TypeError", "%s() takes no arguments", c.name)
+	}
+	if initializer != nil && !is[none](m.call(m.bound(initializer, o, c), args, keywords)) {
+		m.Refuse("an initializer that returns a value")
+	}
+	return o
+}
+
+func (m *machine) memberFor(c *class, v value) value {
+	return m.flow.Block(func(found *flow.Join) value {
+		for _, candidate := range c.members {
+			matches := m.either(m.itemsEqual(candidate.(*member).value, v), func() *graph.Node { return m.identical(candidate, v) })
+			m.flow.When(matches, func() { m.flow.Leave(found, candidate) })
+		}
+		return m.fail("ValueError", "%s is not a valid %s", m.describe(v), c.name)
+	})
+}
+
+func (m *machine) fieldValues(c *class, args []value, keywords []keyword) tuple {
+	signature := &syntax.Func{Name: c.name}
+	for _, f := range c.fields {
+		signature.Params = append(signature.Params, syntax.Param{Name: f.name})
+	}
+	values, _, _ := m.bind(signature, args, keywords)
+	for i, f := range c.fields {
+		switch {
+		case values[i] != nil:
+		case f.initial != nil:
+			values[i] = f.initial
+		case f.factory != nil:
+			values[i] = m.invoke(f.factory)
+		default:
+			m.fail("TypeError", "%s() missing a required argument: '%s'", c.name, f.name)
+		}
+	}
+	return values
+}
+
+func (m *machine) fieldsIn(o *object) (values tuple) {
+	for _, f := range o.class.fields {
+		values = append(values, m.attribute(o, f.name))
+	}
+	return values
+}
+
+func (m *machine) objectsEqual(x, y *object) *graph.Node {
+	if x.class != y.class || x.class.kind != dataClass {
+		return m.Graph.Bool(false)
+	}
+	return m.allEqual(m.fieldsIn(x), m.fieldsIn(y))
+}
+
+// replacing is "dataclasses.replace" and the "_replace" of a named tuple.
+func (m *machine) replacing(v value, changes []keyword) value {
+	c := classOf(v)
+	if c == nil || c.kind != dataClass && c.kind != tupleClass {
+		m.Refuse("replacing the fields of a %s", typeName(v))
+	}
+	keywords := slices.Clone(changes)
+	for _, f := range c.fields {
+		if !slices.ContainsFunc(changes, func(k keyword) bool { return k.name == f.name }) {
+			keywords = append(keywords, keyword{f.name, m.attribute(v, f.name)})
+		}
+	}
+	if len(keywords) != len(c.fields) {
+		m.Refuse("replacing a field that %s does not have", c.name)
+	}
+	return m.instantiate(c, nil, keywords)
+}
+
+func (m *machine) dataclass(v value, frozen bool) value {
+	c, ok := v.(*class)
+	if !ok || c.kind != plainClass || c.base != objectClass || c.find("__init__") != nil {
+		m.Refuse("a dataclass with a base or its own __init__")
+	}
+	made := *c // classes are not in cells, so the undecorated one must stay as it is
+	made.kind, made.frozen, made.fields = dataClass, frozen, m.fieldsOf(c)
+	return &made
+}
+
+func (m *machine) namedTuple(name, names value) value {
+	if s, ok := names.(string); ok {
+		names = m.invoke(m.attribute(strings.ReplaceAll(s, ",", " "), "split"))
+	}
+	c := &class{name: m.describe(name), base: namedTupleClass, kind: tupleClass, attributes: m.newNamespace()}
+	for _, item := range m.items(names) {
+		s, ok := item.(string)
+		if !ok || s == "" || !is[string](name) {
+			m.Refuse("a named tuple with these names")
+		}
+		c.body = append(c.body, &syntax.Assign{Targets: []syntax.Expr{&syntax.Name{ID: s}}, Annotated: true})
+	}
+	c.fields = m.fieldsOf(c)
+	return c
+}
+
+func defineClasses() {
+	for _, kind := range []string{"property", "staticmethod", "classmethod"} {
+		define(kind, "_", func(_ *machine, a []value) value { return &descriptor{kind: kind, callee: a[0]} })
+	}
+	define("super", "_ _", func(m *machine, a []value) value {
+		c, ok := a[0].(*class)
+		if !ok || c.kind != plainClass || !classOf(a[1]).inherits(c) {
+			m.Refuse("this use of super")
+		}
+		return &ancestor{c.base, a[1]}
+	})
+	define("dataclasses.dataclass", "_? frozen=", func(m *machine, a []value) value {
+		frozen := m.flag(a[1])
+		decorator := &builtin{"dataclass", "_", func(m *machine, a []value) value { return m.dataclass(a[0], frozen) }}
+		if a[0] == nil {
+			return decorator
+		}
+		return m.invoke(decorator, a[0])
+	})
+	define("dataclasses.field", "default= default_factory=", func(_ *machine, a []value) value { return &field{initial: a[0], factory: a[1]} })
+	for _, name := range []string{"dataclasses.replace", "tuple._replace"} {
+		define(name, "_ **", func(m *machine, a []value) value { return m.replacing(m.pick(a[0]), a[1].([]keyword)) })
+	}
+	define("collections.namedtuple", "typename field_names", func(m *machine, a []value) value { return m.namedTuple(a[0], a[1]) })
+	define("enum.auto", "", func(*machine, []value) value { return automatic{} })
+	library["object"], library["typing.NamedTuple"] = objectClass, namedTupleClass
+	library["enum.Enum"], library["enum.IntEnum"] = plainEnumClass, intEnumClass
+}

@@ -1,0 +1,79 @@
+package compile_test
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/ringfence/ringfence/internal/compile"
+	"github.com/ringfence/ringfence/internal/graph"
+	"github.com/ringfence/ringfence/internal/source"
+	"github.com/ringfence/ringfence/internal/testenv"
+	"github.com/ringfence/ringfence/sim"
+)
+
+func layout(form sim.Form, kind sim.Kind, size int) sim.Layout {
+	return sim.Layout{Form: form, Kinds: slices.Repeat([]sim.Kind{kind}, size)}
+}
+
+// floats is the signature of a world file with one action.
+func floats(stateSize int) sim.Signature {
+	return sim.Signature{State: layout(sim.List, sim.Float64, stateSize), Action: layout(sim.Scalar, sim.Float64, 1)}
+}
+
+func roots(p *graph.Program) []*graph.Node {
+	all := append(slices.Clone(p.Next), p.Reward, p.Done)
+	for _, r := range p.Raises {
+		all = append(all, r.When)
+	}
+	return all
+}
+
+type artifact struct {
+	ID, World, Code string
+	Failures        *int
+}
+
+func (a artifact) compile() (*graph.Program, error) {
+	size := 4
+	if strings.HasPrefix(a.World, "cart") || strings.HasPrefix(a.World, "pendulum") {
+		size = 2
+	}
+	return compile.Program(source.File{Name: a.ID, Text: a.Code}, floats(size))
+}
+
+func decodeLines[T any](t testing.TB, path string) (rows []T) {
+	t.Helper()
+	f, err := os.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer f.Close()
+	for decoder := json.NewDecoder(f); decoder.More(); {
+		var row T
+		if err := decoder.Decode(&row); err != nil {
+			t.Fatal(err)
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+func TestCorpusCompiles(t *testing.T) {
+	for _, a := range decodeLines[artifact](t, testenv.Shared(t, "corpus/artifacts.jsonl")) {
+		_, err := a.compile()
+		if loads := a.Failures != nil; loads != (err == nil) || errors.As(err, new(*compile.Unsupported)) {
+			t.Errorf("%s: CPython loads it: %v; compiling gives: %v", a.ID, loads, err)
+		}
+	}
+}
+
+func BenchmarkCorpus(b *testing.B) {
+	corpus := decodeLines[artifact](b, testenv.Shared(b, "corpus/artifacts.jsonl"))
+	for i := 0; b.Loop(); i++ {
+		_, _ = corpus[i%len(corpus)].compile()
+	}
+}

@@ -1,0 +1,108 @@
+package compile
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ringfence/ringfence/internal/compile/number"
+	"github.com/ringfence/ringfence/internal/syntax"
+)
+
+// library holds the built-ins by name, the members of modules as "module.name", and methods as
+// "type.name". Constants are Go numbers, since nodes belong to one machine. Only init writes to it.
+var library = map[string]value{}
+
+// A module is known by its name.
+type module string
+
+// A quietContext is a context manager that changes nothing that a graph can see.
+type quietContext struct{}
+
+var futureAnnotations = &hint{}
+
+func init() {
+	for _, name := range strings.Fields(`__future__ abc cmath collections collections.abc copy dataclasses enum functools
+		itertools json logging math numbers numpy numpy.linalg numpy.random numpy.typing operator os random re
+		statistics sys time typing warnings`) {
+		library["import "+name] = module(name)
+	}
+	for _, name := range strings.Fields(`Callable Iterable Iterator Mapping MutableSequence Sequence`) {
+		library["collections.abc."+name], library["typing."+name] = &hint{}, &hint{}
+	}
+	for _, name := range strings.Fields(`Annotated Any ClassVar Dict Final FrozenSet List Literal Optional Set Tuple Type TypeAlias Union`) {
+		library["typing."+name] = &hint{}
+	}
+	for _, name := range strings.Fields(`ArrayLike DTypeLike NDArray`) {
+		library["numpy.typing."+name] = &hint{}
+	}
+	library["__future__.annotations"], library["typing.TYPE_CHECKING"] = futureAnnotations, false
+	for _, name := range strings.Fields(`division print_function absolute_import`) {
+		library["__future__."+name] = &hint{}
+	}
+	define("typing.cast", "_ _", func(_ *machine, a []value) value { return a[1] })
+	for _, more := range []func(){
+		defineBuiltins, defineTypes, defineIterators, defineSequences, defineDicts, defineStrings, defineClasses,
+		defineCopies, defineMath, defineRandom, defineArrays, defineUfuncs, defineReductions,
+	} {
+		more()
+	}
+}
+
+func define(name, params string, run implementation) { library[name] = &builtin{name, params, run} }
+
+// builtinNamed returns what the library has under a name, or nil.
+func (m *machine) builtinNamed(name string) value {
+	if c := exceptions[name]; c != nil {
+		return c
+	}
+	switch v := library[name].(type) {
+	case float64:
+		return m.Const(number.Float, v)
+	case bool:
+		return m.bool(v)
+	default:
+		return v
+	}
+}
+
+// isPythonBuiltin reports whether some version of Python may know a name without an import.
+func isPythonBuiltin(name string) bool {
+	const others = " abs aiter all anext any ascii bin bool breakpoint bytearray bytes callable chr classmethod compile" +
+		" complex copyright credits delattr dict dir divmod enumerate eval exec exit filter float format frozendict frozenset" +
+		" getattr globals hasattr hash help hex id input int isinstance issubclass iter len license list locals map max" +
+		" memoryview min next object oct open ord pow print property quit range repr reversed round sentinel set setattr slice" +
+		" sorted staticmethod str sum super tuple type vars zip Ellipsis NotImplemented "
+	return isSpecial(name) || strings.Contains(others, " "+name+" ") ||
+		slices.ContainsFunc([]string{"Error", "Warning", "Exception", "Exit", "Interrupt", "Iteration", "ExceptionGroup"},
+			func(suffix string) bool { return strings.HasSuffix(name, suffix) })
+}
+
+func (m *machine) member(from module, name string) value {
+	full := string(from) + "." + name
+	if v := library["import "+full]; v != nil {
+		return v
+	}
+	v := m.builtinNamed(full)
+	if v == nil {
+		m.Refuse("%s", full)
+	}
+	return v
+}
+
+func (f *frame) importing(s *syntax.Import) {
+	from, ok := library["import "+s.Module].(module)
+	switch {
+	case !ok:
+		f.Refuse("import %s", s.Module)
+	case s.Member == "*" && from == "math":
+		f.importMath()
+	case s.Member == "*":
+		f.Refuse("from %s import *", from)
+	case s.Member != "":
+		f.store(s.As, f.member(from, s.Member))
+	case s.Root:
+		f.store(s.As, module(s.As))
+	default:
+		f.store(s.As, from)
+	}
+}

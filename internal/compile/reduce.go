@@ -1,0 +1,192 @@
+package compile
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/ringfence/ringfence/internal/compile/number"
+	"github.com/ringfence/ringfence/internal/graph"
+)
+
+// reduce applies a function to all the elements of an array, or to each line along an axis.
+func (m *machine) reduce(v, along value, f func(*machine, []num) num) value {
+	t := m.tensorOf(v, nil)
+	if m.Spend(2 * len(t.items)); len(t.items) == 0 {
+		m.Refuse("reducing an empty array")
+	} else if !given(along) {
+		return f(m, t.items)
+	}
+	axis := m.axis(along, len(t.shape))
+	n, stride := t.shape[axis], sizeOf(t.shape[axis+1:])
+	out := tensor{shape: slices.Delete(slices.Clone(t.shape), axis, axis+1)}
+	for _, start := range offsets([][]int{scaled(counting(sizeOf(t.shape[:axis])), n*stride), counting(stride)}) {
+		out.items = append(out.items, f(m, gathered(t.items[start:], scaled(counting(n), stride))))
+	}
+	out.kind = out.items[0].Kind
+	return m.result(out)
+}
+
+// widened returns a number in the kind in which NumPy accumulates it.
+func (m *machine) widened(x num) num {
+	if x.Kind.IsFloat() {
+		return x
+	}
+	return m.Cast(x, number.Int64)
+}
+
+func (m *machine) accumulate(op string, xs []num) num {
+	total := m.widened(xs[0])
+	for _, x := range xs[1:] {
+		total = m.Binary(op, total, x)
+	}
+	return total
+}
+
+func (m *machine) sum(xs []num) num { return m.accumulate("+", xs) }
+
+func (m *machine) inner(xs, ys []num) num {
+	m.Spend(2 * len(xs))
+	products := make([]num, len(xs))
+	for i := range xs {
+		products[i] = m.Binary("*", xs[i], ys[i])
+	}
+	if len(xs) == 0 || products[0].Kind.IsBool() {
+		m.Refuse("a product of empty or boolean arrays")
+	}
+	return m.Cast(m.sum(products), products[0].Kind)
+}
+
+func (m *machine) anyOf(v value) *graph.Node { return m.truth(m.invoke(library["numpy.any"], v)) }
+func (m *machine) allOf(v value) *graph.Node { return m.truth(m.invoke(library["numpy.all"], v)) }
+
+func extremeOf(op graph.Op) func(*machine, []num) num {
+	return func(m *machine, xs []num) num {
+		best := xs[0]
+		for _, x := range xs[1:] {
+			best = m.Extreme(op, best, x)
+		}
+		return best
+	}
+}
+
+// positionOf is "argmin" or "argmax": the first extreme, or the first NaN.
+func positionOf(beats string) func(*machine, []num) num {
+	return func(m *machine, xs []num) num {
+		best, at := m.real(xs[0]), m.Const(number.Int64, 0)
+		for i, x := range xs[1:] {
+			x = m.real(x)
+			better := m.Or(m.Compare(beats, x, best).Node, m.And(m.IsNaN(x), m.Not(m.IsNaN(best))))
+			best, at = m.Select(better, x, best), m.Select(better, m.Const(number.Int64, float64(i+1)), at)
+		}
+		return at
+	}
+}
+
+func logicalOf(op string) func(*machine, []num) num {
+	return func(m *machine, xs []num) num {
+		total := numpyBool(m.Truth(xs[0]))
+		for _, x := range xs[1:] {
+			total = m.Binary(op, total, numpyBool(m.Truth(x)))
+		}
+		return total
+	}
+}
+
+// inexact returns numbers as floats of their own precision, or as float64.
+func (m *machine) inexact(xs []num) []num {
+	out := slices.Clone(xs)
+	for i, x := range xs {
+		if !x.Kind.IsFloat() {
+			out[i] = m.Cast(x, number.Float64)
+		}
+	}
+	return out
+}
+
+func defineReductions() {
+	for names, f := range map[string]func(*machine, []num) num{
+		"sum":      (*machine).sum,
+		"prod":     func(m *machine, xs []num) num { return m.accumulate("*", xs) },
+		"mean":     func(m *machine, xs []num) num { return m.Binary("/", m.sum(m.inexact(xs)), m.int(len(xs))) },
+		"min amin": extremeOf(graph.Min), "max amax": extremeOf(graph.Max),
+		"argmin": positionOf("<"), "argmax": positionOf(">"),
+		"any": logicalOf("|"), "all": logicalOf("&"),
+	} {
+		for name := range strings.FieldsSeq(names) {
+			define("numpy."+name, "a axis?", func(m *machine, a []value) value { return m.reduce(a[0], a[1], f) })
+		}
+	}
+	define("numpy.cumsum", "_", func(m *machine, a []value) value {
+		var sums tuple
+		for i, x := range m.tensorOf(a[0], nil).items {
+			if sums = append(sums, m.widened(x)); i > 0 {
+				sums[i] = m.binary("+", sums[i-1], x)
+			}
+		}
+		return m.copyArray(sums, nil)
+	})
+	define("numpy.linalg.norm", "x ord? axis?", (*machine).norm)
+	define("numpy.matmul", "_ _", func(m *machine, a []value) value { return m.matmul(m.tensor(a[0]), m.tensor(a[1])) })
+	define("numpy.dot", "_ _", func(m *machine, a []value) value {
+		x, y := m.tensorOf(a[0], nil), m.tensorOf(a[1], nil)
+		if len(x.shape) == 0 || len(y.shape) == 0 {
+			return m.binary("*", m.result(x), m.result(y))
+		}
+		return m.matmul(x, y)
+	})
+	define("numpy.outer", "_ _", func(m *machine, a []value) value {
+		return m.binary("*", m.reshape(m.flatten(a[0]), []int{-1, 1}), m.flatten(a[1]))
+	})
+	define("numpy.cross", "_ _", func(m *machine, a []value) value {
+		x, y := m.tensorOf(a[0], nil), m.tensorOf(a[1], nil)
+		if !slices.Equal(x.shape, []int{3}) || !slices.Equal(y.shape, []int{3}) {
+			m.Refuse("numpy.cross of anything but two vectors of length 3")
+		}
+		minor := func(i, j int) value {
+			return m.Binary("-", m.Binary("*", x.items[i], y.items[j]), m.Binary("*", x.items[j], y.items[i]))
+		}
+		return m.copyArray(tuple{minor(1, 2), minor(2, 0), minor(0, 1)}, nil)
+	})
+}
+
+func (m *machine) norm(a []value) value {
+	order := 2.0
+	if given(a[1]) {
+		x, known := m.real(a[1]).Const()
+		if order = x; !known || !given(a[2]) && len(m.tensor(a[0]).shape) != 1 || x != 1 && x != 2 && !math.IsInf(x, 1) {
+			m.Refuse("this norm")
+		}
+	}
+	return m.reduce(a[0], a[2], func(m *machine, xs []num) num {
+		if xs = m.inexact(xs); order == 2 {
+			return m.Numpy(graph.Sqrt, m.inner(xs, xs))
+		}
+		for i, x := range xs {
+			xs[i] = m.Unary("abs", x)
+		}
+		if order == 1 {
+			return m.sum(xs)
+		}
+		return extremeOf(graph.Max)(m, xs)
+	})
+}
+
+// matmul multiplies vectors and matrices.
+func (m *machine) matmul(x, y tensor) value {
+	if min(len(x.shape), len(y.shape)) == 0 || max(len(x.shape), len(y.shape)) > 2 || len(x.items) == 0 || len(y.items) == 0 {
+		m.Refuse("a matrix product in these dimensions")
+	}
+	n := y.shape[0]
+	if x.shape[len(x.shape)-1] != n {
+		m.fail("ValueError", "shapes %v and %v are not aligned", x.shape, y.shape)
+	}
+	out, columns := tensor{shape: slices.Concat(x.shape[:len(x.shape)-1], y.shape[1:])}, len(y.items)/n
+	for row := range slices.Chunk(x.items, n) {
+		for j := range columns {
+			out.items = append(out.items, m.inner(row, gathered(y.items[j:], scaled(counting(n), columns))))
+		}
+	}
+	out.kind = out.items[0].Kind
+	return m.result(out)
+}

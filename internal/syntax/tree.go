@@ -1,0 +1,135 @@
+package syntax
+
+import (
+	"slices"
+	"sync"
+
+	sitter "github.com/tree-sitter/go-tree-sitter"
+	python "github.com/tree-sitter/tree-sitter-python/bindings/go"
+)
+
+// A node is a copy of one of the grammar's nodes, so that converting it makes no calls into C.
+type node struct {
+	kind       string
+	start, end int
+	kids       []*node // the named children
+	all        []*node // with keywords and punctuation
+}
+
+func (n *node) last() *node { return n.kids[len(n.kids)-1] }
+
+func (n *node) find(kind string) *node {
+	if i := slices.IndexFunc(n.all, func(kid *node) bool { return kid.kind == kind }); i >= 0 {
+		return n.all[i]
+	}
+	return nil
+}
+
+type symbol struct {
+	name  string
+	named bool
+}
+
+var grammar = sync.OnceValues(func() (*sitter.Language, []symbol) {
+	language := sitter.NewLanguage(python.Language())
+	symbols := make([]symbol, language.NodeKindCount())
+	for id := range symbols {
+		symbols[id] = symbol{language.NodeKindForId(uint16(id)), language.NodeKindIsNamed(uint16(id))}
+	}
+	return language, symbols
+})
+
+const (
+	chunkSize = 4096 // the binding copies each chunk that it reads
+	// Recovering from errors can take quadratic time, so the parser gets only so many reports of
+	// progress, each a hundred of its steps, after it has met one.
+	patience = 200
+)
+
+func (t *text) parse(plain []byte) *node {
+	language, symbols := grammar()
+	parser := sitter.NewParser()
+	defer parser.Close()
+	if err := parser.SetLanguage(language); err != nil {
+		panic(err)
+	}
+	plain = append(plain, '\n')
+	var firstError, reports int
+	tree := parser.ParseWithOptions(func(offset int, _ sitter.Point) []byte {
+		return plain[min(offset, len(plain)):min(offset+chunkSize, len(plain))]
+	}, nil, &sitter.ParseOptions{ProgressCallback: func(state sitter.ParseState) bool {
+		if state.HasError && reports == 0 {
+			firstError = int(state.CurrentByteOffset)
+		}
+		if state.HasError || reports > 0 {
+			reports++
+		}
+		return reports > patience
+	}})
+	if tree == nil {
+		t.fail(firstError, "invalid syntax at or shortly before this place")
+	}
+	defer tree.Close()
+	cursor := tree.Walk()
+	defer cursor.Close()
+	if tree.RootNode().HasError() {
+		t.failAtError(cursor)
+	}
+	root, _ := t.copyTree(cursor, symbols, 0)
+	return root
+}
+
+// failAtError reports the innermost node on the way to the first error.
+func (t *text) failAtError(cursor *sitter.TreeCursor) {
+	at := cursor.Node()
+	for more := cursor.GotoFirstChild(); more; {
+		if n := cursor.Node(); n.HasError() {
+			at, more = n, cursor.GotoFirstChild()
+		} else {
+			more = cursor.GotoNextSibling()
+		}
+	}
+	if at.IsMissing() && !at.IsNamed() {
+		t.fail(int(at.StartByte()), "invalid syntax: expected '%s'", at.Kind())
+	}
+	t.fail(int(at.StartByte()), "invalid syntax")
+}
+
+func (t *text) copyTree(cursor *sitter.TreeCursor, symbols []symbol, depth int) (n *node, named bool) {
+	original := cursor.Node()
+	symbol := symbols[original.KindId()]
+	n = &node{kind: symbol.name, start: int(original.StartByte())}
+	if depth > MaxDepth {
+		t.fail(n.start, "the code is nested deeper than the limit of %d", MaxDepth)
+	}
+	if !symbol.named {
+		n.end = n.start + len(n.kind)
+		return n, false
+	}
+	n.end = int(original.EndByte())
+	if n.kind == "identifier" || !cursor.GotoFirstChild() {
+		return n, true
+	}
+	for more := true; more; more = cursor.GotoNextSibling() {
+		kid, named := t.copyTree(cursor, symbols, depth+1)
+		if n.all = append(n.all, kid); named {
+			n.kids = append(n.kids, kid)
+		}
+	}
+	cursor.GotoParent()
+	return hoist(n), true
+}
+
+// hoist mends the grammar's readings "(*a).b" and "(x := a) if b else c", where there are no brackets.
+func hoist(n *node) *node {
+	switch n.kind {
+	case "attribute", "subscript", "call", "binary_operator", "comparison_operator", "boolean_operator", "conditional_expression":
+		if prefix := n.all[0]; prefix.kind == "list_splat" || prefix.kind == "named_expression" {
+			operand := prefix.last()
+			n.all[0], n.kids[0], n.start = operand, operand, operand.start
+			prefix.all[len(prefix.all)-1], prefix.kids[len(prefix.kids)-1], prefix.end = n, n, n.end
+			return prefix
+		}
+	}
+	return n
+}
