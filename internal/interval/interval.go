@@ -85,7 +85,13 @@ func (a Interval) Neg() Interval { return Interval{-a.Hi, -a.Lo, a.NaN} }
 func (a Interval) Abs() Interval { return Interval{a.Mig(), a.Mag(), a.NaN} }
 
 // Add bounds the real sums.
-func (a Interval) Add(b Interval) Interval { return sum(a, b).outward() }
+func (a Interval) Add(b Interval) Interval {
+	s := sum(a, b)
+	if s.Lo == 0 && s.Hi == 0 { // a sum never underflows
+		return Point(0)
+	}
+	return s.outward()
+}
 
 // Mul bounds the real products.
 func (a Interval) Mul(b Interval) Interval { return product(a, b).outward() }
@@ -146,6 +152,16 @@ func sum(a, b Interval) Interval {
 }
 
 func product(a, b Interval) Interval {
+	if a.Lo > 0 && a.Hi < inf && b.Lo > -inf && b.Hi < inf { // the common case, without a search for the ends
+		lo, hi := a.Lo, a.Hi
+		if b.Lo < 0 {
+			lo = a.Hi
+		}
+		if b.Hi < 0 {
+			hi = a.Lo
+		}
+		return Of(float64(lo*b.Lo), float64(hi*b.Hi))
+	}
 	times := func(x, y float64) float64 {
 		if x == 0 || y == 0 {
 			return 0

@@ -86,8 +86,8 @@ func (s *search) speeds(fences []*graph.Node) (norms []*graph.Node) {
 // A quantity is a function of the state that is to be bounded.
 type quantity struct {
 	*search
-	node, next, given *graph.Node
-	start, seen       interval.Interval
+	node, next, given  *graph.Node
+	start, seen, after interval.Interval // after is the image of seen
 }
 
 func (s *search) quantity(n, given *graph.Node) quantity {
@@ -119,6 +119,9 @@ func (s *search) rangeOf(c solve.Case, depth int) interval.Interval {
 
 // image bounds the quantity one step after it lay in a range.
 func (q quantity) image(from interval.Interval) (image interval.Interval) {
+	if !from.IsFinite() {
+		return interval.Any
+	}
 	given := q.All(q.given, q.Not(q.World.Done), q.Between(q.node, from.Lo, from.Hi))
 	q.Within(glanceWork, func() {
 		image = q.rangeOf(solve.Case{Given: given, Goal: q.Bool(true), Values: []*graph.Node{q.next}}, 0)
@@ -131,10 +134,13 @@ func (q quantity) image(from interval.Interval) (image interval.Interval) {
 func (q quantity) clauses() (clauses []*graph.Node, bounded bool) {
 	const unbounded = 1e100
 	known := q.rangeOf(solve.Case{Given: q.given, Goal: q.Bool(true), Values: []*graph.Node{q.node}}, 0)
-	if q.Spent() || !(q.seen.Mag() < unbounded && q.image(q.seen).Mag() < unbounded) {
+	if q.after = q.image(q.seen); q.Spent() || !(q.after.Mag() < unbounded) {
 		return nil, known.Mag() < unbounded
 	}
 	for _, candidates := range []func() []bound{q.fixed, q.moving} {
+		if q.seen.Hi-q.seen.Lo >= 0.9*(known.Hi-known.Lo) {
+			break // no bound can add much
+		}
 		for _, b := range candidates() {
 			reach := interval.Of(b.Lo-float64(b.down*float64(q.Steps)), b.Hi+float64(b.up*float64(q.Steps)))
 			if gain := known.Meet(reach); reach.Mag() < unbounded && gain.Hi-gain.Lo < 0.9*(known.Hi-known.Lo) && q.holds(b) {
@@ -150,7 +156,7 @@ func (q quantity) clauses() (clauses []*graph.Node, bounded bool) {
 // fixed proposes ranges that do not move, the tightest first.
 func (q quantity) fixed() (candidates []bound) {
 	around := func(c float64) bound { return bound{Interval: interval.Around(roundUp(c))} }
-	if image := q.image(q.seen); image.Meet(q.seen) == image { // held by clamps
+	if q.after.Meet(q.seen) == q.after { // held by clamps
 		return []bound{{Interval: q.seen}}
 	}
 	// If a step takes c to a·c + b, the limit is b/(1 − a).
@@ -178,7 +184,7 @@ func (q quantity) fixed() (candidates []bound) {
 func (q quantity) moving() (candidates []bound) {
 	for _, from := range []interval.Interval{interval.Around(1e3 * max(1, q.seen.Mag())), q.start} {
 		image := q.image(from)
-		for _, base := range []interval.Interval{q.start, q.image(q.seen)} {
+		for _, base := range []interval.Interval{q.start, q.after} {
 			b := bound{base, roundUp(from.Lo - image.Lo), roundUp(image.Hi - from.Hi)}
 			if b.down <= 0 {
 				b.Lo, b.down = min(image.Lo, base.Lo), 0

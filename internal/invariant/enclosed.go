@@ -139,7 +139,7 @@ func (s *search) roam(inputs []float64, free *graph.Node) []float64 {
 	return nil
 }
 
-// isGuarded reports whether, within the invariant, a test on these components can go either way.
+// isGuarded reports whether, within the invariant, a test on these components may go either way.
 // Otherwise the mover stays put for reasons of its own, such as only ever moving east.
 func (s *search) isGuarded(invariant *graph.Node, components []int) bool {
 	tests := []*graph.Node{s.World.Done}
@@ -151,7 +151,7 @@ func (s *search) isGuarded(invariant *graph.Node, components []int) bool {
 		}
 	}
 	can := func(test *graph.Node) bool {
-		return s.ask(glanceWork, func() solve.Answer { return s.Solve(invariant, test) }).Status == solve.Found
+		return !s.isImpossible(glanceWork/8, func() solve.Answer { return s.Solve(invariant, test) })
 	}
 	return slices.ContainsFunc(tests, func(test *graph.Node) bool { return can(test) && can(s.Not(test)) })
 }

@@ -58,9 +58,10 @@ func (m Monomial) Range(of Ranges) interval.Interval {
 			factor = factor.Square()
 			i++
 		}
-		if product = product.Mul(factor); first {
-			product = factor
+		if !first {
+			factor = product.Mul(factor)
 		}
+		product = factor
 	}
 	return product
 }
@@ -107,7 +108,7 @@ func (p Poly) Minus(k float64, q Poly) Poly { return p.Plus(q.Scale(interval.Poi
 func (p Poly) Scale(k interval.Interval) Poly {
 	scaled := make(Poly, len(p))
 	for i, t := range p {
-		scaled[i] = Term{t.Monomial, t.Coef.Mul(k)}
+		scaled[i] = Term{t.Monomial, k.Mul(t.Coef)}
 	}
 	return scaled
 }

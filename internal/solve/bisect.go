@@ -26,6 +26,10 @@ func (v *View) bisect(b box, depth int) Answer {
 	if v.whole[place] || v.tape.Nodes[place].Op.IsCondition() {
 		low.Hi, high.Lo = math.Floor(low.Hi), math.Ceil(high.Lo)
 	}
+	// Always taking the low half first would lead to the edge of the solutions, and not into them.
+	if v.turns = v.turns*6364136223846793005 + 1442695040888963407; v.turns>>63 == 1 {
+		low, high = high, low
+	}
 	for _, part := range []interval.Interval{low, high} {
 		half := slices.Clone(b)
 		if half[place] = part; !v.narrow(half) {

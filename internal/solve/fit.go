@@ -1,7 +1,6 @@
 package solve
 
 import (
-	"math"
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/interval"
@@ -11,17 +10,13 @@ import (
 // remove writes w as M·u + rest, where u is the vector of a measure. It fails unless that takes
 // something away and leaves none of u's monomials behind.
 func (v *View) remove(w []poly.Poly, from *measure) (part, bool) {
-	want := coefficients(w, from.varies)
-	v.solver.Used += len(w) * len(from.varies)
-	scale := 0.0
-	for _, c := range slices.Concat(want...) {
-		scale = max(scale, math.Abs(c))
-	}
-	if scale < 1e-12 {
+	v.solver.Used += 2 * len(w)
+	scale := largest(w, from.varies)
+	if scale < 1e-12 || len(w) == 1 && !from.mayGive(w[0]) {
 		return part{}, false
 	}
 	v.solver.Used += 20 + 2*len(w)*len(from.vector)*len(from.varies)
-	matrix, rest := fit(want, coefficients(from.vector, from.varies)), slices.Clone(w)
+	matrix, rest := fit(coefficients(w, from.varies), coefficients(from.vector, from.varies)), slices.Clone(w)
 	for i, row := range matrix {
 		for j, k := range row {
 			if !interval.Point(k).IsFinite() {
@@ -32,13 +27,32 @@ func (v *View) remove(w []poly.Poly, from *measure) (part, bool) {
 			}
 		}
 	}
-	if slices.ContainsFunc(slices.Concat(coefficients(rest, from.varies)...), func(c float64) bool { return math.Abs(c) > 1e-9*scale }) {
+	if largest(rest, from.varies) > 1e-9*scale {
 		return part{}, false
 	}
 	if from.kind == signed {
 		return part{from, interval.Point(matrix[0][0]), rest}, true
 	}
 	return part{from, stretch(matrix), rest}, true
+}
+
+// mayGive reports whether a component has no monomial that p lacks. Unless several cancel, p needs that.
+func (m *measure) mayGive(p poly.Poly) bool {
+	return len(m.varies) <= 2 || slices.ContainsFunc(m.vector, func(component poly.Poly) bool {
+		return !slices.ContainsFunc(component, func(t poly.Term) bool { return t.Matters() && p.Coef(t.Monomial).Contains(0) })
+	})
+}
+
+// largest returns the size of the largest coefficient of these monomials.
+func largest(vector []poly.Poly, monomials []poly.Monomial) (size float64) {
+	for _, p := range vector {
+		for _, t := range p {
+			if t.Matters() && slices.Contains(monomials, t.Monomial) {
+				size = max(size, t.Coef.Mag())
+			}
+		}
+	}
+	return size
 }
 
 func coefficients(vector []poly.Poly, monomials []poly.Monomial) [][]float64 {

@@ -16,6 +16,7 @@ type View struct {
 	whole  []bool
 	links  map[int][]link // by the place of the node that they bound
 	box    box
+	turns  uint64              // a pseudo-random sequence
 	args   []interval.Interval // scratch
 }
 
