@@ -1,10 +1,6 @@
 package interval
 
-import (
-	"math"
-
-	"github.com/ringfence/ringfence/internal/graph"
-)
+import "github.com/ringfence/ringfence/internal/graph"
 
 // Backward narrows the arguments of a node, given that its value lies in z. It keeps every
 // choice of arguments that gives such a value. Neither z nor an argument is empty.
@@ -135,13 +131,6 @@ func operands(n *graph.Node, z, a, b Interval) (Interval, Interval) {
 		return exact.atLeast(0).Square(), Any
 	case graph.Floor, graph.Ceil, graph.Trunc, graph.Round:
 		return z.Add(Around(1)), Any
-	case graph.Pow:
-		if b == Point(2) {
-			return signed(a, z.loose().Sqrt()), Any
-		}
-		if b == Point(0.5) && z.Hi < math.MaxFloat64 {
-			return z.loose().atLeast(0).Square(), Any
-		}
 	}
 	return Any, Any
 }

@@ -27,7 +27,7 @@ type Enclosure struct {
 }
 
 // enclosedWork is less than a search's, since every audit asks.
-const enclosedWork = 30_000_000
+const enclosedWork = 15_000_000
 
 // Enclosed tries to prove that the world's own guards seal off a region in which it would move
 // freely. The guards alone have to do it: a region that is merely too far away does not count.

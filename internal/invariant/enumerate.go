@@ -9,7 +9,7 @@ import (
 // Limits on a list of states.
 const (
 	maxStates     = 100_000
-	enumerateWork = 25_000_000
+	enumerateWork = 12_000_000
 )
 
 // enumerate lists the reachable states of a small finite world, breadth first. It reports whether

@@ -74,6 +74,10 @@ func (e *Expander) expand(n *graph.Node) Poly {
 		if c := interval.Point(n.Value); c.IsFinite() {
 			return Constant(c)
 		}
+	case graph.Abs:
+		if n.Args[0].Op == graph.Sqrt {
+			return e.Of(n.Args[0])
+		}
 	case graph.Neg:
 		return e.Of(n.Args[0]).Scale(interval.Point(-1))
 	case graph.Add:
@@ -89,7 +93,7 @@ func (e *Expander) expand(n *graph.Node) Poly {
 			return product(oneRounding, e.Of(n.Args[0]), Constant(interval.Point(by.Value).Inverse()))
 		}
 	case graph.Pow:
-		if k := exponent(n); k == math.Floor(k) && k >= 1 && k <= maxDegree {
+		if k := n.Args[1].Value; n.Args[1].Op == graph.Const && k == math.Floor(k) && k >= 1 && k <= maxDegree {
 			factors := make([]Poly, int(k))
 			for i := range factors {
 				factors[i] = e.Of(n.Args[0])
@@ -110,17 +114,12 @@ func product(rounding interval.Interval, factors ...Poly) Poly {
 	return p.Rounded(rounding)
 }
 
-// exponent returns the constant power that a Pow raises to, or 0.
-func exponent(n *graph.Node) float64 {
-	if n.Op == graph.Pow && n.Args[1].Op == graph.Const {
-		return n.Args[1].Value
-	}
-	return 0
-}
-
 // Radicand returns what n is the square root of, or nil.
 func Radicand(n *graph.Node) *graph.Node {
-	if n.Op == graph.Sqrt || exponent(n) == 0.5 {
+	if n.Op == graph.Abs { // which is how x ** 0.5 compiles
+		n = n.Args[0]
+	}
+	if n.Op == graph.Sqrt {
 		return n.Args[0]
 	}
 	return nil
@@ -129,14 +128,14 @@ func Radicand(n *graph.Node) *graph.Node {
 // Norm returns a vector whose Euclidean length is exactly n wherever n is finite, or nil.
 func (e *Expander) Norm(n *graph.Node) []Poly {
 	switch {
+	case Radicand(n) != nil:
+		return rounded(e.Squares(Radicand(n)), oneRounding)
 	case n.Op == graph.Hypot || n.Op == graph.Abs:
 		vector := make([]Poly, len(n.Args))
 		for i, arg := range n.Args {
 			vector[i] = e.Of(arg)
 		}
 		return rounded(vector, Library)
-	case Radicand(n) != nil:
-		return rounded(e.Squares(n.Args[0]), Library)
 	}
 	return nil
 }
@@ -168,8 +167,6 @@ func (e *Expander) findSquares(n *graph.Node) []Poly {
 	switch {
 	case n.Op == graph.Mul && a == b:
 		return rounded([]Poly{e.Of(a)}, oneRounding)
-	case exponent(n) == 2:
-		return rounded([]Poly{e.Of(a)}, Library)
 	case n.Op == graph.Mul && weighted:
 		return rounded(e.Squares(a), weight.Sqrt().Mul(oneRounding))
 	case n.Op == graph.Div && weighted:

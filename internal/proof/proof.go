@@ -63,8 +63,8 @@ type Claim struct {
 	Beyond *Point `json:"beyond,omitempty"`
 }
 
-// MaxWork is the most work that a check does, which takes a second or two.
-const MaxWork = 100_000_000
+// MaxWork is the most work that a check does, which takes about two seconds.
+const MaxWork = 60_000_000
 
 // Check returns nil if the claim is proved, or else the reason why not. It also returns its work.
 func Check(ctx context.Context, p Problem, claim Claim) (work int, err error) {

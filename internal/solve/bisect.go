@@ -11,6 +11,10 @@ import (
 // maxDepth ends a descent towards a point at which the answer turns on the last bits.
 const maxDepth = 120
 
+// Such a descent often ends where the solutions only touch a box, and the box beside it has plenty.
+// So a few times the search goes on, from no deeper than this.
+const maxRetries, retryDepth = 6, 18
+
 // bisect searches a narrowed box. It tries the middle, and splits whatever made that fail.
 func (v *View) bisect(b box, depth int) Answer {
 	point, ok := v.try(b)
@@ -30,16 +34,22 @@ func (v *View) bisect(b box, depth int) Answer {
 	if v.turns = v.turns*6364136223846793005 + 1442695040888963407; v.turns>>63 == 1 {
 		low, high = high, low
 	}
+	result := Answer{Status: Impossible}
 	for _, part := range []interval.Interval{low, high} {
 		half := slices.Clone(b)
 		if half[place] = part; !v.narrow(half) {
 			continue
 		}
-		if answer := v.bisect(half, depth+1); answer.Status != Impossible {
+		switch answer := v.bisect(half, depth+1); {
+		case answer.Status == Impossible:
+		case answer.Status == Found || depth > retryDepth || v.retries == maxRetries:
 			return answer
+		default:
+			result = answer
+			v.retries++
 		}
 	}
-	return Answer{Status: Impossible}
+	return result
 }
 
 // isVast reports whether a range spans so many orders of magnitude that its middle is no typical value.

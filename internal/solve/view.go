@@ -11,13 +11,14 @@ import (
 // A View is a case with a range for each of its nodes.
 type View struct {
 	Case
-	solver *Solver
-	tape   *tape.Tape
-	whole  []bool
-	links  map[int][]link // by the place of the node that they bound
-	box    box
-	turns  uint64              // a pseudo-random sequence
-	args   []interval.Interval // scratch
+	solver  *Solver
+	tape    *tape.Tape
+	whole   []bool
+	links   map[int][]link // by the place of the node that they bound
+	box     box
+	retries int
+	turns   uint64              // a pseudo-random sequence
+	args    []interval.Interval // scratch
 }
 
 // A box holds a range for each place on the tape.
