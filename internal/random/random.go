@@ -2,106 +2,74 @@
 // as in the paper's scripts.
 package random
 
-import (
-	"math"
-	"math/bits"
-
-	"github.com/ringfence/ringfence/internal/maths"
-)
+import "math/bits"
 
 const words, shift = 624, 397
 
 // A Stream is one MT19937 generator. Copying it copies its future.
 type Stream struct {
+	// Each word is twisted only when it is drawn, since most streams use a small part of them.
 	state    [words]uint32
-	used     int
+	next     int
 	spare    float64
 	hasSpare bool
 }
 
-// New returns random.Random(seed).
-func New(seed uint64) *Stream {
-	s := &Stream{used: words}
-	key := []uint32{uint32(seed), uint32(seed >> 32)}
-	if key[1] == 0 {
-		key = key[:1]
-	}
-	mt := &s.state
-	mt[0] = 19650218
-	for i := 1; i < words; i++ {
-		mt[i] = 1812433253*(mt[i-1]^mt[i-1]>>30) + uint32(i)
-	}
-	i := 1
-	for k := range 2*words - 1 {
-		if mixed := mt[i-1] ^ mt[i-1]>>30; k < words {
-			mt[i] = (mt[i] ^ mixed*1664525) + key[k%len(key)] + uint32(k%len(key))
-		} else {
-			mt[i] = (mt[i] ^ mixed*1566083941) - uint32(i)
-		}
-		if i++; i == words {
-			mt[0], i = mt[words-1], 1
-		}
-	}
-	mt[0] = 1 << 31
-	return s
-}
-
-// SeedAll starts streams[i] from the seed first+i.
-func SeedAll(streams []Stream, first uint64) {
-	for i := range streams {
-		streams[i] = *New(first + uint64(i))
-	}
-}
-
-func (s *Stream) word() uint32 {
-	if s.used == words {
-		for i := range words {
-			y := s.state[i]&(1<<31) | s.state[(i+1)%words]&^(1<<31)
-			s.state[i] = s.state[(i+shift)%words] ^ y>>1 ^ (y&1)*0x9908b0df
-		}
-		s.used = 0
-	}
-	y := s.state[s.used]
-	s.used++
+// draw twists one word of the state, given the two others that it depends on, and returns it tempered.
+func draw(word *uint32, next, far uint32) uint32 {
+	y := *word&(1<<31) | next&^(1<<31)
+	y = far ^ y>>1 ^ y&1*0x9908b0df
+	*word = y
 	y ^= y >> 11
 	y ^= y << 7 & 0x9d2c5680
 	y ^= y << 15 & 0xefc60000
 	return y ^ y>>18
 }
 
-// Float is random().
-func (s *Stream) Float() float64 {
-	return float64(uint64(s.word()>>5)<<26|uint64(s.word()>>6)) / (1 << 53)
+func (s *Stream) word() uint32 {
+	i := s.next
+	s.next = wrap(i + 1)
+	return draw(&s.state[i], s.state[s.next], s.state[wrap(i+shift)])
 }
+
+func wrap(i int) int {
+	if i >= words {
+		return i - words
+	}
+	return i
+}
+
+func fraction(first, second uint32) float64 {
+	return float64(float64(int64(first>>5)<<26|int64(second>>6)) / (1 << 53))
+}
+
+// Float is random().
+func (s *Stream) Float() float64 { return fraction(s.word(), s.word()) }
 
 // Floats fills dst with successive draws of Float.
 func (s *Stream) Floats(dst []float64) {
-	for i := range dst {
-		dst[i] = s.Float()
+	for len(dst) > 0 {
+		far := wrap(s.next + shift)
+		n := min(len(dst), (words-1-s.next)/2, (words-far)/2) // before either place wraps round
+		if n == 0 {
+			dst[0], dst = s.Float(), dst[1:]
+			continue
+		}
+		drawPairs(dst[:n], s.state[s.next:], s.state[far:])
+		s.next, dst = s.next+2*n, dst[n:]
+	}
+}
+
+// drawPairs makes each float from the next two words of near.
+func drawPairs(dst []float64, near, far []uint32) {
+	for i := drawVectors(dst, near, far); i < len(dst); i++ {
+		w, f := near[2*i:2*i+3], far[2*i:2*i+2]
+		dst[i] = fraction(draw(&w[0], w[1], f[0]), draw(&w[1], w[2], f[1]))
 	}
 }
 
 // Uniform is uniform(low, high).
 func (s *Stream) Uniform(low, high float64) float64 { return low + float64((high-low)*s.Float()) }
-
-// Normal is gauss(0, 1).
-func (s *Stream) Normal() float64 {
-	if s.hasSpare {
-		s.hasSpare = false
-		return s.spare
-	}
-	angle := s.Float() * (2 * math.Pi)
-	radius := math.Sqrt(-2 * maths.Log(1-s.Float()))
-	s.spare, s.hasSpare = maths.Sin(angle)*radius, true
-	return maths.Cos(angle) * radius
-}
-
-// Normals fills dst with successive draws of Normal.
-func (s *Stream) Normals(dst []float64) {
-	for i := range dst {
-		dst[i] = s.Normal()
-	}
-}
 
 // Below is randrange(n), for n from 1 to 2^32 − 1.
 func (s *Stream) Below(n int) int {

@@ -1,0 +1,17 @@
+//go:build !noasm
+
+package random
+
+import "golang.org/x/sys/cpu"
+
+// drawVectors does as much of drawPairs as fills whole vectors, and returns how many floats that is.
+func drawVectors(dst []float64, near, far []uint32) int {
+	if len(dst) < 4 || !cpu.X86.HasAVX2 {
+		return 0
+	}
+	drawAVX2(&dst[0], &near[0], &far[0], len(dst)/4)
+	return len(dst) &^ 3
+}
+
+//go:noescape
+func drawAVX2(dst *float64, near, far *uint32, vectors int)
