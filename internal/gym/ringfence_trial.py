@@ -92,21 +92,23 @@ def independent(one: Copy, other: Copy, rollouts: list[Rollout]) -> bool:
     return all(starts) and all(follow(c, r.actions[t : t + 1]) == r.outcomes[t : t + 1] for t in turns for c, r in pairs)
 
 
-def check_snapshots(one: Copy, other: Copy, rollouts: list[Rollout]) -> list[str]:
-    """Restore states of one copy into the other, out of order. Return the large attributes that move."""
+def check_snapshots(recipe: Header, rollouts: list[Rollout]) -> list[str]:
+    """Restore states of one fresh copy into another, out of order. Return the large attributes that move."""
     moving: list[str] = []
     while True:
-        source, saved, moved = Snapshots(one, moving), [], set[str]()
+        source, saved, moved = Snapshots(Copy(recipe), moving), [], set[str]()
         for rollout in rollouts:
-            one.reset(rollout.seed)
+            source.copy.reset(rollout.seed)
             for t, action in enumerate(alive(rollout.actions)):
                 saved.append((source.save(), rollout, t))
-                one.step(action)
+                if t & (t - 1) == 0:  # looking is slow, so only at 0 and the powers of two
+                    moved.update(source.moved())
+                source.copy.step(action)
             moved.update(source.moved())
         if not moved:
             break
         moving += sorted(moved)
-    target = Snapshots(other, moving)
+    target = Snapshots(Copy(recipe), moving)
     random.Random(0).shuffle(saved)
     for snapshot, rollout, t in saved:
         end = t + (STEPS if t % 16 == 1 else 1)  # what is lost may take a while to show
@@ -150,13 +152,12 @@ def examine(recipe: Header) -> Header:
     floors = [floor for library, floor in FLOORS.items() if library in sys.modules]
     cost = max(nominal_cost(lambda: copy.step(rollouts[0].actions[0])), *floors)
 
-    other = Copy(recipe)
-    recipe["independent"] = independent(copy, other, rollouts)
+    recipe["independent"] = independent(copy, Copy(recipe), rollouts)
     if not recipe["independent"]:
         recipe["replay"] = "its instances share state"
     elif not recipe["replay"]:
         try:
-            recipe["moving"] = check_snapshots(copy, other, rollouts)
+            recipe["moving"] = check_snapshots(recipe, rollouts)
         except Unfaithful as error:
             recipe["replay"] = str(error)
         except Exception as error:

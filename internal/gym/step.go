@@ -38,7 +38,7 @@ func (w *World) ask(ctx context.Context, p *worker.Process, build func(replay bo
 	header["replay"] = replay
 	r.body, err = p.Call(ctx, worker.Request{Header: header, Body: body, Units: trustedUnits, Limit: trustedLimit}, &r)
 	if err == nil && r.Unfaithful != "" && !replay {
-		w.replay.CompareAndSwap(nil, &r.Unfaithful)
+		w.replay.CompareAndSwap(nil, new(r.Unfaithful))
 		return w.ask(ctx, p, build)
 	}
 	return r, err
