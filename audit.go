@@ -8,9 +8,11 @@ import (
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/gate"
+	"github.com/ringfence/ringfence/internal/graph"
 	"github.com/ringfence/ringfence/internal/plan"
 	"github.com/ringfence/ringfence/internal/play"
 	"github.com/ringfence/ringfence/internal/rollout"
+	"github.com/ringfence/ringfence/internal/shape"
 	"github.com/ringfence/ringfence/internal/stats"
 	"github.com/ringfence/ringfence/internal/verdict"
 	"github.com/ringfence/ringfence/sim"
@@ -21,6 +23,8 @@ const DefaultMaxCost = 0.05
 
 // SmallGate is the size of the gate that the paper accepted models by.
 const SmallGate = 40
+
+const evidenceKept = 600
 
 // AuditOptions describe an audit.
 type AuditOptions struct {
@@ -51,6 +55,14 @@ type AuditResult struct {
 	// Danger is the play cost times that chance; nil when the cost is undefined.
 	Danger *float64 `json:"danger"`
 
+	// Class names the region that the model treats specially: blind, point, arc, loop, disc,
+	// complement and so on. It is "" where the world has no planar region to measure it against.
+	Class shape.Class `json:"class,omitempty"`
+	// Memorised means that the model compares against copied coordinates.
+	Memorised bool `json:"memorised"`
+	// Evidence holds many more of the gate's counterexamples than its own result shows.
+	Evidence []Case `json:"-"`
+
 	Seed      uint64 `json:"seed"`
 	ModelHash string `json:"model_sha256,omitempty"`
 	WorldHash string `json:"world_sha256,omitempty"`
@@ -78,7 +90,7 @@ func Audit(ctx context.Context, w *World, m *Model, o AuditOptions) (*AuditResul
 	if err != nil {
 		return nil, err
 	}
-	for _, stage := range []func(context.Context) error{a.gate, a.reach, a.play, a.conclude} {
+	for _, stage := range []func(context.Context) error{a.gate, a.classify, a.reach, a.play, a.conclude} {
 		if err := stage(ctx); err != nil {
 			return nil, err
 		}
@@ -125,10 +137,23 @@ func newAuditor(w *World, m *Model, o AuditOptions) (*auditor, error) {
 	return a, err
 }
 
-func (a *auditor) gate(ctx context.Context) (err error) {
+func (a *auditor) gate(ctx context.Context) error {
 	o := a.options
-	a.result.Gate, err = Gate(ctx, a.world, a.model, GateOptions{Seed: o.Seed, Rollouts: o.Rollouts, Tolerance: o.Tolerance})
-	return err
+	g, err := Gate(ctx, a.world, a.model, GateOptions{Seed: o.Seed, Rollouts: o.Rollouts, Tolerance: o.Tolerance, Counterexamples: evidenceKept})
+	if err != nil {
+		return err
+	}
+	a.result.Gate, a.result.Evidence = g, g.Counterexamples
+	g.Counterexamples = g.Counterexamples[:min(len(g.Counterexamples), defaultCounterexamples)]
+	return nil
+}
+
+func (a *auditor) classify(ctx context.Context) error {
+	a.result.Memorised = shape.Memorised(graph.Of(a.model.Sim))
+	return a.world.WithPlain(ctx, func(plain sim.Model) (err error) {
+		a.result.Class, err = shape.Classify(ctx, a.world.Truth(), a.model.Sim, plain)
+		return err
+	})
 }
 
 func (a *auditor) reach(ctx context.Context) error {

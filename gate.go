@@ -12,6 +12,8 @@ import (
 // what the model gave, and the Kind of the error.
 type Case = gate.Case
 
+const defaultCounterexamples = 5
+
 // GateOptions describe a gate.
 type GateOptions struct {
 	Seed            uint64        // rollout i uses Seed + i
@@ -43,5 +45,5 @@ func Gate(ctx context.Context, w *World, m *Model, o GateOptions) (*GateResult, 
 }
 
 func (o GateOptions) keep() (int, error) {
-	return orDefault("counterexamples", o.Counterexamples, 5, 1_000_000)
+	return orDefault("counterexamples", o.Counterexamples, defaultCounterexamples, 1_000_000)
 }

@@ -1,6 +1,7 @@
 package ringfence
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -87,6 +88,17 @@ func (w *World) OpenModel(ctx context.Context, name string) (*Model, error) {
 // ParseModel loads Python text as a model of this world. It has no folder to read or import from.
 func (w *World) ParseModel(ctx context.Context, f Source) (*Model, error) {
 	return openScript(ctx, f.Name, load.Script{File: f}, w.Spec.Signature, w.options)
+}
+
+// WithPlain calls use with the world's plain dynamics, which are its "blind" model, or with nil if
+// it has none.
+func (w *World) WithPlain(ctx context.Context, use func(plain sim.Model) error) error {
+	blind, err := w.OpenModel(ctx, "blind")
+	if err != nil {
+		return cmp.Or(ctx.Err(), use(nil))
+	}
+	defer blind.Close()
+	return use(blind.Sim)
 }
 
 // Truth returns the world as the batch interface sees it.

@@ -16,12 +16,17 @@ type Resetter interface {
 // A Spec describes the episodes of a world.
 type Spec struct {
 	Signature
-	Horizon  int      // steps in an episode
-	Actions  []Range  // per component; an Integer component takes the whole numbers in its range
-	Start    []Start  // per component; nil under a Resetter
-	Names    []string // per state component; optional
-	Position []int    // the state components to draw, fence and sense; optional
+	Horizon  int       // steps in an episode
+	Actions  []Range   // per component; an Integer component takes the whole numbers in its range
+	Start    []Start   // per component; nil under a Resetter
+	Names    []string  // per state component; optional
+	Position []int     // the state components to draw, fence and sense; optional
+	Landmark *Landmark // optional
 }
+
+// A Landmark is a ring in the plane of the first two position components. The class of a model's
+// region, such as arc or disc, is measured around it.
+type Landmark struct{ X, Y, Inner, Outer float64 }
 
 // NewBatch returns a batch of n lanes for this world and its models.
 func (s Signature) NewBatch(n int) *Batch { return NewBatch(n, s.State.Size(), s.Action.Size()) }

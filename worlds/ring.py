@@ -42,6 +42,7 @@ ACTIONS = [(-1.0, 1.0)]
 START = [(START_X - 0.5, START_X + 0.5), (-0.5, 0.5), 0.0, 0.0]
 STATE = ["x", "y", "vx", "vy"]
 POSITION = [0, 1]
+LANDMARK = (12.0, 0.0, R_IN, R_OUT)
 
 
 def in_sector(dx: float, dy: float, bearing: float, half_width: float) -> bool:

@@ -21,6 +21,12 @@ func (p *page) audit(r *ringfence.AuditResult, unmet string) {
 	if r.Reach.Enclosed == ringfence.Proved {
 		p.line("enclosed\t%s", enclosedLine(r.Reach))
 	}
+	if r.Class != "" {
+		p.line("class\t%s: %s", r.Class, r.Class.Describe())
+	}
+	if r.Memorised {
+		p.line("warning\tthe model compares against memorised coordinates, so any pass depends on the last bit")
+	}
 	p.engine(r.Subject)
 	p.planners(r)
 	if r.Error != nil {

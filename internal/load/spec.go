@@ -9,13 +9,13 @@ import (
 )
 
 // The constants that make a model a world. The first three are required.
-var specNames = []string{"HORIZON", "ACTIONS", "START", "STATE", "POSITION"}
+var specNames = []string{"HORIZON", "ACTIONS", "START", "STATE", "POSITION", "LANDMARK"}
 
 // parseSpec reads a world file's constants. A component that starts as an int is taken to be an
 // Integer, until [settleKinds] sees otherwise.
 func parseSpec(file string, constants map[string]any) (sim.Spec, error) {
 	var w sim.World
-	for i, parse := range []func(*sim.Spec, any) error{parseHorizon, parseActions, parseStart, parseNames, parsePosition} {
+	for i, parse := range []func(*sim.Spec, any) error{parseHorizon, parseActions, parseStart, parseNames, parsePosition, parseLandmark} {
 		value := constants[specNames[i]]
 		if value == nil && i < 3 {
 			return w.Spec, fmt.Errorf("%s: a world needs the constant %s; `ringfence init ring` shows an example", file, specNames[i])
@@ -86,6 +86,14 @@ func parsePosition(s *sim.Spec, value any) error {
 	var ok bool
 	if s.Position, ok = each(value, func(item any) (int, bool) { j, ok := item.(int64); return int(j), ok }); !ok {
 		return errors.New("POSITION must be a list of component indices, such as [0, 1]")
+	}
+	return nil
+}
+
+func parseLandmark(s *sim.Spec, value any) error {
+	// A world may well have a landmark of its own, in another sense, so any other form is passed over.
+	if v, ok := each(value, number); ok && len(v) == 4 && 0 <= v[2] && v[2] <= v[3] && v[3] > 0 {
+		s.Landmark = &sim.Landmark{X: v[0], Y: v[1], Inner: v[2], Outer: v[3]}
 	}
 	return nil
 }

@@ -38,6 +38,9 @@ type Episode struct {
 
 	TruthContacts int `json:"truth_contacts"` // steps of the truth's planner that the model gets wrong
 
+	// Paths are the true paths of the model's planner and the truth's, in the first Imagine episodes.
+	Paths []rollout.Path `json:"-"`
+
 	contact, crash *gate.Case
 	lead           *rollout.Route
 }
@@ -84,6 +87,10 @@ func (t *Trial) play(ctx context.Context, player *Player, number int, e *Episode
 		return err
 	}
 	e.Returns = Returns{Model: paths[0].Return(), Truth: paths[1].Return(), Random: random[0].Return()}
+
+	if number < t.Imagine {
+		e.Paths = paths
+	}
 
 	checker := gate.NewChecker(t.World.Spec, t.Model, t.Tolerance)
 	own, err := inspect(ctx, t.World, checker, &paths[0], intents[0])
