@@ -5,8 +5,8 @@ import (
 	"io"
 	"time"
 
+	"github.com/ringfence/ringfence/internal/cpython"
 	"github.com/ringfence/ringfence/internal/load"
-	"github.com/ringfence/ringfence/internal/pending/cpython"
 	"github.com/ringfence/ringfence/internal/source"
 	"github.com/ringfence/ringfence/sim"
 )

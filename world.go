@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/knob"
 	"github.com/ringfence/ringfence/internal/load"
-	"github.com/ringfence/ringfence/internal/pending/knob"
 	"github.com/ringfence/ringfence/sim"
 )
 

@@ -1,8 +1,8 @@
 package load
 
 import (
+	"github.com/ringfence/ringfence/internal/compile"
 	"github.com/ringfence/ringfence/internal/graph"
-	"github.com/ringfence/ringfence/internal/pending/compile"
 	"github.com/ringfence/ringfence/internal/source"
 	"github.com/ringfence/ringfence/sim"
 )

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/compile"
 	"github.com/ringfence/ringfence/internal/compiled"
+	"github.com/ringfence/ringfence/internal/cpython"
 	"github.com/ringfence/ringfence/internal/graph"
-	"github.com/ringfence/ringfence/internal/pending/compile"
-	"github.com/ringfence/ringfence/internal/pending/cpython"
-	"github.com/ringfence/ringfence/internal/pending/gym"
+	"github.com/ringfence/ringfence/internal/gym"
 	"github.com/ringfence/ringfence/internal/source"
 	"github.com/ringfence/ringfence/sim"
 )

@@ -11,7 +11,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/ringfence/ringfence/internal/pending/knob"
+	"github.com/ringfence/ringfence/internal/knob"
 	"github.com/ringfence/ringfence/internal/source"
 	"github.com/ringfence/ringfence/worlds"
 )
