@@ -40,14 +40,17 @@ func write(t *testing.T, dir, name, text string) string {
 func attempts(statements []string) string {
 	text := `import ctypes, fcntl, mmap, os, resource, socket, subprocess, threading
 libc = ctypes.CDLL(None, use_errno=True)
-def check(status):
-    if status < 0: raise OSError(ctypes.get_errno(), "failed")
 def step(s, a):
 `
 	for i, statement := range statements {
 		text += fmt.Sprintf("    if s[0] == %d: %s\n", i, statement)
 	}
 	return text + "    return s" + noReward
+}
+
+// inC returns a statement that calls the C library, and raises if the call fails.
+func inC(call string) string {
+	return "libc." + call + " < 0 and exec('raise OSError(ctypes.get_errno(), \"failed\")')"
 }
 
 // Every target here is the test's own: its files, its listeners and a process that it starts.
@@ -87,9 +90,10 @@ func TestDeniedCallsFailTheirTransition(t *testing.T) {
 		fmt.Sprintf(`socket.socket(type=socket.SOCK_DGRAM).sendto(b"x", ("127.0.0.1", %d))`, udp.LocalAddr().(*net.UDPAddr).Port),
 		fmt.Sprintf(`socket.socket(socket.AF_UNIX).connect(%q)`, unix.Addr()),
 		fmt.Sprintf(`os.kill(%d, 15)`, pid), fmt.Sprintf(`fcntl.fcntl(0, fcntl.F_SETOWN, %d)`, pid),
-		fmt.Sprintf(`check(libc.ptrace(0x4206, %d, 0, 0))  # PTRACE_SEIZE`, pid),
-		`check(libc.syscall(425, 1, ctypes.create_string_buffer(120)))  # io_uring_setup`,
-		`check(libc.prctl(1, 0))  # PR_SET_PDEATHSIG`, `mmap.mmap(-1, 4096)`, `os.memfd_create("m")`,
+		inC(fmt.Sprintf(`ptrace(0x4206, %d, 0, 0)`, pid)),        // PTRACE_SEIZE
+		inC(`syscall(425, 1, ctypes.create_string_buffer(120))`), // io_uring_setup
+		inC(`prctl(1, 0)`), // PR_SET_PDEATHSIG
+		`mmap.mmap(-1, 4096)`, inC(`memfd_create(b"m", 0)`),
 		`resource.prlimit(0, resource.RLIMIT_DATA, (1 << 30, 1 << 30))`,
 	}
 	all := append(allowed, denied...)
@@ -98,7 +102,7 @@ func TestDeniedCallsFailTheirTransition(t *testing.T) {
 		if i < len(allowed) && b.Fault[i] != nil {
 			t.Errorf("%s: %v", statement, b.Fault[i])
 		} else if fault := fmt.Sprint(b.Fault[i]); i >= len(allowed) &&
-			!(strings.HasPrefix(fault, fmt.Sprintf("m.py:%d: ", i+6)) && strings.Contains(fault, "a confined model")) {
+			!(strings.HasPrefix(fault, fmt.Sprintf("m.py:%d: ", i+4)) && strings.Contains(fault, "a confined model")) {
 			t.Errorf("%s: got the fault %s", statement, fault)
 		}
 	}
