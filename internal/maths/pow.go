@@ -57,21 +57,36 @@ func Hypot(x ...float64) float64 {
 }
 
 func norm(x []float64) float64 {
-	sum, sumLo := twoProduct(x[0], x[0])
-	bits := math.Float64bits(x[0])
-	for _, v := range x[1:] {
-		sum, sumLo = addSquare(sum, sumLo, v)
+	sum, sumLo := sumOfSquares(x)
+	bits := uint64(0)
+	for _, v := range x {
 		bits = bits | math.Float64bits(v)
 	}
-	if !(sum <= 0x1p1000) || sum < 0x1p-900 && bits<<1 != 0 {
+	size := roundedRoot(sum, sumLo)
+	if !finite(size) || sum < 0x1p-900 && bits<<1 != 0 {
 		return rareNorm(x)
 	}
-	hi, lo := root(sum, sumLo)
-	return hi + lo
+	return size
+}
+
+func sumOfSquares(x []float64) (hi, lo float64) {
+	hi, lo = twoProduct(x[0], x[0])
+	for _, v := range x[1:] {
+		hi, lo = addSquare(hi, lo, v)
+	}
+	return hi, lo
 }
 
 func addSquare(sum, sumLo, x float64) (hi, lo float64) {
 	z, zLo := twoProduct(x, x)
 	hi, lo = twoSum(sum, z)
 	return hi, lo + (sumLo + zLo)
+}
+
+// roundedRoot is the sum of the pair that root returns. The correction needs few digits, so
+// instead of a division it guesses at √½/h from the bits of h. One Newton step makes that 1/(2h).
+func roundedRoot(a, aLo float64) float64 {
+	h := math.Sqrt(a)
+	guess := math.Float64frombits(0x7fd6420000000000 - math.Float64bits(h))
+	return math.FMA(math.FMA(-h, h, a)+aLo, mul(guess, math.FMA(-h, guess, 1.4143)), h)
 }

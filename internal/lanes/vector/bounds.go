@@ -9,6 +9,9 @@ type bound struct {
 	nan    bool
 }
 
+// largestRoot is the largest number whose square is finite.
+const largestRoot = 0x1p512 - 0x1p459
+
 var (
 	anything  = bound{math.Inf(-1), math.Inf(1), true}
 	anyFinite = bound{-math.MaxFloat64, math.MaxFloat64, false}
@@ -99,6 +102,9 @@ func (b *builder) within(v Value, r bound) Value {
 		for _, arg := range b.contagious(v) {
 			b.within(arg, anyFinite)
 		}
+		if in := b.instrs[v]; in.Op == Mul && in.Arg[0] == in.Arg[1] {
+			b.within(in.Arg[0], bound{-largestRoot, largestRoot, false})
+		}
 	}
 	return v
 }
@@ -115,36 +121,4 @@ func (b *builder) contagious(v Value) []Value {
 		return in.Arg[:1]
 	}
 	return nil
-}
-
-// refute learns what it can from a condition being false.
-func (b *builder) refute(cond Value) {
-	switch in := b.instrs[cond]; {
-	case in.Op == Or:
-		b.refute(in.Arg[0])
-		b.refute(in.Arg[1])
-	case in.Op == Compare && in.Imm == lessEq^negated:
-		b.within(in.Arg[0], bound{math.Inf(-1), b.bounds[in.Arg[1]].hi, false})
-	}
-}
-
-// expectFinite doubts the lanes in which any of the values is not finite. It tests their sum,
-// leaving out those that an earlier one vouches for.
-func (b *builder) expectFinite(values []Value) {
-	var terms []Value
-	for _, v := range values {
-		if !b.bounds[v].finite() {
-			terms = append(terms, v)
-			b.within(v, anyFinite)
-		}
-	}
-	if len(terms) == 0 {
-		return
-	}
-	// The bounds now take for granted what this is to test, so none of them may fold it.
-	sum := terms[0]
-	for _, v := range terms[1:] {
-		sum = b.intern(Add, 0, sum, v)
-	}
-	b.doubt(b.intern(Compare, equal^negated, b.intern(Sub, 0, sum, sum), b.number(0)))
 }

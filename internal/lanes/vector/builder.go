@@ -9,11 +9,12 @@ const (
 
 // A builder makes hash-consed instructions, and folds those that its bounds decide.
 type builder struct {
-	instrs  []Instr
-	index   map[Instr]Value
-	bounds  []bound
-	repeats []bool   // whether each value depends on a carried one
-	doubts  [2]Value // so far, among the values that do not repeat and those that do
+	instrs   []Instr
+	index    map[Instr]Value
+	bounds   []bound
+	repeats  []bool   // whether each value depends on a carried one
+	doubts   [2]Value // the conditions so far that do not repeat, and those that do
+	suspects []Value  // numbers, which make a lane doubtful if they are not finite
 }
 
 func newBuilder(size int) *builder {
@@ -81,6 +82,7 @@ func (b *builder) sqrt(x Value) Value              { return b.emit(Sqrt, 0, x) }
 func (b *builder) floor(x Value) Value             { return b.emit(Round, down, x) }
 func (b *builder) xor(x, y Value) Value            { return b.emit(Xor, 0, x, y) }
 func (b *builder) intAdd(x, y Value) Value         { return b.emit(IntAdd, 0, x, y) }
+func (b *builder) intSub(x, y Value) Value         { return b.emit(IntSub, 0, x, y) }
 func (b *builder) intEqual(x, y Value) Value       { return b.emit(IntEqual, 0, x, y) }
 func (b *builder) shiftLeft(x Value, n int) Value  { return b.emit(ShiftLeft, uint64(n), x) }
 func (b *builder) shiftRight(x Value, n int) Value { return b.emit(ShiftRight, uint64(n), x) }
@@ -211,18 +213,9 @@ func (b *builder) branch(cond Value, yes, no func() Value) Value {
 	return b.pick(cond, yes(), no())
 }
 
-// doubt gives up on the lanes where cond holds. What is built later may assume that it does not.
-func (b *builder) doubt(cond Value) {
-	doubts := &b.doubts[0]
-	if b.repeats[cond] {
-		doubts = &b.doubts[1]
-	}
-	*doubts = b.or(*doubts, cond)
-	b.refute(cond)
-}
-
 // program returns what the outputs, carries and doubts need.
 func (b *builder) program() *Program {
+	b.testSuspects()
 	for _, doubts := range b.doubts {
 		if !b.is(doubts, 0) {
 			b.emit(Doubt, 0, doubts)

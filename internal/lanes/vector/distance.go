@@ -2,6 +2,7 @@ package vector
 
 import (
 	"math"
+	"slices"
 
 	"github.com/ringfence/ringfence/internal/graph"
 )
@@ -13,6 +14,8 @@ func isRadius(x float64) bool { return x >= 0x1p-400 && x <= 0x1p400 }
 
 // compareRoot turns an inequality between a square root and a constant into its exact equivalent.
 func (b *builder) compareRoot(predicate uint64, x, y Value) (Value, bool) {
+	x, _ = b.masked(x, And, signBit-1) // a root is its own absolute value, but for the sign of zero
+	y, _ = b.masked(y, And, signBit-1)
 	root, radius, below := b.instrs[x], b.instrs[y], true
 	if root.Op != Sqrt {
 		root, radius, below = radius, root, false
@@ -63,4 +66,23 @@ func (b *builder) compareNorm(x []Value, radius float64, below bool) Value {
 	}
 	b.doubt(b.xor(inside, b.not(outside)))
 	return inside
+}
+
+// norm is Hypot. The distance to a fixed point is hardly ever zero, unlike a speed, so it is
+// quicker to doubt that case than to tell it from underflow.
+func (b *builder) norm(x []Value) Value {
+	if slices.ContainsFunc(x, b.isOffset) {
+		sum, _ := b.mathsSumOfSquares(x)
+		b.doubt(b.less(sum, b.number(0x1p-900)))
+		b.within(sum, bound{0x1p-900, math.Inf(1), true})
+	}
+	return b.within(b.mathsNorm(x), bound{0, math.Inf(1), true})
+}
+
+// isOffset reports whether v adds a constant other than zero.
+func (b *builder) isOffset(v Value) bool {
+	in := b.instrs[v]
+	return in.Op == Add && slices.ContainsFunc(in.Args(), func(arg Value) bool {
+		return b.instrs[arg].Op == Const && b.instrs[arg].Imm<<1 != 0
+	})
 }

@@ -2,7 +2,6 @@ package vector
 
 import (
 	"math"
-	"slices"
 
 	"github.com/ringfence/ringfence/internal/graph"
 )
@@ -30,13 +29,10 @@ func Lower(roots []*graph.Node, loop bool) *Program {
 			l.value(n)
 		}
 	}
-	var suspects []Value
-	for _, n := range slices.Backward(nodes) {
-		if n.Op == graph.Sub && n.Args[0] == n.Args[1] { // how a graph asks whether a number is finite
-			suspects = append(suspects, l.value(n.Args[0]))
-		}
+	for _, n := range nodes {
+		l.suspect(n)
 	}
-	l.expectFinite(suspects)
+	l.testSuspects()
 
 	for i, root := range roots {
 		v := l.value(root)
@@ -46,6 +42,24 @@ func Lower(roots []*graph.Node, loop bool) *Program {
 		l.emit(sink, uint64(i), v)
 	}
 	return l.program()
+}
+
+// suspect lets a test for what hardly ever happens be settled by a doubt, which many can share.
+func (l *lowering) suspect(n *graph.Node) {
+	var x Value
+	switch {
+	case n.Op == graph.Sub && n.Args[0] == n.Args[1]: // is it finite?
+		x = l.value(n.Args[0])
+	case n.Op == graph.Less && n.Args[0].Op == graph.Const && n.Args[0].Value == largestRoot: // does its square overflow?
+		if n = n.Args[1]; n.Op == graph.Abs {
+			n = n.Args[0]
+		}
+		x = l.value(n)
+		x = l.mul(x, x)
+	default:
+		return
+	}
+	l.suspects = append(l.suspects, x)
 }
 
 func numeric(nodes, roots []*graph.Node) map[*graph.Node]bool {
@@ -99,7 +113,7 @@ func (l *lowering) apply(n *graph.Node, x []Value) Value {
 	case graph.Select:
 		return l.pick(x[0], x[1], x[2])
 	case graph.Hypot:
-		return l.within(l.mathsNorm(x), bound{0, 0x1p501, false})
+		return l.norm(x)
 	}
 	var v Value
 	if len(x) == 1 {

@@ -275,21 +275,34 @@ func (vec *builder) mathsFinitePower(x, y Value) Value {
 }
 
 func (vec *builder) mathsNorm(x []Value) Value {
-	sum, sumLo := vec.mathsTwoProduct(x[0], x[0])
-	bits := x[0]
-	for _, v := range x[1:] {
-		sum, sumLo = vec.mathsAddSquare(sum, sumLo, v)
+	sum, sumLo := vec.mathsSumOfSquares(x)
+	bits := vec.bits(0x0)
+	for _, v := range x {
 		bits = vec.or(bits, v)
 	}
-	vec.doubt(vec.or(vec.not(vec.lessEq(sum, vec.number(1.0715086071862673e+301))), vec.and(vec.less(sum, vec.number(1.1830521861667747e-271)), vec.not(vec.intEqual(vec.shiftLeft(bits, 1), vec.bits(0x0))))))
-	hi, lo := vec.mathsRoot(sum, sumLo)
-	return vec.add(hi, lo)
+	size := vec.mathsRoundedRoot(sum, sumLo)
+	vec.doubt(vec.or(vec.not(vec.mathsFinite(size)), vec.and(vec.less(sum, vec.number(1.1830521861667747e-271)), vec.not(vec.intEqual(vec.shiftLeft(bits, 1), vec.bits(0x0))))))
+	return size
+}
+
+func (vec *builder) mathsSumOfSquares(x []Value) (hi, lo Value) {
+	hi, lo = vec.mathsTwoProduct(x[0], x[0])
+	for _, v := range x[1:] {
+		hi, lo = vec.mathsAddSquare(hi, lo, v)
+	}
+	return hi, lo
 }
 
 func (vec *builder) mathsAddSquare(sum, sumLo, x Value) (hi, lo Value) {
 	z, zLo := vec.mathsTwoProduct(x, x)
 	hi, lo = vec.mathsTwoSum(sum, z)
 	return hi, vec.add(lo, vec.add(sumLo, zLo))
+}
+
+func (vec *builder) mathsRoundedRoot(a, aLo Value) Value {
+	h := vec.sqrt(a)
+	guess := vec.intSub(vec.bits(0x7fd6420000000000), h)
+	return vec.fma(vec.add(vec.fma(vec.neg(h), h, a), aLo), vec.mul(guess, vec.fma(vec.neg(h), guess, vec.number(1.4143))), h)
 }
 
 func (vec *builder) mathsFmod(a, b Value) Value {

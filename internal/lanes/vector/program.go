@@ -42,6 +42,7 @@ const (
 	Or
 	Xor
 	IntAdd
+	IntSub
 	IntEqual
 
 	MulAdd // a·b + c, rounded once; Imm may negate either term

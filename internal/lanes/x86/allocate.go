@@ -96,7 +96,7 @@ func (a *assembler) carried(reg int, in *vector.Instr, u int32) operand {
 
 // section emits straight-line code, which starts and ends with every register free.
 func (a *assembler) section(values []vector.Value) {
-	tasks := schedule(a.program, values, a.vectors)
+	tasks := schedule(values, a.vectors)
 	later := make([][3]int32, len(tasks)) // the use of each argument that follows this one
 	for i, t := range slices.Backward(tasks) {
 		args := a.program.Instrs[t.value].Args()

@@ -65,7 +65,7 @@ var (
 var plain = [...]byte{
 	vector.Sqrt: 0x51, vector.And: 0x54, vector.AndNot: 0x55, vector.Or: 0x56, vector.Xor: 0x57,
 	vector.Add: 0x58, vector.Mul: 0x59, vector.Sub: 0x5c, vector.Min: 0x5d, vector.Div: 0x5e, vector.Max: 0x5f,
-	vector.IntAdd: 0xd4,
+	vector.IntAdd: 0xd4, vector.IntSub: 0xfb,
 }
 
 type encoder struct {

@@ -46,7 +46,8 @@ var floatOperators = map[token.Token]string{
 }
 
 var bitOperators = map[token.Token]string{
-	token.ADD: "vec.intAdd(%s, %s)", token.EQL: "vec.intEqual(%s, %s)", token.NEQ: "vec.not(vec.intEqual(%s, %s))",
+	token.ADD: "vec.intAdd(%s, %s)", token.SUB: "vec.intSub(%s, %s)",
+	token.EQL: "vec.intEqual(%s, %s)", token.NEQ: "vec.not(vec.intEqual(%s, %s))",
 	token.AND: "vec.and(%s, %s)", token.OR: "vec.or(%s, %s)", token.XOR: "vec.xor(%s, %s)",
 	token.LAND: "vec.and(%s, %s)", token.LOR: "vec.or(%s, %s)",
 	token.SHL: "vec.shiftLeft(%s, %s)", token.SHR: "vec.shiftRight(%s, %s)",

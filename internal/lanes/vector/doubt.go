@@ -1,0 +1,55 @@
+package vector
+
+import (
+	"math"
+	"slices"
+)
+
+// doubt gives up on the lanes where cond holds. What is built later may assume that it does not.
+func (b *builder) doubt(cond Value) {
+	in := b.instrs[cond]
+	x, y := in.Arg[0], in.Arg[1]
+	switch exceeds := in.Op == Compare && in.Imm == lessEq^negated; {
+	case in.Op == Or:
+		b.doubt(x)
+		b.doubt(y)
+	case exceeds && b.is(y, math.Float64bits(math.MaxFloat64)) && b.bounds[x].lo >= 0:
+		x, _ = b.masked(x, And, signBit-1)
+		b.suspects = append(b.suspects, x)
+	case exceeds:
+		b.flag(cond)
+		b.within(x, bound{math.Inf(-1), b.bounds[y].hi, false})
+	default:
+		b.flag(cond)
+	}
+}
+
+func (b *builder) flag(cond Value) {
+	doubts := &b.doubts[0]
+	if b.repeats[cond] {
+		doubts = &b.doubts[1]
+	}
+	*doubts = b.or(*doubts, cond)
+}
+
+// testSuspects doubts the lanes in which a suspect is not finite. It tests their sum, and leaves
+// out each that a doubt or a later suspect vouches for.
+func (b *builder) testSuspects() {
+	slices.Sort(b.suspects)
+	var terms []Value
+	for _, v := range slices.Backward(b.suspects) {
+		if !b.bounds[v].finite() {
+			terms = append(terms, v)
+			b.within(v, anyFinite)
+		}
+	}
+	if b.suspects = nil; len(terms) == 0 {
+		return
+	}
+	// The bounds now take for granted what this is to test, so none of them may fold it.
+	sum := terms[len(terms)-1]
+	for _, v := range slices.Backward(terms[:len(terms)-1]) {
+		sum = b.intern(Add, 0, sum, v)
+	}
+	b.doubt(b.intern(Compare, equal^negated, b.intern(Sub, 0, sum, sum), b.number(0)))
+}
