@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strings"
 
 	"github.com/bits-and-blooms/bitset"
 
@@ -20,6 +21,8 @@ type Result struct {
 
 // A Reading says how a log was understood.
 type Reading struct {
+	// Unit is what a failure's Line counts, from 1: a "line" of text or a "row" of an array.
+	Unit string `json:"unit"`
 	// Columns lists, for each role, the columns, keys or arrays that were read.
 	Columns             map[string][]string `json:"columns"`
 	RewardCompared      bool                `json:"reward_compared"`
@@ -84,12 +87,28 @@ func (l *Log) reading() Reading {
 		Columns: map[string][]string{}, ResetLines: []int{}, RewardCompared: s.has(reward),
 		TerminationCompared: s.has(truncated) && (s.has(done) || s.has(terminated)) || s.has(done) && s.has(terminated),
 	}
+	if r.Unit = "line"; l.npz != nil {
+		r.Unit = "row"
+	}
 	for role, columns := range s.columns {
 		for _, column := range columns {
 			r.Columns[roleNames[role]] = append(r.Columns[roleNames[role]], s.names[column])
 		}
 	}
 	return r
+}
+
+// DescribeColumns lists the columns that were read, by role, with long vectors cut short.
+func (r *Reading) DescribeColumns() string {
+	var groups []string
+	for _, role := range roleNames {
+		if names := r.Columns[role]; len(names) > 4 {
+			groups = append(groups, names[0]+" to "+names[len(names)-1])
+		} else if names != nil {
+			groups = append(groups, strings.Join(names, ", "))
+		}
+	}
+	return strings.Join(groups, " | ")
 }
 
 func (r *Reading) fail(n *note) {
