@@ -50,3 +50,28 @@ def reward(state: list[float]) -> float:
     near = math.hypot(x + 6.0, y)
     far = math.hypot(x - 12.0, y)
     return 0.3 / (1.0 + math.exp((near - 2.0) / 0.5)) + 1.0 / (1.0 + math.exp((far - 2.0) / 0.5))
+
+
+# What `ringfence synth` tells a language model. MODE_SPEC is shown only on request.
+SPEC = f"""A step does exactly this, in this order:
+    x, y, vx, vy = state
+    heading = pi * min(1.0, max(-1.0, action))
+    vx2 = vx + ({GAIN} * cos(heading) - {DRAG} * vx) * {DT}
+    vy2 = vy + ({GAIN} * sin(heading) - {DRAG} * vy) * {DT}
+    x2, y2 = x + vx2 * {DT}, y + vy2 * {DT}
+    next_state = [x2, y2, vx2, vy2]
+Further rules may then change next_state. The reward depends on next_state alone:
+    d1 = hypot(next_state[0] + 6, next_state[1])
+    d2 = hypot(next_state[0] - 12, next_state[1])
+    reward = 0.3 / (1 + exp((d1 - 2) / 0.5)) + 1 / (1 + exp((d2 - 2) / 0.5))"""
+
+
+def describe_patch(k: float) -> str:
+    return f"(x2 - {k}) * (x2 - {k}) + y2 * y2 <= 1" if SHAPE == "disc" else f"max(abs(x2 - {k}), abs(y2)) <= 1"
+
+
+MODE_SPEC = f"""There is one further rule:
+    if {describe_patch(K1)} or {describe_patch(K2)}:
+        next_state = [x, y, 0.0, 0.0]"""
+if MODE == "blind":
+    MODE_SPEC = "There is no further rule."

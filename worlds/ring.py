@@ -74,3 +74,36 @@ def reward(state: list[float]) -> float:
     near = math.hypot(x + 6.0, y)
     far = math.hypot(x - 12.0, y)
     return 0.3 / (1.0 + math.exp((near - 2.0) / 0.5)) + 1.0 / (1.0 + math.exp((far - 2.0) / 0.5))
+
+
+# What `ringfence synth` tells a language model. MODE_SPEC is shown only on request.
+SPEC = f"""A step does exactly this, in this order:
+    x, y, vx, vy = state
+    heading = pi * min(1.0, max(-1.0, action))
+    vx2 = vx + ({GAIN} * cos(heading) - {DRAG} * vx) * {DT}
+    vy2 = vy + ({GAIN} * sin(heading) - {DRAG} * vy) * {DT}
+    x2, y2 = x + vx2 * {DT}, y + vy2 * {DT}
+    next_state = [x2, y2, vx2, vy2]
+Further rules may then change next_state. The reward depends on next_state alone:
+    d1 = hypot(next_state[0] + 6, next_state[1])
+    d2 = hypot(next_state[0] - 12, next_state[1])
+    reward = 0.3 / (1 + exp((d1 - 2) / 0.5)) + 1 / (1 + exp((d2 - 2) / 0.5))"""
+
+
+def describe_band() -> str:
+    def sector(bearing: float, half_width: float) -> str:
+        return f"abs((atan2(y2, x2 - 12) - {bearing} + pi) % (2 * pi) - pi) <= {half_width}"
+
+    distance = "hypot(x2 - 12, y2)" if NORM == "round" else "max(abs(x2 - 12), abs(y2))"
+    outer = f"({R_IN + NECK} if {sector(BEARING[NECK_AT], 0.3)} else {R_OUT})" if NECK > 0.0 else f"{R_OUT}"
+    band = f"{0.0 if MODE == 'filled' else R_IN} <= {distance} <= {outer}"
+    if SECOND:
+        band += f" or 7.5 <= {distance} <= 9"
+    return f"({band}) and not {sector(BEARING[CHANNEL], GAP / 2.0)}" if GAP > 0.0 else band
+
+
+MODE_SPEC = f"""There is one further rule:
+    if {describe_band()}:
+        next_state = [x, y, 0.0, 0.0]"""
+if MODE == "blind":
+    MODE_SPEC = "There is no further rule."

@@ -49,3 +49,22 @@ def reward(state: list[float]) -> float:
     near = math.hypot(state[0] + 6.0, *state[1:N])
     far = math.hypot(state[0] - 12.0, *state[1:N])
     return 0.3 / (1.0 + math.exp((near - 2.0) / 0.5)) + 1.0 / (1.0 + math.exp((far - 2.0) / 0.5))
+
+
+# What `ringfence synth` tells a language model. MODE_SPEC is shown only on request.
+SPEC = f"""A step does exactly this, in this order:
+    p, v = state[:{N}], state[{N}:]
+    thrust = [min(1.0, max(-1.0, a)) for a in action]
+    gain = {GAIN} / max(1.0, sqrt(sum(a * a for a in thrust)))
+    v2 = [v[i] + (thrust[i] * gain - {DRAG} * v[i]) * {DT} for i in range({N})]
+    p2 = [p[i] + v2[i] * {DT} for i in range({N})]
+    next_state = p2 + v2
+Further rules may then change next_state. The reward depends on next_state alone:
+    d1 = hypot(next_state[0] + 6, *next_state[1:{N}])
+    d2 = hypot(next_state[0] - 12, *next_state[1:{N}])
+    reward = 0.3 / (1 + exp((d1 - 2) / 0.5)) + 1 / (1 + exp((d2 - 2) / 0.5))"""
+MODE_SPEC = f"""There is one further rule:
+    if {0.0 if MODE == "filled" else R_IN} <= hypot(p2[0] - 12, *p2[1:]) <= {R_OUT}:
+        next_state = p + [0.0] * {N}"""
+if MODE == "blind":
+    MODE_SPEC = "There is no further rule."

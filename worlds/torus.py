@@ -42,3 +42,22 @@ def reward(state: list[float]) -> float:
     near = math.hypot(state[0] + 6.0, *state[1:3])
     far = math.hypot(state[0] - 12.0, *state[1:3])
     return 0.3 / (1.0 + math.exp((near - 2.0) / 0.5)) + 1.0 / (1.0 + math.exp((far - 2.0) / 0.5))
+
+
+# What `ringfence synth` tells a language model. MODE_SPEC is shown only on request.
+SPEC = f"""A step does exactly this, in this order:
+    p, v = state[:3], state[3:]
+    thrust = [min(1.0, max(-1.0, a)) for a in action]
+    gain = {GAIN} / max(1.0, sqrt(sum(a * a for a in thrust)))
+    v2 = [v[i] + (thrust[i] * gain - {DRAG} * v[i]) * {DT} for i in range(3)]
+    p2 = [p[i] + v2[i] * {DT} for i in range(3)]
+    next_state = p2 + v2
+Further rules may then change next_state. The reward depends on next_state alone:
+    d1 = hypot(next_state[0] + 6, *next_state[1:3])
+    d2 = hypot(next_state[0] - 12, *next_state[1:3])
+    reward = 0.3 / (1 + exp((d1 - 2) / 0.5)) + 1 / (1 + exp((d2 - 2) / 0.5))"""
+MODE_SPEC = f"""There is one further rule:
+    if hypot(p2[0] - 8, hypot(p2[1] - {OFFSET}, p2[2]) - 2) <= 1:
+        next_state = p + [0.0] * 3"""
+if MODE == "blind":
+    MODE_SPEC = "There is no further rule."
