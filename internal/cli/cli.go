@@ -98,6 +98,7 @@ func (in *invocation) rootCommand() *cobra.Command {
 		in.reachCommand(),
 		in.verifyCommand(),
 		in.senseCommand(),
+		in.synthCommand(),
 		in.worldsCommand(),
 		in.runCommand(),
 		in.initCommand(),

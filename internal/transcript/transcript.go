@@ -26,6 +26,8 @@ type Run struct {
 	World string `json:"world"`
 	// Fresh means that no earlier reply is to be reused, by this run or by a later one.
 	Fresh bool `json:"fresh,omitempty"`
+	// Free means that asking costs nothing, so this run reuses nothing either.
+	Free bool `json:"-"`
 }
 
 type header struct {
@@ -62,7 +64,7 @@ func Open(path string, run Run) (*Transcript, error) {
 		if first && by.Fresh {
 			t.earlier = nil
 		}
-		if by.LLM == run.LLM && e.Failure == "" && !run.Fresh {
+		if by.LLM == run.LLM && e.Failure == "" && !run.Fresh && !run.Free {
 			t.earlier = append(t.earlier, e)
 		}
 	})
