@@ -99,6 +99,7 @@ func (in *invocation) rootCommand() *cobra.Command {
 		in.verifyCommand(),
 		in.senseCommand(),
 		in.synthCommand(),
+		in.repairCommand(),
 		in.worldsCommand(),
 		in.runCommand(),
 		in.initCommand(),

@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ringfence/ringfence"
+	"github.com/ringfence/ringfence/internal/load"
+	"github.com/ringfence/ringfence/internal/phrase"
+	"github.com/ringfence/ringfence/internal/source"
+)
+
+// A repairReport is a repair, and the file that it was written to, if any.
+type repairReport struct {
+	*ringfence.RepairResult
+	Output string `json:"output,omitempty"`
+}
+
+func (in *invocation) repairCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "repair MODEL --world WORLD -o FILE",
+		Short:   "Measure what a model gets wrong, and write it back mended, with no language model",
+		Example: "  ringfence repair examples/blind_ring.py --world ring -o repaired.py",
+		Args:    oneModel,
+	}
+	var (
+		o      ringfence.RepairOptions
+		output string
+	)
+	t := addTarget(cmd)
+	addSeed(cmd, &o.Seed)
+	addRollouts(cmd, &o.Rollouts)
+	addTolerance(cmd, &o.Tolerance)
+	cmd.Flags().StringVarP(&output, "output", "o", "", "the file to write if the repair passes; it may be MODEL itself")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := checkRepairOutput(output, t.world); err != nil {
+			return err
+		}
+		return t.withModel(cmd.Context(), args[0], func(w *ringfence.World, m *ringfence.Model) (err error) {
+			var mark string
+			if o.Dir, mark, err = modelFile(m); err != nil {
+				return err
+			}
+			report := repairReport{}
+			if report.RepairResult, err = ringfence.Repair(cmd.Context(), w, m, o); err != nil {
+				return err
+			}
+			if in.answer(report.Passed); report.Passed {
+				if err := source.Write(output, []byte(mark+report.Text)); err != nil {
+					return err
+				}
+				report.Output = output
+			}
+			return in.print(report, func(p *page) { p.repair(report) })
+		})
+	}
+	return cmd
+}
+
+// checkRepairOutput refuses, before the work is done, a place that cannot or must not be written.
+func checkRepairOutput(output, world string) error {
+	if output == "" {
+		return errors.New("name the file to write with -o; it may be the model itself")
+	}
+	if folder, err := os.Stat(filepath.Dir(output)); err != nil || !folder.IsDir() {
+		return fmt.Errorf("cannot write %s: there is no folder %s", output, filepath.Dir(output))
+	}
+	existing, _ := os.Stat(output)   // it need not exist
+	name, _ := load.ParseName(world) // opening the world reports a bad name
+	truth, _ := os.Stat(name.ID)
+	switch {
+	case existing != nil && existing.IsDir():
+		return fmt.Errorf("cannot write %s: it is a folder", output)
+	case os.SameFile(existing, truth):
+		return fmt.Errorf("cannot write %s: it is the world", output)
+	}
+	return nil
+}
+
+// modelFile returns the folder of a model that is a file, and the byte order mark that it begins with.
+func modelFile(m *ringfence.Model) (dir, mark string, err error) {
+	if info, _ := os.Stat(m.Name); info == nil || !info.Mode().IsRegular() || m.Name != m.Source.Name {
+		return "", "", nil // a pipe, or the world's own code
+	}
+	script, err1 := load.ReadScript(m.Name)
+	saved, err2 := os.ReadFile(m.Name)
+	if bytes.HasPrefix(saved, []byte("\ufeff")) {
+		mark = "\ufeff"
+	}
+	return script.Dir, mark, errors.Join(err1, err2)
+}
+
+func (p *page) repair(r repairReport) {
+	switch {
+	case !r.Passed:
+		p.line("not repaired: no rule fits, and nothing was written")
+		p.line("reason\t%s", r.Reason)
+	case r.Changed:
+		p.line("repaired: wrote %s", r.Output)
+	default:
+		p.line("nothing to repair: wrote %s unchanged", r.Output)
+	}
+	for _, e := range r.Edits {
+		p.line("line %d\t%s", e.Line, e.What)
+	}
+	for _, rule := range r.Rules {
+		p.line("added\ta %s: %s", rule.Effect, rule.Changes)
+		p.line("  where\t%s", rule.Condition)
+		p.line("  unseen\t%s", rule.Unseen)
+	}
+	if r.Unseen != "" {
+		p.line("unseen\t%s", r.Unseen)
+	}
+	if r.Pins > 0 {
+		p.line("evidence\t%s, found by bisection", phrase.Count(r.Pins, "boundary point"))
+	}
+	if r.Passed {
+		p.line("checked\tno error in a fresh search, planned play, or %s from seed %d",
+			phrase.Count(r.Gate.Rollouts, "rollout"), r.GateSeed)
+		p.line("rarity\tan error met by up to %s of rollouts could still hide (95%% bound)", phrase.Percent(r.Gate.Rarity.High))
+	}
+	p.engine(r.Subject)
+	if r.Counterexample != nil {
+		p.counterexample("unexplained", r.Counterexample)
+	}
+}

@@ -1,0 +1,79 @@
+// Package literal writes measured numbers as Python, with no more digits than they deserve.
+package literal
+
+import (
+	"math"
+	"strconv"
+	"strings"
+)
+
+// Float returns a finite number as a Python float that reads back with the same bits.
+func Float(v float64) string {
+	format := byte('f')
+	if size := math.Abs(v); size != 0 && (size < 1e-5 || size >= 1e16) {
+		format = 'e'
+	}
+	text := strconv.FormatFloat(v, format, -1, 64)
+	if !strings.ContainsAny(text, ".e") {
+		text += ".0"
+	}
+	return text
+}
+
+// Plus returns the text that adds a number to an expression, such as " - 2.5"; for 0, nothing.
+func Plus(v float64) string {
+	switch {
+	case v > 0:
+		return " + " + Float(v)
+	case v < 0:
+		return " - " + Float(-v)
+	}
+	return ""
+}
+
+// Single returns the shortest decimal that rounds to the same float32 as v.
+func Single(v float64) float64 {
+	short, _ := strconv.ParseFloat(strconv.FormatFloat(v, 'e', -1, 32), 64) // it was just formatted
+	return short
+}
+
+const maxDecimals = 20
+
+func round(v float64, decimals int) float64 {
+	short, _ := strconv.ParseFloat(strconv.FormatFloat(v, 'f', decimals, 64), 64) // it was just formatted
+	return short + 0                                                              // not −0
+}
+
+// Shorten rounds numbers to as few decimals as keep fits true, or sets them to familiar values.
+func Shorten(numbers []*float64, familiar []float64, fits func() bool) {
+	// Errors in a fit make up for each other, so they may have to go all at once.
+	roundTogether(numbers, fits)
+	for _, number := range numbers {
+		roundTogether([]*float64{number}, fits)
+		for _, known := range familiar {
+			if was := *number; math.Abs(known-was) <= 1e-6*math.Abs(was) {
+				if *number = known; !fits() {
+					*number = was
+				}
+			}
+		}
+	}
+}
+
+func roundTogether(numbers []*float64, fits func() bool) {
+	exact := make([]float64, len(numbers))
+	for i, number := range numbers {
+		exact[i] = *number
+	}
+	for decimals := range maxDecimals {
+		for i, number := range numbers {
+			*number = round(exact[i], decimals)
+		}
+		if fits() {
+			return
+		}
+	}
+	for i, number := range numbers {
+		*number = exact[i]
+	}
+}

@@ -1,0 +1,210 @@
+package region
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+// A family is a kind of surface on which some weighted sum of terms vanishes, so that fitting one
+// is linear algebra and needs no first guess.
+type family struct {
+	fewest, most int // dimensions
+	terms        func(q []float64) []float64
+	// solve reads a surface off the weights, in the coordinates that the terms were given. It
+	// returns nil if they describe something else.
+	solve func(weights []float64, n int) *surface
+}
+
+// families lists the simplest first.
+var families = []family{
+	{1, 16, linearTerms, solvePlane},
+	{2, 16, func(q []float64) []float64 { return append(linearTerms(q), square(q)) }, solveBall},
+	{2, 8, alignedTerms, solveEllipsoid},
+	{2, 4, quadricTerms, solveEllipsoid},
+	{3, 3, torusTerms, solveTorus},
+}
+
+func square(q []float64) float64 { return (&plane{q}).measure(q) }
+
+func linearTerms(q []float64) []float64 { return append([]float64{1}, q...) }
+
+func alignedTerms(q []float64) []float64 {
+	terms := linearTerms(q)
+	for _, v := range q {
+		terms = append(terms, v*v)
+	}
+	return terms
+}
+
+func quadricTerms(q []float64) []float64 {
+	terms := alignedTerms(q)
+	for i := range q {
+		for j := range i {
+			terms = append(terms, 2*q[i]*q[j])
+		}
+	}
+	return terms
+}
+
+// torusTerms span the Darboux cyclides, which include every torus.
+func torusTerms(q []float64) []float64 {
+	s := square(q)
+	return append(quadricTerms(q), s*q[0], s*q[1], s*q[2], s*s)
+}
+
+// freedom is the number of points that determine a member.
+func (f family) freedom(dimensions int) int { return len(f.terms(make([]float64, dimensions))) - 1 }
+
+// fit returns the member that passes closest to the crossings, or nil.
+func (f family) fit(crossings []Crossing, axes []int) *surface {
+	n, mean, spread := len(axes), make([]float64, len(axes)), 0.0
+	for _, c := range crossings {
+		floats.Add(mean, project(c.On, axes))
+	}
+	floats.Scale(1/float64(len(crossings)), mean)
+	for _, c := range crossings {
+		spread = max(spread, floats.Distance(project(c.On, axes), mean, math.Inf(1)))
+	}
+	if n == 1 {
+		return threshold(axes[0], mean[0])
+	}
+	if spread == 0 {
+		return nil
+	}
+	design, q := mat.NewDense(len(crossings), f.freedom(n)+1, nil), make([]float64, n)
+	for i, c := range crossings {
+		floats.Scale(1/spread, floats.SubTo(q, project(c.On, axes), mean))
+		design.SetRow(i, f.terms(q))
+	}
+	var svd mat.SVD
+	if !svd.Factorize(design, mat.SVDFullV) {
+		return nil
+	}
+	var v mat.Dense
+	svd.VTo(&v)
+	s := f.solve(mat.Col(nil, f.freedom(n), &v), n)
+	if s != nil {
+		s.axes = axes
+		s.restore(mean, spread)
+	}
+	return s
+}
+
+// restore undoes the shift and the scaling that kept a fit well conditioned.
+func (s *surface) restore(mean []float64, spread float64) {
+	if f, ok := s.shape.(interface{ origin() []float64 }); ok {
+		floats.AddScaledTo(f.origin(), mean, spread, slices.Clone(f.origin()))
+	}
+	s.level, s.unit = s.level*spread, 1
+	switch shape := s.shape.(type) {
+	case *plane:
+		s.level += shape.measure(mean)
+	case *ellipsoid:
+		floats.Scale(spread, shape.radii)
+		s.level, s.unit = 1, slices.Min(shape.radii)
+	case *torus:
+		shape.radius *= spread
+	}
+}
+
+// leading returns the index of the value that is largest in size, or of the first such but for rounding.
+func leading(values []float64) int {
+	largest := floats.Norm(values, math.Inf(1))
+	return max(0, slices.IndexFunc(values, func(v float64) bool { return math.Abs(v) >= largest*(1-1e-9) }))
+}
+
+func solvePlane(w []float64, _ int) *surface {
+	floats.Scale(1/w[1+leading(w[1:])], w)
+	return &surface{shape: &plane{w[1:]}, level: -w[0]}
+}
+
+func solveBall(w []float64, n int) *surface {
+	centre := floats.ScaleTo(make([]float64, n), -0.5/w[n+1], w[1:n+1])
+	return &surface{shape: &ball{frame{centre: centre}}, level: math.Sqrt(square(centre) - w[0]/w[n+1])}
+}
+
+// quadratic returns the matrix of the second-degree weights.
+func quadratic(w []float64, n int) *mat.SymDense {
+	a, mixed := mat.NewSymDense(n, nil), w[1+2*n:]
+	for i := range n {
+		a.SetSym(i, i, w[1+n+i])
+		for j := 0; j < i && len(mixed) > 0; j++ {
+			a.SetSym(i, j, mixed[0])
+			mixed = mixed[1:]
+		}
+	}
+	return a
+}
+
+// principal returns the eigenvalues, rising, and their directions; or nil.
+func principal(a *mat.SymDense) (values []float64, directions [][]float64) {
+	var eigen mat.EigenSym
+	if sum := mat.Sum(a); math.IsNaN(sum-sum) || !eigen.Factorize(a, true) {
+		return nil, nil
+	}
+	var vectors mat.Dense
+	eigen.VectorsTo(&vectors)
+	for i := range a.SymmetricDim() {
+		d := mat.Col(nil, i, &vectors)
+		floats.Scale(math.Copysign(1, d[leading(d)]), d)
+		directions = append(directions, d)
+	}
+	return eigen.Values(nil), directions
+}
+
+func solveEllipsoid(w []float64, n int) *surface {
+	values, directions := principal(quadratic(w, n))
+	if values == nil {
+		return nil
+	}
+	e, size := &ellipsoid{frame: frame{make([]float64, n), directions}}, -w[0]
+	for i, d := range directions {
+		shift := -0.5 * (&plane{d}).measure(w[1:n+1]) / values[i]
+		floats.AddScaled(e.centre, shift, d)
+		size += float64(values[i] * shift * shift)
+	}
+	for _, value := range values {
+		if !(size/value > 0) {
+			return nil
+		}
+		e.radii = append(e.radii, math.Sqrt(size/value))
+	}
+	return &surface{shape: e}
+}
+
+// solveTorus uses that, about its centre, a torus with axis n and radii R and r is
+// |q|⁴ − 2(R² + r²)|q|² + 4R²(n·q)² + (R² − r²)² = 0.
+func solveTorus(w []float64, _ int) *surface {
+	floats.Scale(1/w[13], w)
+	centre, a := floats.ScaleTo(make([]float64, 3), -0.25, w[10:13]), quadratic(w, 3)
+	a.SymRankOne(a, -4, mat.NewVecDense(3, centre))
+	values, directions := principal(a)
+	if values == nil {
+		return nil
+	}
+	across := (values[0]+values[1])/2 - float64(2*square(centre))
+	major := (values[2] - (values[0]+values[1])/2) / 4
+	t := &torus{frame{centre, perpendiculars(directions[2])}, math.Sqrt(major)}
+	return &surface{shape: t, level: math.Sqrt(-across/2 - major)}
+}
+
+// perpendiculars completes a direction in space to a frame, using coordinate axes where it can.
+func perpendiculars(n []float64) [][]float64 {
+	frame := [][]float64{n}
+	for j := range n {
+		if j == leading(n) {
+			continue
+		}
+		d := make([]float64, len(n))
+		d[j] = 1
+		for _, earlier := range frame {
+			floats.AddScaled(d, -earlier[j], earlier)
+		}
+		floats.Scale(1/math.Sqrt(square(d)), d)
+		frame = append(frame, d)
+	}
+	return frame
+}

@@ -1,0 +1,109 @@
+// Package region finds a simple set that holds some points and leaves out others.
+//
+// It first finds the surfaces that measured boundary points lie on: planes, spheres, ellipsoids,
+// tori and sectors. It then looks for the shortest formula over their sides that sorts every point.
+// The result agrees with the data, and is a guess wherever there is none.
+package region
+
+import (
+	"math"
+	"slices"
+)
+
+// A Crossing is a measured point of the boundary, with a nearby point on either side of it.
+type Crossing struct {
+	ID    int // distinct
+	On    []float64
+	Sides [2][]float64
+}
+
+// A Hint is a threshold that may bound the region, such as the constant of a clamp.
+type Hint struct {
+	Axis  int
+	Level float64
+}
+
+// Data is what is known about a region.
+type Data struct {
+	Points    [][]float64
+	Inside    []bool // per point
+	Crossings []Crossing
+	Spaces    [][]int // rising lists of coordinates in which to look for shapes, the likeliest first
+	Hints     []Hint
+	Slack     float64 // how far a crossing may be from the true boundary
+	// Unmeasured lists the coordinates to cut by thresholds when there can be no crossings.
+	Unmeasured []int
+}
+
+// A Region holds where every side in all holds, and every side of some term in any.
+type Region struct {
+	all   []side
+	any   [][]side
+	depth float64 // the furthest that a point lay inside
+}
+
+// A side is all that lies at or below a surface, or at or above it.
+type side struct {
+	*surface
+	above bool
+}
+
+// margin is how far inside the side a point is.
+func (s side) margin(p []float64) float64 {
+	if s.above {
+		return s.height(p)
+	}
+	return -s.height(p)
+}
+
+// Doubts say where more measurements are needed.
+type Doubts struct {
+	Points    []int // that no formula could sort
+	Crossings []int // by ID, that lie on no surface
+}
+
+// Fit returns a region that sorts every point, or else nil.
+func Fit(d Data) (*Region, Doubts) {
+	surfaces, open := findSurfaces(&d)
+	if len(d.Crossings) == 0 {
+		surfaces = thresholds(&d)
+	}
+	var doubts Doubts
+	for _, c := range open {
+		doubts.Crossings = append(doubts.Crossings, c.ID)
+	}
+	var sides []side
+	for _, s := range surfaces {
+		sides = append(sides, side{s, false}, side{s, true})
+	}
+	r, unsorted := cover(&d, sides)
+	if doubts.Points = unsorted; r == nil {
+		return nil, doubts
+	}
+	for i, p := range d.Points {
+		if d.Inside[i] {
+			r.depth = max(r.depth, r.margin(p))
+		}
+	}
+	return r, doubts
+}
+
+// Contains reports whether a point is in the region.
+func (r *Region) Contains(p []float64) bool { return r.margin(p) >= 0 }
+
+func (r *Region) margin(p []float64) float64 {
+	least := func(sides []side) float64 {
+		margin := math.Inf(1)
+		for _, s := range sides {
+			margin = min(margin, s.margin(p))
+		}
+		return margin
+	}
+	best := math.Inf(-1)
+	for _, term := range r.any {
+		best = max(best, least(term))
+	}
+	return min(least(r.all), best)
+}
+
+func (r *Region) sides() []side { return slices.Concat(r.all, slices.Concat(r.any...)) }
