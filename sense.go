@@ -9,6 +9,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ringfence/ringfence/internal/graph"
+	"github.com/ringfence/ringfence/internal/invariant"
+	"github.com/ringfence/ringfence/internal/phrase"
+	"github.com/ringfence/ringfence/internal/plan"
 	"github.com/ringfence/ringfence/internal/sense"
 	"github.com/ringfence/ringfence/internal/sense/probe"
 	"github.com/ringfence/ringfence/internal/source"
@@ -32,7 +36,7 @@ type SenseOptions struct {
 
 	Grid   float64   // Rips keeps one contact in each cell of this side; by default 0.05, and none for [SensePoints]
 	Center []float64 // of Rips's two-sided bounds; by default, that of a fitted circle
-	Budget int       // steps of the world for the probe; by default 1,500,000, or fewer for slow dynamics
+	Budget int       // steps of the world for the probe; by default 1,000,000, or fewer for slow dynamics
 }
 
 // A SenseResult describes the shape of a model's errors.
@@ -47,8 +51,8 @@ type SenseResult struct {
 
 // The probe's default effort, and its limit: it keeps about 50 bytes a step.
 const (
-	probeSteps    = 1_500_000
-	probeTime     = 10 * time.Second
+	probeSteps    = 1_000_000
+	probeTime     = 5 * time.Second
 	MaxProbeSteps = 50_000_000
 )
 
@@ -95,7 +99,48 @@ func (o SenseOptions) probe(ctx context.Context, w *World, m *Model, block sense
 	if err != nil {
 		return nil, err
 	}
-	return sense.Probe(ctx, block, steps, o.summary(sense.DefaultProbeCap, positionNames(w.Spec)))
+	r, err := sense.Probe(ctx, block, steps, o.summary(sense.DefaultProbeCap, positionNames(w.Spec)))
+	if world := graph.Of(w.Sim); err == nil && r.Holes > 0 && world != nil {
+		var sealed invariant.Enclosure
+		if sealed, err = invariant.Enclosed(ctx, world, w.Spec, w.Spec.Horizon+plan.Lookahead); sealed.Proved {
+			r.Close(sealed.Description, sealed.Contains)
+		}
+	}
+	return r, err
+}
+
+// SenseLogOptions describe a reading of a log.
+type SenseLogOptions struct {
+	SenseOptions // with the default tolerance of [GateLog], and no rollouts
+	Load         LoadOptions
+	Position     []int // the state components to sense; by default the first two
+}
+
+// logContacts is how many of a log's contacts are read: far more than fill a cloud.
+const logContacts = 200_000
+
+// SenseLog is [Sense] by Rips for the Python model in one file, on the transitions recorded in another.
+func SenseLog(ctx context.Context, modelPath, logPath string, o SenseLogOptions) (*SenseResult, error) {
+	if err := o.checkWithoutWorld(); err != nil {
+		return nil, err
+	}
+	found, err := GateLog(ctx, modelPath, logPath, LogOptions{Load: o.Load, Tolerance: o.Tolerance, Counterexamples: logContacts})
+	if err != nil {
+		return nil, err
+	}
+	evidence := &sense.Evidence{Grid: cmp.Or(o.Grid, sense.DefaultGrid)}
+	axes, err := evidence.AddCases(found.Counterexamples, o.Position)
+	if err != nil {
+		return nil, err
+	}
+	r, err := sense.Summarise(ctx, evidence, o.summary(sense.DefaultCap, axes))
+	if err != nil {
+		return nil, err
+	}
+	if found.Failures > logContacts {
+		r.Notes = append(r.Notes, fmt.Sprintf("only the first %s of %s were read", phrase.Number(logContacts), phrase.Count(found.Failures, "contact")))
+	}
+	return &SenseResult{Subject: &found.Subject, Result: *r, Summary: r.Prompt(), Rollouts: found.Rollouts}, nil
 }
 
 // SensePoints is [Sense] by Rips for a cloud of your own. Unless the options set a cap or a grid,
@@ -104,12 +149,9 @@ func SensePoints(ctx context.Context, points [][]float64, o SenseOptions) (*Sens
 	if err := o.checkWithoutWorld(); err != nil {
 		return nil, err
 	}
-	evidence := &sense.Evidence{Grid: o.Grid}
-	for _, p := range points {
-		evidence.Add(p)
-	}
-	if o.Grid == 0 {
-		evidence = sense.Given(points)
+	evidence, err := sense.Given(points, o.Grid)
+	if err != nil {
+		return nil, err
 	}
 	r, err := sense.Summarise(ctx, evidence, o.summary(0, nil))
 	if err != nil {

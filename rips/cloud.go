@@ -16,7 +16,7 @@ type cloud struct {
 }
 
 func newCloud(points [][]float64) (*cloud, error) {
-	c, largest := &cloud{source: make([]int, len(points))}, 0.0
+	c, largest := &cloud{}, 0.0
 	for i, p := range points {
 		if len(p) != len(points[0]) {
 			return nil, fmt.Errorf("point %d has %d coordinates, but point 0 has %d", i, len(p), len(points[0]))
@@ -27,13 +27,13 @@ func newCloud(points [][]float64) (*cloud, error) {
 			}
 			largest = max(largest, math.Abs(v))
 		}
-		c.source[i], c.dim = i, len(p)
+		c.dim = len(p)
 	}
-	slices.SortFunc(c.source, func(i, j int) int { return cmp.Or(slices.Compare(points[i], points[j]), i-j) })
-	c.source = slices.CompactFunc(c.source, func(i, j int) bool { return slices.Equal(points[i], points[j]) })
-	if c.n = len(c.source); c.n > MaxPoints {
-		return c, nil
+	var err error
+	if c.source, err = distinct(points); err != nil {
+		return nil, err
 	}
+	c.n = len(c.source)
 	arrange(points, c.source)
 	_, c.scale = math.Frexp(largest)
 	c.scale -= 400 // high in the range, which leaves room below for the squares of short edges
@@ -44,6 +44,22 @@ func newCloud(points [][]float64) (*cloud, error) {
 		}
 	}
 	return c, nil
+}
+
+// distinct returns the index of each point's first copy. It works a batch at a time, so as to
+// refuse a huge cloud without sorting it.
+func distinct(points [][]float64) (firsts []int, err error) {
+	for i := range points {
+		if firsts = append(firsts, i); len(firsts) < 2*MaxPoints && i < len(points)-1 {
+			continue
+		}
+		slices.SortFunc(firsts, func(i, j int) int { return cmp.Or(slices.Compare(points[i], points[j]), i-j) })
+		firsts = slices.CompactFunc(firsts, func(i, j int) bool { return slices.Equal(points[i], points[j]) })
+		if len(firsts) > MaxPoints {
+			return nil, fmt.Errorf("%w: it has %d points, and the limit is %d distinct ones", ErrTooLarge, len(points), MaxPoints)
+		}
+	}
+	return firsts, nil
 }
 
 // arrange puts indices in the order of the leaves of a k-d tree.

@@ -65,13 +65,27 @@ func (f *filtration) join(a, b int) { f.joined[a*f.words+b>>6] |= 1 << (b & 63) 
 // enter adds an edge, and all the triangles that it completes.
 func (f *filtration) enter(e edge) {
 	a, b := int(e.a), int(e.b)
-	if lune := f.findLune(a, b); len(lune) == 0 {
+	if !f.haveCommonNeighbour(a, b) {
 		f.bridge(e)
 	} else if f.labels.alive > 0 {
-		f.fill(e, lune)
+		f.fill(e, f.findLune(a, b))
 	}
 	f.join(a, b)
 	f.join(b, a)
+}
+
+// haveCommonNeighbour looks first among the points next to them in the order, where one usually is.
+func (f *filtration) haveCommonNeighbour(a, b int) bool {
+	ofA, ofB := f.neighbours(a), f.neighbours(b)
+	if ofA[b>>6]&ofB[b>>6] != 0 || ofA[a>>6]&ofB[a>>6] != 0 {
+		return true
+	}
+	for i, w := range ofA {
+		if w&ofB[i] != 0 {
+			return true
+		}
+	}
+	return false
 }
 
 func (f *filtration) findLune(a, b int) []word {

@@ -21,7 +21,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 )
 
@@ -59,9 +58,6 @@ func Compute(ctx context.Context, points [][]float64) (*Diagram, error) {
 	c, err := newCloud(points)
 	if err != nil {
 		return nil, err
-	}
-	if c.n > MaxPoints {
-		return nil, fmt.Errorf("%w: it has %d distinct points, and the limit is %d", ErrTooLarge, c.n, MaxPoints)
 	}
 	if c.n < 2 {
 		return &Diagram{}, nil

@@ -134,14 +134,21 @@ func TestWorkersChangeNothing(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for want, points := range map[string][][]float64{
-		"point 1 has 1 coordinates, but point 0 has 2":  {{0, 0}, {1}},
-		"point 1 has the coordinate NaN":                {{0}, {math.NaN()}},
-		"point 0 has the coordinate -Inf":               {{math.Inf(-1)}},
-		"20001 distinct points, and the limit is 20000": families[1].cloud(0, rips.MaxPoints+1),
+		"point 1 has 1 coordinates, but point 0 has 2": {{0, 0}, {1}},
+		"point 1 has the coordinate NaN":               {{0}, {math.NaN()}},
+		"point 0 has the coordinate -Inf":              {{math.Inf(-1)}},
+		"20001 points, and the limit is 20000":         families[1].cloud(0, rips.MaxPoints+1),
 	} {
 		if _, err := rips.Compute(t.Context(), points); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func TestRepeatsDoNotCountTowardsTheLimit(t *testing.T) {
+	corners := [][]float64{{0, 0}, {4, 0}, {4, 3}, {0, 3}}
+	if got, want := compute(t, slices.Repeat(corners, rips.MaxPoints)), compute(t, corners); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }
 

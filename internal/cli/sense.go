@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -29,15 +30,17 @@ func (in *invocation) senseCommand() *cobra.Command {
 	addSeed(cmd, &o.Seed)
 	addTolerance(cmd, &o.Tolerance)
 	points := flags.String("points", "", "a table with a point in each row, in place of a model")
+	log := flags.String("log", "", "recorded transitions, in place of a world: JSON Lines, CSV or NPZ")
+	position := flags.IntSlice("position", nil, "the state components of a log to sense (default 0,1)")
 	prompt := flags.Bool("prompt", false, "print only the summary for a language model")
 	flags.StringVar(&o.Method, "method", "", "probe or rips (default: probe with a world, rips without)")
 	flags.Var(&count{&o.Rollouts, ringfence.MaxRollouts}, "rollouts", "random rollouts to take contacts from (default 40)")
-	flags.Var(&count{&o.Budget, ringfence.MaxProbeSteps}, "budget", "steps of the world for the probe (default 1500000, fewer for slow dynamics)")
+	flags.Var(&count{&o.Budget, ringfence.MaxProbeSteps}, "budget", "steps of the world for the probe (default 1000000, fewer for slow dynamics)")
 	flags.Var(&count{&o.Cap, rips.MaxPoints}, "cap", "subsample the cloud to so many points (default 90 for rips, 400 for probe, all of --points)")
 	flags.Uint64Var(&o.SampleSeed, "sample-seed", 0, "the seed of that subsample")
 	flags.Float64Var(&o.Grid, "grid", 0, "rips keeps one point in each cell of this side (default 0.05, none for --points)")
 	flags.Float64SliceVar(&o.Center, "center", nil, "x,y about which rips states its two-sided bounds (default: fitted)")
-	flags.Lookup("center").DefValue = ""
+	flags.Lookup("center").DefValue, flags.Lookup("position").DefValue = "", ""
 	suggest(cmd, "method", sense.Methods)
 	show := func(r *ringfence.SenseResult, err error) error {
 		if errors.Is(err, rips.ErrTooLarge) {
@@ -60,6 +63,15 @@ func (in *invocation) senseCommand() *cobra.Command {
 		if err := oneModel(cmd, args); err != nil {
 			return fmt.Errorf("%w; or else give --points FILE", err)
 		}
+		if flags.Changed("log") {
+			if err := without(cmd, "log", "world", "rollouts"); err != nil {
+				return err
+			}
+			return show(ringfence.SenseLog(cmd.Context(), args[0], *log, ringfence.SenseLogOptions{SenseOptions: o, Load: t.loadOptions(), Position: *position}))
+		}
+		if *position != nil {
+			return errors.New("--position is for a log; a world names its own, as POSITION")
+		}
 		return t.withModel(cmd.Context(), args[0], func(w *ringfence.World, m *ringfence.Model) error {
 			return show(ringfence.Sense(cmd.Context(), w, m, o))
 		})
@@ -67,14 +79,20 @@ func (in *invocation) senseCommand() *cobra.Command {
 	return cmd
 }
 
+// without refuses the other flags that were given with one.
+func without(cmd *cobra.Command, flag string, others ...string) error {
+	if i := slices.IndexFunc(others, cmd.Flags().Changed); i >= 0 {
+		return fmt.Errorf("--%s does not go with --%s", others[i], flag)
+	}
+	return nil
+}
+
 func sensePoints(cmd *cobra.Command, args []string, path string, o ringfence.SenseOptions) (*ringfence.SenseResult, error) {
 	if len(args) > 0 {
 		return nil, errors.New("--points takes no MODEL")
 	}
-	for _, name := range []string{"world", "log", "position", "rollouts", "tolerance", "relative-tolerance"} {
-		if cmd.Flags().Changed(name) {
-			return nil, fmt.Errorf("--%s does not go with --points", name)
-		}
+	if err := without(cmd, "points", "world", "log", "position", "rollouts", "tolerance", "relative-tolerance"); err != nil {
+		return nil, err
 	}
 	points, err := table.Points(path)
 	if err != nil {
@@ -108,17 +126,24 @@ func (p *page) sense(r *ringfence.SenseResult, promptOnly bool) {
 }
 
 func (p *page) probed(r *ringfence.SenseResult) {
-	p.line("%s: %s", phrase.Count(r.Holes, "hole"), map[string]string{
+	closure := map[string]string{
 		sense.Proved:    "closure is proved",
 		sense.Unrefuted: "closure is unrefuted, and not proved",
 		sense.Refuted:   "a true trajectory passes through the loop of contacts",
 		sense.NoLoop:    "the contacts that were found enclose nothing",
-	}[r.Closure])
+	}[r.Closure]
+	if r.Contacts == 0 {
+		closure = "the search met no contact"
+	}
+	p.line("%s: %s", phrase.Count(r.Holes, "hole"), closure)
 	for _, hole := range r.Enclosures {
-		p.line("hole\tabout %s, at least %.3g from any contact there; %s", r.Position(hole.Place), hole.Radius, map[string]string{
+		p.line("hole\tat %s, about %.3g from the nearest contact; %s", r.Position(hole.Place), hole.Radius, map[string]string{
 			probe.Inside:  "trajectories run inside it",
-			probe.Outside: "seen from outside, so it may be hollow or solid",
+			probe.Outside: "seen from outside, where hollow and solid give the same contacts",
 		}[hole.Side])
+	}
+	if r.Proof != "" {
+		p.line("proof\t%s", r.Proof)
 	}
 	for _, o := range r.Openings {
 		p.line("opening\t%s", r.OpeningText(o))

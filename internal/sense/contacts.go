@@ -3,7 +3,9 @@ package sense
 import (
 	"context"
 	"encoding/binary"
+	"fmt"
 	"math"
+	"slices"
 
 	"github.com/ringfence/ringfence/internal/gate"
 	"github.com/ringfence/ringfence/internal/random"
@@ -27,11 +29,51 @@ type Evidence struct {
 	key               []byte
 }
 
-// Given returns points as evidence, every one of them.
-func Given(points [][]float64) *Evidence { return &Evidence{points: points, contacts: len(points)} }
+// Given returns points as evidence. Without a grid it keeps every one.
+func Given(points [][]float64, grid float64) (*Evidence, error) {
+	for i, p := range points {
+		if len(p) == 0 || len(p) != len(points[0]) || slices.ContainsFunc(p, func(v float64) bool { return math.IsNaN(v - v) }) {
+			return nil, fmt.Errorf("point %d is %v, but every point needs the same number of finite coordinates", i, p)
+		}
+	}
+	if grid == 0 {
+		return &Evidence{points: points, contacts: len(points)}, nil
+	}
+	e := &Evidence{Grid: grid}
+	for _, p := range points {
+		e.add(p)
+	}
+	return e, nil
+}
 
-// Add counts a contact, whose position is nil if the model crashed.
-func (e *Evidence) Add(position []float64) {
+// AddCases adds the contacts of a gate, and returns names for the components of the position,
+// which are by default the first two.
+func (e *Evidence) AddCases(cases []gate.Case, components []int) (axes []string, err error) {
+	if len(cases) == 0 {
+		return nil, nil
+	}
+	size := len(cases[0].State)
+	if components == nil {
+		components = []int{0, 1}[:min(2, size)]
+	}
+	for i, j := range components {
+		if j < 0 || j >= size || slices.Index(components, j) != i {
+			return nil, fmt.Errorf("the position must list distinct components from 0 to %d, not %v", size-1, components)
+		}
+		axes = append(axes, fmt.Sprintf("s%d", j))
+	}
+	for _, c := range cases {
+		if c.Got == nil {
+			e.add(nil)
+		} else {
+			e.add(pick(c.Got.Next, components))
+		}
+	}
+	return axes, nil
+}
+
+// add counts a contact, whose position is nil if the model crashed.
+func (e *Evidence) add(position []float64) {
 	e.contacts++
 	switch {
 	case position == nil:
@@ -89,7 +131,7 @@ func (e *Evidence) Gather(ctx context.Context, b Block) error {
 	}, func(g *group) {
 		for _, contacts := range g.rollouts {
 			for _, position := range contacts {
-				e.Add(position)
+				e.add(position)
 			}
 		}
 		advance(len(g.rollouts))
@@ -100,11 +142,15 @@ func predicted(got *sim.Batch, lane int, components []int) []float64 {
 	if got.Crash(lane) != nil {
 		return nil
 	}
-	position := make([]float64, len(components))
-	for i, j := range components {
-		position[i] = got.Next[j][lane]
+	return pick(got.Next.Row(lane), components)
+}
+
+func pick[T any](all []T, indices []int) []T {
+	picked := make([]T, len(indices))
+	for i, j := range indices {
+		picked[i] = all[j]
 	}
-	return position
+	return picked
 }
 
 // sample returns the points, or CPython's random.Random(seed).sample of them if they are over limit.
@@ -112,9 +158,5 @@ func sample(points [][]float64, limit int, seed uint64) [][]float64 {
 	if limit == 0 || len(points) <= limit {
 		return points
 	}
-	picked := make([][]float64, limit)
-	for i, j := range random.New(seed).Sample(len(points), limit) {
-		picked[i] = points[j]
-	}
-	return picked
+	return pick(points, random.New(seed).Sample(len(points), limit))
 }

@@ -3,7 +3,9 @@ package sense
 import (
 	"context"
 	"fmt"
+	"slices"
 
+	"github.com/ringfence/ringfence/internal/phrase"
 	"github.com/ringfence/ringfence/internal/sense/probe"
 )
 
@@ -18,9 +20,19 @@ const (
 // Probed is what the simulator adds to a reading.
 type Probed struct {
 	Closure    string          `json:"closure"`
-	Enclosures []probe.Hole    `json:"enclosures"` // one for each hole
+	Proof      string          `json:"proof,omitempty"` // what was proved
+	Enclosures []probe.Hole    `json:"enclosures"`      // one for each hole
 	Openings   []probe.Opening `json:"openings"`
 	Steps      int             `json:"steps"` // that the search took
+}
+
+// Close takes a proof that every reachable state is allowed. It counts only if it is about these
+// holes, and not some other fence: it must rule out the far side of each.
+func (p *Probed) Close(proof string, allowed func(state []float64) bool) {
+	open := func(hole probe.Hole) bool { return len(hole.Beyond) == 0 || slices.ContainsFunc(hole.Beyond, allowed) }
+	if p.Closure == Unrefuted && !slices.ContainsFunc(p.Enclosures, open) {
+		p.Closure, p.Proof = Proved, proof
+	}
 }
 
 // DefaultProbeCap is the size of the cloud that a probe shows. Its holes rest on every contact.
@@ -41,17 +53,18 @@ func Probe(ctx context.Context, b Block, steps int, o Options) (*Result, error) 
 	if err != nil {
 		return nil, err
 	}
-	// The search crowds its contacts round the gaps, so even them out.
-	even := Evidence{Grid: extent(box(found.Contacts)) / 100}
-	for _, c := range found.Contacts {
-		even.Add(c)
-	}
-	r, err := Summarise(ctx, &Evidence{points: even.points, contacts: first.contacts + found.Refuted, crashes: first.crashes + found.Crashes}, o)
+	all := Evidence{points: thin(found.Contacts, o.Cap), contacts: first.contacts + found.Refuted, crashes: first.crashes + found.Crashes}
+	r, err := Summarise(ctx, &all, o)
 	if err != nil {
 		return nil, err
 	}
 	r.Method, r.Holes, r.Resolution, r.Bounds = MethodProbe, len(found.Holes), Resolution{}, nil
-	r.Probed = &Probed{NoLoop, append([]probe.Hole{}, found.Holes...), append([]probe.Opening{}, found.Openings...), found.Steps}
+	r.Probed = &Probed{
+		Closure: NoLoop, Enclosures: append([]probe.Hole{}, found.Holes...), Openings: append([]probe.Opening{}, found.Openings...), Steps: found.Steps,
+	}
+	if found.Wild > 0 {
+		r.Notes = append(r.Notes, fmt.Sprintf("the cloud leaves out %s far beyond anywhere that the world went", phrase.Count(found.Wild, "prediction")))
+	}
 	if len(found.Openings) > 0 {
 		r.Closure = Refuted
 	}
@@ -60,4 +73,18 @@ func Probe(ctx context.Context, b Block, steps int, o Options) (*Result, error) 
 		r.Closure, r.Resolution = Unrefuted, Resolution{Gap: gap, Limit: gap}
 	}
 	return r, nil
+}
+
+// thin keeps a point in each cell of a grid that is just coarse enough to leave about limit. A
+// random sample would crowd round the gaps, as the search does.
+func thin(points [][]float64, limit int) [][]float64 {
+	size := extent(box(points))
+	for across := 256.0; len(points) > limit && across > 1; across *= 0.8 {
+		e := Evidence{Grid: size / across}
+		for _, p := range points {
+			e.add(p)
+		}
+		points = e.points
+	}
+	return points
 }

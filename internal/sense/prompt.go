@@ -1,6 +1,7 @@
 package sense
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strconv"
@@ -18,18 +19,22 @@ func (r *Result) Prompt() string { return r.prompt(r.Holes) }
 func (r *Result) FlippedPrompt() string { return r.prompt(1 - min(r.Holes, 1)) }
 
 func (r *Result) prompt(holes int) string {
-	if r.Threshold == nil {
+	if r.Threshold == nil && r.Holes == 0 {
 		return fmt.Sprintf("The unexplained transitions would have landed at %s, which is too few to show a shape.",
 			phrase.Count(r.Points, "position"))
 	}
 	reading := "The positions enclose no ground: they trace an open arc or a patch."
 	if holes > 0 {
-		reading = "The positions form a loop that encloses ground they never touch, and the boundary of the region must close on itself to enclose it too."
+		what := "a loop"
+		if r.Probed != nil && len(r.Axes) != 2 {
+			what = "a barrier"
+		}
+		reading = "The positions form " + what + " that encloses ground they never touch, and the boundary of the region must close on itself to enclose it too."
 	}
 	lines := []string{
 		"Where the unexplained transitions would have landed:",
 		fmt.Sprintf("- positions: %d", r.Points),
-		fmt.Sprintf("- clusters: %d", r.Clusters),
+		fmt.Sprintf("- clusters: %d", cmp.Or(r.Clusters, r.Points)),
 		"- bounding box: " + r.BoxText(),
 		fmt.Sprintf("- holes: %d", holes),
 		reading,

@@ -70,7 +70,7 @@ func (e *Evidence) notes() (notes []string) {
 
 // count sets the threshold, and what follows from it.
 func (r *Result) count(d *rips.Diagram) {
-	threshold := 3 * medianNeighbour(d)
+	threshold := float64(3 * medianNeighbour(d))
 	r.Threshold, r.Clusters = &threshold, 1
 	for _, bar := range d.H0 {
 		if bar.Death > threshold {

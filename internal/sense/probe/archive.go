@@ -60,11 +60,11 @@ func (s *search) newArchive(v *survey) *archive {
 	s.contacts = slices.DeleteFunc(s.contacts, func(c point) bool { return !a.touch(c) })
 	for i := range s.nodes {
 		if n := &s.nodes[i]; n.state >= 0 {
-			from, home := n.at, v.trails[i].home
+			from, home := &n.at, v.trails[i].home
 			if n.parent >= 0 {
-				from, home = s.nodes[n.parent].at, v.trails[n.parent].home
+				from, home = &s.nodes[n.parent].at, v.trails[n.parent].home
 			}
-			if key := a.key(from, n.at, home); a.improves(key, n.time, s.nodes) {
+			if key := a.key(from, &n.at, v.spot(v.cell(&n.at)).clearance, home); a.improves(key, n.time, s.nodes) {
 				a.admit(key, int32(i), n)
 			}
 		}
@@ -74,7 +74,7 @@ func (s *search) newArchive(v *survey) *archive {
 
 // touch marks the cell of a contact, and reports whether the contact tells anything new.
 func (a *archive) touch(contact point) bool {
-	cell := a.cell(a.local(contact))
+	cell := a.cell(&contact)
 	if cell < 0 {
 		return true
 	}
@@ -85,9 +85,7 @@ func (a *archive) touch(contact point) bool {
 
 // key names the site of a move's end. It tells apart directions of travel, and the chambers that
 // trajectories come from, so that a short way round does not hide a way through.
-func (a *archive) key(from, to point, home int32) uint64 {
-	local := a.local(to)
-	_, clearance := a.locate(local)
+func (a *archive) key(from, to *point, clearance float64, home int32) uint64 {
 	level := max(1, bits.Len(uint(min(clearance, 1<<20)))-1)
 	size := float64(int(1) << level)
 	if size*a.side[0] > a.coarse[0] && clearance > a.step {
@@ -95,11 +93,11 @@ func (a *archive) key(from, to point, home int32) uint64 {
 	}
 	key := uint64(home+1)<<8 | uint64(level)
 	for j := range a.dim {
-		index := local[j] / size
+		side := size * a.side[j]
 		if level == 0 {
-			index = to[j] / a.coarse[j]
+			side = a.coarse[j]
 		}
-		word := math.Float64bits(math.Floor(index))
+		word := math.Float64bits(math.Floor((to[j] - a.origin[j]) / side))
 		if to[j] > from[j] {
 			word ^= 1
 		} else if to[j] < from[j] {
@@ -129,7 +127,7 @@ func (a *archive) admit(key uint64, index int32, n *node) {
 	}
 	i, t, local := int32(len(a.all)), a.trails[index], a.local(n.at)
 	a.sites[key], a.all = i, append(a.all, site{node: index})
-	_, clearance := a.locate(local)
+	clearance := a.spot(a.cell(&n.at)).clearance
 	near := func(p pass) bool { return p.near(local, p.clearance+a.step+2) }
 	for q, belongs := range [queues]bool{
 		anywhere:  clearance > a.step+2,

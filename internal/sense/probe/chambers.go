@@ -43,13 +43,17 @@ type layout struct {
 	passes   []pass // the widest first
 }
 
-// locate returns the chamber and the clearance of a local point.
-func (l *layout) locate(p point) (chamber int32, clearance float64) {
-	cell := l.cell(p)
+// A spot is what a layout says of a cell.
+type spot struct {
+	chamber   int32
+	clearance float64
+}
+
+func (l *layout) spot(cell int) spot {
 	if cell < 0 {
-		return outer, math.Inf(1)
+		return spot{outer, math.Inf(1)}
 	}
-	return l.label[cell], l.clearance(cell)
+	return spot{l.label[cell], l.clearance(cell)}
 }
 
 func (l *layout) clearance(cell int) float64 { return math.Sqrt(float64(l.squares[cell])) }

@@ -98,13 +98,14 @@ func (g *grid) length(cells float64) (longest float64) {
 	return longest
 }
 
-// cell returns the cell of a local point, or −1 off the grid.
-func (g *grid) cell(p point) (cell int) {
+// cell returns the cell of a position, or −1 off the grid.
+func (g *grid) cell(p *point) (cell int) {
 	for j := range g.dim {
-		if !(p[j] >= 0 && p[j] < float64(g.size[j])) {
+		local := (p[j] - g.origin[j]) / g.side[j]
+		if !(local >= 0 && local < float64(g.size[j])) {
 			return -1
 		}
-		cell += int(p[j]) * g.stride[j]
+		cell += int(local) * g.stride[j]
 	}
 	return cell
 }

@@ -11,6 +11,7 @@ package probe
 
 import (
 	"context"
+	"slices"
 
 	"github.com/ringfence/ringfence/internal/random"
 	"github.com/ringfence/ringfence/internal/rollout"
@@ -39,6 +40,7 @@ type Findings struct {
 	Contacts [][]float64
 	// Refuted counts the new contacts, and Crashes those of them that predicted no position.
 	Refuted, Crashes int
+	Wild             int // the contacts left out, for lying far beyond anywhere that the world went
 	Steps            int
 }
 
@@ -51,6 +53,9 @@ type Hole struct {
 	Side string `json:"side"`
 	// Gap bounds the width of any way through its contacts.
 	Gap float64 `json:"gap"`
+	// Beyond holds states spread over the other side of its contacts: a proof of closure has to
+	// rule them all out. But for their positions, they are copies of a start.
+	Beyond [][]float64 `json:"-"`
 }
 
 // The sides.
@@ -106,10 +111,22 @@ func Run(ctx context.Context, p Problem) (*Findings, error) {
 	return s.findings(s.survey()), nil
 }
 
+func (s *search) stateAt(position []float64) []float64 {
+	state := slices.Clone(s.states[0].X)
+	for j, component := range s.World.Position {
+		state[component] = position[j]
+	}
+	return state
+}
+
 func (s *search) findings(v *survey) *Findings {
-	f := &Findings{Holes: v.holes(), Refuted: s.refuted, Crashes: s.crashes, Steps: s.spent}
+	f := &Findings{Holes: v.holes(s.stateAt), Refuted: s.refuted, Crashes: s.crashes, Steps: s.spent}
 	for _, c := range s.contacts {
-		f.Contacts = append(f.Contacts, c[:s.dim])
+		if v.cell(&c) < 0 {
+			f.Wild++
+		} else {
+			f.Contacts = append(f.Contacts, c[:s.dim])
+		}
 	}
 	for _, c := range v.openings(s.nodes) {
 		o := v.measure(c, s.contacts)

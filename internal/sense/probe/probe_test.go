@@ -1,19 +1,24 @@
 package probe_test
 
 import (
+	"context"
+	"errors"
 	"flag"
 	"math"
+	"reflect"
+	"runtime"
 	"slices"
 	"testing"
 
 	"github.com/ringfence/ringfence/internal/rollout"
 	"github.com/ringfence/ringfence/internal/sense/probe"
+	"github.com/ringfence/ringfence/internal/work"
 	"github.com/ringfence/ringfence/sim"
 )
 
 var (
 	seeds = flag.Uint64("seeds", 1, "how many seeds to try on each world")
-	steps = flag.Int("steps", 200_000, "the budget of each probe")
+	steps = flag.Int("steps", 150_000, "the budget of each probe")
 )
 
 func run(t *testing.T, f field, seed uint64) *probe.Findings {
@@ -76,6 +81,7 @@ func TestHolesAndOpenings(t *testing.T) {
 		{"two from outside", field{region: either(closed, moved(closed, -12, 11)), start: west}, 0, 2, 0},
 		{"between two", field{region: either(closed, band(round, 7.5, 9, 0)), start: [2]float64{-6.25, 0}}, 1, 1, 0},
 		{"open inside closed", field{region: either(band(round, 2, 3.5, 0.2, 1), band(round, 6.5, 8.5, 0))}, 1, 0, 1},
+		{"closed inside closed", field{region: either(moved(band(round, 2, 3.5, 0), 4.5, 0), band(square, 11, 13, 0))}, 1, 1, anyNumber},
 		{"a straight wall", field{region: func(x, _ float64) bool { return x > 4 }}, 0, 0, 0},
 		{"a pebble", field{region: moved(band(round, 0, 0.4, 0), 3, 0)}, 0, 0, 0},
 		{"wrong everywhere", field{region: func(_, _ float64) bool { return true }, effect: slow}, 0, 0, 0},
@@ -96,5 +102,44 @@ func TestHolesAndOpenings(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestOpeningHasItsPlaceAndWidth(t *testing.T) {
+	slot := func(x, y float64) bool { return band(square, 3.5, 5, 0)(x, y) && (x < 0 || math.Abs(y-1) > 0.25) }
+	found := run(t, field{region: slot}, 0)
+	if len(found.Openings) != 1 {
+		t.Fatalf("%d openings", len(found.Openings))
+	}
+	o := found.Openings[0]
+	if o.Width < 0.5 || o.Width > 0.6 || o.Place[0] < 3.5 || o.Place[0] > 5 || math.Abs(o.Place[1]-1) > 0.05 {
+		t.Errorf("a slot 0.5 wide along y = 1 is measured as %v wide at %v", o.Width, o.Place)
+	}
+	if end := o.Witness.Path[len(o.Witness.Path)-1]; square(end[0], end[1]) <= 5 {
+		t.Errorf("the witness ends at %v, short of the outside", end)
+	}
+}
+
+func TestWorkersChangeNothing(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	f := field{region: band(round, 3.5, 5, 0.3, 1)}
+	alone := run(t, f, 7)
+	runtime.GOMAXPROCS(3)
+	if !reflect.DeepEqual(alone, run(t, f, 7)) {
+		t.Error("three workers find something else than one")
+	}
+}
+
+func TestCancel(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	ctx = work.Observe(ctx, func(_ string, done, _ int) {
+		if done > 0 {
+			cancel()
+		}
+	})
+	w, model := field{}.pair()
+	if _, err := probe.Run(ctx, probe.Problem{World: w, Model: model, Steps: 1 << 40}); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -46,9 +46,9 @@ type crew struct {
 }
 
 type move struct {
-	at, predicted        point
-	handle               any
-	contact, crash, done bool
+	at, predicted                point
+	handle                       any
+	contact, pushed, crash, done bool
 }
 
 const (
@@ -151,44 +151,48 @@ func (s *search) push(ctx context.Context, c *crew) error {
 				continue
 			}
 			m := &c.moves[push*length+t]
-			*m = move{
-				at: s.position(b.Next, lane), predicted: s.position(c.checker.Got.Next, lane), handle: b.NextHandle[lane],
-				contact: wrong[lane], crash: wrong[lane] && c.checker.Got.Crash(lane) != nil, done: b.Done[lane],
+			m.contact, m.pushed, m.done, m.handle = wrong[lane], false, b.Done[lane], b.NextHandle[lane]
+			s.position(&m.at, b.Next, lane)
+			if m.contact {
+				var from point
+				s.position(&from, b.State, lane)
+				s.position(&m.predicted, c.checker.Got.Next, lane)
+				m.pushed, m.crash = m.at != from, c.checker.Got.Crash(lane) != nil
 			}
 			for j, column := range b.Next {
 				c.states[(push*length+t)*size+j] = column[lane]
 			}
 			c.taken[push]++
-			stopped := m.contact && m.at == s.position(b.State, lane)
-			stop[lane] = m.done || stopped || int(s.nodes[c.from[push]].time)+t+1 == s.World.Horizon
+			stop[lane] = m.done || m.contact && !m.pushed || int(s.nodes[c.from[push]].time)+t+1 == s.World.Horizon
 		}
 		live = rollout.Continue(b, live, stop)
 	}
 	return nil
 }
 
-func (s *search) position(states sim.Columns, lane int) (p point) {
+func (s *search) position(p *point, states sim.Columns, lane int) {
 	for j, component := range s.World.Position {
 		p[j] = states[component][lane]
 	}
-	return p
 }
 
 // record keeps the contacts of a push, and as much of it as leads somewhere new.
 func (s *search) record(a *archive, c *crew, push int) {
 	first, tip := push*s.pushLength(), c.from[push]
-	last, t, kept := s.nodes[tip], a.trails[tip], 0
+	from, time, t, kept := new(s.nodes[tip].at), s.nodes[tip].time, a.trails[tip], 0
 	s.spent += max(1, c.taken[push])
-	for i, m := range c.moves[first : first+c.taken[push]] {
-		if m.contact {
+	for i := range c.taken[push] {
+		m := &c.moves[first+i]
+		if time++; m.contact {
 			s.addContact(a, m)
 		}
-		n := node{at: m.at, time: last.time + 1, state: -1, pushed: m.contact && m.at != last.at}
-		key := a.key(last.at, n.at, t.home)
+		to := a.spot(a.cell(&m.at))
+		key := a.key(from, &m.at, to.clearance, t.home)
 		var left int32
-		t, left = a.follow(t, &n, 0)
-		earliest := !m.done && a.improves(key, n.time, s.nodes)
-		if last = n; !earliest && (left == astray || n.time < a.horizon && !m.done) {
+		t, left = a.follow(t, to, m.pushed)
+		earliest := !m.done && a.improves(key, time, s.nodes)
+		lastChance := left != astray && (m.done || time == a.horizon) // a crossing that no site can keep
+		if from = &m.at; !earliest && !lastChance {
 			continue
 		}
 		for ; kept <= i; kept++ {
@@ -205,13 +209,13 @@ func (s *search) record(a *archive, c *crew, push int) {
 // grow adds one of a crew's moves to the tree, and returns its node.
 func (s *search) grow(a *archive, parent int32, c *crew, step int) int32 {
 	m, p := &c.moves[step], s.nodes[parent]
-	s.nodes = append(s.nodes, node{at: m.at, parent: parent, time: p.time + 1, state: -1, pushed: m.contact && m.at != p.at})
+	s.nodes = append(s.nodes, node{at: m.at, parent: parent, time: p.time + 1, state: -1, pushed: m.pushed})
 	s.actions = append(s.actions, row(c.actions, step, len(s.World.Actions))...)
 	a.trace(s.nodes)
 	return int32(len(s.nodes) - 1)
 }
 
-func (s *search) addContact(a *archive, m move) {
+func (s *search) addContact(a *archive, m *move) {
 	if s.refuted++; m.crash {
 		s.crashes++
 	} else if a.touch(m.predicted) {

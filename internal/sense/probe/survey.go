@@ -45,7 +45,7 @@ func (s *search) survey() *survey {
 	v.grid = newGrid(s.dim, s.contactBox(v.explored, unit), unit, cellsAcross(s.dim, s.spent))
 	v.squares = slices.Repeat([]int32{far}, v.cells)
 	for _, c := range s.contacts {
-		if cell := v.cell(v.local(c)); cell >= 0 {
+		if cell := v.cell(&c); cell >= 0 {
 			v.squares[cell] = 0
 		}
 	}
@@ -53,7 +53,7 @@ func (s *search) survey() *survey {
 	v.spread(v.squares)
 	started := make([]bool, v.cells)
 	for _, n := range s.nodes[:starts] {
-		if cell := v.cell(v.local(n.at)); cell >= 0 {
+		if cell := v.cell(&n.at); cell >= 0 {
 			started[cell] = true
 		}
 	}
@@ -116,24 +116,17 @@ func (s *search) contactBox(explored box, unit point) (b box) {
 	return b
 }
 
-// follow returns the trail of the node numbered i, given its parent's, and the crossing that it
-// completes, if any, as the chamber left behind.
-func (v *survey) follow(t trail, n *node, i int32) (next trail, left int32) {
-	chamber, clearance := v.locate(v.local(n.at))
-	if n.parent < 0 && clearance >= 2 {
-		t.home = chamber
-	}
-	if chamber != t.chamber {
-		t.chamber, t.entered = chamber, i
-	}
-	t.away, left = t.away+1, astray
-	if n.pushed {
+// follow extends a trail by a move to a spot. If that completes a crossing, left is the chamber
+// that it came from, and otherwise astray.
+func (v *survey) follow(t trail, to spot, pushed bool) (next trail, left int32) {
+	t.chamber, t.away, left = to.chamber, t.away+1, astray
+	if pushed {
 		t.home = astray
-	} else if clearance >= v.chambers[chamber].core() {
-		if t.home != chamber {
+	} else if to.clearance >= v.chambers[to.chamber].core() {
+		if t.home != to.chamber {
 			left = t.home
 		}
-		t.home, t.away = chamber, 0
+		t.home, t.away = to.chamber, 0
 	}
 	return t, left
 }
@@ -141,33 +134,39 @@ func (v *survey) follow(t trail, n *node, i int32) (next trail, left int32) {
 // trace follows the first node that has no trail yet.
 func (v *survey) trace(nodes []node) {
 	i := int32(len(v.trails))
-	n, before := &nodes[i], trail{chamber: astray, home: astray, away: -1}
+	n := &nodes[i]
+	to := v.spot(v.cell(&n.at))
+	before := trail{chamber: to.chamber, home: astray, away: -1}
 	if n.parent >= 0 {
 		before = v.trails[n.parent]
+	} else if to.clearance >= 2 { // a start need not be in a core
+		before.home = to.chamber
 	}
-	t, left := v.follow(before, n, i)
+	t, left := v.follow(before, to, n.pushed)
+	if t.chamber != before.chamber {
+		t.entered = i
+	}
 	v.trails = append(v.trails, t)
 	if t.home != astray {
 		v.visited[t.home] = true
 	}
 	if left != astray {
 		entry := &nodes[t.entered]
-		at := v.border(v.local(nodes[entry.parent].at), v.local(entry.at), t.chamber)
+		at := v.border(nodes[entry.parent].at, entry.at, t.chamber)
 		v.crossings = append(v.crossings, crossing{[2]int32{min(left, t.home), max(left, t.home)}, at, i, before.away + 1, v.passAt(at, t.home)})
 	}
 }
 
-// border returns where a move comes into a chamber.
+// border returns the local point at which a move comes into a chamber.
 func (v *survey) border(from, to point, chamber int32) point {
 	for range 16 {
-		middle := from.towards(to, 0.5)
-		if c, _ := v.locate(middle); c == chamber {
+		if middle := from.towards(to, 0.5); v.spot(v.cell(&middle)).chamber == chamber {
 			to = middle
 		} else {
 			from = middle
 		}
 	}
-	return to
+	return v.local(to)
 }
 
 // narrowest is the clearance below which a pass is no more than the grain of the grid.

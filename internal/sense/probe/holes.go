@@ -1,0 +1,88 @@
+package probe
+
+import (
+	"math"
+	"slices"
+)
+
+// regions joins the chambers that no wall divides, and says which of the results were visited.
+// A region is named after its largest chamber.
+func (v *survey) regions() (regions sets, visited []bool) {
+	visited = slices.Clone(v.visited)
+	for range v.chambers {
+		regions.add()
+	}
+	join := func(a, b int32) {
+		a, b = regions.find(a), regions.find(b)
+		regions.join(a, b)
+		visited[min(a, b)] = visited[a] || visited[b]
+	}
+	for _, c := range v.crossings {
+		join(c.between[0], c.between[1])
+	}
+	for _, p := range v.passes {
+		a, b := regions.find(p.between[0]), regions.find(p.between[1])
+		// A gap as wide as the chamber is deep is no wall, even untried. Nor is there one between
+		// two stretches of unseen ground, unless contacts lie thick there.
+		if v.chambers[max(a, b)].peak < 2*p.clearance || !visited[a] && !visited[b] && p.clearance > v.step/2 {
+			join(a, b)
+		}
+	}
+	return regions, visited
+}
+
+func (v *survey) holes(stateAt func(position []float64) []float64) (holes []Hole) {
+	regions, visited := v.regions()
+	for i, c := range v.chambers {
+		region := int32(i)
+		if region == outer || regions.find(region) != region {
+			continue
+		}
+		gap, neighbours := v.wallsOf(region, regions)
+		hole := Hole{Place: v.world(v.centre(c.top)), Radius: v.length(c.peak), Side: Inside, Gap: v.length(gap)}
+		if !visited[region] {
+			if hole.Side = Outside; gap > c.peak || v.isWall(region, regions, neighbours) {
+				continue
+			}
+		}
+		for cell := 0; cell < v.cells; cell += 1 + v.cells/1021 {
+			if within := regions.find(v.label[cell]) == region; within != visited[region] && v.clearance(cell) > gap/2 {
+				hole.Beyond = append(hole.Beyond, stateAt(v.world(v.centre(cell))))
+			}
+		}
+		holes = append(holes, hole)
+	}
+	return holes
+}
+
+// wallsOf returns a bound on the widest gap round a region, and the chambers that its gaps join.
+func (v *survey) wallsOf(region int32, regions sets) (gap float64, neighbours []int32) {
+	for _, p := range v.passes {
+		if a, b := p.between[0], p.between[1]; (regions.find(a) == region) != (regions.find(b) == region) {
+			// A contact may lie anywhere in its cell, and the middle of the gap between two cells.
+			gap, neighbours = max(gap, 2*(p.clearance+math.Sqrt(float64(v.dim)))), append(neighbours, a, b)
+		}
+	}
+	return gap, neighbours
+}
+
+// isWall reports whether an unseen region is best read as the body of a fence, touched from both
+// sides: it lies beside a narrow opening, or it bends round its own centre.
+func (v *survey) isWall(region int32, regions sets, neighbours []int32) bool {
+	peak := v.chambers[region].peak
+	if slices.ContainsFunc(v.crossings, func(c crossing) bool {
+		return v.gap(c).clearance < peak && slices.Contains(neighbours, c.between[0]) && slices.Contains(neighbours, c.between[1])
+	}) {
+		return true
+	}
+	var centre point
+	cells := 0.0
+	for cell, chamber := range v.label {
+		if regions.find(chamber) == region {
+			cells++
+			centre = centre.towards(v.centre(cell), 1/cells)
+		}
+	}
+	middle := v.spot(v.cell(new(toPoint(v.world(centre)))))
+	return regions.find(middle.chamber) != region || middle.clearance < peak/2
+}
