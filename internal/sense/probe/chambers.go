@@ -16,9 +16,12 @@ type chamber struct {
 // outer is the chamber that reaches to infinity.
 const outer = 0
 
-// core returns the clearance at which a trajectory is well and truly in a chamber: a dent between
-// two sparse contacts does not offer that much.
-func (c chamber) core() float64 { return min(2*c.rim+2, (c.rim+c.peak)/2) }
+// clear returns the clearance at which a trajectory is well clear of the chamber's walls, on either
+// side: a dent between two sparse contacts does not offer that much.
+func (c chamber) clear() float64 { return 2*c.rim + 2 }
+
+// core returns the clearance at which a trajectory is well and truly in the chamber.
+func (c chamber) core() float64 { return min(c.clear(), (c.rim+c.peak)/2) }
 
 // A pass is a place of locally most clearance on the border of two chambers: the middle of a gap.
 type pass struct {

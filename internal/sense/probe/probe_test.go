@@ -82,6 +82,7 @@ func TestHolesAndOpenings(t *testing.T) {
 		{"between two", field{region: either(closed, band(round, 7.5, 9, 0)), start: [2]float64{-6.25, 0}}, 1, 1, 0},
 		{"open inside closed", field{region: either(band(round, 2, 3.5, 0.2, 1), band(round, 6.5, 8.5, 0))}, 1, 0, 1},
 		{"closed inside closed", field{region: either(moved(band(round, 2, 3.5, 0), 4.5, 0), band(square, 11, 13, 0))}, 1, 1, anyNumber},
+		{"open, in a hall", field{region: either(band(round, 3.5, 5, 0.2, 1), func(_, y float64) bool { return math.Abs(y) > 14 })}, 0, 0, 1},
 		{"a straight wall", field{region: func(x, _ float64) bool { return x > 4 }}, 0, 0, 0},
 		{"a pebble", field{region: moved(band(round, 0, 0.4, 0), 3, 0)}, 0, 0, 0},
 		{"wrong everywhere", field{region: func(_, _ float64) bool { return true }, effect: slow}, 0, 0, 0},

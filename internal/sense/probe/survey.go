@@ -120,10 +120,15 @@ func (s *search) contactBox(explored box, unit point) (b box) {
 // that it came from, and otherwise astray.
 func (v *survey) follow(t trail, to spot, pushed bool) (next trail, left int32) {
 	t.chamber, t.away, left = to.chamber, t.away+1, astray
+	enough := v.chambers[to.chamber].core()
+	moving := t.home != astray && t.home != to.chamber
+	if moving {
+		enough = min(enough, v.chambers[t.home].clear())
+	}
 	if pushed {
 		t.home = astray
-	} else if to.clearance >= v.chambers[to.chamber].core() {
-		if t.home != to.chamber {
+	} else if to.clearance >= enough {
+		if moving {
 			left = t.home
 		}
 		t.home, t.away = to.chamber, 0
