@@ -54,10 +54,11 @@ func scoreGraph(p *graph.Program) []*graph.Node {
 	t := newTransition(p, 2)
 	score, over := t.Input(0), t.Input(1)
 
-	crash := t.Bool(false)
+	poison := t.Const(math.Copysign(0, -1)) // NaN unless the next state is finite
 	for _, x := range t.next {
-		crash = t.Apply(graph.Or, crash, t.Apply(graph.Not, t.Apply(graph.Equal, t.Apply(graph.Sub, x, x), t.Const(0))))
+		poison = t.Apply(graph.Add, poison, t.Apply(graph.Sub, x, x))
 	}
+	crash := t.Apply(graph.Not, t.Apply(graph.Equal, poison, t.Const(0)))
 	for _, when := range t.raises {
 		crash = t.Apply(graph.Or, crash, when)
 	}

@@ -1,9 +1,12 @@
 package compiled
 
 import (
+	"context"
 	"errors"
 	"math"
+	"runtime/debug"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/ringfence/ringfence/internal/graph"
@@ -91,5 +94,62 @@ func TestScoreMatchesStepping(t *testing.T) {
 	}
 	if finite < 10000 {
 		t.Errorf("only %d scores were finite, so the comparison says little", finite)
+	}
+}
+
+// swing is a pendulum that is rewarded near the top, and some plans for it.
+func swing(n int) (*graph.Program, sim.State, *sim.Plans) {
+	s := lanestest.New(0, 3, 0)
+	speed := s.Apply(graph.Add, s.Input(1), s.Apply(graph.Sub, s.Input(2), s.Apply(graph.Sin, s.Input(0))))
+	angle := s.Apply(graph.Add, s.Input(0), s.Apply(graph.Mul, speed, s.Const(0.1)))
+	p := &graph.Program{StateSize: 2, ActionSize: 1, Next: []*graph.Node{angle, speed}, Reward: s.Apply(graph.Cos, angle), Done: s.Bool(false)}
+	return p, sim.State{X: []float64{0.3, 0}}, &sim.Plans{N: n, Blocks: 4, Hold: 10, Action: s.Columns(4, n)}
+}
+
+func TestCallsAllocateNothing(t *testing.T) {
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("the race detector empties pools")
+	}
+	p, from, plans := swing(203)
+	b, scores := sim.NewBatch(35, 2, 1), make([]float64, plans.N)
+	for e, m := range models(p) {
+		if n := testing.AllocsPerRun(20, func() { _, _ = m.Step(t.Context(), b), m.Score(t.Context(), from, plans, scores) }); n > 0 {
+			t.Errorf("%s allocates %v times", e, n)
+		}
+	}
+}
+
+func TestConcurrentScores(t *testing.T) {
+	p, _, _ := swing(1)
+	for e, m := range models(p) {
+		var group sync.WaitGroup
+		for n := range 8 {
+			group.Go(func() {
+				_, from, plans := swing(1 + 9*n)
+				got, want := make([]float64, plans.N), make([]float64, plans.N)
+				for range 5 {
+					err := errors.Join(m.Score(t.Context(), from, plans, got), sim.Score(t.Context(), struct{ sim.Model }{m}, from, plans, want))
+					if err != nil || !slices.EqualFunc(got, want, lanestest.Same) {
+						t.Errorf("%s: got %v, want %v; error %v", e, got, want, err)
+					}
+				}
+			})
+		}
+		group.Wait()
+	}
+}
+
+func TestFailuresToRun(t *testing.T) {
+	p, from, plans := swing(5)
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	for e, m := range models(p) {
+		scores := make([]float64, plans.N)
+		if err := m.Score(cancelled, from, plans, scores); !errors.Is(err, context.Canceled) {
+			t.Errorf("%s, cancelled: %v", e, err)
+		}
+		if m.Step(t.Context(), sim.NewBatch(5, 3, 1)) == nil || m.Score(t.Context(), sim.State{X: []float64{1}}, plans, scores) == nil {
+			t.Errorf("%s took a state of the wrong size", e)
+		}
 	}
 }

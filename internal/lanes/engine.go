@@ -58,8 +58,8 @@ func checked(isa x86.ISA) func() (Machine, error) {
 	return sync.OnceValues(func() (Machine, error) { return Machine{isa}, selfCheck(isa) })
 }
 
-// selfCheck runs a loop that has every kind of instruction and overflows the registers, and
-// compares it with the portable engine. So a CPU that reads our code differently is not used.
+// selfCheck compares a loop that has every vector operation with the portable engine, so that a
+// processor that reads our code differently is not used.
 func selfCheck(isa x86.ISA) error {
 	if !isa.Available() {
 		return errors.New("this processor or build lacks it")
@@ -73,7 +73,7 @@ func selfCheck(isa x86.ISA) error {
 	start, got, want := []float64{0.25}, make([]float64, n), make([]float64, n)
 	next := sampler()
 	loop := Machine{isa}.Loop(next)
-	if loop.native().wide() == nil {
+	if loop.native().kernel(n) == nil {
 		return errors.New("the system refuses executable memory")
 	}
 	ctx := context.Background()

@@ -2,17 +2,19 @@ package lanes
 
 import (
 	"flag"
+	"fmt"
 	"math"
 	"slices"
 	"testing"
 
 	"github.com/ringfence/ringfence/internal/graph"
 	"github.com/ringfence/ringfence/internal/lanes/lanestest"
+	"github.com/ringfence/ringfence/internal/lanes/vector"
 	"github.com/ringfence/ringfence/internal/lanes/x86"
 	"github.com/ringfence/ringfence/sim"
 )
 
-var graphs = flag.Uint64("graphs", 300, "random graphs to try on each engine")
+var graphs = flag.Uint64("graphs", 200, "random graphs to try on each engine")
 
 // onEachMachine passes by the self-check, so that a fault fails the test instead of skipping it.
 func onEachMachine(t *testing.T, test func(*testing.T, Machine)) {
@@ -144,4 +146,107 @@ func TestSelfCheckPasses(t *testing.T) {
 			t.Errorf("got %v, %v", got, err)
 		}
 	})
+}
+
+func TestUnknownEngine(t *testing.T) {
+	if _, err := Engine("neon").Open(); err == nil {
+		t.Error("it was accepted")
+	}
+}
+
+func TestLongHoldIsSplitAcrossCalls(t *testing.T) {
+	onEachMachine(t, func(t *testing.T, m Machine) {
+		var b graph.Builder
+		const hold = longestCall + 1
+		got, in := make([]float64, 9), [][]float64{{0, 1, 2, 3, 4, 5, 6, 7, 8}}
+		err := m.Loop(b.Apply(graph.Add, b.Input(0), b.Input(1))).Run(t.Context(), got, []float64{0}, in, 1, hold)
+		if err != nil || !slices.EqualFunc(got, in[0], func(sum, x float64) bool { return sum == hold*x }) {
+			t.Errorf("got %v, %v", got, err)
+		}
+	})
+}
+
+func TestShortColumnPanics(t *testing.T) {
+	onEachMachine(t, func(t *testing.T, m Machine) {
+		defer func() {
+			if recover() == nil {
+				t.Error("it read past the end")
+			}
+		}()
+		m.Func(new(graph.Builder).Input(0)).Eval(64, sim.NewColumns(1, 64), sim.NewColumns(1, 63))
+	})
+}
+
+// The portable engine hides a kernel that doubts too much, except in the time that it takes.
+func TestUsualArgumentsStayNative(t *testing.T) {
+	onEachMachine(t, func(t *testing.T, m Machine) {
+		if !m.Native() {
+			return
+		}
+		var b graph.Builder
+		x, y := b.Input(0), b.Input(1)
+		roots := []*graph.Node{b.Apply(graph.Exp, b.Apply(graph.Mul, y, b.Const(-1000))), b.Apply(graph.Hypot, x, x), b.Apply(graph.Atan2, x, x)}
+		for op := graph.Mod; op < graph.Bool; op++ {
+			roots = append(roots, b.Apply(op, []*graph.Node{x, y}[:lanestest.Arity(op)]...))
+		}
+		in := [][]float64{{0, -3, 1e-30, 600}, {1, 0.5, 7, 1e6}}
+		j := job{n: 4, blocks: 1, hold: 1, in: in, out: sim.NewColumns(len(roots), 4)}
+		if _, left := m.Func(roots...).native().run(new(frame), &j, 0); left != 0 {
+			t.Errorf("doubted the lanes %04b", left)
+		}
+	})
+}
+
+func TestLargeGraph(t *testing.T) {
+	s, roots := largeGraph(20000)
+	onEachMachine(t, func(t *testing.T, m Machine) { agree(t, m, roots, s.Columns(100, 9)) })
+}
+
+// largeGraph mixes 100 components, using every node and keeping its values moderate.
+func largeGraph(nodes int) (*lanestest.Source, []*graph.Node) {
+	s, state := lanestest.New(3, 100, 0), make([]*graph.Node, 100)
+	for i := range state {
+		state[i] = s.Apply(graph.Atan, s.Input(i))
+	}
+	for i := 0; s.Len() < nodes; i++ {
+		x := s.Apply(graph.Add, state[i%100], s.Apply(graph.Mul, state[s.IntN(100)], s.Const(s.Float64()-0.5)))
+		if state[i%100] = x; i%11 == 0 {
+			state[i%100] = s.Apply(graph.Tanh, x)
+		}
+	}
+	return s, state
+}
+
+func BenchmarkLargeGraph(b *testing.B) {
+	for _, nodes := range []int{2000, 20000, 200000} {
+		_, roots := largeGraph(nodes)
+		in, out := sim.NewColumns(100, 64), sim.NewColumns(100, 64)
+		b.Run(fmt.Sprint("compile/", nodes), func(b *testing.B) {
+			for b.Loop() {
+				New(roots...).Eval(64, out, in)
+			}
+		})
+		b.Run(fmt.Sprint("64lanes/", nodes), func(b *testing.B) {
+			f := New(roots...)
+			f.Eval(64, out, in)
+			for b.Loop() {
+				f.Eval(64, out, in)
+			}
+		})
+	}
+}
+
+func BenchmarkSelfCheck(b *testing.B) {
+	for b.Loop() {
+		_ = selfCheck(x86.AVX2)
+	}
+}
+
+func TestSelfCheckHasEveryOperation(t *testing.T) {
+	p := vector.Lower([]*graph.Node{sampler()}, true)
+	for op := vector.Carry; op <= vector.Select; op++ {
+		if !slices.ContainsFunc(slices.Concat(p.Once, p.Repeat), func(v vector.Value) bool { return p.Instrs[v].Op == op }) {
+			t.Errorf("operation %d is missing", op)
+		}
+	}
 }

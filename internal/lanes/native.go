@@ -11,27 +11,24 @@ import (
 // longestCall bounds the instructions in one call of a kernel, during which Go cannot collect garbage.
 const longestCall = 1 << 17
 
-// A native evaluator has a wide kernel for throughput, and one of a single vector for a few lanes.
+// A native evaluator has a kernel for each number of vectors, so that the last lanes waste little.
 type native struct {
-	wide, narrow    func() *x86.Kernel // nil if executable memory was refused
-	few             int                // the most lanes for which narrow is quicker
-	inputs, outputs int                // columns
-	steps           int                // the most in one call
+	isa             x86.ISA
+	kernels         []func() *x86.Kernel // nil if executable memory was refused
+	inputs, outputs int                  // columns
+	steps           int                  // the most in one call
 }
 
 func newNative(roots []*graph.Node, loop bool, isa x86.ISA) *native {
 	p := vector.Lower(roots, loop)
-	kernel := func(vectors int) func() *x86.Kernel {
-		return sync.OnceValue(func() *x86.Kernel {
-			k, _ := x86.Compile(p, isa, vectors)
-			return k
-		})
-	}
 	// A long program has parallel work of its own, and copies of it would overflow the caches.
 	vectors := min(4, max(1, 4096/(1+len(p.Once)+len(p.Repeat))))
-	n := &native{narrow: kernel(1), few: int(isa), steps: max(1, longestCall/vectors/(1+len(p.Repeat)))}
-	if n.wide = n.narrow; vectors > 1 {
-		n.wide = kernel(vectors)
+	n := &native{isa: isa, steps: max(1, longestCall/vectors/(1+len(p.Repeat)))}
+	for i := range vectors {
+		n.kernels = append(n.kernels, sync.OnceValue(func() *x86.Kernel {
+			k, _ := x86.Compile(p, isa, i+1)
+			return k
+		}))
 	}
 	for _, in := range p.Instrs {
 		switch in.Op {
@@ -42,6 +39,11 @@ func newNative(roots []*graph.Node, loop bool, isa x86.ISA) *native {
 		}
 	}
 	return n
+}
+
+// kernel returns the kernel to use while so many lanes are left.
+func (n *native) kernel(lanes int) *x86.Kernel {
+	return n.kernels[min((lanes-1)/int(n.isa), len(n.kernels)-1)]()
 }
 
 // check panics unless the job has all the memory that a kernel will touch.
@@ -82,13 +84,20 @@ func (f *frame) fit(k *x86.Kernel, n *native, carried int) {
 	}
 }
 
+// pad copies the last lanes of some columns, and repeats the very last to fill a kernel.
+func (f *frame) pad(columns [][]float64, first, count, lanes int) [][]float64 {
+	for i, spare := range f.in {
+		column := columns[i][first : first+count]
+		for lane := range spare[:lanes] {
+			spare[lane] = column[min(lane, count-1)]
+		}
+	}
+	return f.in
+}
+
 // run computes some lanes from first on. It returns how many, and a bit for each that it could not.
 func (n *native) run(f *frame, j *job, first int) (count int, left uint64) {
-	kernel := n.wide
-	if j.n-first <= n.few {
-		kernel = n.narrow
-	}
-	k := kernel()
+	k := n.kernel(j.n - first)
 	if k == nil {
 		return min(j.n-first, chunk), ^uint64(0)
 	}
@@ -100,11 +109,7 @@ func (n *native) run(f *frame, j *job, first int) (count int, left uint64) {
 	for block := range j.blocks {
 		in, out, at := j.block(block), j.out, first
 		if count < k.Lanes {
-			for i, spare := range f.in {
-				copy(spare, in[i][first:j.n])
-				fill(spare[count:k.Lanes], spare[0])
-			}
-			in, out, at = f.in, f.out, 0
+			in, out, at = f.pad(in, first, count, k.Lanes), f.out, 0
 		}
 		for done := 0; done < j.hold; done += n.steps {
 			steps := min(j.hold-done, n.steps)

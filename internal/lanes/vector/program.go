@@ -12,7 +12,7 @@ package vector
 type Value int32
 
 // An Op is what an instruction does with its arguments a, b and c.
-type Op uint8
+type Op uint32 // so wide that an Instr has no padding, which makes it quick to hash
 
 // The operations.
 const (
