@@ -22,7 +22,7 @@ import (
 // Budgets, in the solver's units of work.
 const (
 	searchWork = 30_000_000 // a whole search
-	clauseWork = 8_000_000 // to show that a fence is kept, or that the programs agree
+	clauseWork = 8_000_000  // to show that a fence is kept, or that the programs agree
 	glanceWork = 400_000    // for a question that is easy or else not worth asking
 )
 
