@@ -131,6 +131,10 @@ func operands(n *graph.Node, z, a, b Interval) (Interval, Interval) {
 		return exact.atLeast(0).Square(), Any
 	case graph.Floor, graph.Ceil, graph.Trunc, graph.Round:
 		return z.Add(Around(1)), Any
+	case graph.Pow:
+		if b.IsPoint() && b.Lo >= 1 && z.Mag() < 1e100 { // the factor covers the rounding of 1/b
+			return Around(power(z.Abs().loose().atLeast(0), Point(1/b.Lo)).Hi * (1 + 1e-12)), Any
+		}
 	}
 	return Any, Any
 }

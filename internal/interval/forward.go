@@ -76,7 +76,7 @@ func arithmetic(n *graph.Node, args []Interval) Interval {
 		if isTwice(n) {
 			return Of(a.Mig()*a.Mig(), a.Mag()*a.Mag())
 		}
-		return product(a, b)
+		return Product(a, b)
 	case graph.Div:
 		return quotient(a, b)
 	case graph.Neg:

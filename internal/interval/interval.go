@@ -94,7 +94,7 @@ func (a Interval) Add(b Interval) Interval {
 }
 
 // Mul bounds the real products.
-func (a Interval) Mul(b Interval) Interval { return product(a, b).outward() }
+func (a Interval) Mul(b Interval) Interval { return Product(a, b).outward() }
 
 // Square bounds the real squares.
 func (a Interval) Square() Interval { return a.Abs().Mul(a.Abs()).atLeast(0) }
@@ -151,7 +151,8 @@ func sum(a, b Interval) Interval {
 	return s
 }
 
-func product(a, b Interval) Interval {
+// Product bounds the rounded products of two ranges of numbers.
+func Product(a, b Interval) Interval {
 	if a.Lo > 0 && a.Hi < inf && b.Lo > -inf && b.Hi < inf { // the common case, without a search for the ends
 		lo, hi := a.Lo, a.Hi
 		if b.Lo < 0 {
@@ -161,6 +162,9 @@ func product(a, b Interval) Interval {
 			hi = a.Lo
 		}
 		return Of(float64(lo*b.Lo), float64(hi*b.Hi))
+	}
+	if b.Lo > 0 && b.Hi < inf && a.Lo > -inf && a.Hi < inf {
+		return Product(b, a)
 	}
 	times := func(x, y float64) float64 {
 		if x == 0 || y == 0 {

@@ -28,6 +28,9 @@ func (s *search) beyond(outside *graph.Node, equality proof.Equality, excluded f
 		radii = append(radii, 1e12)
 	}
 	s.Limit = max(s.Limit, s.Used+len(radii)*beyondWork) // a late proof still deserves the right verdict
+	for i := 0; i < len(s.wrong) && found == nil; i++ {  // met on the way to the proof
+		found = h.near(s.wrong[i])
+	}
 	for i := 0; i < len(radii) && found == nil; i++ {
 		c := s.Comparison(s.All(s.within(radii[i]), outside, s.Not(s.World.Raises)))
 		s.Within(beyondWork>>i, func() { found = h.aim(c) })
@@ -101,7 +104,7 @@ func (h hunt) near(inputs []float64) *proof.Point {
 
 // around yields the solver's point rounded, then as it is, and then others ever further from it.
 func (s *search) around(inputs []float64) iter.Seq[proof.Point] {
-	state, action := inputs[:len(s.State)], inputs[len(s.State):len(inputs)-1]
+	state, action := s.PointOf(inputs).State, s.PointOf(inputs).Action
 	return func(yield func(proof.Point) bool) {
 		rounded := make([]float64, len(state))
 		for i, v := range state {

@@ -20,7 +20,7 @@ type bound struct {
 // bounds returns clauses on each component and on each speed, which every action keeps for as
 // long as what is assumed holds. Bounds seen in simulation are not inductive, so they only seed it.
 func (s *search) bounds(assumed, fences []*graph.Node) (clauses []*graph.Node) {
-	pending := append(s.speeds(fences), s.causesFirst()...)
+	pending := slices.Concat(s.speeds(fences), s.energies(), s.causesFirst())
 	for before := 0; len(pending) != before && !s.Spent(); {
 		before = len(pending)
 		pending = slices.DeleteFunc(pending, func(n *graph.Node) bool {
@@ -201,8 +201,10 @@ func (q quantity) moving() (candidates []bound) {
 }
 
 // roundUp leaves room for rounding, and gives a number that is short to read.
-func roundUp(v float64) float64 {
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(v*1.0006, 'e', 3, 64), 64)
+func roundUp(v float64) float64 { return roundTo(v*1.0006, 4) }
+
+func roundTo(v float64, digits int) float64 {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(v, 'e', digits-1, 64), 64)
 	return rounded
 }
 
@@ -227,7 +229,5 @@ func (q quantity) conditions(b bound) []*graph.Node {
 func (q quantity) holds(b bound) bool {
 	conditions := q.conditions(b)
 	invariant := q.All(q.given, q.All(conditions...))
-	return !slices.ContainsFunc(conditions, func(n *graph.Node) bool {
-		return !q.isImpossible(2*glanceWork, func() solve.Answer { return q.Keeps(invariant, n) })
-	})
+	return !slices.ContainsFunc(conditions, func(n *graph.Node) bool { return !q.isKept(invariant, n, glanceWork) })
 }

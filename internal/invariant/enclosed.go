@@ -35,7 +35,7 @@ const enclosedWork = 15_000_000
 func Enclosed(ctx context.Context, world *graph.Program, spec sim.Spec, steps int) (Enclosure, error) {
 	s, err := newSearch(ctx, proof.Problem{World: world, Model: world, Spec: spec, Steps: steps})
 	if err != nil {
-		return Enclosure{Description: err.Error()}, nil //nolint:nilerr // a problem beyond the prover is an answer
+		return Enclosure{Description: err.Error()}, ctx.Err() // a problem beyond the prover is an answer
 	}
 	s.Limit = enclosedWork
 	result := s.enclosure()
@@ -50,11 +50,11 @@ func (s *search) enclosure() Enclosure {
 		return unknown
 	}
 	bounds := s.timeless(s.bounds(nil, guards), guards)
-	kept := s.inductive(bounds, guards)
+	kept := s.inductive(bounds, guards, clauseWork)
 	inside := s.sealed(bounds, kept[len(bounds):])
 	if inside == nil {
 		before := len(kept)
-		if kept = s.inductive(kept, s.cells(kept)); len(kept) > before {
+		if kept = s.inductive(kept, s.cells(kept), glanceWork); len(kept) > before {
 			inside = s.sealed(bounds, kept[len(bounds):])
 		}
 	}
@@ -91,7 +91,7 @@ func (s *search) timeless(bounds, guards []*graph.Node) []*graph.Node {
 			loose[i] = s.Apply(graph.LessEq, s.Const(-far), clause.Args[1])
 		}
 	}
-	return s.inductive(nil, loose)
+	return s.inductive(nil, loose, 2*glanceWork)
 }
 
 // sealed returns a state that a fence rules out and the bounds do not, which the world moves into
@@ -103,7 +103,7 @@ func (s *search) sealed(bounds, fences []*graph.Node) []float64 {
 			gap := s.Apply(graph.Abs, s.Apply(graph.Sub, s.World.Next[i], s.State[i]))
 			moves = s.Any(moves, s.Apply(graph.Less, s.Const(1e-6), gap))
 		}
-		free := s.All(moves, s.Continues(), s.Not(s.After(fence)))
+		free := s.All(moves, s.Not(s.World.Raises), s.Not(s.World.Done), s.Not(s.After(fence)))
 		for _, goal := range []*graph.Node{s.Bool(true), free} {
 			answer := s.ask(glanceWork, func() solve.Answer { return s.Solve(s.All(out, s.within(1e3*s.extent())), goal) })
 			if answer.Status != solve.Found {

@@ -14,13 +14,13 @@ const (
 
 // enumerate lists the reachable states of a small finite world, breadth first. It reports whether
 // that settled the matter.
-func (s *search) enumerate() (result Result, settled bool) {
+func (s *search) enumerate(work int) (result Result, settled bool) {
 	start, actions, ok := s.Finite()
 	if !ok {
 		return Result{}, false
 	}
-	s.Limit = max(s.Limit, s.Used+enumerateWork+2*beyondWork)
-	claim, stop := proof.Claim{Equality: proof.Bits}, s.Used+enumerateWork
+	s.Limit = max(s.Limit, s.Used+work)
+	claim, stop := proof.Claim{Equality: proof.Bits}, s.Used+work
 	visits, listed := []proof.Visit{{State: start}}, map[string]bool{proof.Key(start): true}
 	for i := 0; i < len(visits); i++ {
 		if len(visits) > maxStates || s.Used > stop || s.Spent() {

@@ -28,6 +28,11 @@ func (s *search) guards(roots []*graph.Node, of proof.Transition) (guards []*gra
 		}
 	}
 	tests := slices.DeleteFunc(graph.Sorted(roots...), func(n *graph.Node) bool { return !n.Op.IsCondition() || n.Op == graph.Not })
+	for _, test := range tests {
+		if test.Op == graph.Equal { // on a grid, one row of cells is a fence
+			tests = append(tests, s.Apply(graph.Less, test.Args...), s.Apply(graph.Less, test.Args[1], test.Args[0]))
+		}
+	}
 	for _, guard := range s.Rebuild(tests[:min(len(tests), maxGuards)], func(n *graph.Node) *graph.Node { return component[n] }) {
 		usesAction := slices.ContainsFunc(graph.Sorted(guard), func(n *graph.Node) bool { return n.Op == graph.Input && int(n.Value) >= len(s.State) })
 		if _, err := formula.Format(guard, s.Names); err == nil && !usesAction && !guard.IsConst() && !slices.Contains(guards, guard) {

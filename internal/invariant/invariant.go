@@ -17,6 +17,7 @@ import (
 	"github.com/ringfence/ringfence/internal/proof"
 	"github.com/ringfence/ringfence/internal/random"
 	"github.com/ringfence/ringfence/internal/solve"
+	"github.com/ringfence/ringfence/internal/tape"
 )
 
 // Budgets, in the solver's units of work.
@@ -52,7 +53,7 @@ func (r Region) Contains(state []float64) bool { return r.contains == nil || r.c
 func Find(ctx context.Context, p proof.Problem) (Result, error) {
 	s, err := newSearch(ctx, p)
 	if err != nil {
-		return Result{Tried: err.Error()}, nil //nolint:nilerr // a problem beyond the prover is an answer
+		return Result{Tried: err.Error()}, ctx.Err() // a problem beyond the prover is an answer
 	}
 	result := s.find()
 	result.Work = s.Used
@@ -66,6 +67,8 @@ type search struct {
 	seen    [][]float64 // reachable states
 	parted  *proof.Point
 	stream  *random.Stream
+	// Inputs found so far: at which the model is wrong, and at which a step broke some clause.
+	wrong, breaks [][]float64
 }
 
 func newSearch(ctx context.Context, p proof.Problem) (*search, error) {
@@ -75,7 +78,7 @@ func newSearch(ctx context.Context, p proof.Problem) (*search, error) {
 	}
 	s := &search{System: system, ctx: ctx, problem: p, stream: random.New(2)}
 	s.seen, s.parted = s.Survey()
-	return s, nil
+	return s, ctx.Err()
 }
 
 func (s *search) find() Result {
@@ -85,15 +88,12 @@ func (s *search) find() Result {
 	if result := s.conclude(nil, glanceWork); result.Proved {
 		return result
 	}
-	onGrid := !slices.ContainsFunc(s.Inputs[:len(s.State)], func(input solve.Input) bool { return !input.Whole })
-	if onGrid {
-		if result, settled := s.enumerate(); settled {
-			return result
-		}
+	if result, settled := s.enumerate(2 * glanceWork); settled {
+		return result
 	}
 	result := s.findClauses()
-	if !result.Proved && !onGrid {
-		if listed, settled := s.enumerate(); settled {
+	if !result.Proved {
+		if listed, settled := s.enumerate(enumerateWork); settled {
 			return listed
 		}
 	}
@@ -108,36 +108,52 @@ func (s *search) parting(p proof.Point) string {
 	return fmt.Sprintf("%s at state %.6g and action %.6g", what, p.State, p.Action)
 }
 
-// findClauses tries bounds alone, and then ever more kinds of fence.
+// findClauses tries bounds alone, and then ever more kinds of fence, each with less patience.
 func (s *search) findClauses() Result {
 	guards := s.fences(append(slices.Clone(s.World.Next), s.World.Done), s.World)
-	bounds := s.bounds(nil, guards)
-	result, kept := s.conclude(bounds, clauseWork/4), bounds
+	kept := s.bounds(nil, guards)
+	result := s.conclude(kept, clauseWork/4)
 	all := slices.Concat(guards, s.fences(s.World.Roots(), s.World), s.fences(s.Model.Roots(), s.Model))
-	proposals := []func() []*graph.Node{
+	var tried []*graph.Node
+	for stage, propose := range []func() []*graph.Node{
 		func() []*graph.Node { return guards },
 		func() []*graph.Node { return all },
-		func() []*graph.Node { return append(s.bounds(all, all), all...) }, // bounds that rest on a fence
+		func() []*graph.Node { return append(s.bounds(slices.Concat(kept, all), all), all...) }, // bounds that rest on a fence
 		func() []*graph.Node { return append(s.cells(kept), guards...) },
-	}
-	var tried []*graph.Node
-	for _, propose := range proposals {
+	} {
 		if result.Proved || s.Spent() {
 			break
 		}
 		candidates := propose()
-		if !slices.ContainsFunc(candidates, func(n *graph.Node) bool { return !slices.Contains(tried, n) && !slices.Contains(kept, n) }) {
+		isNew := func(n *graph.Node) bool { return !slices.Contains(tried, n) && !slices.Contains(kept, n) }
+		if !slices.ContainsFunc(candidates, isNew) || s.allowsWrong(slices.Concat(kept, candidates)) {
 			continue
 		}
 		tried = append(tried, candidates...)
-		if more := s.inductive(kept, candidates); len(more) > len(kept) {
-			result, kept = s.conclude(more, clauseWork), more
+		if more := s.inductive(kept, candidates, clauseWork>>(2*min(stage, 2))); len(more) > len(kept) {
+			if kept = more; !s.allowsWrong(kept) {
+				result = s.conclude(kept, clauseWork)
+			}
 		}
 	}
 	if !result.Proved {
 		result.Tried = s.account(kept, result.Tried)
 	}
 	return result
+}
+
+// allowsWrong reports whether the clauses hold somewhere that the model is known to be wrong.
+func (s *search) allowsWrong(clauses []*graph.Node) bool {
+	return s.holdsAtAny(s.All(clauses...), s.wrong)
+}
+
+func (s *search) holdsAtAny(cond *graph.Node, points [][]float64) bool {
+	t := tape.New(cond)
+	s.Used += len(t.Nodes) * (10 + len(points))
+	return slices.ContainsFunc(points, func(inputs []float64) bool {
+		t.Run(inputs)
+		return t.Holds(cond)
+	})
 }
 
 func (s *search) account(kept []*graph.Node, reason string) string {
@@ -152,7 +168,7 @@ func (s *search) account(kept []*graph.Node, reason string) string {
 }
 
 // inductive adds to clauses that are already kept the largest set of candidates that every action keeps.
-func (s *search) inductive(kept, candidates []*graph.Node) []*graph.Node {
+func (s *search) inductive(kept, candidates []*graph.Node, work int) []*graph.Node {
 	var left []*graph.Node
 	for _, n := range candidates {
 		if !slices.Contains(kept, n) && !slices.Contains(left, n) && s.isImpossible(glanceWork, func() solve.Answer { return s.Starts(n) }) {
@@ -161,14 +177,24 @@ func (s *search) inductive(kept, candidates []*graph.Node) []*graph.Node {
 	}
 	for i, passed := 0, 0; passed < len(left); {
 		i %= len(left)
-		invariant := s.All(slices.Concat(kept, left)...)
-		if s.isImpossible(clauseWork, func() solve.Answer { return s.Keeps(invariant, left[i]) }) {
+		if s.isKept(s.All(slices.Concat(kept, left)...), left[i], work) {
 			i, passed = i+1, passed+1
 		} else {
 			left, passed = slices.Delete(left, i, i+1), 0
 		}
 	}
 	return slices.Concat(kept, left)
+}
+
+func (s *search) isKept(invariant, clause *graph.Node, work int) bool {
+	if s.Spent() || len(s.breaks) > 0 && s.holdsAtAny(s.All(invariant, s.Continues(), s.Not(s.After(clause))), s.breaks) {
+		return false
+	}
+	answer := s.ask(work, func() solve.Answer { return s.Keeps(invariant, clause) })
+	if answer.Status == solve.Found {
+		s.breaks = append(s.breaks, answer.Point)
+	}
+	return answer.Status == solve.Impossible
 }
 
 func (s *search) isImpossible(work int, ask func() solve.Answer) bool {
@@ -203,9 +229,13 @@ func (s *search) text(clauses []*graph.Node) (lines []string) {
 // conclude tries for a proof from clauses that every action keeps.
 func (s *search) conclude(clauses []*graph.Node, work int) Result {
 	var claim proof.Claim
+	var wrong []float64
 	var err error
 	invariant := s.All(clauses...)
-	if s.Within(work, func() { claim.Equality, err = s.Agreement(invariant) }); err != nil {
+	if s.Within(work, func() { claim.Equality, wrong, err = s.Agreement(invariant) }); err != nil {
+		if wrong != nil {
+			s.wrong = append(s.wrong, wrong)
+		}
 		return Result{Tried: err.Error()}
 	}
 	outside := s.All(s.Not(invariant), s.Between(s.Step, float64(s.Steps-1), float64(s.Steps-1)))

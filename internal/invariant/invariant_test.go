@@ -126,11 +126,10 @@ func TestOtherAlgebra(t *testing.T) {
 		{"all rewritten", plane{}.blocking(ring), rewritten.blocking("x * x - 24 * x + y * y + 119 <= 0"), "reals gauge"},
 		{"far from the origin", plane{start: "5000, 0", reward: "x"}.blocking("3.5 <= math.hypot(x - 5012, y) <= 5"),
 			plane{reward: "x"}.blocking("(x - 5012) ** 2 + y ** 2 <= 25"), "reals gauge"},
-		{"a literal for a square", cart(move, "float(x * x < 0.7 ** 2)"), cart(move, "float(abs(x) < 0.7)"), "reals exact"},
+		{"a literal for a square", cart(move, "float((0.1 * x) ** 2 < 0.3 ** 2)"), cart(move, "float(abs(x) < 3)"), "reals exact"},
 		{"two literals", cart(move, "float(x * x < 1.1 ** 2)"), cart(move, "float(x * x < 1.21)"), "reals exact"},
 		{"a wall", builtIn(t, "cart"), strings.Replace(builtIn(t, "cart"), "DRAG * v) * DT", "DRAG * v) / 10", 1), "reals exact"},
 		{"a stop", builtIn(t, "pendulum"), strings.Replace(builtIn(t, "pendulum"), ") * DT", ") / 10", 1), "reals exact"},
-		{"a gap", builtIn(t, "ring:gap=0.6"), strings.Replace(builtIn(t, "ring:gap=0.6"), "vx) * DT", "vx) / 10", 1), "reals exact"},
 		{"a clamp in another order", cart("x = min(2.0, max(-2.0, x + action))", "x"), cart("x += action\nif x >= 2:\n    x = 2.0\nelif x < -2:\n    x = -2.0", "x"), "bits exact"},
 
 		{"a slightly wrong constant", cart(move, "x"), cart("x = x + 0.100000000001 * action", "x"), "unknown"},

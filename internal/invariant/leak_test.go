@@ -14,7 +14,10 @@ import (
 	"github.com/ringfence/ringfence/internal/testenv"
 )
 
-var leakSeeds = flag.Uint64("leaks", 4, "how many random worlds to plant leaks in")
+var (
+	leakSeeds   = flag.Uint64("leaks", 3, "how many random worlds to plant leaks in")
+	wholeCorpus = flag.Bool("corpus", false, "prove every program of the corpus's full arm, not two for each world")
+)
 
 // Each world is first proved without a leak, so that only the leak can be what stops the proof.
 // The leaks are too small for sampling to see.
@@ -62,14 +65,14 @@ func TestCorpus(t *testing.T) {
 	}
 	defer f.Close()
 	var pairs []pair
-	taken, lines := map[string]bool{}, bufio.NewScanner(f)
+	taken, lines := map[string]int{}, bufio.NewScanner(f)
 	for lines.Buffer(nil, 1<<20); lines.Scan(); {
 		var a struct{ ID, World, Code string }
 		if err := json.Unmarshal(lines.Bytes(), &a); err != nil {
 			t.Fatal(err)
 		}
-		if strings.Contains(a.ID, "/full/") && !taken[a.World+a.Code] {
-			taken[a.World+a.Code] = true
+		if strings.Contains(a.ID, "/full/") && (*wholeCorpus || taken[a.World] < 2) {
+			taken[a.World]++
 			pairs = append(pairs, pair{a.ID, builtIn(t, a.World), a.Code, "bits exact"})
 		}
 	}

@@ -6,6 +6,7 @@
 package poly
 
 import (
+	"math"
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/graph"
@@ -28,12 +29,12 @@ type Monomial [maxDegree]int32
 const maxDegree = 6
 
 // IsConstant reports whether the product has no factor.
-func (m Monomial) IsConstant() bool { return m[0] == 0 }
+func (m *Monomial) IsConstant() bool { return m[0] == 0 }
 
 // Degree returns the number of factors.
-func (m Monomial) Degree() int { return len(m.factors()) }
+func (m *Monomial) Degree() int { return len(m.factors()) }
 
-func (m Monomial) factors() []int32 {
+func (m *Monomial) factors() []int32 {
 	if end := slices.Index(m[:], 0); end >= 0 {
 		return m[:end]
 	}
@@ -44,7 +45,7 @@ func (m Monomial) factors() []int32 {
 type Ranges func(id int) interval.Interval
 
 // Range bounds the product.
-func (m Monomial) Range(of Ranges) interval.Interval {
+func (m *Monomial) Range(of Ranges) interval.Interval {
 	product := interval.Point(1)
 	for i := 0; i < len(m) && m[i] != 0; i++ {
 		factor, first := of(int(max(m[i], -m[i]))-1), i == 0
@@ -138,11 +139,20 @@ func (p Poly) Times(q Poly) (Poly, bool) {
 
 // Range bounds the polynomial.
 func (p Poly) Range(of Ranges) interval.Interval {
-	sum := interval.Point(0)
-	for _, t := range p {
-		sum = sum.Add(t.Coef.Mul(t.Range(of)))
+	var lo, hi, size float64
+	for i := range p {
+		r := p[i].Coef
+		if !p[i].IsConstant() {
+			r = interval.Product(r, p[i].Range(of))
+		}
+		lo, hi, size = lo+r.Lo, hi+r.Hi, size+math.Abs(r.Lo)+math.Abs(r.Hi)
 	}
-	return sum
+	if !(size < 1e300) {
+		return interval.Of(math.Inf(-1), math.Inf(1))
+	}
+	// Each product and each sum was rounded once, by at most 2⁻⁵³ of size, or underflowed.
+	slack := float64(size*float64(len(p)+1)*0x1p-52) + 1e-300
+	return interval.Of(lo-slack, hi+slack)
 }
 
 // Matters reports whether the term varies and is more than rounding error.

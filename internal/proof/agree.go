@@ -10,25 +10,27 @@ import (
 )
 
 // Agreement returns the strongest sense in which the programs are shown to give the same result
-// wherever the invariant holds.
-func (s *System) Agreement(invariant *graph.Node) (Equality, error) {
+// wherever the invariant holds. With an error may come inputs at which that is false.
+func (s *System) Agreement(invariant *graph.Node) (equality Equality, wrong []float64, err error) {
 	if answer := s.Solve(invariant, s.Any(s.World.Escapes, s.Model.Escapes)); answer.Status != solve.Impossible {
-		return "", failure(answer, "the compiled programs can follow Python everywhere in the invariant")
+		return "", answer.Point, failure(answer, "the compiled programs can follow Python everywhere in the invariant")
 	}
-	c, bits := s.Comparison(invariant), false
-	s.Within((s.Limit-s.Used)/2, func() { bits = agreement{System: s}.holds(c) })
-	if bits {
-		return Bits, nil
+	c, a, bits := s.Comparison(invariant), agreement{System: s}, false
+	if s.Within((s.Limit-s.Used)/2, func() { bits = a.holds(c) }); bits {
+		return Bits, nil, nil
 	}
-	if !(agreement{s, s.drifting()}).holds(c) {
-		return "", errors.New("it could not be shown that the model equals the world on the invariant")
+	if a.drifting = s.drifting(); a.wrong != nil || !a.holds(c) {
+		if a.wrong != nil {
+			return "", a.wrong, errors.New("the model differs from the world within the invariant")
+		}
+		return "", nil, errors.New("it could not be shown that the model equals the world on the invariant")
 	}
 	if tie := s.hitTie(invariant); tie != nil {
-		return "", fmt.Errorf("the formulas are equal, but rounding parts them at state %v and action %v", tie.State, tie.Action)
+		return "", nil, fmt.Errorf("the formulas are equal, but rounding parts them at state %v and action %v", tie.State, tie.Action)
 	} else if s.Spent() {
-		return "", errors.New("the work ran out before ties were tried")
+		return "", nil, errors.New("the work ran out before ties were tried")
 	}
-	return Reals, nil
+	return Reals, nil, nil
 }
 
 // Comparison returns a case whose values come in pairs: the world's, then the model's.
@@ -49,10 +51,11 @@ func (s *System) Comparison(invariant *graph.Node) solve.Case {
 // empty or has the same values on both sides.
 type agreement struct {
 	*System
-	drifting []bool // by input; when set, algebra is allowed
+	drifting []bool    // by input; when set, algebra is allowed
+	wrong    []float64 // inputs at which the model was seen to be wrong
 }
 
-func (a agreement) holds(c solve.Case) bool {
+func (a *agreement) holds(c solve.Case) bool {
 	same := func(want, got *graph.Node) bool { return want == got }
 	if Differences(c.Values, same) == nil {
 		return true
@@ -70,7 +73,7 @@ func (a agreement) holds(c solve.Case) bool {
 	m := newMatcher(a.System, v, a.drifting)
 	if a.drifting != nil {
 		if twins := m.twinTests(); len(twins) > 0 {
-			return a.holds(a.Rewrite(c, func(n *graph.Node) *graph.Node { return twins[n] }))
+			return a.holds(a.untied(c, twins))
 		}
 		same = m.areClose
 	}
@@ -86,10 +89,27 @@ func (a agreement) holds(c solve.Case) bool {
 		choice = solve.Outermost(c.Values[0]) // they may differ only where both raise
 	}
 	if choice == nil {
-		return a.Solve(c.Given, c.Goal).Status == solve.Impossible
+		return a.isEmpty(c)
 	}
 	halves := a.Split(c, choice)
 	return a.holds(halves[0]) && a.holds(halves[1])
+}
+
+func (a *agreement) isEmpty(c solve.Case) bool {
+	answer := a.Solve(c.Given, c.Goal)
+	if answer.Status == solve.Found {
+		// A difference that is gone a little further on may be a tie.
+		nudged := slices.Clone(answer.Point)
+		for i := range a.State {
+			if !a.Inputs[i].Whole {
+				nudged[i] += float64(1e-8 * float64(i+1))
+			}
+		}
+		if a.IsWrongAt(a.PointOf(answer.Point)) && a.IsWrongAt(a.PointOf(nudged)) {
+			a.wrong = answer.Point
+		}
+	}
+	return answer.Status == solve.Impossible
 }
 
 // Differences returns the pairs of a comparison that are not the same.
@@ -124,7 +144,7 @@ func FirstUnshared(pairs []*graph.Node, except map[*graph.Node]bool) *graph.Node
 }
 
 // pinned returns the view's case with constants for the values that are known to the bit.
-func (a agreement) pinned(v *solve.View) solve.Case {
+func (a *agreement) pinned(v *solve.View) solve.Case {
 	c := solve.Case{Given: a.Bool(true), Goal: a.Bool(true), Values: v.Values}
 	c = a.Rewrite(c, func(n *graph.Node) *graph.Node {
 		if r := v.Range(n); r.IsPoint() && r.Lo != 0 && !n.IsConst() && !n.Op.IsCondition() {

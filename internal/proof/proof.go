@@ -112,7 +112,7 @@ func (s *System) checkClauses(claim Claim) error {
 	if claim.Beyond != nil && !s.Excludes(invariant, claim.Beyond.State) {
 		return errNotBeyond
 	}
-	equality, err := s.Agreement(invariant)
+	equality, _, err := s.Agreement(invariant)
 	if err == nil && claim.Equality == Bits && equality != Bits {
 		return errors.New("the model equals the world over the reals, but that is not shown for the bits")
 	}

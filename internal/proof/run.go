@@ -66,6 +66,11 @@ func match(want, got float64) Match {
 	return Rounded
 }
 
+// PointOf returns the state and the action among the inputs.
+func (s *System) PointOf(inputs []float64) Point {
+	return Point{inputs[:len(s.State):len(s.State)], inputs[len(s.State) : len(inputs)-1]}
+}
+
 // IsWrongAt reports whether p is a state with an allowed action, at which the model is wrong.
 func (s *System) IsWrongAt(p Point) bool {
 	if len(p.State) != len(s.State) || len(p.Action) != len(s.Spec.Actions) {
@@ -90,7 +95,11 @@ func (s *System) Survey() (states [][]float64, parted *Point) {
 		for i := range state {
 			state[i] = pick(stream, s.Start(i), false, episode%2 == 0)
 		}
-		parted = s.play(stream, state, steps, func(state []float64) bool {
+		policy := s.heldActions(stream, steps)
+		if episode < min(2*len(s.Spec.Actions), episodes/3) {
+			policy = s.axis(episode)
+		}
+		parted = s.play(policy, state, steps, func(state []float64) bool {
 			states = append(states, state)
 			return true
 		})
@@ -98,14 +107,33 @@ func (s *System) Survey() (states [][]float64, parted *Point) {
 	return states, parted
 }
 
-// play follows held actions for as long as visit allows, and returns where the programs part.
-func (s *System) play(stream *random.Stream, state []float64, steps int, visit func(state []float64) bool) *Point {
+type policy func(step int) (action []float64)
+
+func (s *System) heldActions(stream *random.Stream, steps int) policy {
 	hold, marks := []int{1, 4, 15, 40, steps}[stream.Below(5)], stream.Below(3) > 0
 	var action []float64
-	for step := 0; step < steps && visit(state); step++ {
+	return func(step int) []float64 {
 		if step%hold == 0 {
 			action = s.Action(stream, marks)
 		}
+		return action
+	}
+}
+
+// axis returns the k-th policy that holds one component at an end, and the others nearest to 0.
+func (s *System) axis(k int) policy {
+	var action []float64
+	for _, r := range s.Spec.Actions {
+		action = append(action, min(max(0, r.Low), r.High))
+	}
+	action[k/2] = []float64{s.Spec.Actions[k/2].High, s.Spec.Actions[k/2].Low}[k%2]
+	return func(int) []float64 { return action }
+}
+
+// play follows a policy for as long as visit allows, and returns where the programs part.
+func (s *System) play(act policy, state []float64, steps int, visit func(state []float64) bool) *Point {
+	for step := 0; step < steps && visit(state); step++ {
+		action := act(step)
 		out := s.Run(Point{state, action})
 		if out.Match > Tolerated {
 			return &Point{state, action}
@@ -157,7 +185,7 @@ func (s *System) hitTie(invariant *graph.Node) *Point {
 				state[i] = values[stream.Below(len(values))]
 			}
 		}
-		parted = s.play(stream, state, steps, inside)
+		parted = s.play(s.heldActions(stream, steps), state, steps, inside)
 	}
 	return parted
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ringfence/ringfence/internal/formula"
 	"github.com/ringfence/ringfence/internal/graph"
@@ -31,7 +32,8 @@ type System struct {
 	Inputs       []solve.Input
 	Names        []string // of the inputs, in formulas; an action has none
 
-	tape *tape.Tape
+	tape    *tape.Tape
+	stopped *graph.Node // some of the ways in which the world's episode ends
 }
 
 // A Transition is the outcome of a program. The rest means nothing where it Raises or Escapes.
@@ -65,6 +67,13 @@ func NewSystem(p Problem, budget *solve.Budget) (*System, error) {
 	s.Names = slices.Concat(formula.Names(p.Spec.Names, size), make([]string, len(p.Spec.Actions)), []string{formula.Step})
 	s.Solver = solve.New(b, s.Inputs, budget)
 	s.World, s.Model = s.adopt(p.World), s.adopt(p.Model)
+	var stops []*graph.Node
+	for _, raise := range p.World.Raises {
+		if !raise.Escape && !strings.HasPrefix(raise.Message, "OverflowError") { // that is no fence, only more to carry
+			stops = append(stops, raise.When)
+		}
+	}
+	s.stopped = s.Any(append(s.Rebuild(stops, nil), s.World.Done)...)
 	s.tape = tape.New(append(s.World.Roots(), s.Model.Roots()...)...)
 	s.keepWholes()
 	return s, nil
@@ -161,8 +170,8 @@ func (s *System) After(n *graph.Node) *graph.Node {
 	})[0]
 }
 
-// Continues is the condition that the world's episode goes on.
-func (s *System) Continues() *graph.Node { return s.All(s.Not(s.World.Raises), s.Not(s.World.Done)) }
+// Continues is a condition that holds whenever the world's episode goes on.
+func (s *System) Continues() *graph.Node { return s.Not(s.stopped) }
 
 // AtStart is the condition that the state is a start, and no step has been taken.
 func (s *System) AtStart() *graph.Node {

@@ -14,33 +14,61 @@ import (
 // aside, so it takes twins only on quantities that vary continuously: on a grid or at a clamp a
 // tie is no accident. A strict test is never the twin of one that is not.
 
-// twinTests maps comparisons to earlier conditions that they equal except at ties.
-func (m *matcher) twinTests() map[*graph.Node]*graph.Node {
-	twins := map[*graph.Node]*graph.Node{}
-	var tests []comparison
-	for _, n := range graph.Sorted(m.Roots()...) {
-		if n.Op != graph.Less && n.Op != graph.LessEq && n.Op != graph.Equal || m.system.Spent() ||
-			!m.Range(n.Args[0]).IsFinite() || !m.Range(n.Args[1]).IsFinite() {
-			continue
-		}
-		test := comparison{n, m.margins(n)}
-		for i := 0; i < len(tests) && twins[n] == nil; i++ {
-			if twin := m.twin(test, tests[i]); twin != nil {
-				twins[n] = twin
+// A pairing is a test and a condition that it equals except at ties.
+type pairing struct{ test, twin *graph.Node }
+
+// untied returns the part of a case in which each test equals its twin, and has been replaced by it.
+func (s *System) untied(c solve.Case, pairings []pairing) solve.Case {
+	given, twins := c.Given, map[*graph.Node]*graph.Node{}
+	for _, p := range pairings {
+		given, twins[p.test] = s.All(given, s.Any(p.test, s.Not(p.twin)), s.Any(p.twin, s.Not(p.test))), p.twin
+	}
+	c = s.Rewrite(c, func(n *graph.Node) *graph.Node { return twins[n] })
+	c.Given = given
+	return c
+}
+
+// twinTests pairs tests of the goal and the values with earlier ones, or with the truth of one that is given.
+func (m *matcher) twinTests() (pairings []pairing) {
+	var earlier []comparison
+	given := slices.DeleteFunc(m.comparisons(m.Given), func(c comparison) bool { return !m.Range(c.Node).IsPoint() })
+	for _, test := range m.comparisons(m.Roots()[1:]...) {
+		twin := m.twinAmong(test, earlier)
+		if twin == nil && !m.Range(test.Node).IsPoint() {
+			if twin = m.twinAmong(test, given); twin != nil {
+				twin = m.system.Bool(m.Range(twin) == interval.True || twin.Op == graph.Not && m.Range(twin.Args[0]) == interval.False)
 			}
 		}
-		if twins[n] == nil {
-			tests = append(tests, test)
+		if twin == nil {
+			earlier = append(earlier, test)
+		} else {
+			pairings = append(pairings, pairing{test.Node, twin})
 		}
 	}
 	m.system.Used += 4 * m.polys.Terms
-	return twins
+	return pairings
+}
+
+func (m *matcher) twinAmong(test comparison, others []comparison) (twin *graph.Node) {
+	for i := 0; i < len(others) && twin == nil && !m.system.Spent(); i++ {
+		twin = m.twin(test, others[i])
+	}
+	return twin
 }
 
 // A comparison has margins: polynomials that compare with 0 as its left side does with its right.
 type comparison struct {
 	*graph.Node
 	margins []poly.Poly
+}
+
+func (m *matcher) comparisons(roots ...*graph.Node) (all []comparison) {
+	for _, n := range graph.Sorted(roots...) {
+		if (n.Op == graph.Less || n.Op == graph.LessEq || n.Op == graph.Equal) && m.Range(n.Args[0]).IsFinite() && m.Range(n.Args[1]).IsFinite() {
+			all = append(all, comparison{n, m.margins(n)})
+		}
+	}
+	return all
 }
 
 func (m *matcher) margins(test *graph.Node) []poly.Poly {
@@ -70,28 +98,53 @@ func (m *matcher) square(n *graph.Node) (sum poly.Poly) {
 	return sum
 }
 
-// twin returns the earlier test or its negation, whichever is the twin of test, or else nil.
-func (m *matcher) twin(test, earlier comparison) *graph.Node {
+// twin returns the other test or its negation, whichever is the twin of test, or else nil.
+func (m *matcher) twin(test, other comparison) *graph.Node {
+	equal := test.Op == graph.Equal
+	twin, sign := other.Node, 1.0
+	if equal != (other.Op == graph.Equal) {
+		return nil
+	} else if test.Op != other.Op { // a < b is the negation of b <= a
+		twin, sign = m.system.Not(twin), -1
+	}
 	for _, p := range test.margins {
-		for _, q := range earlier.margins {
+		for _, q := range other.margins {
 			k, d := m.proportion(p, q)
-			twin, equal := earlier.Node, test.Op == graph.Equal
-			if k < 0 && !equal {
-				twin = m.system.Not(twin)
-			}
-			if d == nil || equal != (earlier.Op == graph.Equal) || !equal && (test.Op == earlier.Op) != (k > 0) {
+			if d == nil || k*sign < 0 && !equal {
 				continue
 			}
-			if !slices.ContainsFunc(test.Args, m.drifts) || !slices.ContainsFunc(earlier.Args, m.drifts) {
-				if choice := solve.Outermost(test.Node, earlier.Node); choice != nil && m.Range(test.Node) == interval.Of(0, 1) {
+			if !slices.ContainsFunc(test.Args, m.drifts) || !slices.ContainsFunc(other.Args, m.drifts) {
+				if choice := solve.Outermost(test.Node, other.Node); choice != nil && !m.Range(test.Node).IsPoint() {
 					m.blocker = choice
 				}
-			} else if m.isNarrow(d, Tolerance*leading(p).Coef.Mig(), test.Node, twin) {
+			} else if m.sameBall(test.Node, other.Node) || m.isNarrow(d, Tolerance*leading(p).Coef.Mig(), test.Node, twin) {
 				return twin
 			}
 		}
 	}
 	return nil
+}
+
+// sameBall reports whether two tests compare close lengths with close radii. Far from the origin
+// this sees what is lost when the squares are multiplied out.
+func (m *matcher) sameBall(a, b *graph.Node) bool {
+	u, r := m.ball(a)
+	w, s := m.ball(b)
+	return u != nil && m.vectorGap(u, w)+r.Add(s.Neg()).Mag() <= Tolerance/2
+}
+
+func (m *matcher) ball(test *graph.Node) (vector []poly.Poly, radius interval.Interval) {
+	size, limit := test.Args[0], test.Args[1]
+	if size.IsConst() {
+		size, limit = limit, size
+	}
+	switch radius = interval.Point(limit.Value); {
+	case !limit.IsConst() || limit.Value < 0:
+		return nil, radius
+	case m.polys.Norm(size) != nil:
+		return m.polys.Norm(size), radius
+	}
+	return m.polys.Squares(size), radius.Sqrt()
 }
 
 // isNarrow reports whether |d| is within a limit wherever the two conditions differ.

@@ -8,12 +8,15 @@ import (
 	"github.com/ringfence/ringfence/internal/interval"
 )
 
-// maxDepth ends a descent towards a point at which the answer turns on the last bits.
-const maxDepth = 120
+// These end a descent towards a point at which the answer turns on the last bits.
+const (
+	maxDepth = 100
+	minWidth = 1e-6 // of a range that is split, relative to its values
+)
 
 // Such a descent often ends where the solutions only touch a box, and the box beside it has plenty.
 // So a few times the search goes on, from no deeper than this.
-const maxRetries, retryDepth = 6, 18
+const maxRetries, retryDepth = 4, 18
 
 // bisect searches a narrowed box. It tries the middle, and splits whatever made that fail.
 func (v *View) bisect(b box, depth int) Answer {
@@ -22,7 +25,7 @@ func (v *View) bisect(b box, depth int) Answer {
 		return Answer{Found, point}
 	}
 	place := v.culprit(b, depth)
-	if place < 0 || depth == maxDepth || v.solver.Spent() {
+	if place < 0 || depth == maxDepth || v.solver.Spent() || !v.whole[place] && b[place].Hi-b[place].Lo < minWidth*b[place].Mag() {
 		return Answer{}
 	}
 	cut := cut(b[place])
@@ -37,7 +40,7 @@ func (v *View) bisect(b box, depth int) Answer {
 	result := Answer{Status: Impossible}
 	for _, part := range []interval.Interval{low, high} {
 		half := slices.Clone(b)
-		if half[place] = part; !v.narrow(half) {
+		if half[place] = part; !v.narrow(half, boxRounds) {
 			continue
 		}
 		switch answer := v.bisect(half, depth+1); {

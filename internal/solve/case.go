@@ -108,12 +108,12 @@ func (s *Solver) Rewrite(c Case, with func(*graph.Node) *graph.Node) Case {
 func (s *Solver) Look(c Case) *View {
 	for {
 		v := s.layOut(c)
-		if !v.narrow(v.box) {
+		if !v.narrow(v.box, caseRounds) {
 			return nil
 		}
 		simpler, changed := v.simplified()
 		if !changed {
-			if v.link(); !v.narrow(v.box) {
+			if v.link(); !v.narrow(v.box, caseRounds) {
 				return nil
 			}
 			simpler, changed = v.simplified()

@@ -1,6 +1,7 @@
 package solve
 
 import (
+	"math"
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/interval"
@@ -19,7 +20,7 @@ func (v *View) remove(w []poly.Poly, from *measure) (part, bool) {
 	matrix, rest := fit(coefficients(w, from.varies), coefficients(from.vector, from.varies)), slices.Clone(w)
 	for i, row := range matrix {
 		for j, k := range row {
-			if !interval.Point(k).IsFinite() {
+			if !(math.Abs(k) < 1e100) {
 				return part{}, false
 			}
 			if k != 0 {
@@ -113,19 +114,24 @@ func stretch(m [][]float64) interval.Interval {
 	return inner.Meet(outer).Sqrt()
 }
 
-// eigenvalues bounds those of A·Aᵀ by Gershgorin's discs.
+// eigenvalues bounds those of A·Aᵀ: by their formula in the plane, or else by Gershgorin's discs.
 func eigenvalues(rows, columns int, a func(i, k int) float64) (all interval.Interval) {
+	entry := func(i, j int) (sum interval.Interval) {
+		for k := range columns {
+			sum = sum.Add(interval.Point(a(i, k)).Mul(interval.Point(a(j, k))))
+		}
+		return sum
+	}
+	if half := interval.Point(0.5); rows == 2 {
+		p, q := entry(0, 0).Mul(half), entry(1, 1).Mul(half)
+		return p.Add(q).Add(interval.Around(p.Add(q.Neg()).Square().Add(entry(0, 1).Square()).Sqrt().Hi))
+	}
 	for i := range rows {
-		disc := interval.Point(0)
+		disc := entry(i, i)
 		for j := range rows {
-			entry := interval.Point(0)
-			for k := range columns {
-				entry = entry.Add(interval.Point(a(i, k)).Mul(interval.Point(a(j, k))))
-			}
 			if j != i {
-				entry = interval.Around(entry.Mag())
+				disc = disc.Add(interval.Around(entry(i, j).Mag()))
 			}
-			disc = disc.Add(entry)
 		}
 		if all = all.Join(disc); i == 0 {
 			all = disc

@@ -117,7 +117,6 @@ func (v *View) link() {
 			wanted[j] = wanted[j] || wanted[i]
 		}
 	}
-	v.links = map[int][]link{}
 	for _, target := range measures {
 		if target.kind >= circle || !wanted[target.place] || v.solver.Spent() {
 			continue

@@ -14,7 +14,7 @@ type View struct {
 	solver  *Solver
 	tape    *tape.Tape
 	whole   []bool
-	links   map[int][]link // by the place of the node that they bound
+	links   [][]link // by the place of the node that they bound
 	box     box
 	retries int
 	turns   uint64              // a pseudo-random sequence
@@ -40,6 +40,7 @@ func (v *View) RangeOf(id int) interval.Interval {
 
 func (s *Solver) layOut(c Case) *View {
 	v := &View{Case: c, solver: s, tape: tape.New(c.Roots()...)}
+	v.links, v.box = make([][]link, len(v.tape.Nodes)), make(box, 0, len(v.tape.Nodes))
 	whole := Wholes(v.tape.Nodes, s.inputs)
 	for _, n := range v.tape.Nodes {
 		r := interval.Any
@@ -60,17 +61,17 @@ func (s *Solver) layOut(c Case) *View {
 	return v
 }
 
-// maxRounds ends a narrowing that only creeps.
-const maxRounds = 12
+// The most rounds of narrowing: of a whole case, and of a box that can still be split.
+const caseRounds, boxRounds = 10, 3
 
 // narrow shrinks b without losing any input at which its ranges hold. It reports whether
 // something is left.
-func (v *View) narrow(b box) bool {
+func (v *View) narrow(b box, rounds int) bool {
 	if b[v.tape.Place(v.Given.ID)].IsEmpty() || b[v.tape.Place(v.Goal.ID)].IsEmpty() {
 		return false
 	}
-	for range maxRounds {
-		p := pass{View: v, box: b}
+	for round := range rounds {
+		p := pass{View: v, box: b, linked: round < rounds/2}
 		if !p.forward() || !p.backward() {
 			return false
 		}
@@ -83,8 +84,8 @@ func (v *View) narrow(b box) bool {
 
 type pass struct {
 	*View
-	box      box
-	progress bool
+	box              box
+	linked, progress bool
 }
 
 func (p *pass) forward() bool {
@@ -93,7 +94,7 @@ func (p *pass) forward() bool {
 			return false
 		}
 		for _, l := range p.links[i] {
-			if p.box[i].IsFinite() && !p.meet(i, l.bound(p.View, p.box)) {
+			if p.linked && p.box[i].IsFinite() && !p.meet(i, l.bound(p.View, p.box)) {
 				return false
 			}
 		}
