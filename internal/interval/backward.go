@@ -1,6 +1,10 @@
 package interval
 
-import "github.com/ringfence/ringfence/internal/graph"
+import (
+	"math"
+
+	"github.com/ringfence/ringfence/internal/graph"
+)
 
 // Backward narrows the arguments of a node, given that its value lies in z. It keeps every
 // choice of arguments that gives such a value. Neither z nor an argument is empty.
@@ -131,12 +135,40 @@ func operands(n *graph.Node, z, a, b Interval) (Interval, Interval) {
 		return exact.atLeast(0).Square(), Any
 	case graph.Floor, graph.Ceil, graph.Trunc, graph.Round:
 		return z.Add(Around(1)), Any
+	case graph.Mod:
+		if b.IsPoint() && b.IsFinite() && b.Lo > 0 && a.Mag() < min(1e9*b.Lo, 1e300) && a.Hi-a.Lo < 8*b.Lo {
+			return unwrapped(z, a, b), Any
+		}
+	case graph.Atan2:
+		if a.IsFinite() && b.IsFinite() {
+			return direction(z.loose(), a, b)
+		}
 	case graph.Pow:
 		if b.IsPoint() && b.Lo >= 1 && z.Mag() < 1e100 { // the factor covers the rounding of 1/b
 			return Around(power(z.Abs().loose().atLeast(0), Point(1/b.Lo)).Hi * (1 + 1e-12)), Any
 		}
 	}
 	return Any, Any
+}
+
+// unwrapped keeps the part of a that is z plus a whole number of periods.
+func unwrapped(z, a, period Interval) Interval {
+	kept, rest := none, z.Add(period.Mul(Around(0x1p-52)))
+	for k := math.Floor(a.Lo/period.Lo) - 1; k <= a.Hi/period.Lo+1; k++ {
+		kept = kept.Join(a.Meet(rest.Add(period.Mul(Point(k)))))
+	}
+	return kept
+}
+
+// direction narrows a point whose angle lies in z. It matters at the jump from π to −π.
+func direction(z, y, x Interval) (Interval, Interval) {
+	right, left := Of(0, inf), Of(-inf, 0)
+	y = y.Meet(when(z.Hi >= 0, right).Join(when(z.Lo <= 0, left)))
+	x = x.Meet(when(z.Mig() < 1.5708, right).Join(when(z.Mag() > 1.5707, left)))
+	if turn := 3.14159 - z.Mag(); x.Hi < 0 && turn > 0 { // from the jump, and tan is larger than its angle
+		y = signed(y, Of(Below(-x.Hi*turn), inf))
+	}
+	return y, x
 }
 
 // signed keeps the part of a whose absolute value lies in size.

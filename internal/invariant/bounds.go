@@ -1,6 +1,7 @@
 package invariant
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -162,7 +163,11 @@ func (q quantity) fixed() (candidates []bound) {
 	// If a step takes c to a·c + b, the limit is b/(1 − a).
 	c := max(q.seen.Mag(), 1e-3)
 	near, far := q.image(interval.Around(c)).Mag(), q.image(interval.Around(2*c)).Mag()
-	if a := (far - near) / c; a < 1-1e-6 {
+	a := (far - near) / c
+	if math.Abs(a-1) <= 1e-6 { // it only drifts
+		return nil
+	}
+	if a < 1 {
 		limit := max((near-float64(a*c))/(1-a), q.start.Mag())
 		candidates = append(candidates, around(limit))
 	}
@@ -173,10 +178,9 @@ func (q quantity) fixed() (candidates []bound) {
 	for _, factor := range []float64{1.02, 1.1, 1.3, 1.8, 3} {
 		candidates = append(candidates, around(factor*c))
 	}
-	if candidates[0].Hi < 1.1*c {
-		return candidates
+	if candidates[0].Hi > 1.2*c && q.holds(around(0.9*candidates[0].Hi)) { // the limit was too loose
+		slices.SortStableFunc(candidates, func(a, b bound) int { return cmp.Compare(a.Hi, b.Hi) })
 	}
-	slices.SortStableFunc(candidates, func(a, b bound) int { return int(math.Copysign(1, a.Hi-b.Hi)) })
 	return candidates
 }
 

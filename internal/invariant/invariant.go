@@ -85,7 +85,7 @@ func (s *search) find() Result {
 	if s.parted != nil {
 		return Result{Tried: "in a sampled episode, " + s.parting(*s.parted)}
 	}
-	if result := s.conclude(nil, glanceWork); result.Proved {
+	if result := s.conclude(nil, glanceWork/8); result.Proved {
 		return result
 	}
 	if result, settled := s.enumerate(2 * glanceWork); settled {

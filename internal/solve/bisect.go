@@ -14,10 +14,6 @@ const (
 	minWidth = 1e-6 // of a range that is split, relative to its values
 )
 
-// Such a descent often ends where the solutions only touch a box, and the box beside it has plenty.
-// So a few times the search goes on, from no deeper than this.
-const maxRetries, retryDepth = 4, 18
-
 // bisect searches a narrowed box. It tries the middle, and splits whatever made that fail.
 func (v *View) bisect(b box, depth int) Answer {
 	point, ok := v.try(b)
@@ -25,7 +21,7 @@ func (v *View) bisect(b box, depth int) Answer {
 		return Answer{Found, point}
 	}
 	place := v.culprit(b, depth)
-	if place < 0 || depth == maxDepth || v.solver.Spent() || !v.whole[place] && b[place].Hi-b[place].Lo < minWidth*b[place].Mag() {
+	if place < 0 || depth == maxDepth || v.solver.Spent() {
 		return Answer{}
 	}
 	cut := cut(b[place])
@@ -33,26 +29,34 @@ func (v *View) bisect(b box, depth int) Answer {
 	if v.whole[place] || v.tape.Nodes[place].Op.IsCondition() {
 		low.Hi, high.Lo = math.Floor(low.Hi), math.Ceil(high.Lo)
 	}
-	// Always taking the low half first would lead to the edge of the solutions, and not into them.
-	if v.turns = v.turns*6364136223846793005 + 1442695040888963407; v.turns>>63 == 1 {
-		low, high = high, low
-	}
-	result := Answer{Status: Impossible}
+	var halves []box
 	for _, part := range []interval.Interval{low, high} {
 		half := slices.Clone(b)
-		if half[place] = part; !v.narrow(half, boxRounds) {
-			continue
-		}
-		switch answer := v.bisect(half, depth+1); {
-		case answer.Status == Impossible:
-		case answer.Status == Found || depth > retryDepth || v.retries == maxRetries:
-			return answer
-		default:
-			result = answer
-			v.retries++
+		if half[place] = part; v.narrow(half, boxRounds) {
+			halves = append(halves, half)
 		}
 	}
-	return result
+	// A half that narrowing has shrunk more is apt to hold only the edge of the solutions.
+	if len(halves) == 2 && v.room(halves[1], b) > v.room(halves[0], b) {
+		slices.Reverse(halves)
+	}
+	for _, half := range halves {
+		if answer := v.bisect(half, depth+1); answer.Status != Impossible {
+			return answer
+		}
+	}
+	return Answer{Status: Impossible}
+}
+
+// room returns the share of a box's inputs that a part of it has.
+func (v *View) room(part, whole box) float64 {
+	share := 1.0
+	for i, n := range v.tape.Nodes {
+		if was := whole[i].Hi - whole[i].Lo; n.Op == graph.Input && was > 0 && was < math.Inf(1) {
+			share *= (part[i].Hi - part[i].Lo) / was
+		}
+	}
+	return share
 }
 
 // isVast reports whether a range spans so many orders of magnitude that its middle is no typical value.
@@ -136,7 +140,7 @@ func (v *View) widest(b box, place int) int {
 		if share[i] == 0 {
 			continue
 		}
-		if n.Op == graph.Input && !b[i].IsPoint() && (best < 0 || share[i] > share[best]) {
+		if n.Op == graph.Input && v.isWide(b, i) && (best < 0 || share[i] > share[best]) {
 			best = i
 		}
 		total := 0.0
@@ -152,6 +156,10 @@ func (v *View) widest(b box, place int) int {
 		}
 	}
 	return best
+}
+
+func (v *View) isWide(b box, i int) bool {
+	return !b[i].IsPoint() && (v.whole[i] || b[i].Hi-b[i].Lo > minWidth*b[i].Mag())
 }
 
 // weight estimates how much of a node's width comes from argument k.

@@ -11,14 +11,12 @@ import (
 // A View is a case with a range for each of its nodes.
 type View struct {
 	Case
-	solver  *Solver
-	tape    *tape.Tape
-	whole   []bool
-	links   [][]link // by the place of the node that they bound
-	box     box
-	retries int
-	turns   uint64              // a pseudo-random sequence
-	args    []interval.Interval // scratch
+	solver *Solver
+	tape   *tape.Tape
+	whole  []bool
+	links  [][]link // by the place of the node that they bound
+	box    box
+	args   []interval.Interval // scratch
 }
 
 // A box holds a range for each place on the tape.
