@@ -12,6 +12,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/ringfence/ringfence/internal/invariant"
 	"github.com/ringfence/ringfence/internal/load"
@@ -132,7 +136,27 @@ func parse(data []byte) (*Certificate, error) {
 	if err := decoder.Decode(&c); err != nil {
 		return nil, fmt.Errorf("not a certificate: %w", err)
 	}
+	if key := repeatedKey(gjson.ParseBytes(data)); key != "" {
+		return nil, fmt.Errorf("not a certificate: it has %.40q twice", key)
+	}
 	return &c, nil
+}
+
+// repeatedKey finds a field that a reader might take from one place, and the decoder from another.
+func repeatedKey(value gjson.Result) (repeated string) {
+	var keys []string
+	if value.Type == gjson.JSON {
+		value.ForEach(func(key, inner gjson.Result) bool {
+			if repeated = repeatedKey(inner); value.IsObject() {
+				if slices.ContainsFunc(keys, func(seen string) bool { return strings.EqualFold(seen, key.Str) }) {
+					repeated = key.Str
+				}
+				keys = append(keys, key.Str)
+			}
+			return repeated == ""
+		})
+	}
+	return repeated
 }
 
 func (c *Certificate) check(ctx context.Context) (work int, err error) {

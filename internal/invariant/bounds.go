@@ -135,12 +135,16 @@ func (q quantity) image(from interval.Interval) (image interval.Interval) {
 func (q quantity) clauses() (clauses []*graph.Node, bounded bool) {
 	const unbounded = 1e100
 	known := q.rangeOf(solve.Case{Given: q.given, Goal: q.Bool(true), Values: []*graph.Node{q.node}}, 0)
+	isTight := func() bool { return q.seen.Hi-q.seen.Lo >= 0.9*(known.Hi-known.Lo) } // no bound can add much
+	if isTight() {
+		return nil, known.Mag() < unbounded
+	}
 	if q.after = q.image(q.seen); q.Spent() || !(q.after.Mag() < unbounded) {
 		return nil, known.Mag() < unbounded
 	}
 	for _, candidates := range []func() []bound{q.fixed, q.moving} {
-		if q.seen.Hi-q.seen.Lo >= 0.9*(known.Hi-known.Lo) {
-			break // no bound can add much
+		if isTight() {
+			break
 		}
 		for _, b := range candidates() {
 			reach := interval.Of(b.Lo-float64(b.down*float64(q.Steps)), b.Hi+float64(b.up*float64(q.Steps)))
