@@ -118,10 +118,6 @@ func (m *machine) bound(v, self value, c *class) value {
 		case self != nil:
 			return m.invoke(v.callee, self)
 		}
-	case *choice:
-		if _, ok := whole(v); !ok {
-			m.Refuse("a class attribute that depends on the input")
-		}
 	}
 	return v
 }

@@ -132,13 +132,17 @@ func defineTypes() {
 		x := m.real(a[0])
 		return boolean(m.And(m.IsFinite(x), m.Equal(x, m.Apply(graph.Trunc, x))))
 	})
-	define("isinstance", "_ _", func(m *machine, a []value) value { return m.bool(m.isInstance(m.pick(a[0]), m.pick(a[1]))) })
+	define("isinstance", "_ _", func(m *machine, a []value) value {
+		return boolean(m.where(a[0], func(v value) bool { return m.isInstance(v, m.pick(a[1])) }))
+	})
 	define("type", "_", func(m *machine, a []value) value {
 		v := m.pick(a[0])
 		if c := classOf(v); c != nil {
 			return c
 		} else if t := library[typeName(v)]; isType(t) {
 			return t
+		} else if is[none](v) {
+			return noneType
 		}
 		return m.refuse("the type of a %s", typeName(v))
 	})
@@ -157,6 +161,8 @@ func (m *machine) parseFloat(s string) value {
 	}
 	return m.float(x)
 }
+
+var noneType = &builtin{name: "NoneType"}
 
 // abstractTypes gives, for a type that has subtypes, the kinds of number that are instances of it.
 var abstractTypes = map[string]func(number.Kind) bool{
@@ -177,7 +183,7 @@ func isType(v value) bool {
 		return is[*class](v) || is[*hint](v)
 	}
 	_, isKind := kindNamed(b.name)
-	return isKind || abstractTypes[b.name] != nil ||
+	return isKind || b == noneType || abstractTypes[b.name] != nil ||
 		slices.Contains([]string{"str", "tuple", "list", "dict", "set", "frozenset", "range", "numpy.ndarray"}, b.name)
 }
 

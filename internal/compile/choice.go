@@ -49,18 +49,36 @@ func (m *machine) pick(v value) value {
 	if !ok {
 		return v
 	}
-	last := len(c.options) - 1
+	var open []option
+	m.Spend(len(c.options) / 4)
 	for _, o := range c.options {
-		if cond := m.flow.Simplify(o.when); cond.IsConst() && cond.Value != 0 {
+		if cond := m.flow.Simplify(o.when); !cond.IsConst() {
+			open = append(open, o)
+		} else if cond.Value != 0 {
 			return o.value
 		}
 	}
-	for _, o := range c.options[:last] {
-		if m.flow.Decide(o.when) {
-			return o.value
-		}
+	if len(open) == 0 { // no input comes this way
+		return c.options[0].value
 	}
-	return c.options[last].value
+	if len(open) > 1 {
+		m.flow.Decide(open[0].when) // it is open, so this starts the split over
+	}
+	return open[0].value
+}
+
+// where returns the condition that v passes a test of its type. It is made of the options' own
+// conditions, so that a later pick on either side of a branch knows what is left.
+func (m *machine) where(v value, test func(value) bool) *graph.Node {
+	conds := map[bool][]*graph.Node{}
+	for _, o := range m.options(v) {
+		passes := test(o.value)
+		conds[passes] = append(conds[passes], m.Not(o.when))
+	}
+	if len(conds[true]) <= len(conds[false]) {
+		return m.Not(m.And(conds[true]...))
+	}
+	return m.And(conds[false]...)
 }
 
 // Merge returns the value that is yes where cond holds, and no elsewhere.

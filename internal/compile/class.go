@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -155,9 +156,11 @@ func (f *frame) newClass(e *syntax.Class) value {
 	if slices.Contains([]string{"int", "float", "bool", "str", "tuple", "list", "dict", "set", "frozenset", "range", "slice", "NoneType"}, c.name) {
 		f.Refuse("a class named like a built-in type")
 	}
-	for name, cell := range s.cells {
-		if isSpecial(name) && !c.honours(name) || is[*choice](cell.Value) {
-			f.Refuse("a class with a special method, or an attribute that depends on the input")
+	for _, name := range slices.Sorted(maps.Keys(s.cells)) {
+		if isSpecial(name) && !c.honours(name) {
+			f.Refuse("a class with the special method %s", name)
+		} else if is[*choice](s.get(name)) {
+			f.Refuse("a class attribute that depends on the input")
 		}
 	}
 	switch c.kind {

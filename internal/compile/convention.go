@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/compile/flow"
 	"github.com/ringfence/ringfence/internal/compile/number"
 	"github.com/ringfence/ringfence/internal/graph"
 	"github.com/ringfence/ringfence/sim"
@@ -110,13 +111,43 @@ func (t *transition) environment() func() tuple {
 	} else if c.find("set_state") == nil || c.find("step") == nil {
 		t.reject("the class Environment must define set_state(state) and step(action)")
 	}
-	var original value
-	t.setUp(func() { original = t.invoke(c) })
+	var env value
+	t.setUp(func() { env = t.invoke(c) })
+	t.renew(env)
 	return func() tuple {
-		env := t.deepCopy(original)
 		t.ask(t.attribute(env, "set_state"), t.pack(t.State, t.state))
 		triple := t.unpack(t.ask(t.attribute(env, "step"), t.pack(t.Action, t.action)), 3, -1)
 		return tuple{t.nextState(triple[0]), t.reward(triple[1]), t.done(triple[2])}
+	}
+}
+
+// renew lets a transition change all that an object holds, since the next meets it as it was constructed.
+func (t *transition) renew(v value) {
+	defer t.descend()()
+	renewCell := func(c *flow.Cell) {
+		if c.Era != stepping {
+			c.Era = stepping
+			t.renew(c.Value)
+		}
+	}
+	switch v := plain(v).(type) {
+	case tuple:
+		for _, item := range v {
+			t.renew(item)
+		}
+	case *list:
+		renewCell(v.cell)
+	case *dict:
+		renewCell(v.cell)
+	case *array:
+		renewCell(v.cell)
+	case *object:
+		if v.attributes.era != stepping {
+			v.attributes.era = stepping
+			for _, c := range v.attributes.cells {
+				renewCell(c)
+			}
+		}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -22,14 +23,6 @@ func layout(form sim.Form, kind sim.Kind, size int) sim.Layout {
 // floats is the signature of a world file with one action.
 func floats(stateSize int) sim.Signature {
 	return sim.Signature{State: layout(sim.List, sim.Float64, stateSize), Action: layout(sim.Scalar, sim.Float64, 1)}
-}
-
-func roots(p *graph.Program) []*graph.Node {
-	all := append(slices.Clone(p.Next), p.Reward, p.Done)
-	for _, r := range p.Raises {
-		all = append(all, r.When)
-	}
-	return all
 }
 
 type artifact struct {
@@ -75,5 +68,28 @@ func BenchmarkCorpus(b *testing.B) {
 	corpus := decodeLines[artifact](b, testenv.Shared(b, "corpus/artifacts.jsonl"))
 	for i := 0; b.Loop(); i++ {
 		_, _ = corpus[i%len(corpus)].compile()
+	}
+}
+
+func TestGymnasiumSamplesCompile(t *testing.T) {
+	discrete := layout(sim.Scalar, sim.Integer, 1)
+	for environment, sig := range map[string]sim.Signature{
+		"cliffwalking": {State: discrete, Action: discrete},
+		"mountaincar":  {State: layout(sim.Array, sim.Float32, 2), Action: discrete},
+		"pendulum":     {State: layout(sim.Array, sim.Float32, 3), Action: layout(sim.Array, sim.Float32, 1)},
+	} {
+		paths, _ := filepath.Glob(filepath.Join(testenv.Shared(t, "gym/models"), environment+"*.py"))
+		if len(paths) == 0 {
+			t.Errorf("there is no model of %s", environment)
+		}
+		for _, path := range paths {
+			f, err := source.Read(path)
+			if err == nil {
+				_, err = compile.Program(f, sig)
+			}
+			if err != nil {
+				t.Error(err)
+			}
+		}
 	}
 }

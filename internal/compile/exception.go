@@ -175,7 +175,7 @@ func (f *frame) catches(h syntax.Handler, caught value) *graph.Node {
 			f.Refuse("catching a %s", typeName(t))
 		}
 	}
-	return f.condition(func() *graph.Node { return f.Graph.Bool(f.isInstance(f.pick(caught), types)) })
+	return f.where(caught, func(e value) bool { return f.isInstance(e, types) })
 }
 
 func (f *frame) handle(h syntax.Handler, caught value) {

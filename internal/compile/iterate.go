@@ -129,6 +129,7 @@ func (m *machine) resume(it *iterator) cursor {
 		return nil
 	}
 	return func(int) value {
+		defer m.descend()()
 		i := m.count(it.taken.Value)
 		item := it.at(i)
 		if item != nil {

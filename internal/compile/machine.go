@@ -43,7 +43,7 @@ func newMachine(file string) *machine {
 
 // Refuse leaves the model to CPython.
 func (m *machine) Refuse(format string, args ...any) {
-	panic(abort{&Unsupported{m.file, m.line, fmt.Sprintf(format, args...)}})
+	panic(abort{&Unsupported{m.file, m.line, fmt.Sprintf("%.200s", printable(fmt.Sprintf(format, args...)))}})
 }
 
 // refuse is Refuse for a place that needs a value.

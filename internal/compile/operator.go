@@ -223,8 +223,8 @@ func (m *machine) compare(op string, x, y value) value {
 
 // identical is "is", for the objects whose identity Python defines.
 func (m *machine) identical(x, y value) *graph.Node {
-	if _, ok := whole(x); ok && is[none](y) {
-		return m.Graph.Bool(false)
+	if is[none](y) {
+		return m.where(x, is[none])
 	}
 	return m.condition(func() *graph.Node {
 		x, y := m.pick(x), m.pick(y)

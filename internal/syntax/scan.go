@@ -15,6 +15,7 @@ type scanner struct {
 	indents  []indent
 	depth    int   // of brackets and f-string fields
 	starts   []int // where each logical line begins
+	ends     []int // where a line of simple statements ends
 	comments []Span
 }
 
@@ -33,7 +34,10 @@ func scan(t *text) *scanner {
 		if c := s.peek(); c != '#' && c != '\n' && c != 0 {
 			s.checkIndent(level, opensBlock)
 			s.starts = append(s.starts, s.at)
-			opensBlock = s.code("\n", -1) == ':'
+			last := s.code("\n", -1)
+			if opensBlock = last == ':'; !opensBlock && last != ';' && c != '@' {
+				s.ends = append(s.ends, s.at)
+			}
 		} else {
 			s.code("\n", -1)
 		}
@@ -43,6 +47,18 @@ func scan(t *text) *scanner {
 		s.fail(s.starts[len(s.starts)-1], "expected an indented block after this line")
 	}
 	return s
+}
+
+// terminated returns the plain text with a semicolon at each of the ends, and the offsets of those.
+// Without them the grammar may read "a = b" and a next line "[c][0] = d" as one statement.
+func (s *scanner) terminated() (text []byte, added []int) {
+	text = make([]byte, 0, len(s.plain)+len(s.ends)+1)
+	from := 0
+	for _, end := range s.ends {
+		text = append(text, s.plain[from:end]...)
+		text, added, from = append(text, ';'), append(added, len(text)), end
+	}
+	return append(append(text, s.plain[from:]...), '\n'), added
 }
 
 // peek returns the next byte, with '\n' for any line ending and 0 at the end of the text.

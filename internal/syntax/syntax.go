@@ -47,7 +47,7 @@ func Parse(f source.File) (module *Module, err error) {
 	t.checkEncoding()
 	s := scan(t)
 	c := converter{text: t, starts: map[int]bool{}, scope: newScope(nil, moduleScope)}
-	body := c.block(t.parse(s.plain))
+	body := c.block(t.parse(s.terminated()))
 	for _, start := range s.starts {
 		if !c.starts[start] { // the grammar joined this line to the one before
 			t.fail(len(strings.TrimRight(string(s.plain[:start]), " \n")), "invalid syntax: the line ends too soon")

@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"slices"
+	"sort"
 	"sync"
 
 	sitter "github.com/tree-sitter/go-tree-sitter"
@@ -46,20 +47,30 @@ const (
 	patience = 200
 )
 
-func (t *text) parse(plain []byte) *node {
+// A reader takes the grammar's tree of a text to which bytes were added.
+type reader struct {
+	*text
+	added   []int
+	symbols []symbol
+}
+
+// offset returns the place in the file of a place in what the grammar read.
+func (r reader) offset(at uint) int { return int(at) - sort.SearchInts(r.added, int(at)) }
+
+func (t *text) parse(plain []byte, added []int) *node {
 	language, symbols := grammar()
+	r := reader{t, added, symbols}
 	parser := sitter.NewParser()
 	defer parser.Close()
 	if err := parser.SetLanguage(language); err != nil {
 		panic(err)
 	}
-	plain = append(plain, '\n')
 	var firstError, reports int
 	tree := parser.ParseWithOptions(func(offset int, _ sitter.Point) []byte {
 		return plain[min(offset, len(plain)):min(offset+chunkSize, len(plain))]
 	}, nil, &sitter.ParseOptions{ProgressCallback: func(state sitter.ParseState) bool {
 		if state.HasError && reports == 0 {
-			firstError = int(state.CurrentByteOffset)
+			firstError = r.offset(uint(state.CurrentByteOffset))
 		}
 		if state.HasError || reports > 0 {
 			reports++
@@ -73,14 +84,14 @@ func (t *text) parse(plain []byte) *node {
 	cursor := tree.Walk()
 	defer cursor.Close()
 	if tree.RootNode().HasError() {
-		t.failAtError(cursor)
+		r.failAtError(cursor)
 	}
-	root, _ := t.copyTree(cursor, symbols, 0)
+	root, _ := r.copyTree(cursor, 0)
 	return root
 }
 
 // failAtError reports the innermost node on the way to the first error.
-func (t *text) failAtError(cursor *sitter.TreeCursor) {
+func (r reader) failAtError(cursor *sitter.TreeCursor) {
 	at := cursor.Node()
 	for more := cursor.GotoFirstChild(); more; {
 		if n := cursor.Node(); n.HasError() {
@@ -90,28 +101,28 @@ func (t *text) failAtError(cursor *sitter.TreeCursor) {
 		}
 	}
 	if at.IsMissing() && !at.IsNamed() {
-		t.fail(int(at.StartByte()), "invalid syntax: expected '%s'", at.Kind())
+		r.fail(r.offset(at.StartByte()), "invalid syntax: expected '%s'", at.Kind())
 	}
-	t.fail(int(at.StartByte()), "invalid syntax")
+	r.fail(r.offset(at.StartByte()), "invalid syntax")
 }
 
-func (t *text) copyTree(cursor *sitter.TreeCursor, symbols []symbol, depth int) (n *node, named bool) {
+func (r reader) copyTree(cursor *sitter.TreeCursor, depth int) (n *node, named bool) {
 	original := cursor.Node()
-	symbol := symbols[original.KindId()]
-	n = &node{kind: symbol.name, start: int(original.StartByte())}
+	symbol := r.symbols[original.KindId()]
+	n = &node{kind: symbol.name, start: r.offset(original.StartByte())}
 	if depth > MaxDepth {
-		t.fail(n.start, "the code is nested deeper than the limit of %d", MaxDepth)
+		r.fail(n.start, "the code is nested deeper than the limit of %d", MaxDepth)
 	}
 	if !symbol.named {
 		n.end = n.start + len(n.kind)
 		return n, false
 	}
-	n.end = int(original.EndByte())
+	n.end = r.offset(original.EndByte())
 	if n.kind == "identifier" || !cursor.GotoFirstChild() {
 		return n, true
 	}
 	for more := true; more; more = cursor.GotoNextSibling() {
-		kid, named := t.copyTree(cursor, symbols, depth+1)
+		kid, named := r.copyTree(cursor, depth+1)
 		if n.all = append(n.all, kid); named {
 			n.kids = append(n.kids, kid)
 		}
