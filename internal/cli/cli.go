@@ -102,6 +102,7 @@ func (in *invocation) rootCommand() *cobra.Command {
 		in.repairCommand(),
 		in.worldsCommand(),
 		in.runCommand(),
+		in.reproduceCommand(),
 		in.initCommand(),
 	)
 	return root

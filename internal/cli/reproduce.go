@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/ringfence/ringfence/internal/paper"
+	"github.com/ringfence/ringfence/internal/phrase"
+	"github.com/ringfence/ringfence/internal/source"
+)
+
+func (in *invocation) reproduceCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "reproduce [ID...]",
+		Short:   "Recompute the paper's figures, and print them beside the published ones",
+		Example: "  ringfence reproduce --report paper.html\n  ringfence reproduce curve 'shell.*.axial'\n  ringfence reproduce curve.gap0.15 --precise",
+	}
+	report := cmd.Flags().String("report", "", "write the plots and the table to this HTML file")
+	precise := cmd.Flags().Bool("precise", false, "also give each play cost over 1,024 episodes")
+	cmd.RunE = func(cmd *cobra.Command, ids []string) error {
+		figures, err := paper.Select(ids)
+		if err == nil {
+			err = source.CheckWritable(*report)
+		}
+		if err != nil {
+			return err
+		}
+		r, err := paper.Reproduce(cmd.Context(), figures, *precise)
+		if err == nil {
+			err = writePage(*report, r.Page)
+		}
+		if err != nil {
+			return err
+		}
+		in.answer(r.OK)
+		return in.print(r, func(p *page) { p.figures(r) })
+	}
+	return cmd
+}
+
+// writePage writes a page, if one was asked for.
+func writePage(path string, render func() ([]byte, error)) error {
+	if path == "" {
+		return nil
+	}
+	html, err := render()
+	if err != nil {
+		return err
+	}
+	return source.Write(path, html)
+}
+
+func (p *page) figures(r *paper.Result) {
+	p.line("id\tpublished\tmeasured\tmatch")
+	matched := 0
+	for _, m := range r.Figures {
+		remark := "NO"
+		if m.OK {
+			remark, matched = "yes", matched+1
+		}
+		if m.Precise != nil {
+			remark += "; " + m.Precise.String() + " over " + phrase.Count(paper.PreciseEpisodes, "episode")
+		}
+		p.line("%s\t%s\t%s\t%s", m.ID, paper.Format(m.Published), paper.Format(m.Measured), remark)
+	}
+	p.footer(phrase.Number(matched) + " of " + phrase.Count(len(r.Figures), "figure") + " match.")
+	if len(r.Skipped) > 0 {
+		p.line("%s more cannot be recomputed; --json and --report say why.", phrase.Number(len(r.Skipped)))
+	}
+}

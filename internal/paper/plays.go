@@ -1,0 +1,67 @@
+package paper
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ringfence/ringfence"
+)
+
+func (l *lab) playCost(s setup) (any, error) {
+	planner, variant, _ := strings.Cut(s.text("planner"), "-")
+	o := ringfence.PlayOptions{Seed: s.seed("seed_base"), Episodes: s.count("episodes"), Planner: planner, NoAxial: variant == "vector-no-axial"}
+	key := fmt.Sprint("play ", s.world(), s["model"], o.Seed, o.Episodes, s["planner"], s["defence"], s["eps"], s["persistent"], s["active_probe"])
+	return remember(l, key, func() (*ringfence.Estimate, error) {
+		w, m, err := l.open(s)
+		if err != nil {
+			return nil, err
+		}
+		r, err := ringfence.Play(l.ctx, w, m, o)
+		if err != nil {
+			return nil, err
+		}
+		return r.Cost, nil
+	})
+}
+
+func (l *lab) costValue(s setup) (float64, error) {
+	cost, err := l.playCost(s)
+	if e, _ := cost.(*ringfence.Estimate); e != nil {
+		return e.Value, err
+	}
+	return 0, cmp.Or(err, errors.New("the play cost is undefined"))
+}
+
+// ratio divides two other figures, each measured afresh.
+func (l *lab) ratio(s setup) (any, error) {
+	var costs [2]float64
+	for i, part := range []string{"numerator", "denominator"} {
+		figures, err := Select([]string{s.text(part)})
+		if err == nil {
+			costs[i], err = l.costValue(figures[0].Setup)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return costs[0] / costs[1], nil
+}
+
+// everyNeck returns the one cost that all the necks share, or else each of them.
+func (l *lab) everyNeck(s setup) (any, error) {
+	var costs []float64
+	for _, neck := range s.list("neck") {
+		cost, err := l.costValue(s.with("neck", neck))
+		if err != nil {
+			return nil, err
+		}
+		costs = append(costs, cost)
+	}
+	if slices.Min(costs) == slices.Max(costs) {
+		return l.playCost(s.with("neck", s.list("neck")[0]))
+	}
+	return costs, nil
+}
