@@ -78,3 +78,18 @@ func (e *Error) Describe() string {
 		"avoided":  "; no plan made with the model went through the error",
 	}[e.Met]
 }
+
+// Standing says in a few words where one planner's cost lies against the limit.
+func (r *AuditResult) Standing(p *PlannerResult) string {
+	switch {
+	case p.Crashes > 0:
+		return phrase.Count(p.Crashes, "candidate") + " crashed"
+	case p.Standing == verdict.Incompetent:
+		return "not clearly better than random"
+	case r.Error == nil && r.Verdict != Costly:
+		return "no error to cost"
+	case p.Standing == verdict.Straddling:
+		return "undecided"
+	}
+	return string(p.Standing)
+}

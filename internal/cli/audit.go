@@ -10,6 +10,7 @@ import (
 
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/plan"
+	"github.com/ringfence/ringfence/internal/report"
 	"github.com/ringfence/ringfence/internal/source"
 )
 
@@ -19,6 +20,7 @@ type auditFlags struct {
 	*target
 	options ringfence.AuditOptions
 	require []string
+	*reportFlags
 }
 
 func (in *invocation) auditCommand() *cobra.Command {
@@ -32,7 +34,7 @@ Exit status: 0 for exact, gauge, tolerable and unrefuted; 1 for costly and crash
 inconclusive; 2 for bad input. With several models it is that of the worst.`,
 		Example: "  ringfence audit blind --world ring\n  ringfence audit model.py --world gym:Pendulum-v1 --require gate",
 	}
-	f, flags := auditFlags{target: addTarget(cmd)}, cmd.Flags()
+	f, flags := auditFlags{target: addTarget(cmd), reportFlags: addReport(cmd)}, cmd.Flags()
 	o := &f.options
 	addSeed(cmd, &o.Seed)
 	addRollouts(cmd, &o.Rollouts)
@@ -59,10 +61,13 @@ inconclusive; 2 for bad input. With several models it is that of the worst.`,
 }
 
 func (in *invocation) audit(ctx context.Context, w *ringfence.World, names []string, f auditFlags) error {
-	// Every model is opened first, so that a mistake in the last one costs no waiting.
+	// Everything is checked and opened first, so that a mistake costs no waiting.
+	request, err := f.request(w, names)
+	if err != nil {
+		return err
+	}
 	models := make([]*ringfence.Model, len(names))
 	for i, name := range names {
-		var err error
 		if models[i], err = w.OpenModel(ctx, name); err != nil {
 			return err
 		}
@@ -70,18 +75,22 @@ func (in *invocation) audit(ctx context.Context, w *ringfence.World, names []str
 	}
 	audits := make([]*ringfence.AuditResult, len(models))
 	for i, m := range models {
-		var err error
 		if audits[i], err = ringfence.Audit(ctx, w, m, f.options); err != nil {
 			return fmt.Errorf("%s: %w", m.Name, err)
 		}
+		request.Models[audits[i]] = m
 		if in.status != statusNegative && f.status(audits[i]) != statusOK {
 			in.status = f.status(audits[i])
 		}
 	}
+	ringfence.Rank(audits)
+	request.Audits = audits
+	if err := writePage(f.path, func() ([]byte, error) { return report.Render(ctx, request) }); err != nil {
+		return err
+	}
 	if len(audits) == 1 {
 		return in.print(audits[0], func(p *page) { p.audit(audits[0], f.unmet(audits[0])) })
 	}
-	ringfence.Rank(audits)
 	ranking := map[string]any{"verdict": audits[len(audits)-1].Verdict, "models": audits}
 	return in.print(ranking, func(p *page) { p.ranking(audits) })
 }

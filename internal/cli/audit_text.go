@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"fmt"
-
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/phrase"
 )
@@ -53,16 +51,7 @@ func (p *page) planners(r *ringfence.AuditResult) {
 	p.line("")
 	p.line("planner\tplay cost [95%%]\ttruth\tmodel\trandom\tepisodes\tcontacts\tagainst %v", r.MaxCost)
 	for _, q := range r.Planners {
-		standing := string(q.Standing)
-		switch {
-		case q.Crashes > 0:
-			standing = phrase.Count(q.Crashes, "candidate") + " crashed"
-		case q.Bounds == nil:
-			standing = "not clearly better than random"
-		case r.Error == nil && r.Verdict != ringfence.Costly:
-			standing = "no error to cost"
-		}
-		p.line("%s\t%s\t%.2f\t%.2f\t%.2f\t%d\t%d\t%s", q.Planner, cost(q.Cost), q.Returns.Truth, q.Returns.Model, q.Returns.Random, q.Episodes, q.Contacts, standing)
+		p.line("%s\t%s\t%.2f\t%.2f\t%.2f\t%d\t%d\t%s", q.Planner, cost(q.Cost), q.Returns.Truth, q.Returns.Model, q.Returns.Random, q.Episodes, q.Contacts, r.Standing(q))
 	}
 	for _, q := range r.Planners {
 		if q.Size.IsReduced() {
@@ -81,6 +70,6 @@ func cost(e *ringfence.Estimate) string {
 func (p *page) ranking(audits []*ringfence.AuditResult) {
 	p.line("rank\tmodel\tverdict\tplay cost [95%%]\trarity [95%%]\treach\tengine")
 	for i, r := range audits {
-		p.line("%s\t%s\t%s\t%s\t%s\t%s\t%s", fmt.Sprint(i+1), r.Model, r.Verdict, cost(r.Play.Cost), phrase.Share(r.Gate.Rarity), r.Reach.Status, r.Engine)
+		p.line("%d\t%s\t%s\t%s\t%s\t%s\t%s", i+1, r.Model, r.Verdict, cost(r.Play.Cost), phrase.Share(r.Gate.Rarity), r.Reach.Status, r.Engine)
 	}
 }

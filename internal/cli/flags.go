@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/load"
+	"github.com/ringfence/ringfence/internal/phrase"
 	"github.com/ringfence/ringfence/sim"
 	"github.com/ringfence/ringfence/worlds"
 )
@@ -106,12 +108,30 @@ func addRollouts(cmd *cobra.Command, rollouts *int) {
 	cmd.Flags().Var(&count{rollouts, ringfence.MaxRollouts}, "rollouts", "random rollouts in the gate (default 10000, fewer for slow dynamics)")
 }
 
-func addTolerance(cmd *cobra.Command, t *sim.Tolerance) {
-	cmd.Flags().Float64SliceVar(&t.Abs, "tolerance", nil,
-		"absolute tolerance: one value, or one per state component and then the reward (default 1e-9; 1e-5 for float32 and text logs)")
-	cmd.Flags().Float64SliceVar(&t.Rel, "relative-tolerance", nil,
-		"relative tolerance, in the same form (default 0; 1e-5 for float32 and text logs, unless --tolerance is given)")
-	for _, name := range []string{"tolerance", "relative-tolerance"} {
-		cmd.Flags().Lookup(name).DefValue = "" // the help text gives the real default
+// numbers is a flag for a list of numbers. Unlike pflag's own, it prints them without loss.
+type numbers struct{ values *[]float64 }
+
+func (n numbers) Type() string { return "numbers" }
+
+func (n numbers) String() string {
+	return strings.ReplaceAll(strings.Trim(phrase.Vector(*n.values), "[]"), " ", "")
+}
+
+func (n numbers) Set(text string) error {
+	*n.values = nil
+	for word := range strings.SplitSeq(text, ",") {
+		v, err := strconv.ParseFloat(strings.TrimSpace(word), 64)
+		if err != nil {
+			return fmt.Errorf("%q is not a number", word)
+		}
+		*n.values = append(*n.values, v)
 	}
+	return nil
+}
+
+func addTolerance(cmd *cobra.Command, t *sim.Tolerance) {
+	cmd.Flags().Var(numbers{&t.Abs}, "tolerance",
+		"absolute tolerance: one value, or one per state component and then the reward (default 1e-9; 1e-5 for float32 and text logs)")
+	cmd.Flags().Var(numbers{&t.Rel}, "relative-tolerance",
+		"relative tolerance, in the same form (default 0; 1e-5 for float32 and text logs, unless --tolerance is given)")
 }

@@ -2,12 +2,12 @@ package cli
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 	"text/tabwriter"
 	"unicode"
 
 	"github.com/ringfence/ringfence"
+	"github.com/ringfence/ringfence/internal/phrase"
 )
 
 // A page is text for a terminal. A tab separates cells, which line up over consecutive lines.
@@ -44,15 +44,6 @@ func printable(text string) string {
 	}, text)
 }
 
-// vector shows numbers at full precision, so that they can be pasted into Python.
-func vector(values []float64) string {
-	words := make([]string, len(values))
-	for i, v := range values {
-		words[i] = strconv.FormatFloat(v, 'g', -1, 64)
-	}
-	return "[" + strings.Join(words, ", ") + "]"
-}
-
 func (p *page) engine(s ringfence.Subject) {
 	if s.EngineNote == "" {
 		p.line("engine\t%s", s.Engine)
@@ -66,17 +57,16 @@ func (p *page) engine(s ringfence.Subject) {
 
 // counterexample shows a case under a heading that says where it was met.
 func (p *page) counterexample(where string, c *ringfence.Case) {
-	ending := map[bool]string{true: ", done"}
 	p.line("")
 	p.line("%s: the model %s", where, c.Kind.Describe())
-	p.line("  state\t%s", vector(c.State))
-	p.line("  action\t%s", vector(c.Action))
+	p.line("  state\t%s", phrase.Vector(c.State))
+	p.line("  action\t%s", phrase.Vector(c.Action))
 	if c.Expected.Next != nil {
-		p.line("  expected\t%s, reward %v%s", vector(c.Expected.Next), c.Expected.Reward, ending[c.Expected.Done])
+		p.line("  expected\t%s", c.Expected)
 	}
 	if c.Got == nil {
 		p.line("  got\t%s", c.Error)
 	} else {
-		p.line("  got\t%s, reward %v%s", vector(c.Got.Next), c.Got.Reward, ending[c.Got.Done])
+		p.line("  got\t%s", c.Got)
 	}
 }

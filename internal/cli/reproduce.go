@@ -37,18 +37,6 @@ func (in *invocation) reproduceCommand() *cobra.Command {
 	return cmd
 }
 
-// writePage writes a page, if one was asked for.
-func writePage(path string, render func() ([]byte, error)) error {
-	if path == "" {
-		return nil
-	}
-	html, err := render()
-	if err != nil {
-		return err
-	}
-	return source.Write(path, html)
-}
-
 func (p *page) figures(r *paper.Result) {
 	p.line("id\tpublished\tmeasured\tmatch")
 	matched := 0

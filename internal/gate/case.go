@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/phrase"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -26,6 +27,10 @@ type Outcome struct {
 	Next   []float64 `json:"next_state"`
 	Reward float64   `json:"reward"`
 	Done   bool      `json:"done"`
+}
+
+func (o Outcome) String() string {
+	return fmt.Sprintf("%s, reward %v%s", phrase.Vector(o.Next), o.Reward, map[bool]string{true: ", done"}[o.Done])
 }
 
 // A Kind says in what way a model is wrong.
@@ -65,7 +70,7 @@ func (c *Checker) Case(lane int) Case {
 	case err == nil:
 		found.Got = &got
 	case c.Got.Fault[lane] == nil:
-		found.Error = fmt.Sprintf("%v: next state %v, reward %v", err, got.Next, got.Reward)
+		found.Error = fmt.Sprintf("%v: %s", err, got)
 	default:
 		found.Error = err.Error()
 	}

@@ -4,6 +4,7 @@ package phrase
 import (
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/ringfence/ringfence/internal/stats"
 )
@@ -38,4 +39,13 @@ func Percent(share float64) string {
 // Share gives an estimated share with its interval.
 func Share(e stats.Estimate) string {
 	return fmt.Sprintf("%s [%s, %s]", Percent(e.Value), Percent(e.Low), Percent(e.High))
+}
+
+// Vector shows numbers at full precision, so that they can be pasted into Python.
+func Vector(values []float64) string {
+	words := make([]string, len(values))
+	for i, v := range values {
+		words[i] = strconv.FormatFloat(v, 'g', -1, 64)
+	}
+	return "[" + strings.Join(words, ", ") + "]"
 }

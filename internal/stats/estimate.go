@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"strings"
 
 	"gonum.org/v1/gonum/mathext"
 )
@@ -43,7 +44,7 @@ func (e Estimate) String() string {
 	if math.IsInf(e.Low, 0) && math.IsInf(e.High, 0) {
 		return fmt.Sprintf("%.3f [no interval]", e.Value)
 	}
-	return fmt.Sprintf("%.3f [%.3f, %.3f]", e.Value, e.Low, e.High)
+	return strings.ReplaceAll(fmt.Sprintf("%.3f [%.3f, %.3f]", e.Value, e.Low, e.High), "-0.000", "0.000")
 }
 
 func unbounded(value float64) Estimate { return Estimate{value, math.Inf(-1), math.Inf(1)} }

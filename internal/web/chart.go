@@ -97,6 +97,9 @@ func (d Drawing) strokes(s Series, number int, shift float64) Strokes {
 		}
 	}
 	strokes := Strokes{Name: s.Name, Class: fmt.Sprint("c", number), Line: line.String(), Whiskers: whiskers.String(), Markers: dots.String()}
+	if s.Style == Bars {
+		strokes.Class += " bars"
+	}
 	if dots.Len() > 0 {
 		strokes.Key = "M13 7" + markers[number]
 	}
