@@ -17,22 +17,35 @@ type PlayOptions struct {
 	Planner   string        // "shooting" (the default), "cem" or "mppi"
 	NoAxial   bool          // shooting leaves out its constant pushes along one axis
 	Tolerance sim.Tolerance // for counting contacts; by default, [sim.DefaultTolerance]
+
+	// Defense, if set, defends the model's planner. Without a Base of its own it takes the world's
+	// "blind" model, if the world file has one, unless NoBase is set.
+	Defense *DefenseOptions
+	Persist bool // the defense keeps its memory from one episode to the next
+	NoBase  bool
 }
 
-// A PlayResult says what planning with a model cost one planner.
+// A PlayResult says what planning with a model cost one planner. With a defense, the cost,
+// returns and contacts are the defended planner's, and the crashes are those met without it.
 type PlayResult struct {
 	Subject
 	play.Result
-	Seed uint64 `json:"seed"`
+	Seed    uint64         `json:"seed"`
+	Defense *DefenseResult `json:"defense,omitempty"`
 }
 
 // Play plays the same seeds three ways: planning on the truth, planning on the model, and at random.
 func Play(ctx context.Context, w *World, m *Model, o PlayOptions) (*PlayResult, error) {
 	trial, episodes, err := newTrial(w, m, o, 1)
-	if err == nil {
-		err = trial.Extend(ctx, episodes)
+	switch {
+	case err != nil:
+		return nil, err
+	case o.Defense != nil:
+		return playDefended(ctx, w, m, trial, episodes, o)
+	case o.Persist:
+		return nil, errors.New("only a defense has a memory to persist")
 	}
-	if err != nil {
+	if err := trial.Extend(ctx, episodes); err != nil {
 		return nil, err
 	}
 	return playResult(w, m, trial), nil
@@ -50,5 +63,5 @@ func newTrial(w *World, m *Model, o PlayOptions, shares int) (*play.Trial, int, 
 }
 
 func playResult(w *World, m *Model, t *play.Trial) *PlayResult {
-	return &PlayResult{subject(w, m), play.Summarise(t.Planner, t.Episodes), t.Seed}
+	return &PlayResult{Subject: subject(w, m), Result: play.Summarise(t.Planner, t.Episodes), Seed: t.Seed}
 }

@@ -14,7 +14,7 @@ func (in *invocation) playCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "play MODEL --world WORLD",
 		Short:   "Measure what planning with a model costs",
-		Example: "  ringfence play blind --world ring:gap=0.1",
+		Example: "  ringfence play blind --world ring:gap=0.1\n  ringfence play blind --world ring --defense auto --persist",
 		Args:    oneModel,
 	}
 	var o ringfence.PlayOptions
@@ -25,9 +25,10 @@ func (in *invocation) playCommand() *cobra.Command {
 	cmd.Flags().StringVar(&o.Planner, "planner", plan.Shooting, "shooting, cem or mppi")
 	cmd.Flags().BoolVar(&o.NoAxial, "no-axial", false, "leave out shooting's constant pushes along one axis")
 	suggest(cmd, "planner", plan.Names)
+	d := addDefense(cmd, &o)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return t.withModel(cmd.Context(), args[0], func(w *ringfence.World, m *ringfence.Model) error {
-			r, err := ringfence.Play(cmd.Context(), w, m, o)
+			r, err := d.play(cmd, w, m)
 			if err != nil {
 				return err
 			}
@@ -46,6 +47,9 @@ func (p *page) play(r *ringfence.PlayResult) {
 	if r.Cost != nil && !r.Competent {
 		p.line("caution\tplanning on the truth is not clearly better than random play; add --episodes")
 	}
+	if r.Defense != nil {
+		p.defense(r.Defense)
+	}
 	p.line("returns\ttruth %.3f, model %.3f, random %.3f", r.Returns.Truth, r.Returns.Model, r.Returns.Random)
 	p.line("planner\t%s; %s from seed %d", r.Size, phrase.Count(r.Episodes, "paired episode"), r.Seed)
 	p.line("contacts\t%s played that the model gets wrong, in %s of episodes", phrase.Count(r.Contacts, "step"), phrase.Percent(r.ContactRate))
@@ -53,6 +57,9 @@ func (p *page) play(r *ringfence.PlayResult) {
 		p.line("crashes\t%s crashed in the model; the cost above hides them, since none can win", phrase.Count(r.Crashes, "candidate"))
 	}
 	p.engine(r.Subject)
+	if r.Defense != nil {
+		p.curve(r.Defense.Curve)
+	}
 	if c := r.FirstContact; c != nil {
 		p.counterexample(fmt.Sprintf("episode %d, step %d", c.Episode, c.Step), c)
 	}

@@ -1,0 +1,153 @@
+package ringfence
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/ringfence/ringfence/internal/defense"
+	"github.com/ringfence/ringfence/internal/plan"
+	"github.com/ringfence/ringfence/internal/random"
+	"github.com/ringfence/ringfence/sim"
+)
+
+// What a defense learns. See docs/defenses.md for the meaning of each.
+type (
+	// A Memory is all that a defense has learnt. Its Save method writes it to a versioned file.
+	Memory = defense.Memory
+	// A Fence is a flat piece of boundary.
+	Fence = defense.Fence
+	// A Patch is a ball within which the model's obstacles are ignored.
+	Patch = defense.Patch
+	// A Segment is a straight line between two positions.
+	Segment = defense.Segment
+)
+
+// ErrNoBase means that a defense needs plain dynamics to fall back on, and was given none.
+var ErrNoBase = defense.ErrNoBase
+
+// LoadMemory reads what [Memory.Save] wrote.
+func LoadMemory(path string) (*Memory, error) { return defense.Read(path) }
+
+// DefenseOptions describe a defense.
+type DefenseOptions struct {
+	// Name is "auto", "points", "nerve" or "freedom". By default it is the memory's, or else "auto".
+	Name     string
+	Radius   float64 // of all but auto; by default the memory's, or else 0.5
+	Base     *Model  // the plain dynamics that a patch falls back on
+	Memory   *Memory // to start from; it is not changed
+	Position []int   // the state components to fence; by default the memory's, or else the world's
+}
+
+func (o DefenseOptions) config(spec sim.Spec, m *Model, tolerance sim.Tolerance) (defense.Config, error) {
+	c := defense.Config{Name: strings.ToLower(o.Name), Radius: o.Radius, Model: m.Sim, Memory: o.Memory}
+	if o.Memory != nil {
+		c.Name = cmp.Or(c.Name, o.Memory.Defense)
+		if o.Position == nil && o.Memory.StateSize == spec.State.Size() {
+			o.Position = o.Memory.Position
+		}
+	}
+	if o.Base != nil {
+		c.Base = o.Base.Sim
+	}
+	if len(o.Position) > 0 {
+		spec.Position = o.Position
+	}
+	// A defense neither starts nor ends episodes, so a spec need not say how.
+	spec.Horizon, spec.Start = 1, make([]sim.Start, max(spec.State.Size(), len(spec.Start)))
+	rules := sim.World{Spec: spec}
+	err := rules.Complete()
+	c.Name, c.Spec = cmp.Or(c.Name, defense.Auto), rules.Spec
+	if err == nil {
+		c.Tolerance, err = resolveTolerance(tolerance, sim.DefaultTolerance(c.Spec.State), c.Spec.State.Size())
+	}
+	return c, err
+}
+
+// PlannerOptions describe a defended planner.
+type PlannerOptions struct {
+	Planner   string // "shooting" (the default), "cem" or "mppi"
+	Seed      uint64
+	Defense   DefenseOptions
+	Tolerance sim.Tolerance // within which a prediction counts as right; by default, [sim.DefaultTolerance]
+}
+
+// A Planner plans with a model that may be wrong, and learns where from what really happens.
+// In a control loop, call Plan, take its action, and then call Observe. It serves one goroutine.
+type Planner struct {
+	planner plan.Planner
+	defense *defense.Defense
+	stream  *random.Stream
+	chosen  *sim.Plans
+	real    *sim.Batch
+}
+
+// A Transition is one real step.
+type Transition struct {
+	State, Action, Next []float64
+	Reward              float64
+	Done                bool // the episode terminated; a time limit does not count
+}
+
+// NewPlanner returns a defended planner. It never sees a world: of spec it needs the Actions, and
+// the size of a state, from State or Start.
+func NewPlanner(spec sim.Spec, m *Model, o PlannerOptions) (*Planner, error) {
+	size := plan.Default(cmp.Or(o.Planner, plan.Shooting))
+	c, err := o.Defense.config(spec, m, o.Tolerance)
+	if err := errors.Join(err, size.Check()); err != nil {
+		return nil, err
+	}
+	d, err := defense.New(c)
+	if err != nil {
+		return nil, err
+	}
+	p := &Planner{planner: plan.New(c.Spec, size), defense: d, stream: random.New(o.Seed), real: c.Spec.NewBatch(1)}
+	p.Reset()
+	return p, nil
+}
+
+// Reset begins an episode: it drops the plan in hand, and keeps the memory.
+func (p *Planner) Reset() { p.chosen = p.planner.NewPlan() }
+
+// Plan returns the action to take in a state.
+func (p *Planner) Plan(ctx context.Context, state []float64) ([]float64, error) {
+	if err := checkVector("state", state, len(p.real.State)); err != nil {
+		return nil, err
+	}
+	p.planner.Draw(p.stream)
+	if err := p.planner.Choose(ctx, p.defense, sim.State{X: state}, p.chosen); err != nil {
+		return nil, err
+	}
+	return p.chosen.At(0).Row(0), nil
+}
+
+// Observe learns from a real step, whoever chose its action, and reports whether the model gets it wrong.
+func (p *Planner) Observe(ctx context.Context, t Transition) (violation bool, err error) {
+	b := p.real
+	if err := cmp.Or(checkVector("state", t.State, len(b.State)), checkVector("action", t.Action, len(b.Action)),
+		checkVector("next state", t.Next, len(b.Next)), checkVector("reward", []float64{t.Reward}, 1)); err != nil {
+		return false, err
+	}
+	b.State.SetRow(0, t.State)
+	b.Action.SetRow(0, t.Action)
+	b.Next.SetRow(0, t.Next)
+	b.Reward[0], b.Done[0] = t.Reward, t.Done
+	return p.defense.Observe(ctx, b)
+}
+
+// Memory returns a copy of what the planner has learnt.
+func (p *Planner) Memory() *Memory { return p.defense.Memory() }
+
+func checkVector(what string, x []float64, size int) error {
+	if len(x) != size {
+		return fmt.Errorf("the %s has %d components, and should have %d", what, len(x), size)
+	}
+	if j := slices.IndexFunc(x, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }); j >= 0 {
+		return fmt.Errorf("component %d of the %s is %v", j, what, x[j])
+	}
+	return nil
+}

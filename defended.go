@@ -1,0 +1,123 @@
+package ringfence
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/ringfence/ringfence/internal/defense"
+	"github.com/ringfence/ringfence/internal/play"
+	"github.com/ringfence/ringfence/internal/stats"
+	"github.com/ringfence/ringfence/internal/work"
+	"github.com/ringfence/ringfence/sim"
+)
+
+// A Lesson is one point on a learning curve: an episode's return with the defense, without it and
+// on the truth, its violations, and the size of the memory at its end.
+type Lesson = play.Lesson
+
+// A DefenseResult sets defended play beside undefended play of the same seeds.
+type DefenseResult struct {
+	Name    string `json:"name"`
+	Persist bool   `json:"persist"`
+	Base    string `json:"base,omitempty"` // the plain dynamics that it had to fall back on, if any
+	// Patched is what its patches did fall back on: "base", "model" for the model's own motion
+	// elsewhere, or "" when it made none.
+	Patched string `json:"patched,omitempty"`
+
+	// The costs are nil when the truth does not beat random play. With Persist an episode depends
+	// on those before it, so the intervals of Cost and Gain are only a guide.
+	Cost             *Estimate `json:"play_cost"`
+	UndefendedCost   *Estimate `json:"undefended_cost"`
+	UndefendedReturn float64   `json:"undefended_return"`
+	Gain             Estimate  `json:"gain"`  // in mean return, over undefended play
+	Worse            bool      `json:"worse"` // the gain is below 0
+
+	Violations int      `json:"violations"`
+	Curve      []Lesson `json:"curve"`
+	// Learnt is the geometry of the memory at the end of the last episode.
+	Learnt *Memory `json:"learnt"`
+	// Memory is the same with auto's history, which is what to save and to start from.
+	Memory *Memory `json:"-"`
+}
+
+// TryDefense says what the defense auto, with its memory kept, would recover. It replays the first
+// episodes of undefended play, at most [DefaultEpisodes], with the same planner and seeds.
+func TryDefense(ctx context.Context, w *World, m *Model, undefended *PlayResult, tolerance sim.Tolerance) (*DefenseResult, error) {
+	if undefended.Defense != nil {
+		return nil, errors.New("the play to compare with is already defended")
+	}
+	o := PlayOptions{Seed: undefended.Seed, Tolerance: tolerance, Defense: &DefenseOptions{}, Persist: true}
+	trial, _, err := newTrial(w, m, o, 1)
+	if err != nil {
+		return nil, err
+	}
+	episodes := min(DefaultEpisodes, len(undefended.PerEpisode))
+	trial.Planner, trial.Episodes = undefended.Size, undefended.PerEpisode[:episodes:episodes]
+	r, err := playDefended(ctx, w, m, trial, episodes, o)
+	if err != nil {
+		return nil, err
+	}
+	return r.Defense, nil
+}
+
+// playDefended plays so many episodes with a defense, and those that the trial lacks without.
+func playDefended(ctx context.Context, w *World, m *Model, trial *play.Trial, episodes int, o PlayOptions) (*PlayResult, error) {
+	options := *o.Defense
+	if options.Base != nil && options.Base.Name == "truth" {
+		return nil, errors.New("the base cannot be the truth: a defended planner must not see the world's own dynamics")
+	}
+	// A MODE that does not know the word may leave the truth as it is.
+	if options.Base == nil && !o.NoBase && strings.Contains(w.Source.Text, "blind") {
+		if blind, err := w.OpenModel(ctx, "blind"); err == nil {
+			defer blind.Close()
+			options.Base = blind
+		}
+	}
+	c, err := options.config(w.Spec, m, trial.Tolerance)
+	if err == nil {
+		_, err = defense.New(c) // so that bad options fail before any play
+	}
+	if err != nil {
+		return nil, err
+	}
+	d := &DefenseResult{Name: c.Name, Persist: o.Persist}
+	if options.Base != nil && (c.Name == defense.Auto || c.Name == defense.Freedom) {
+		d.Base = options.Base.Name
+	}
+	// Persistent episodes follow one another, so the undefended ones fill the other cores.
+	err = work.Each(ctx, 2, func(job int) (err error) {
+		if job == 1 {
+			return trial.Extend(ctx, episodes)
+		}
+		d.Curve, d.Memory, err = trial.Defend(ctx, episodes, c, o.Persist)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	r := playResult(w, m, trial)
+	d.UndefendedCost, d.UndefendedReturn = r.Cost, r.Returns.Model
+	r.Result, r.Defense = play.Summarise(trial.Planner, play.Defended(trial.Episodes, d.Curve)), d
+	d.Cost = r.Cost
+	d.summarise()
+	return r, nil
+}
+
+func (d *DefenseResult) summarise() {
+	gains := make([]float64, len(d.Curve))
+	for i, lesson := range d.Curve {
+		gains[i] = lesson.Return - lesson.Undefended
+		d.Violations += lesson.Violations
+	}
+	d.Gain = stats.Mean(gains, play.Tail)
+	d.Worse = d.Gain.Value < 0
+	d.Learnt = new(*d.Memory)
+	d.Learnt.History = defense.History{}
+	switch {
+	case d.Memory.Borrowed != nil:
+		d.Patched = "model"
+	case len(d.Memory.Patches) > 0:
+		d.Patched = "base"
+	}
+}

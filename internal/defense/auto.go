@@ -1,0 +1,109 @@
+package defense
+
+import (
+	"context"
+	"math"
+
+	"github.com/ringfence/ringfence/internal/plan"
+	"github.com/ringfence/ringfence/sim"
+)
+
+// Auto's memory is a summary of bounded size, so planning does not slow down as violations mount.
+// Past a limit, the oldest entry goes.
+const (
+	maxPieces    = 24      // fences, and patches
+	maxCrossings = 8       // per fence
+	maxHistory   = 1 << 14 // numbers, in the starts of the moves and again in the stops
+)
+
+// standsOut is how many times the model's usual error an obstacle must cause. A model that is a
+// little wrong everywhere, say in a constant, has met no obstacle.
+const standsOut = 4
+
+// auto fences where the model promised more than the world gave, and patches where it promised
+// less. Both start without bounds, and real steps that contradict them trim them.
+type auto struct {
+	*setting
+	amended sim.Model // nil when it is out of date
+	scratch *sim.Batch
+}
+
+func newAuto(s *setting) *auto { return &auto{setting: s, scratch: s.spec.NewBatch(1)} }
+
+func (a *auto) Mark(ctx context.Context, from sim.State, plans *sim.Plans, marks plan.Marks) error {
+	return sim.Score(ctx, a.belief(), from, plans, marks.Score)
+}
+
+// belief returns the model with all that has been learnt.
+func (a *auto) belief() sim.Model {
+	if a.amended == nil {
+		a.amended = a.amend()
+	}
+	return a.amended
+}
+
+func (a *auto) learn(ctx context.Context, s step) error {
+	// From here on the prediction is the amended one: what is already known teaches nothing.
+	expected := s.predicted
+	if len(a.memory.Fences)+len(a.memory.Patches) > 0 {
+		expected = a.scratch
+		expected.Ask(s.real)
+		if err := a.belief().Step(ctx, expected); err != nil || expected.Crash(0) != nil {
+			return err
+		}
+	}
+	from, got, predicted := a.position(s.real.State), a.position(s.real.Next), a.position(s.predicted.Next)
+	switch {
+	case s.violation && a.obstructed(s.real, s.predicted):
+		if a.obstructed(s.real, expected) {
+			a.fence(s.real, s.predicted)
+		}
+		return nil
+	case !s.violation && a.obstructed(s.real, expected):
+		a.confirm(from)
+		return nil
+	}
+	a.cross(Segment{from, got})
+	history := &a.memory.History
+	history.Moves = latest(history.Moves, maxHistory/len(from), Segment{from, got})
+	history.Rewards = max(history.Rewards, math.Abs(s.real.Reward[0]))
+	if a.misplaced(s.real, s.predicted) && short(from, predicted, got) {
+		if a.misplaced(s.real, expected) && short(from, a.position(expected.Next), got) {
+			return a.free(ctx, s)
+		}
+		return nil
+	}
+	history.Steps, history.Error = history.Steps+1, history.Error+distance(got, predicted)
+	return nil
+}
+
+// misplaced reports whether a predicted position is wrong, by much more than is usual.
+func (a *auto) misplaced(real, predicted *sim.Batch) bool {
+	for _, j := range a.spec.Position {
+		if !a.agree(j, real, predicted) {
+			h := a.memory.History
+			return distance(a.position(real.Next), a.position(predicted.Next))*float64(h.Steps) >= standsOut*h.Error
+		}
+	}
+	return false
+}
+
+// obstructed reports whether a predicted move was stopped, ended the episode, or was punished by
+// more than any reward so far.
+func (a *auto) obstructed(real, predicted *sim.Batch) bool {
+	from, to := a.position(real.State), a.position(predicted.Next)
+	if length := distance(from, to); length == 0 || math.IsInf(length, 0) {
+		return false
+	}
+	promised, got := predicted.Reward[0], real.Reward[0]
+	accepted := a.tolerance.Accepts(len(real.Next), got, promised)
+	return a.misplaced(real, predicted) && short(from, a.position(real.Next), to) ||
+		real.Done[0] && !predicted.Done[0] && (accepted || got < promised) ||
+		!accepted && a.memory.History.Steps > 0 && promised-got > standsOut*max(a.memory.History.Rewards, math.Abs(promised))
+}
+
+// latest appends an item to a list, and keeps the last so many.
+func latest[T any](list []T, limit int, item T) []T {
+	list = append(list, item)
+	return list[max(0, len(list)-limit):]
+}

@@ -1,0 +1,71 @@
+package defense
+
+import "math"
+
+// A vector is a position or a difference of two. Products are wrapped so that no CPU fuses them.
+type vector = []float64
+
+func dot(a, b vector) (sum float64) {
+	for k := range a {
+		sum += float64(a[k] * b[k])
+	}
+	return sum
+}
+
+// along returns a + t·d.
+func along(a vector, t float64, d vector) vector {
+	sum := make(vector, len(a))
+	for k := range a {
+		sum[k] = a[k] + float64(t*d[k])
+	}
+	return sum
+}
+
+func minus(a, b vector) vector { return along(a, -1, b) }
+
+func unit(a vector) vector { return along(make(vector, len(a)), 1/math.Sqrt(dot(a, a)), a) }
+
+func squaredDistance(a, b vector) (sum float64) {
+	for k, x := range a {
+		sum += float64((x - b[k]) * (x - b[k]))
+	}
+	return sum
+}
+
+func distance(a, b vector) float64 { return math.Sqrt(squaredDistance(a, b)) }
+
+// share returns top/bottom within [0, 1], for a bottom that is not negative.
+func share(top, bottom float64) float64 {
+	switch {
+	case top <= 0:
+		return 0
+	case top >= bottom:
+		return 1
+	}
+	return top / bottom
+}
+
+// squaredGap returns the squared distance between two segments, either of which may be a point.
+func squaredGap(a, b, p, q vector) (sum float64) {
+	var uu, uv, vv, uw, vw float64
+	for k := range a {
+		u, v, w := b[k]-a[k], q[k]-p[k], a[k]-p[k]
+		uu, uv, vv = uu+float64(u*u), uv+float64(u*v), vv+float64(v*v)
+		uw, vw = uw+float64(u*w), vw+float64(v*w)
+	}
+	// The nearest point to the other's line, then each in turn to the other's point.
+	s := share(float64(uv*vw)-float64(vv*uw), float64(uu*vv)-float64(uv*uv))
+	t := share(float64(uv*s)+vw, vv)
+	s = share(float64(uv*t)-uw, uu)
+	for k := range a {
+		d := a[k] + float64(s*(b[k]-a[k])) - (p[k] + float64(t*(q[k]-p[k])))
+		sum += float64(d * d)
+	}
+	return sum
+}
+
+// short reports whether a step from a place made less than half the progress of a full one.
+func short(from, step, full vector) bool {
+	d := minus(full, from)
+	return 2*dot(minus(step, from), d) < dot(d, d)
+}

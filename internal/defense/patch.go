@@ -1,0 +1,106 @@
+package defense
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/ringfence/ringfence/sim"
+)
+
+// doublings is how far the search for free motion goes: 2^doublings times the refuted step.
+const doublings = 24
+
+// free patches an obstacle that the model made up, if some plain dynamics explain the real step.
+func (a *auto) free(ctx context.Context, s step) error {
+	from, got := a.position(s.real.State), a.position(s.real.Next)
+	good := distance(got, a.position(s.predicted.Next)) / standsOut
+	found, err := a.explain(ctx, s.real, good)
+	if err != nil || !found {
+		return err
+	}
+	a.amended = nil
+	if slices.ContainsFunc(a.memory.Patches, func(p Patch) bool { return p.holds(from) }) {
+		return nil
+	}
+	patch := Patch{At: from}
+	for _, stop := range a.memory.History.Stops {
+		if patch.holds(stop) && !slices.Equal(stop, from) {
+			patch.Radius = distance(from, stop) / 2
+		}
+	}
+	a.memory.Patches = latest(a.memory.Patches, maxPieces, patch)
+	return nil
+}
+
+func (p Patch) holds(at vector) bool { return p.Radius == 0 || distance(p.At, at) <= p.Radius }
+
+// confirm draws the patches back from a place where the model's obstacle proved real.
+func (a *auto) confirm(stop vector) {
+	kept := a.memory.Patches[:0]
+	for _, p := range a.memory.Patches {
+		if p.holds(stop) {
+			if a.amended, p.Radius = nil, distance(p.At, stop)/2; p.Radius == 0 {
+				continue
+			}
+		}
+		kept = append(kept, p)
+	}
+	a.memory.Patches = kept
+	a.memory.History.Stops = latest(a.memory.History.Stops, maxHistory/len(stop), stop)
+}
+
+// explain chooses plain dynamics that land within a distance of a real step: the base, or else the
+// model's own motion at another position. Of those, the nearest that does best is taken.
+func (a *auto) explain(ctx context.Context, real *sim.Batch, within float64) (found bool, err error) {
+	from, got := a.position(real.State), a.position(real.Next)
+	if a.base != nil {
+		a.scratch.Ask(real)
+		if err := a.base.Step(ctx, a.scratch); err != nil {
+			return false, err
+		}
+		if a.scratch.Crash(0) == nil && distance(a.position(a.scratch.Next), got) <= within {
+			a.memory.Borrowed = nil
+			return true, nil
+		}
+	}
+	places := a.elsewhere(from, distance(from, got))
+	b := a.spec.NewBatch(len(places))
+	for i, place := range places {
+		b.SetState(i, sim.State{X: real.State.Row(0), Handle: real.Handle[0]})
+		b.Action.SetRow(i, real.Action.Row(0))
+		for k, j := range a.spec.Position {
+			b.State[j][i] = place[k]
+		}
+	}
+	if err := a.model.Step(ctx, b); err != nil {
+		return false, err
+	}
+	landing, rounding := make(vector, len(from)), within/(1<<20)
+	for i, place := range places {
+		miss := distance(minus(a.positionIn(landing, b.Next, i), place), minus(got, from))
+		if b.Crash(i) == nil && miss <= within {
+			a.memory.Borrowed, found, within = place, true, miss-rounding
+		}
+	}
+	return found, nil
+}
+
+// elsewhere returns positions to borrow motion from, outwards along each axis. The place in use
+// comes first, so that it stays unless another does better.
+func (a *auto) elsewhere(from vector, stride float64) (places []vector) {
+	if a.memory.Borrowed != nil {
+		places = append(places, a.memory.Borrowed)
+	}
+	// Far ones first: among equals, a place well clear of the obstacle serves fast steps too.
+	for power := range doublings {
+		for k := range min(len(from), 8) {
+			for _, side := range []float64{-1, 1} {
+				place := slices.Clone(from)
+				place[k] += math.Ldexp(side*stride, doublings-1-power)
+				places = append(places, place)
+			}
+		}
+	}
+	return places
+}
