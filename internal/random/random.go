@@ -44,27 +44,26 @@ func fraction(first, second uint32) float64 {
 }
 
 // Float is random().
-func (s *Stream) Float() float64 { return fraction(s.word(), s.word()) }
+func (s *Stream) Float() float64 {
+	i, far := s.next, wrap(s.next+shift)
+	if i+2 >= words || far+1 >= words {
+		return fraction(s.word(), s.word())
+	}
+	s.next += 2
+	w := &s.state
+	return fraction(draw(&w[i], w[i+1], w[far]), draw(&w[i+1], w[i+2], w[far+1]))
+}
 
 // Floats fills dst with successive draws of Float.
 func (s *Stream) Floats(dst []float64) {
 	for len(dst) > 0 {
 		far := wrap(s.next + shift)
 		n := min(len(dst), (words-1-s.next)/2, (words-far)/2) // before either place wraps round
-		if n == 0 {
-			dst[0], dst = s.Float(), dst[1:]
-			continue
+		drawn := drawVectors(dst[:n], s.state[s.next:], s.state[far:])
+		if s.next += 2 * drawn; drawn == 0 {
+			dst[0], drawn = s.Float(), 1
 		}
-		drawPairs(dst[:n], s.state[s.next:], s.state[far:])
-		s.next, dst = s.next+2*n, dst[n:]
-	}
-}
-
-// drawPairs makes each float from the next two words of near.
-func drawPairs(dst []float64, near, far []uint32) {
-	for i := drawVectors(dst, near, far); i < len(dst); i++ {
-		w, f := near[2*i:2*i+3], far[2*i:2*i+2]
-		dst[i] = fraction(draw(&w[0], w[1], f[0]), draw(&w[1], w[2], f[1]))
+		dst = dst[drawn:]
 	}
 }
 

@@ -72,7 +72,7 @@ func TestBatchesMatchSingleDraws(t *testing.T) {
 			for k, x := range got {
 				var want float64
 				if k < n {
-					want = single.Float()
+					want = fraction(single.word(), single.word())
 				} else {
 					want = single.Normal()
 				}

@@ -4,7 +4,8 @@ package random
 
 import "golang.org/x/sys/cpu"
 
-// drawVectors does as much of drawPairs as fills whole vectors, and returns how many floats that is.
+// drawVectors makes each float from the next two words of near, as Float does. It fills only whole
+// vectors, and returns how many floats that is.
 func drawVectors(dst []float64, near, far []uint32) int {
 	if len(dst) < 4 || !cpu.X86.HasAVX2 {
 		return 0
