@@ -118,6 +118,8 @@ func (m *machine) bound(v, self value, c *class) value {
 		case self != nil:
 			return m.invoke(v.callee, self)
 		}
+	case *choice:
+		m.Refuse("a class that exists on only some paths")
 	}
 	return v
 }

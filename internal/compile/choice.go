@@ -43,8 +43,8 @@ func everyKind(v value, test func(number.Kind) bool) bool {
 	return ok && every(v, func(x value) bool { return test(x.(num).Kind) })
 }
 
-// pick decides which option a value is.
-func (m *machine) pick(v value) value {
+// narrow drops the options that the path rules out.
+func (m *machine) narrow(v value) value {
 	c, ok := v.(*choice)
 	if !ok {
 		return v
@@ -58,13 +58,24 @@ func (m *machine) pick(v value) value {
 			return o.value
 		}
 	}
-	if len(open) == 0 { // no input comes this way
+	switch len(open) {
+	case 0: // no input comes this way
 		return c.options[0].value
+	case 1:
+		return open[0].value
+	case len(c.options):
+		return c
 	}
-	if len(open) > 1 {
-		m.flow.Decide(open[0].when) // it is open, so this starts the split over
+	return &choice{open, c.shared}
+}
+
+// pick decides which option a value is.
+func (m *machine) pick(v value) value {
+	v = m.narrow(v)
+	if c, ok := v.(*choice); ok {
+		m.flow.Decide(c.options[0].when) // it is open, so this starts the split over
 	}
-	return open[0].value
+	return v
 }
 
 // where returns the condition that v passes a test of its type. It is made of the options' own

@@ -199,16 +199,9 @@ func (m *machine) pairsOf(v value) value {
 	return v
 }
 
-func orNone(v value) value {
-	if v == nil {
-		return none{}
-	}
-	return v
-}
-
 func defineDicts() {
 	on := func(name, params string, run func(m *machine, d *dict, a []value) value) {
-		define(name, "_ "+params, func(m *machine, a []value) value { return orNone(run(m, a[0].(*dict), a[1:])) })
+		define(name, "_ "+params, func(m *machine, a []value) value { return orElse(run(m, a[0].(*dict), a[1:]), none{}) })
 	}
 	for _, part := range []string{"keys", "values", "items"} {
 		on("dict."+part, "", func(_ *machine, d *dict, _ []value) value { return &view{d, part} })
@@ -217,7 +210,7 @@ func defineDicts() {
 		on(kind+".copy", "", func(m *machine, d *dict, _ []value) value { return &dict{m.newCell(d.cell.Value), kind} })
 	}
 	on("dict.get", "_ _?", func(m *machine, d *dict, a []value) value {
-		return m.lookUp(d, a[0], func() value { return orNone(a[1]) })
+		return m.lookUp(d, a[0], func() value { return orElse(a[1], none{}) })
 	})
 	on("dict.setdefault", "_ _", func(m *machine, d *dict, a []value) value {
 		return m.lookUp(d, a[0], func() value { m.insert(d, a[0], a[1]); return a[1] })

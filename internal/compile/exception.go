@@ -50,6 +50,7 @@ func (m *machine) fail(class, format string, args ...any) value {
 
 func (m *machine) throw(when *graph.Node, e *exception) {
 	if handler := m.handler; handler != nil {
+		defer func(line int) { m.line = line }(m.line) // the handler may run a "finally" block
 		m.flow.When(when, func() { handler(e) })
 		return
 	}
@@ -130,13 +131,15 @@ func (f *frame) try(s *syntax.Try) {
 		f.tryExcept(s)
 		return
 	}
-	outer, inner := f.handler, *f
-	finally := func(then func()) {
+	outer, handling, inner := f.handler, f.handling, *f
+	finally := func(current value, then func()) {
+		defer func(before value) { f.handling = before }(f.handling)
+		f.handling = current
 		f.withHandler(outer, func() { f.block(s.Finally); then() })
 	}
-	inner.onReturn = func(v value) { finally(func() { f.onReturn(v) }) }
-	inner.onJump = func(j *syntax.Jump) { finally(func() { f.onJump(j) }) }
-	f.withHandler(func(e *exception) { finally(func() { f.raiseValue(e) }) }, func() { inner.tryExcept(s) })
+	inner.onReturn = func(v value) { finally(handling, func() { f.onReturn(v) }) }
+	inner.onJump = func(j *syntax.Jump) { finally(handling, func() { f.onJump(j) }) }
+	f.withHandler(func(e *exception) { finally(e, func() { f.raiseValue(e) }) }, func() { inner.tryExcept(s) })
 	f.block(s.Finally)
 }
 

@@ -360,6 +360,9 @@ func (m *machine) ravelIndex(a []value) value {
 
 func (m *machine) unravelIndex(a []value) value {
 	shape := m.shapeOf(a[1])
+	if len(shape) == 0 || slices.Min(shape) <= 0 {
+		m.Refuse("this index into a grid")
+	}
 	flat, indices := m.gridIndex(a[0], sizeOf(shape)), make(tuple, len(shape))
 	for i, n := range slices.Backward(shape) {
 		indices[i], flat = m.Binary("%", flat, m.int(n)), m.Binary("//", flat, m.int(n))

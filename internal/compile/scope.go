@@ -70,7 +70,11 @@ func (f *frame) load(name string) value {
 	if s == nil {
 		return f.loadGlobal(name)
 	}
-	return f.ifBound(s.get(name), itself, func() value {
+	v := s.get(name)
+	if _, ok := whole(v); !ok { // a number keeps all its kinds, so that it merges with itself unchanged
+		v = f.narrow(v)
+	}
+	return f.ifBound(v, itself, func() value {
 		switch {
 		case s.class != nil:
 			return f.loadGlobal(name)

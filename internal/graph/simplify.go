@@ -11,7 +11,7 @@ func (b *Builder) simplify(op Op, args []*Node) *Node {
 	x, y := args[0], args[len(args)-1]
 	switch op {
 	case Add:
-		if isExactly(y, math.Copysign(0, -1)) {
+		if isExactly(y, math.Copysign(0, -1)) || isExactly(y, 0) && hasNoSign(x, signDepth) {
 			return x
 		}
 	case Sub:
@@ -27,7 +27,7 @@ func (b *Builder) simplify(op Op, args []*Node) *Node {
 			return b.Apply(Mul, x, b.Const(1/y.Value))
 		}
 	case Abs:
-		if hasNoSign(x, 8) {
+		if hasNoSign(x, signDepth) {
 			return x
 		}
 	case Float32:
@@ -99,6 +99,8 @@ func (b *Builder) simplifySelect(cond, yes, no *Node) *Node {
 func isExactly(n *Node, v float64) bool {
 	return n.Op == Const && math.Float64bits(n.Value) == math.Float64bits(v)
 }
+
+const signDepth = 8
 
 // hasNoSign reports whether n is plainly NaN or at least a positive zero, looking so many nodes deep.
 func hasNoSign(n *Node, depth int) bool {
