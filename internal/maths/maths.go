@@ -1,8 +1,8 @@
 // Package maths holds the functions that a graph may call. They give the same bits on every
 // machine, which neither Go's nor C's do.
 //
-// Each is within 1 ulp for every argument, and has C's special cases. All but Exp are seldom
-// anything but correctly rounded. They are not promised to be monotonic in the last bit.
+// Each has C's special cases and is within 1 ulp, by sampling over all sizes of argument and not by
+// proof. All but Exp are nearly always correctly rounded. None is promised to be monotonic in the last bit.
 //
 // This source is also the vector code: package lanes/vector is generated from it, so run
 // "go generate ./internal/lanes/vector" after a change. Outside rare.go it keeps to what the

@@ -1,5 +1,5 @@
 // Package random is CPython's random.Random, draw for draw, so that a seed means the same here
-// as in the paper's scripts.
+// as in the paper's scripts. A normal draw may differ in its last bit, as it does between C libraries.
 package random
 
 import "math/bits"
