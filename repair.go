@@ -29,7 +29,7 @@ type RepairResult struct {
 // A repair checks many versions, so each check gets only a share of the usual budget.
 const (
 	repairShares   = 8
-	repairSearch   = 2_000_000 // the most steps in one search
+	repairSearch   = 4_000_000 // the most steps in one search
 	repairEpisodes = 2
 )
 
@@ -63,7 +63,7 @@ func Repair(ctx context.Context, w *World, m *Model, o RepairOptions) (*RepairRe
 	}
 	result, err := repair.Run(ctx, repair.Problem{
 		World: w.Truth(), Source: m.Source, Open: open, Tolerance: tolerance, Seed: o.Seed,
-		Rollouts: rollouts, SearchSteps: min(repairSearch, b.searchSteps()/repairShares),
+		Rollouts: rollouts, SearchSteps: min(repairSearch, b.steps(searchTime)/repairShares),
 		Planner: b.planner(plan.Shooting, repairShares), Episodes: repairEpisodes, Trials: trials,
 	})
 	if err != nil {

@@ -126,6 +126,6 @@ func (p *page) repair(r repairReport) {
 	}
 	p.engine(r.Subject)
 	if r.Counterexample != nil {
-		p.counterexample("unexplained", r.Counterexample)
+		p.counterexample("for example", r.Counterexample)
 	}
 }

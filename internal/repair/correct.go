@@ -16,7 +16,7 @@ import (
 func (r *repairer) correct(ctx context.Context) (*draft, error) {
 	d, err := r.current(ctx, r.base)
 	if err == nil && len(d.wrong) < 32 { // too few to tell a constant from a coincidence
-		if err = r.record.Surround(ctx, r.samples(d.wrong)); err == nil {
+		if err = r.record.Surround(ctx, slices.Repeat(r.samples(d.wrong), 4)); err == nil {
 			d, err = r.current(ctx, r.base)
 		}
 	}

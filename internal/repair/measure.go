@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	maxSurveys = 8   // in one round
+	maxSurveys = 12  // in one round
 	surveySize = 128 // targets to pin a boundary near
 )
 
@@ -49,6 +49,9 @@ func (r *repairer) measure(ctx context.Context, base *draft) ([]rewrite.Rule, er
 		}
 		if !r.record.CanPin() || len(targets) == 0 {
 			break
+		}
+		if err := r.record.Surround(ctx, effect.Spread(targets, surveySize/2)); err != nil {
+			return nil, err
 		}
 	}
 	e := s.effects[len(rules)]

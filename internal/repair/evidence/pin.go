@@ -45,14 +45,12 @@ func (r *Record) CanPin() bool {
 
 func (r *Record) steers() bool { return !slices.Contains(r.world.Action.Kinds, sim.Integer) }
 
-// Surround records variations of the steps that lead up to each target.
+// Surround records variations of the steps that lead up to each target, and ways on from it.
 func (r *Record) Surround(ctx context.Context, targets []Sample) error {
 	var branches []branch
 	for _, target := range targets {
-		for _, back := range []int{1, 2, 4, 8} {
-			_, varied := r.vary(target, back, 2)
-			branches = append(branches, varied)
-		}
+		onward, varied := r.vary(target, 1<<r.stream.Below(5), 1+r.stream.Below(maxAhead))
+		branches = append(branches, onward, varied)
 	}
 	trails, err := r.drive(ctx, branches)
 	for _, t := range trails {

@@ -71,7 +71,7 @@ func cover(d *Data, sides []side) (*Region, []int) {
 		terms = append(terms, s.best)
 		open = slices.DeleteFunc(open, func(c *cell) bool { return c.meets(s.best) })
 	}
-	return factor(terms, in, sides), nil
+	return factor(terms, in, out, sides), nil
 }
 
 // clashes returns the points that share a cell with a greater number of the other label.
@@ -149,26 +149,38 @@ func within(cells []*cell, side int) []*cell {
 	return slices.DeleteFunc(slices.Clone(cells), func(c *cell) bool { return !c.holds[side] })
 }
 
-// factor drops the terms that later ones made needless, and takes out the sides that hold throughout.
-func factor(terms [][]int, in []*cell, sides []side) *Region {
-	for i := len(terms) - 1; i >= 0; i-- {
-		others := slices.Delete(slices.Clone(terms), i, i+1)
-		if !slices.ContainsFunc(in, func(c *cell) bool { return !slices.ContainsFunc(others, c.meets) }) {
-			terms = others
+// factor takes out the sides that hold throughout, and drops the terms and sides that are then needless.
+func factor(terms [][]int, in, out []*cell, sides []side) *Region {
+	r := &Region{}
+	for k, s := range sides {
+		used := slices.ContainsFunc(terms, func(term []int) bool { return slices.Contains(term, k) })
+		if used && len(within(in, k)) == len(in) {
+			r.all, out = append(r.all, s), within(out, k)
 		}
 	}
-	r := &Region{any: make([][]side, len(terms))}
-	for k, s := range sides {
-		everywhere := len(within(in, k)) == len(in)
-		for i, term := range terms {
-			switch {
-			case !slices.Contains(term, k):
-			case !everywhere:
-				r.any[i] = append(r.any[i], s)
-			case !slices.Contains(r.all, s):
-				r.all = append(r.all, s)
-			}
+	for i, term := range terms {
+		terms[i] = thin(term, func(fewer []int) bool {
+			return !slices.ContainsFunc(out, func(c *cell) bool { return c.meets(fewer) })
+		})
+	}
+	for _, term := range thin(terms, func(fewer [][]int) bool {
+		return !slices.ContainsFunc(in, func(c *cell) bool { return !slices.ContainsFunc(fewer, c.meets) })
+	}) {
+		var chosen []side
+		for _, k := range slices.Sorted(slices.Values(term)) {
+			chosen = append(chosen, sides[k])
 		}
+		r.any = append(r.any, chosen)
 	}
 	return r
+}
+
+// thin drops each item, from the last, without which the rest still do.
+func thin[T any](items []T, suffice func([]T) bool) []T {
+	for i := len(items) - 1; i >= 0; i-- {
+		if fewer := slices.Delete(slices.Clone(items), i, i+1); suffice(fewer) {
+			items = fewer
+		}
+	}
+	return items
 }
