@@ -15,15 +15,10 @@ import (
 // correct changes the model's own code until every error that is left is something that it omits.
 func (r *repairer) correct(ctx context.Context) (*draft, error) {
 	d, err := r.current(ctx, r.base)
-	if err == nil && len(d.wrong) < 32 { // too few to tell a constant from a coincidence
-		if err = r.record.Surround(ctx, slices.Repeat(r.samples(d.wrong), 4)); err == nil {
-			d, err = r.current(ctx, r.base)
-		}
-	}
 	if err == nil && r.base.removals == nil {
 		d, err = r.forget(ctx, d)
 	}
-	remedies := []func(context.Context, *draft) (*draft, error){r.remove, r.removeTogether, r.retune, r.limit}
+	remedies := []func(context.Context, *draft) (*draft, error){r.repeat, r.remove, r.removeTogether, r.retune, r.limit}
 	for i := 0; err == nil && i < len(remedies) && !d.plain(); i++ {
 		var better *draft
 		if better, err = remedies[i](ctx, d); better != nil {
@@ -45,6 +40,18 @@ func (r *repairer) samples(indices []int) []evidence.Sample {
 	return samples
 }
 
+// repeat looks for more of an error that has been seen too seldom to tell a constant from a coincidence.
+func (r *repairer) repeat(ctx context.Context, d *draft) (*draft, error) {
+	if n := len(d.unexplained); n == 0 || n >= fitSize/2 || r.repeats == maxRounds {
+		return nil, nil
+	}
+	r.repeats++
+	if err := r.record.Surround(ctx, slices.Repeat(r.samples(d.unexplained), fitSize/len(d.unexplained))); err != nil {
+		return nil, err
+	}
+	return r.current(ctx, d.variant)
+}
+
 // forget removes the branches that memorise points, which new evidence never meets.
 func (r *repairer) forget(ctx context.Context, d *draft) (*draft, error) {
 	for _, memory := range r.file.Memories() {
@@ -52,16 +59,16 @@ func (r *repairer) forget(ctx context.Context, d *draft) (*draft, error) {
 		if err != nil {
 			return nil, err
 		}
-		if next != nil && slices.Equal(next.wrong, d.wrong) && !d.hides(memory) {
+		if next != nil && idle(d, next) && !d.hides(memory) {
 			d = next
 		}
 	}
 	return d, nil
 }
 
-// hides reports whether a removal is in code that has been removed already.
+// hides reports whether a removal has been made already, or is in code that is gone.
 func (v variant) hides(e rewrite.Edit) bool {
-	return len(rewrite.Live(v.without(e).removals)) <= len(rewrite.Live(v.removals))
+	return slices.ContainsFunc(v.removals, e.Repeats)
 }
 
 // best returns the variant that leaves the least unexplained and then mends the most, or nil if
@@ -95,41 +102,47 @@ func (d *draft) improves(other *draft) bool {
 func (r *repairer) remove(ctx context.Context, d *draft) (*draft, error) {
 	var variants []variant
 	for _, removal := range r.file.Removals() {
-		variants = append(variants, d.without(removal))
+		if !d.hides(removal) {
+			variants = append(variants, d.without(removal))
+		}
 	}
 	return r.best(ctx, d, variants)
 }
 
-// removeTogether is for wrong branches that cover for each other. It takes them all out, and puts
-// back each that does no harm.
+// removeTogether is for wrong branches that cover for each other, so that no one removal helps.
 func (r *repairer) removeTogether(ctx context.Context, d *draft) (*draft, error) {
-	bare, err := r.strip(ctx, d)
+	bare, err := r.strip(ctx, d, func(with, without *draft) bool { return !without.improves(with) })
 	if err != nil || !bare.improves(d) {
 		return nil, err
-	}
-	for i := len(bare.removals) - 1; i >= len(d.removals); i-- {
-		v := bare.variant
-		v.removals = slices.Delete(slices.Clone(v.removals), i, i+1)
-		next, err := r.try(ctx, v)
-		if err != nil {
-			return nil, err
-		}
-		if next != nil && !bare.improves(next) {
-			bare = next
-		}
 	}
 	return bare, nil
 }
 
-// strip disables every branch that changes some answer and that effects can stand in for.
-func (r *repairer) strip(ctx context.Context, d *draft) (*draft, error) {
+// idle reports whether a branch changes no answer.
+func idle(with, without *draft) bool {
+	return slices.Equal(with.wrong, without.wrong) && slices.EqualFunc(with.checker.Got.Next, without.checker.Got.Next, slices.Equal)
+}
+
+// strip disables every branch that effects can stand in for, and then puts back each that may stay.
+func (r *repairer) strip(ctx context.Context, d *draft, mayStay func(with, without *draft) bool) (*draft, error) {
+	earlier := len(d.removals)
 	for _, removal := range r.file.Branches() {
 		next, err := r.try(ctx, d.without(removal))
 		if err != nil {
 			return nil, err
 		}
-		if next != nil && len(next.unexplained) <= len(d.unexplained) &&
-			!slices.EqualFunc(next.checker.Got.Next, d.checker.Got.Next, slices.Equal) {
+		if next != nil && len(next.unexplained) <= len(d.unexplained) && !d.hides(removal) {
+			d = next
+		}
+	}
+	for i := len(d.removals) - 1; i >= earlier; i-- {
+		v := d.variant
+		v.removals = slices.Delete(slices.Clone(v.removals), i, i+1)
+		next, err := r.try(ctx, v)
+		if err != nil {
+			return nil, err
+		}
+		if next != nil && mayStay(next, d) {
 			d = next
 		}
 	}

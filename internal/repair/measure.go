@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	maxSurveys = 12  // in one round
-	surveySize = 128 // targets to pin a boundary near
+	maxSurveys = 12             // in one round
+	surveySize = 128            // targets to pin a boundary near
+	hopeless   = 2 * surveySize // crossings that lie on no known kind of surface
 )
 
 // A surveyor measures where a draft's effects happen.
@@ -23,6 +24,7 @@ type surveyor struct {
 	*repairer
 	model   sim.Model
 	effects []effect.Effect
+	divide  bool // see [region.Data]
 }
 
 // measure returns a rule for each of a draft's effects. It pins boundaries, fits regions to them,
@@ -33,21 +35,20 @@ func (r *repairer) measure(ctx context.Context, base *draft) ([]rewrite.Rule, er
 		return nil, err
 	}
 	defer release()
-	s := surveyor{r, model, base.effects}
+	s := surveyor{repairer: r, model: model, effects: base.effects}
 	// The newest errors are the ones that the last rules missed.
 	fresh := base.wrong[max(0, len(base.wrong)-surveySize):]
 	targets := r.samples(slices.Concat(effect.Spread(base.wrong, surveySize/4), fresh))
 	var rules []rewrite.Rule
-	for range maxSurveys {
-		if r.record.CanPin() {
-			if err := r.record.Pin(ctx, targets, s.label); err != nil {
-				return nil, err
-			}
+	for survey := range maxSurveys {
+		s.divide = survey >= maxSurveys/3 // a guess, so measuring comes first
+		if err := r.record.Pin(ctx, targets, s.label); err != nil {
+			return nil, err
 		}
 		if rules, targets, err = s.fit(ctx); err != nil || len(rules) == len(s.effects) {
 			return rules, err
 		}
-		if !r.record.CanPin() || len(targets) == 0 {
+		if len(r.record.Pins) == 0 && survey > 0 || len(targets) == 0 {
 			break
 		}
 		if err := r.record.Surround(ctx, effect.Spread(targets, surveySize/2)); err != nil {
@@ -111,6 +112,9 @@ func (s surveyor) fit(ctx context.Context) (rules []rewrite.Rule, targets []evid
 			rules = append(rules, rewrite.Rule{Effect: e, Region: found})
 			continue
 		}
+		if len(doubts.Crossings) > hopeless {
+			break
+		}
 		for _, i := range effect.Spread(doubts.Points, surveySize/2) {
 			targets = append(targets, samples[sampleOf[i]])
 		}
@@ -130,7 +134,7 @@ func point(s effect.Step) []float64 { return slices.Concat(s.Landing, s.Before) 
 // data describes where one effect happens, and gives the sample behind each point.
 func (s surveyor) data(k int, steps, pinned []effect.Step) (d region.Data, sampleOf []int) {
 	e, others := s.effects[k], slices.Delete(slices.Clone(s.effects), k, k+1)
-	d = region.Data{Spaces: s.spaces(e), Slack: s.slack(steps)}
+	d = region.Data{Spaces: s.spaces(e), Slack: s.slack(steps), Unmeasured: s.World.Position, Divide: s.divide}
 	for i, step := range steps {
 		// Where the effect holds and is not needed, the rule is free to apply or not.
 		if holds := e.Holds(step, s.Tolerance); !holds || !effect.Explain(others, step, s.Tolerance) {
@@ -145,11 +149,10 @@ func (s surveyor) data(k int, steps, pinned []effect.Step) (d region.Data, sampl
 		}
 	}
 	for _, c := range e {
-		if level, ok := c.Wall(); ok {
+		if level, ok := c.Level(); ok {
 			d.Hints = append(d.Hints, region.Hint{Axis: c.Component, Level: level})
 		}
 	}
-	d.Unmeasured = s.World.Position
 	return d, sampleOf
 }
 

@@ -90,6 +90,10 @@ func (r *repairer) refit(ctx context.Context, base *draft) (*draft, error) {
 		restored.removals = slices.Delete(slices.Clone(base.removals), i, i+1)
 		variants = append(variants, restored)
 	}
+	// Adding a rule is the way out of a failure here, and it needs trials too.
+	reserve := r.Trials - r.Trials/8
+	r.Trials -= reserve
+	defer func() { r.Trials += reserve }()
 	for _, v := range variants {
 		if d, err := r.move(ctx, v); err != nil || d != nil && len(d.wrong) == 0 {
 			return d, err

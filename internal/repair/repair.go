@@ -13,6 +13,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/ringfence/ringfence/internal/gate"
 	"github.com/ringfence/ringfence/internal/plan"
@@ -92,9 +93,10 @@ type repairer struct {
 	numbers []rewrite.Number
 	truth   *sim.Batch // the record's samples
 
-	base        variant // what earlier rounds settled about the model's own code
-	refitFailed bool
-	gates       int
+	base           variant // what earlier rounds settled about the model's own code
+	refitFailed    bool
+	gates, repeats int       // made so far
+	observed       []float64 // the constants that the world was seen to clamp to
 }
 
 // Run mends the model. Finding no rule is a result, and not an error.
@@ -114,6 +116,9 @@ func (r *repairer) run(ctx context.Context) (result Result, err error) {
 		return result, err
 	}
 	r.numbers, result.Text = r.file.Numbers(), r.Source.Text
+	if names := r.file.StateNames(len(r.World.Names)); names != nil && r.World.Names[0] == "s0" { // the world gave none
+		r.World.Names = names
+	}
 	if err := r.record.Wander(ctx, r.Seed+farSeeds, wanderSteps); err != nil {
 		return result, err
 	}
@@ -172,8 +177,8 @@ func (r *repairer) propose(ctx context.Context) (Result, error) {
 		return result, err
 	}
 	// A rule of the model's own that is nowhere plainly wrong may still hide where steps would land.
-	bare, stripErr := r.strip(ctx, base)
-	if stripErr != nil || bare == base {
+	bare, stripErr := r.strip(ctx, base, idle)
+	if stripErr != nil || len(bare.removals) == len(base.removals) {
 		return result, cmp.Or(stripErr, err)
 	}
 	r.base = bare.variant
@@ -182,6 +187,9 @@ func (r *repairer) propose(ctx context.Context) (Result, error) {
 
 // complete mends a draft whose errors all have an effect, by moving its rules or by adding some.
 func (r *repairer) complete(ctx context.Context, base *draft) (Result, error) {
+	for _, c := range slices.Concat(base.effects...) {
+		r.observed = append(r.observed, c.Constant, -c.Constant)
+	}
 	rules, err := r.measure(ctx, base)
 	if _, failed := errors.AsType[*noFit](err); err != nil && !failed {
 		return Result{}, err

@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"math"
@@ -14,44 +15,36 @@ import (
 )
 
 const (
-	maxKnobs = 120
-	maxTuned = 8 // constants that one fit may change
+	maxKnobs  = 120
+	maxTuned  = 8 // constants that one fit may change
+	shortlist = 4 // knobs that are tried in earnest, since a slope can mislead
 )
 
 // A misfit gives numbers that are all 0 for the model that is sought.
 type misfit func(ctx context.Context, model sim.Model) ([]float64, error)
 
-// A knob is some of the file's numbers, which move as one.
-type knob []int
+// A knob is the index of one of the file's numbers.
+type knob = int
 
-// knobs returns each set of equal numbers, which may well mean one thing, and then each number alone.
 func (r *repairer) knobs() []knob {
-	var together, alone []knob
-	for i, n := range r.numbers[:min(len(r.numbers), maxKnobs)] {
-		alone = append(alone, knob{i})
-		if k := slices.IndexFunc(together, func(k knob) bool { return r.numbers[k[0]].Value == n.Value }); k >= 0 {
-			together[k] = append(together[k], i)
-		} else {
-			together = append(together, knob{i})
-		}
+	knobs := make([]knob, min(len(r.numbers), maxKnobs))
+	for k := range knobs {
+		knobs[k] = k
 	}
-	return append(slices.DeleteFunc(together, func(k knob) bool { return len(k) == 1 || r.numbers[k[0]].Value == 0 }), alone...)
+	return knobs
 }
 
 func (r *repairer) value(v variant, k knob) float64 {
-	if value, ok := v.values[k[0]]; ok {
+	if value, ok := v.values[k]; ok {
 		return value
 	}
-	return r.numbers[k[0]].Value
+	return r.numbers[k].Value
 }
 
 func (r *repairer) turn(v variant, k knob, value float64) variant {
 	values := map[int]float64{}
 	maps.Copy(values, v.values)
-	for _, i := range k {
-		values[i] = value
-	}
-	v.values = values
+	values[k], v.values = value, values
 	return v
 }
 
@@ -91,11 +84,8 @@ func (r *repairer) tune(ctx context.Context, v variant, knobs []knob, f misfit) 
 	}
 	abs, rel := r.Tolerance.At(0)
 	for largest(t.at) > abs+rel {
-		before := floats.Norm(t.at, 2)
-		if knobs = t.choose(ctx, knobs); knobs == nil {
-			return v, false, t.err
-		}
-		if t.descend(ctx); floats.Norm(t.at, 2) > 0.97*before || len(t.chosen) > maxTuned {
+		knobs = t.rank(ctx, knobs)
+		if len(t.chosen) == maxTuned || !t.choose(ctx, knobs[:min(len(knobs), shortlist)], abs+rel) {
 			return v, false, t.err
 		}
 	}
@@ -135,27 +125,36 @@ func (t *tuner) slopes(ctx context.Context) (columns [][]float64) {
 	return columns
 }
 
-// choose adds the knob that promises the most. It returns those that still matter, or nil if none helps.
-func (t *tuner) choose(ctx context.Context, knobs []knob) (live []knob) {
-	columns, size := t.slopes(ctx), floats.Norm(t.at, 2)
-	var best knob
-	least := size
+// rank returns the knobs that matter and are not yet chosen, those that promise the most first.
+func (t *tuner) rank(ctx context.Context, knobs []knob) (live []knob) {
+	columns, size, promise := t.slopes(ctx), floats.Norm(t.at, 2), map[knob]float64{}
 	for _, k := range knobs {
-		if taken := slices.Concat(t.chosen...); slices.ContainsFunc(k, func(i int) bool { return slices.Contains(taken, i) }) {
+		if slices.Contains(t.chosen, k) {
 			continue
 		}
 		if column := t.slope(ctx, k); column != nil {
-			live = append(live, k)
-			if _, left := leastSquares(append(slices.Clip(columns), column), t.at); left < least-1e-4*size {
-				best, least = k, left
-			}
+			_, left := leastSquares(append(slices.Clip(columns), column), t.at)
+			live, promise[k] = append(live, k), math.Round(1e4*left/size) // so that rounding errors break no tie
 		}
 	}
-	if best == nil {
-		return nil
-	}
-	t.chosen = append(t.chosen, best)
+	slices.SortStableFunc(live, func(a, b knob) int { return cmp.Compare(promise[a], promise[b]) })
 	return live
+}
+
+// choose adds whichever of some knobs does the most good, and reports whether that is much.
+func (t *tuner) choose(ctx context.Context, knobs []knob, goal float64) bool {
+	start, least := *t, 0.97*floats.Norm(t.at, 2)
+	for _, k := range knobs {
+		trial := start
+		trial.chosen = append(slices.Clip(start.chosen), k)
+		if trial.descend(ctx); floats.Norm(trial.at, 2) < least || trial.err != nil {
+			*t, least = trial, 0.97*floats.Norm(trial.at, 2)
+		}
+		if largest(t.at) <= goal || t.err != nil {
+			break
+		}
+	}
+	return len(t.chosen) > len(start.chosen) && t.err == nil
 }
 
 // leastSquares returns the weights of the columns that come closest to b, and how close.
@@ -191,12 +190,12 @@ func (t *tuner) descend(ctx context.Context) {
 
 // shorten rounds the refitted numbers as far as the misfit allows.
 func (t *tuner) shorten(ctx context.Context) {
-	values, numbers, originals := make([]float64, len(t.chosen)), make([]*float64, len(t.chosen)), make([]float64, len(t.chosen))
+	values, originals := make([]float64, len(t.chosen)), make([]float64, len(t.chosen))
 	for i, k := range t.chosen {
-		values[i], numbers[i], originals[i] = t.value(t.variant, k), &values[i], t.numbers[k[0]].Value
+		values[i], originals[i] = t.value(t.variant, k), t.numbers[k].Value
 	}
 	allowed := max(4*largest(t.at), 1e-12)
-	literal.Shorten(numbers, originals, func() bool {
+	literal.Shorten(literal.Pointers(values), append(originals, t.observed...), func() bool {
 		v := t.variant
 		for i, k := range t.chosen {
 			v = t.turn(v, k, values[i])

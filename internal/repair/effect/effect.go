@@ -1,5 +1,5 @@
 // Package effect explains how a world's next state departs from a model's: it freezes a
-// component, clamps it to a constant, scales, shifts or mirrors it.
+// component, clamps it to a constant or a wall, scales, shifts or mirrors it.
 //
 // It says what happens, and nothing about where.
 package effect
@@ -28,6 +28,7 @@ const (
 	Rebound     // the value before the step, times the constant
 	Shift       // the landing, plus the constant
 	Mirror      // the constant, less the landing
+	Project     // the nearest point of a wall, in several components at once
 	laws
 )
 
@@ -36,9 +37,13 @@ type Change struct {
 	Component int
 	Law       Law
 	Constant  float64
+	wall      *wall
 }
 
 func (c Change) apply(s Step) float64 {
+	if c.Law == Project {
+		return c.wall.nearest(s.Landing, c.Component)
+	}
 	before, landing := s.Before[c.Component], s.Landing[c.Component]
 	return [laws]float64{0, before, c.Constant, c.Constant * landing, c.Constant * before, landing + c.Constant, c.Constant - landing}[c.Law]
 }
@@ -46,14 +51,17 @@ func (c Change) apply(s Step) float64 {
 // solve returns the change under a law that would explain one step, if any does.
 func solve(law Law, j int, s Step) Change {
 	before, landing, after := s.Before[j], s.Landing[j], s.After[j]
-	return Change{j, law, [laws]float64{0, 0, after, after / landing, after / before, after - landing, after + landing}[law]}
+	return Change{Component: j, Law: law, Constant: [laws]float64{0, 0, after, after / landing, after / before, after - landing, after + landing}[law]}
 }
 
-// Python returns the component's new value, from Python for its old one and for its landing.
-func (c Change) Python(before, landing string, kind sim.Kind) string {
-	zero, constant := "0.0", literal.Float(c.Constant)
+// Python returns the component's new value, from Python for the state before and for the landing.
+func (c Change) Python(state, landings []string, kind sim.Kind) string {
+	if c.Law == Project {
+		return c.wall.python(landings, c.Component)
+	}
+	before, landing, constant := state[c.Component], landings[c.Component], literal.Float(c.Constant)
 	text := [laws]string{
-		zero, before, constant, constant + " * " + landing, constant + " * " + before,
+		"0.0", before, constant, constant + " * " + landing, constant + " * " + before,
 		landing + literal.Plus(c.Constant), constant + " - " + landing,
 	}[c.Law]
 	if kind == sim.Integer {
@@ -66,8 +74,8 @@ func (c Change) holds(s Step, t sim.Tolerance) bool {
 	return t.Accepts(c.Component, s.After[c.Component], c.apply(s))
 }
 
-// Wall returns the level at which a change would stop or mirror its component, if it has one.
-func (c Change) Wall() (float64, bool) {
+// Level returns the level at which a change would stop or mirror its component, if it has one.
+func (c Change) Level() (float64, bool) {
 	if c.Law == Mirror {
 		return c.Constant / 2, true
 	}
@@ -92,9 +100,9 @@ func (e Effect) Components(law Law) (components []int) {
 	return components
 }
 
-// Halts reports whether the effect only freezes components or sets them to constants.
+// Halts reports whether the effect only freezes components or holds them to constants or walls.
 func (e Effect) Halts() bool {
-	return !slices.ContainsFunc(e, func(c Change) bool { return c.Law > Set })
+	return !slices.ContainsFunc(e, func(c Change) bool { return c.Law > Set && c.Law != Project })
 }
 
 // Name is "freeze", "clamp", "stop", "bounce" or "push".
@@ -105,7 +113,7 @@ func (e Effect) Name() string {
 		return "bounce"
 	case !e.Halts():
 		return "push"
-	case has(Set):
+	case has(Set) || has(Project):
 		return "clamp"
 	case has(Keep):
 		return "freeze"
@@ -121,7 +129,7 @@ func (e Effect) Describe(names []string) string {
 		k := literal.Float(c.Constant)
 		what := [laws]string{
 			"set to 0", "left as before", "set to " + k, "scaled by " + k, "set to " + k + " times the old value",
-			"shifted by " + k, "mirrored at " + literal.Float(c.Constant/2),
+			"shifted by " + k, "mirrored at " + literal.Float(c.Constant/2), "moved to the nearest point of a wall",
 		}[c.Law]
 		if subjects[what] == nil {
 			order = append(order, what)

@@ -58,30 +58,56 @@ func count(steps []Step, holds func(Step) bool) (n int) {
 	return n
 }
 
+func (e Effect) followers(steps []Step, t sim.Tolerance) (following []Step) {
+	for _, s := range steps {
+		if e.Holds(s, t) {
+			following = append(following, s)
+		}
+	}
+	return following
+}
+
 // guess explains each component that is wrong in the seed by the law that most voters follow.
 func guess(seed Step, voters []Step, kinds []sim.Kind, t sim.Tolerance) (e Effect) {
+	var lawless []int
 	for j, after := range seed.After {
 		if t.Accepts(j, after, seed.Landing[j]) {
 			continue
 		}
 		var best Change
 		var most []Step
-		for law := range laws {
+		for law := range Project {
 			c := solve(law, j, seed)
 			if !c.holds(seed, t) {
 				continue
 			}
-			following := slices.DeleteFunc(slices.Clone(voters), func(s Step) bool { return !c.holds(s, t) })
-			if len(following) > len(most) && (law <= Keep || varied(following)) {
+			if n := count(voters, func(s Step) bool { return c.holds(s, t) }); n <= len(most) || law > Keep && n < quorum {
+				continue
+			}
+			if following := (Effect{c}).followers(voters, t); law <= Keep || varied(following) {
 				best, most = c, following
 			}
 		}
 		if most == nil {
-			return nil
+			lawless = append(lawless, j)
+		} else {
+			e = append(e, shorten(best, most, kinds[j]))
 		}
-		e = append(e, shorten(best, most, kinds[j]))
 	}
-	return e
+	if lawless == nil {
+		return e
+	}
+	// What is left may be a position, or a position and then a velocity, that a wall holds back.
+	for _, size := range []int{len(lawless), len(lawless) / 2} {
+		var held Effect
+		for axes := range slices.Chunk(lawless, max(2, size)) {
+			held = append(held, project(seed, axes, voters, t)...)
+		}
+		if len(held) == len(lawless) {
+			return append(held, e...)
+		}
+	}
+	return nil
 }
 
 // varied reports whether steps begin in a quorum of different states.
@@ -111,8 +137,8 @@ func shorten(c Change, steps []Step, kind sim.Kind) Change {
 	case c.Law == Set:
 		c.Constant = commonest(steps, c.Component, kind)
 	case c.Law > Set:
-		close := sim.Tolerance{Abs: []float64{slack}, Rel: []float64{slack}}
-		followers := func() int { return count(steps, func(s Step) bool { return c.holds(s, close) }) }
+		tight := sim.Tolerance{Abs: []float64{slack}, Rel: []float64{slack}}
+		followers := func() int { return count(steps, func(s Step) bool { return c.holds(s, tight) }) }
 		were := max(followers(), len(steps)/2)
 		literal.Shorten([]*float64{&c.Constant}, nil, func() bool { return followers() >= were })
 	}

@@ -18,9 +18,10 @@ type Pin struct {
 type Labeller func(ctx context.Context, samples []Sample) ([]int, error)
 
 const (
-	halvings = 50 // bring two actions to within a few ulps
-	maxBack  = 64 // the most steps before a target at which a variation may begin
-	maxAhead = 16
+	halvings  = 50 // bring two actions to within a few ulps
+	maxBack   = 64 // the most steps before a target at which a variation may begin
+	maxAhead  = 16
+	maxReplay = 1000
 )
 
 // A pair is two ways through the same stretch, and the part of the line between them on which the
@@ -38,11 +39,12 @@ type walk struct {
 	labels []int
 }
 
-// CanPin reports whether anything about a route can be varied smoothly.
-func (r *Record) CanPin() bool {
-	return r.steers() || slices.ContainsFunc(r.world.Start, func(s sim.Start) bool { return s.Low < s.High })
+// replays reports whether the way to a sample can be taken again from a slightly different start.
+func (r *Record) replays(s Sample) bool {
+	return s.trail.depth == 0 && s.t < maxReplay && slices.ContainsFunc(r.world.Start, func(s sim.Start) bool { return s.Low < s.High })
 }
 
+// steers reports whether actions can be varied smoothly.
 func (r *Record) steers() bool { return !slices.Contains(r.world.Action.Kinds, sim.Integer) }
 
 // Surround records variations of the steps that lead up to each target, and ways on from it.
@@ -63,6 +65,7 @@ func (r *Record) Surround(ctx context.Context, targets []Sample) error {
 // some label differs, and bisects between the two. One action seldom moves a landing far, so it
 // goes further back until there is a difference. With discrete actions it moves the start instead.
 func (r *Record) Pin(ctx context.Context, targets []Sample, label Labeller) error {
+	targets = slices.DeleteFunc(slices.Clone(targets), func(s Sample) bool { return !r.steers() && !r.replays(s) })
 	pairs, err := r.contrast(ctx, targets, label)
 	wideAt := 12
 	if slices.Contains(r.world.State.Kinds, sim.Float32) {
@@ -130,9 +133,9 @@ func firstDifference(w [2]walk) int {
 // vary returns the steps around a target, and a variation of them.
 func (r *Record) vary(target Sample, back, ahead int) (a, b branch) {
 	first, t := max(0, target.t+1-back), target.trail
-	moveStart := !r.steers() && r.CanPin()
+	moveStart := !r.steers() && r.replays(target)
 	if moveStart {
-		first = 0 // and so every trail begins at a start
+		first = 0
 	}
 	a = branch{t.Before(first), t.depth + first, slices.Clone(t.Actions[first : target.t+1])}
 	ahead = min(ahead, r.reach()-a.depth-len(a.actions))

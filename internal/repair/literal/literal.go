@@ -77,3 +77,31 @@ func roundTogether(numbers []*float64, fits func() bool) {
 		*number = exact[i]
 	}
 }
+
+// Sum writes a weighted sum.
+func Sum(weights []float64, terms []string) string {
+	var text string
+	for i, weight := range weights {
+		switch sign := map[bool]string{true: " - ", false: " + "}[weight < 0]; math.Abs(weight) {
+		case 0:
+		case 1:
+			text += sign + terms[i]
+		default:
+			text += sign + Float(math.Abs(weight)) + " * " + terms[i]
+		}
+	}
+	if rest, negative := strings.CutPrefix(text, " - "); negative {
+		return "-" + rest
+	}
+	return strings.TrimPrefix(text, " + ")
+}
+
+// Pointers lists the numbers in some vectors, for [Shorten].
+func Pointers(lists ...[]float64) (all []*float64) {
+	for _, list := range lists {
+		for i := range list {
+			all = append(all, &list[i])
+		}
+	}
+	return all
+}

@@ -149,12 +149,13 @@ func within(cells []*cell, side int) []*cell {
 	return slices.DeleteFunc(slices.Clone(cells), func(c *cell) bool { return !c.holds[side] })
 }
 
-// factor takes out the sides that hold throughout, and drops the terms and sides that are then needless.
+// factor takes out the sides that most terms share and that hold throughout,
+// and drops the terms and sides that are then needless.
 func factor(terms [][]int, in, out []*cell, sides []side) *Region {
 	r := &Region{}
 	for k, s := range sides {
-		used := slices.ContainsFunc(terms, func(term []int) bool { return slices.Contains(term, k) })
-		if used && len(within(in, k)) == len(in) {
+		users := slices.DeleteFunc(slices.Clone(terms), func(term []int) bool { return !slices.Contains(term, k) })
+		if 2*len(users) > len(terms) && len(within(in, k)) == len(in) {
 			r.all, out = append(r.all, s), within(out, k)
 		}
 	}

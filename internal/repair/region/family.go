@@ -95,7 +95,7 @@ func (f family) fit(crossings []Crossing, axes []int) *surface {
 
 // restore undoes the shift and the scaling that kept a fit well conditioned.
 func (s *surface) restore(mean []float64, spread float64) {
-	if f, ok := s.shape.(interface{ origin() []float64 }); ok {
+	if f, ok := s.shape.(centred); ok {
 		floats.AddScaledTo(f.origin(), mean, spread, slices.Clone(f.origin()))
 	}
 	s.level, s.unit = s.level*spread, 1
@@ -156,6 +156,7 @@ func principal(a *mat.SymDense) (values []float64, directions [][]float64) {
 }
 
 func solveEllipsoid(w []float64, n int) *surface {
+	floats.Scale(math.Copysign(1, w[n+1]), w) // so that the longest radius comes first
 	values, directions := principal(quadratic(w, n))
 	if values == nil {
 		return nil
@@ -171,6 +172,9 @@ func solveEllipsoid(w []float64, n int) *surface {
 			return nil
 		}
 		e.radii = append(e.radii, math.Sqrt(size/value))
+	}
+	if slices.Max(e.radii) > 1e3*slices.Min(e.radii) {
+		return nil // a cylinder, or two planes
 	}
 	return &surface{shape: e}
 }

@@ -1,7 +1,6 @@
 package region
 
 import (
-	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -16,7 +15,7 @@ const (
 	// Each is a coincidence of about nine digits, which is what keeps a fit from being a memory.
 	spare       = 3
 	maxSurfaces = 48
-	maxMisses   = 48 // crossings in a row from which no surface grew
+	maxMisses   = 24 // crossings in a row from which no surface grew
 )
 
 // A finder explains crossings by surfaces, one after another, in the manner of RANSAC.
@@ -83,13 +82,16 @@ func (f *finder) growFrom(seed Crossing) *surface {
 			return f.grow(families[0], s)
 		}
 	}
-	for _, axes := range f.Spaces {
-		near := byDistance(f.open, seed, axes)
-		for _, family := range families {
+	near := make([][]Crossing, len(f.Spaces))
+	for _, family := range families {
+		for i, axes := range f.Spaces {
 			if len(axes) < family.fewest || len(axes) > family.most {
 				continue
 			}
-			if s := f.sample(family, near, axes); s != nil {
+			if near[i] == nil {
+				near[i] = nearest(f.open, seed, axes)
+			}
+			if s := f.sample(family, near[i], axes); s != nil {
 				return s
 			}
 		}
@@ -100,12 +102,18 @@ func (f *finder) growFrom(seed Crossing) *surface {
 // maxAxes bounds the coordinates that are tried one by one.
 const maxAxes = 256
 
-func byDistance(crossings []Crossing, from Crossing, axes []int) []Crossing {
-	distance, origin := map[int]float64{}, project(from.On, axes)
-	for _, c := range crossings {
-		distance[c.ID] = floats.Distance(project(c.On, axes), origin, 2)
+// nearest sorts crossings by their distance from one of them.
+func nearest(crossings []Crossing, from Crossing, axes []int) []Crossing {
+	distances, order, origin := make([]float64, len(crossings)), make([]int, len(crossings)), project(from.On, axes)
+	for i, c := range crossings {
+		distances[i] = floats.Distance(project(c.On, axes), origin, 2)
 	}
-	return slices.SortedStableFunc(slices.Values(crossings), func(a, b Crossing) int { return cmp.Compare(distance[a.ID], distance[b.ID]) })
+	floats.ArgsortStable(distances, order)
+	sorted := make([]Crossing, len(crossings))
+	for i, k := range order {
+		sorted[i] = crossings[k]
+	}
+	return sorted
 }
 
 // sample tries subsets of ever wider neighbourhoods: a near one is more likely to lie on one
@@ -143,13 +151,11 @@ func (f *finder) grow(family family, s *surface) *surface {
 
 // sectors returns the wedges between pairs of straight edges that point at a round shape's centre.
 func (f *finder) sectors() (found []*surface) {
-	var centres [][]float64
-	for _, hub := range f.surfaces {
-		round, ok := hub.shape.(interface{ origin() []float64 })
-		if !ok || len(hub.axes) != 2 || slices.ContainsFunc(centres, func(c []float64) bool { return slices.Equal(c, round.origin()) }) {
+	for _, hub := range hubs(f.surfaces) {
+		if len(hub.axes) != 2 {
 			continue
 		}
-		centres = append(centres, round.origin())
+		round := hub.shape.(centred)
 		rays := f.rays(round.origin(), hub.axes)
 		for i, a := range rays {
 			for _, b := range rays[:i] {

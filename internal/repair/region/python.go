@@ -101,25 +101,7 @@ func number(v float64) string {
 	return literal.Float(v)
 }
 
-// combination writes a weighted sum.
-func combination(weights []float64, terms []string) string {
-	var text string
-	for i, weight := range weights {
-		switch sign := map[bool]string{true: " - ", false: " + "}[weight < 0]; math.Abs(weight) {
-		case 0:
-		case 1:
-			text += sign + terms[i]
-		default:
-			text += sign + literal.Float(math.Abs(weight)) + " * " + terms[i]
-		}
-	}
-	if rest, negative := strings.CutPrefix(text, " - "); negative {
-		return "-" + rest
-	}
-	return strings.TrimPrefix(text, " + ")
-}
-
-func (p *plane) python(_ *Scope, names []string) string { return combination(p.normal, names) }
+func (p *plane) python(_ *Scope, names []string) string { return literal.Sum(p.normal, names) }
 
 // coordinates returns Python for each coordinate in the frame.
 func (f *frame) coordinates(s *Scope, names []string) (local []string) {
@@ -132,7 +114,7 @@ func (f *frame) coordinates(s *Scope, names []string) (local []string) {
 		return offsets
 	}
 	for i, d := range f.directions {
-		text := combination(d, factors)
+		text := literal.Sum(d, factors)
 		if j := slices.Index(factors, text); j >= 0 {
 			local = append(local, offsets[j])
 		} else {

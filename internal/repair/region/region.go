@@ -33,6 +33,9 @@ type Data struct {
 	Slack     float64 // how far a crossing may be from the true boundary
 	// Unmeasured lists the coordinates to cut by thresholds when there can be no crossings.
 	Unmeasured []int
+	// Divide allows boundaries that no step can cross because they only part one piece from
+	// another, such as the one that keeps a slot to one side of a ring.
+	Divide bool
 }
 
 // A Region holds where every side in all holds, and every side of some term in any.
@@ -67,6 +70,9 @@ func Fit(d Data) (*Region, Doubts) {
 	surfaces, open := findSurfaces(&d)
 	if len(d.Crossings) == 0 {
 		surfaces = thresholds(&d)
+	}
+	if d.Divide {
+		surfaces = append(surfaces, dividers(surfaces)...)
 	}
 	var doubts Doubts
 	for _, c := range open {

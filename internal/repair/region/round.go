@@ -2,7 +2,6 @@ package region
 
 import (
 	"math"
-	"slices"
 
 	"github.com/ringfence/ringfence/internal/repair/literal"
 )
@@ -21,10 +20,8 @@ func (s *surface) round(earlier []*surface) {
 		}
 	}
 	familiar := []float64{math.Pi, -math.Pi, math.Pi / 2, -math.Pi / 2}
-	for _, other := range earlier {
-		if round, ok := other.shape.(interface{ origin() []float64 }); ok {
-			familiar = slices.Concat(familiar, round.origin())
-		}
+	for _, hub := range hubs(earlier) {
+		familiar = append(familiar, hub.shape.(centred).origin()...)
 	}
 	literal.Shorten(append(s.numbers(), &s.level), familiar, func() bool { return s.misfit() <= allowed })
 }

@@ -2,8 +2,10 @@ package region
 
 import (
 	"math"
+	"slices"
 
 	"github.com/ringfence/ringfence/internal/maths"
+	"github.com/ringfence/ringfence/internal/repair/literal"
 )
 
 // A surface is where a shape's measure of some coordinates equals a level.
@@ -21,6 +23,20 @@ type shape interface {
 	python(s *Scope, names []string) string
 	numbers() []*float64
 	noun() string
+}
+
+// A centred shape has a frame.
+type centred interface{ origin() []float64 }
+
+// hubs returns a surface for each different centre.
+func hubs(surfaces []*surface) (found []*surface) {
+	for _, s := range surfaces {
+		c, ok := s.shape.(centred)
+		if ok && !slices.ContainsFunc(found, func(hub *surface) bool { return slices.Equal(hub.shape.(centred).origin(), c.origin()) }) {
+			found = append(found, s)
+		}
+	}
+	return found
 }
 
 // height is negative below the level and positive above it.
@@ -48,15 +64,6 @@ func project(p []float64, axes []int) []float64 {
 	return q
 }
 
-func pointers(lists ...[]float64) (all []*float64) {
-	for _, list := range lists {
-		for i := range list {
-			all = append(all, &list[i])
-		}
-	}
-	return all
-}
-
 // A plane measures along its normal, whose largest coefficient is 1.
 type plane struct{ normal []float64 }
 
@@ -65,7 +72,7 @@ func threshold(axis int, level float64) *surface {
 }
 
 func (p *plane) noun() string        { return "half-space" }
-func (p *plane) numbers() []*float64 { return pointers(p.normal) }
+func (p *plane) numbers() []*float64 { return literal.Pointers(p.normal) }
 
 func (p *plane) measure(q []float64) (sum float64) {
 	for i, v := range q {
@@ -83,7 +90,7 @@ type frame struct {
 func (f *frame) origin() []float64 { return f.centre }
 
 func (f *frame) numbers() []*float64 {
-	return append(pointers(f.centre), pointers(f.directions...)...)
+	return append(literal.Pointers(f.centre), literal.Pointers(f.directions...)...)
 }
 
 // along returns coordinate i of q in the frame.
@@ -128,7 +135,9 @@ func (e *ellipsoid) noun() string {
 	return "ellipsoid"
 }
 
-func (e *ellipsoid) numbers() []*float64 { return append(e.frame.numbers(), pointers(e.radii)...) }
+func (e *ellipsoid) numbers() []*float64 {
+	return append(e.frame.numbers(), literal.Pointers(e.radii)...)
+}
 
 func (e *ellipsoid) measure(q []float64) float64 {
 	sum := 0.0

@@ -2,6 +2,7 @@ package region
 
 import (
 	"math"
+	"slices"
 
 	"github.com/ringfence/ringfence/internal/repair/literal"
 )
@@ -42,4 +43,22 @@ func face(d *Data, axis int, sign float64) (float64, bool) {
 	}
 	literal.Shorten([]*float64{&level}, nil, func() bool { return last <= level && level < next })
 	return level, true
+}
+
+// dividers returns planes through the centre of each round surface: across each axis, and in two
+// dimensions across each slanted line.
+func dividers(surfaces []*surface) (found []*surface) {
+	for _, hub := range hubs(surfaces) {
+		centre := hub.shape.(centred).origin()
+		for i, axis := range hub.axes {
+			found = append(found, threshold(axis, centre[i]))
+		}
+		for _, s := range surfaces {
+			if line, ok := s.shape.(*plane); ok && len(s.axes) == 2 && slices.Equal(s.axes, hub.axes) {
+				across := &plane{[]float64{line.normal[1], -line.normal[0]}}
+				found = append(found, &surface{shape: across, axes: s.axes, level: across.measure(centre), unit: 1})
+			}
+		}
+	}
+	return found[:min(len(found), maxSurfaces)]
 }

@@ -1,7 +1,6 @@
 package rewrite
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -194,47 +193,4 @@ func (f *File) quotations(test syntax.Expr) (count int) {
 		}
 	}
 	return count
-}
-
-// A Number is a numeric literal that might be refitted.
-type Number struct {
-	Value float64
-	at    syntax.Span
-}
-
-// Numbers returns the file's numeric literals, but for whole exponents, indices and counts.
-func (f *File) Numbers() (numbers []Number) {
-	var structural []*syntax.Literal
-	walk(f.module.Body, func(node any) bool {
-		switch node := node.(type) {
-		case *syntax.Index:
-			structural = append(structural, find[*syntax.Literal](node.Key)...)
-		case *syntax.Binary:
-			if exponent, ok := node.Y.(*syntax.Literal); ok && node.Op == "**" {
-				structural = append(structural, exponent)
-			}
-		case *syntax.Call:
-			if f.source(node.Func) == "range" {
-				structural = append(structural, find[*syntax.Literal](node.Args)...)
-			}
-		case *syntax.Literal:
-			value, isFloat := node.Value.(float64)
-			whole, isInt := node.Value.(int64)
-			if (isFloat || isInt) && !slices.Contains(structural, node) && !math.IsInf(value, 0) {
-				numbers = append(numbers, Number{cmp.Or(value, float64(whole)), node.Span})
-			}
-		}
-		return true
-	})
-	return numbers
-}
-
-// Set gives a number another value.
-func (f *File) Set(n Number, value float64) Edit {
-	text := literal.Float(value)
-	what := "refitted " + f.source(n.at) + " to " + text
-	if value < 0 {
-		text = "(" + text + ")"
-	}
-	return Edit{Line: n.at.Line, What: what, splices: []splice{{n.at.Start, n.at.End, text}}}
 }

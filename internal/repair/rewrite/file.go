@@ -46,12 +46,20 @@ type splice struct {
 
 func insert(at int, text string) splice { return splice{at, at, text} }
 
+// within reports whether an edit lies in code that another removes.
+func (e Edit) within(other Edit) bool {
+	at := e.splices[0].start
+	return other.removes != e.removes && other.removes.Start <= at && at < other.removes.End
+}
+
+// Repeats reports whether an earlier edit leaves this one nothing to do.
+func (e Edit) Repeats(earlier Edit) bool {
+	return e.within(earlier) || slices.Equal(e.splices, earlier.splices)
+}
+
 // Live returns the edits that no other makes pointless, in the order of the file.
 func Live(edits []Edit) []Edit {
-	live := slices.DeleteFunc(slices.Clone(edits), func(e Edit) bool {
-		at := e.splices[0].start
-		return slices.ContainsFunc(edits, func(o Edit) bool { return o.removes != e.removes && o.removes.Start <= at && at < o.removes.End })
-	})
+	live := slices.DeleteFunc(slices.Clone(edits), func(e Edit) bool { return slices.ContainsFunc(edits, e.within) })
 	slices.SortStableFunc(live, func(a, b Edit) int { return a.Line - b.Line })
 	return live
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ringfence/ringfence/internal/repair/effect"
 	"github.com/ringfence/ringfence/internal/repair/region"
+	"github.com/ringfence/ringfence/internal/syntax"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -30,15 +31,26 @@ var (
 		global if import in is lambda nonlocal not or pass raise return try while with yield`)
 )
 
-// Variables returns Python for each component of the landing: the world's own names if they will do.
-func Variables(names []string) []string {
-	variables := slices.Clone(names)
+// variables returns Python for each component of the landing: the world's own names if they will do.
+func variables(names []string) []string {
 	for j, name := range names {
 		if !identifier.MatchString(name) || slices.Contains(reserved, name) || slices.Index(names, name) != j || len(names) > maxUnpacked {
 			return subscripts("landing", len(names))
 		}
 	}
-	return variables
+	return slices.Clone(names)
+}
+
+// StateNames returns the names into which the model first unpacks a state of this size, or nil.
+func (f *File) StateNames(size int) []string {
+	for _, assign := range find[*syntax.Assign](f.functions()) {
+		if _, unpacks := assign.Targets[0].(*syntax.Display); unpacks && len(f.variables(assign.Value)) == 1 {
+			if names := f.targets(assign); len(names) == size {
+				return names
+			}
+		}
+	}
+	return nil
 }
 
 func subscripts(name string, n int) []string {
@@ -50,7 +62,7 @@ func subscripts(name string, n int) []string {
 }
 
 func newScope(spec sim.Spec) *region.Scope {
-	return &region.Scope{Names: append(Variables(spec.Names), subscripts("state", len(spec.Names))...)}
+	return &region.Scope{Names: append(variables(spec.Names), subscripts("state", len(spec.Names))...)}
 }
 
 // Condition returns the rule's test as Python on one line, after any assignments that it needs.
@@ -96,14 +108,16 @@ func (r Rule) python(scope *region.Scope, spec sim.Spec, tab string) []string {
 		}
 		lines = append(lines, "):")
 	}
-	for changes := range slices.Chunk(r.Effect, 4) {
-		var targets, values []string
-		for _, c := range changes {
-			j := c.Component
-			targets = append(targets, fmt.Sprintf("result[%d]", j))
-			values = append(values, c.Python(scope.Names[len(spec.Names)+j], scope.Names[j], spec.State.Kinds[j]))
-		}
-		lines = append(lines, tab+strings.Join(targets, ", ")+" = "+strings.Join(values, ", "))
+	var targets, values []string
+	for _, c := range r.Effect {
+		targets = append(targets, fmt.Sprintf("result[%d]", c.Component))
+		values = append(values, c.Python(scope.Names[len(spec.Names):], scope.Names, spec.State.Kinds[c.Component]))
+	}
+	if all := tab + strings.Join(targets, ", ") + " = " + strings.Join(values, ", "); len(all) < width {
+		return append(lines, all)
+	}
+	for i, target := range targets {
+		lines = append(lines, tab+target+" = "+values[i])
 	}
 	return lines
 }

@@ -1,0 +1,87 @@
+package repair
+
+import (
+	"bufio"
+	"encoding/json"
+	"flag"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/ringfence/ringfence/internal/load"
+	"github.com/ringfence/ringfence/internal/repair/effect"
+	"github.com/ringfence/ringfence/internal/testenv"
+)
+
+func TestConventions(t *testing.T) {
+	models, err := txtar.ParseFile("testdata/conventions.txtar")
+	if err != nil {
+		t.Fatal(err)
+	}
+	w, _ := builtin(t, "ring:side=inside")
+	for _, f := range models.Files {
+		t.Run(f.Name, func(t *testing.T) {
+			result := run(t, problem(w, string(f.Data), "portable")) // so it must still compile
+			if !result.Passed {
+				t.Fatal(result.Reason)
+			}
+			rest := strings.ReplaceAll(result.Text, "def free_", "def ")
+			for line := range strings.Lines(string(f.Data)) {
+				var kept bool
+				if _, rest, kept = strings.Cut(rest, line); !kept {
+					t.Fatalf("the line %q is lost from\n%s", line, result.Text)
+				}
+			}
+			testenv.Python(t, "numpy")
+			demandGate(t, w, result.Text, load.CPython, 8)
+		})
+	}
+}
+
+func TestTabsAndCarriageReturnsStay(t *testing.T) {
+	saved := strings.NewReplacer("    ", "\t", "\n", "\r\n").Replace(strings.TrimSpace(heading.model("y2 < -2.0")))
+	text := mend(t, heading.world(t, ring), saved).Text
+	if strings.Contains(text, "  ") || strings.Count(text, "\n") != strings.Count(text, "\r\n") || strings.Contains(text, "\r\r") {
+		t.Errorf("it mixes styles: %q", text)
+	}
+}
+
+func TestModelThatNeedsCPython(t *testing.T) {
+	testenv.Python(t)
+	w := cart.world(t, "if x2 >= 1.25: return [1.25, 0.0]")
+	p := problem(w, cart.model(`if eval("x2 < -1.0"): return [x, 0.0]`), "")
+	p.Rollouts, p.SearchSteps = 20, 5000
+	demand(t, run(t, p).Text, "# if eval", "if x >= 1.25:")
+}
+
+var corpusSize = flag.Int("corpus", 8, "how many of the corpus's failing ring programs to repair")
+
+func TestCorpus(t *testing.T) {
+	file, err := os.Open(testenv.Shared(t, "corpus/artifacts.jsonl"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	type program struct {
+		ID, World, Code string
+		Failures        int
+	}
+	var failing []program
+	for lines := json.NewDecoder(bufio.NewReader(file)); lines.More(); {
+		var p program
+		if err := lines.Decode(&p); err != nil {
+			t.Fatal(err)
+		}
+		if p.Failures > 0 && strings.HasPrefix(p.World, "ring") {
+			failing = append(failing, p)
+		}
+	}
+	for _, p := range effect.Spread(failing, *corpusSize) {
+		t.Run(p.ID, func(t *testing.T) {
+			w, _ := builtin(t, p.World)
+			mend(t, w, p.Code)
+		})
+	}
+}
