@@ -52,7 +52,7 @@ func GateLog(ctx context.Context, modelPath, logPath string, o LogOptions) (*Log
 		return nil, err
 	}
 	for {
-		m, err := open(log.Signature)
+		m, err := openFitting(ctx, log, open)
 		if err != nil {
 			return nil, err
 		}
@@ -65,4 +65,27 @@ func GateLog(ctx context.Context, modelPath, logPath string, o LogOptions) (*Log
 			return nil, err
 		}
 	}
+}
+
+// openFitting opens the model in the first reading of the log that it can take. If there is none,
+// its crashes are reported for the plainest reading.
+func openFitting(ctx context.Context, log *logs.Log, open func(sim.Signature) (*Model, error)) (*Model, error) {
+	signatures := log.Signatures()
+	for i := 0; i < len(signatures) && len(signatures) > 1; i++ {
+		m, err := open(signatures[i])
+		if errors.Is(err, sim.ErrTimeout) {
+			return nil, err
+		} else if err != nil {
+			continue
+		}
+		takes, err := log.Takes(ctx, m.Sim)
+		if takes && err == nil {
+			return m, nil
+		}
+		_ = m.Close() // it has answered all that it will
+		if err != nil {
+			return nil, err
+		}
+	}
+	return open(signatures[0])
 }

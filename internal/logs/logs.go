@@ -31,6 +31,7 @@ type Log struct {
 	path   string
 	file   *os.File
 	npz    *npzReader // nil for text
+	json   bool
 	schema *schema
 	read   func(context.Context, []page) ([]page, error)
 	pages  []page // read, and not yet linked
@@ -110,6 +111,7 @@ func (l *Log) openFormat() error {
 	if err != nil {
 		return err
 	}
+	_, l.json = reader.format.(*jsonLines)
 	l.schema, l.read = reader.schema, reader.readRound
 	return nil
 }
@@ -147,6 +149,41 @@ func (l *Log) restart(ctx context.Context, whole [2]bool) error {
 	return ErrRestart
 }
 
+// Signatures lists the ways to read the log, starting with its Signature. A column cannot show
+// whether it holds a number or a vector of one, as JSON does.
+func (l *Log) Signatures() []sim.Signature {
+	forms := func(layout sim.Layout) []sim.Layout {
+		other := sim.Layout{Form: sim.Scalar, Kinds: layout.Kinds}
+		if layout.Form == sim.Scalar {
+			other.Form, other.Shape = sim.Array, []int{1}
+		}
+		if layout.Size() > 1 || l.json {
+			return []sim.Layout{layout}
+		}
+		return []sim.Layout{layout, other}
+	}
+	var all []sim.Signature
+	for _, state := range forms(l.Signature.State) {
+		for _, action := range forms(l.Signature.Action) {
+			all = append(all, sim.Signature{State: state, Action: action})
+		}
+	}
+	return all
+}
+
+// Takes reports whether a model gets through the first row without a crash. It is for use before
+// [Log.Gate].
+func (l *Log) Takes(ctx context.Context, model sim.Model) (bool, error) {
+	if len(l.pages) == 0 {
+		return true, nil
+	}
+	b := l.Signature.NewBatch(1)
+	b.State.SetRow(0, l.schema.of(l.pages[0].values, state))
+	b.Action.SetRow(0, l.schema.of(l.pages[0].values, action))
+	err := model.Step(ctx, b)
+	return b.Fault[0] == nil, err
+}
+
 // place names a row.
 func (l *Log) place(line int) string {
 	if l.npz != nil {
@@ -167,8 +204,8 @@ func noTransitions(path string) error { return fmt.Errorf("%s: the log holds no 
 
 func (s *schema) layout(r role, whole bool) sim.Layout {
 	layout := sim.Layout{Form: sim.Array, Kinds: slices.Repeat([]sim.Kind{sim.Float64}, s.size(r)), Shape: s.shape[r]}
-	if layout.Shape == nil {
-		layout.Form = sim.Scalar
+	if len(layout.Shape) == 0 || whole && s.unsure[r] {
+		layout.Form, layout.Shape = sim.Scalar, nil
 	}
 	if whole {
 		layout.Kinds = slices.Repeat([]sim.Kind{sim.Integer}, s.size(r))

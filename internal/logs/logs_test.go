@@ -65,7 +65,7 @@ const rows = "0.5,0,1,1.5,0,1.5\n1.5,0,1,2.5,0,2.5\n7,0,-1,6,0,6\n"
 
 var spellings = map[string]string{
 	"numbered": "state_0,state_1,action,next_state_0,next_state_1,reward\n" + rows,
-	"brackets": "Obs[0],Obs[1],Act,NextObs[0],NextObs[1],Rew\n" + rows,
+	"brackets": "Obs[0],Obs[1],Act[0],NextObs[0],NextObs[1],Rew\n" + rows,
 	"short":    "s1,s2,a,s1',s2',r\n" + rows,
 	"named":    "x,d,action,x_next,next d,reward\n" + rows,
 	"prefixed": "state.x,state.v,action,next_state.x,next_state.v,reward\n" + rows,

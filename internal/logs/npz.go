@@ -77,14 +77,11 @@ func (z *npzReader) openFields(members []*zip.File) error {
 			if r == state && f.period > 0 && z.columns[next] == nil {
 				z.columns[next] = z.columns[state]
 			}
-			// Replay buffers keep a discrete action, or state, in a column of its own.
-			if len(shapes[r]) == 0 || slices.Equal(shapes[r], []int{1}) && f.kind != 'f' {
-				shapes[r] = nil
-			}
 		}
 		if len(z.columns[r]) > 1 {
 			shapes[r] = []int{total}
 		}
+		z.unsure[r] = slices.Equal(shapes[r], []int{1})
 	}
 	return z.measure(shapes)
 }

@@ -47,7 +47,10 @@ type schema struct {
 	names   []string     // of the file's columns, keys or arrays
 	columns [roles][]int // into names, in the order of the components
 	shape   [roles][]int // nil for a bare number
-	offset  [roles + 1]int
+	// unsure marks a shape of (1) that comes from a name like action_0, or from an array's axis.
+	// That is also how a discrete value is commonly stored.
+	unsure [roles]bool
+	offset [roles + 1]int
 }
 
 func (s *schema) has(r role) bool                    { return s.size(r) > 0 }

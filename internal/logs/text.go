@@ -84,7 +84,7 @@ func (t *textReader) measureRow(_ int, cells []string) error {
 		} else if len(columns) == 1 {
 			shapes[r] = table.Shape(cells[columns[0]], len(values))
 			if shapes[r] == nil && strings.ContainsAny(t.names[columns[0]], "0123456789") { // action_0
-				shapes[r] = []int{1}
+				shapes[r], t.unsure[r] = []int{1}, true
 			}
 		}
 	}

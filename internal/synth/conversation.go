@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/ringfence/ringfence/internal/llm"
 	"github.com/ringfence/ringfence/internal/transcript"
@@ -78,9 +80,27 @@ func (c *Conversation) ask(ctx context.Context, p llm.Prompt) (reply llm.Reply, 
 	if need := p.Tokens(); c.Tokens.Total()+need > c.Budget {
 		return reply, false, fmt.Errorf("%w: the next prompt takes about %d, and %d are left", errBudget, need, max(c.Budget-c.Tokens.Total(), 0))
 	}
-	defer work.Track(ctx, "waiting for the language model", 1)(1)
+	defer countSeconds(ctx, "seconds waited for the language model")()
 	if reply, err = c.Provider.Ask(ctx, p); err == nil {
 		c.Requests++
 	}
 	return reply, false, err
+}
+
+// countSeconds reports the passing of time as progress, until it is stopped.
+func countSeconds(ctx context.Context, task string) (stop func()) {
+	advance := work.Track(ctx, task, 0)
+	ctx, cancel := context.WithCancel(ctx)
+	var counting sync.WaitGroup
+	counting.Go(func() {
+		for ticks := time.Tick(time.Second); ; {
+			select {
+			case <-ticks:
+				advance(1)
+			case <-ctx.Done():
+				return
+			}
+		}
+	})
+	return func() { cancel(); counting.Wait() }
 }
