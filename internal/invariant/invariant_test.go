@@ -122,6 +122,7 @@ func TestOtherAlgebra(t *testing.T) {
 	check(t, []pair{
 		{"squares from inside", inside.blocking(ring), inside.blocking("(x - 12.0) * (x - 12.0) + y * y >= 12.25"), "reals gauge"},
 		{"negated squares from inside", inside.blocking(ring), inside.blocking("not (x - 12) ** 2 + y ** 2 < 3.5 ** 2"), "reals gauge"},
+		{"strict squares from inside", inside.blocking(ring), inside.blocking("(x - 12) ** 2 + y ** 2 > 12.25"), "reals gauge"},
 		{"squares for the ring", plane{}.blocking(ring), plane{}.blocking("12.25 <= (x - 12) ** 2 + y ** 2 <= 25"), "reals exact"},
 		{"all rewritten", plane{}.blocking(ring), rewritten.blocking("x * x - 24 * x + y * y + 119 <= 0"), "reals gauge"},
 		{"far from the origin", plane{start: "5000, 0", reward: "x"}.blocking("3.5 <= math.hypot(x - 5012, y) <= 5"),
@@ -138,6 +139,8 @@ func TestOtherAlgebra(t *testing.T) {
 		{"cancellation out of the way", cart(move, "x"), cart(move, "(x + 1e9) - 1e9 if abs(x - 3.3) < 1e-5 else x"), "unknown"},
 		{"cancellation in a test", cart(move, "float(x < 7.7)"), cart(move, "float(x + 1e9 < 7.7 + 1e9)"), "unknown"},
 		{"strict at a clamp", cart(farClamp, "float(x < 0.3 * 17)"), cart(farClamp, "float(x <= 0.3 * 17)"), "unknown"},
+		{"strict from a fixed start", line("[0.0, 0.0]", push, "x += action / 2", "float(x < 4)"),
+			line("[0.0, 0.0]", push, "x += action / 2", "float(x <= 4)"), "unknown"},
 		{"rounding at a clamp", cart(farClamp, "float(x >= 0.3 * 17)"), cart(farClamp, "float(x * 3 >= 15.3)"), "unknown"},
 		{"rounding at an earlier clamp", cart("v = float(x >= 0.3 * 17)\n"+farClamp, "v"), cart("v = float(x * 3 >= 15.3)\n"+farClamp, "v"), "unknown"},
 		{"rounding on a grid", grid(2000, "False", "float(x + y <= 403)"), grid(2000, "False", "float((x + y) * 0.1 <= 40.3)"), "unknown"},

@@ -19,7 +19,7 @@ func (s *System) Agreement(invariant *graph.Node) (equality Equality, wrong []fl
 	if s.Within((s.Limit-s.Used)/2, func() { bits = a.holds(c) }); bits {
 		return Bits, nil, nil
 	}
-	if a.drifting = s.drifting(); a.wrong != nil || !a.holds(c) {
+	if a.spread = s.spread(); a.wrong != nil || !a.holds(c) {
 		if a.wrong != nil {
 			return "", a.wrong, errors.New("the model differs from the world within the invariant")
 		}
@@ -51,8 +51,8 @@ func (s *System) Comparison(invariant *graph.Node) solve.Case {
 // empty or has the same values on both sides.
 type agreement struct {
 	*System
-	drifting []bool    // by input; when set, algebra is allowed
-	wrong    []float64 // inputs at which the model was seen to be wrong
+	spread *spread   // when set, algebra is allowed
+	wrong  []float64 // inputs at which the model was seen to be wrong
 }
 
 func (a *agreement) holds(c solve.Case) bool {
@@ -70,8 +70,8 @@ func (a *agreement) holds(c solve.Case) bool {
 	if c = a.pinned(v); !slices.Equal(c.Values, v.Values) {
 		return a.holds(c)
 	}
-	m := newMatcher(a.System, v, a.drifting)
-	if a.drifting != nil {
+	m := newMatcher(a.System, v, a.spread)
+	if a.spread != nil {
 		if twins := m.twinTests(); len(twins) > 0 {
 			return a.holds(a.untied(c, twins))
 		}

@@ -59,7 +59,7 @@ func TestAgreementHoldsAtSampledPoints(t *testing.T) {
 		c := s.Comparison(s.All(s.Between(s.State[0], low, low+6), s.Between(s.State[1], low, low+6)))
 		worst := Identical
 		if !(&agreement{System: s}).holds(c) {
-			if worst, s.Used = Tolerated, 0; !(&agreement{System: s, drifting: s.drifting()}).holds(c) {
+			if worst, s.Used = Tolerated, 0; !(&agreement{System: s, spread: s.spread()}).holds(c) {
 				continue
 			}
 		}

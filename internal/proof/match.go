@@ -17,17 +17,17 @@ import (
 // call becomes that call plus a bounded error, so matching values end up in the same atoms.
 type matcher struct {
 	*solve.View
-	system   *System
-	drifting []bool
-	polys    poly.Expander
+	system *System
+	spread *spread
+	polys  poly.Expander
 
 	calls, divisors []*graph.Node        // those that later ones may stand for
 	merged          map[*graph.Node]bool // calls that have a match
 	blocker         *graph.Node          // a choice that keeps two tests from being twins
 }
 
-func newMatcher(s *System, v *solve.View, drifting []bool) *matcher {
-	m := &matcher{View: v, system: s, drifting: drifting, merged: map[*graph.Node]bool{}}
+func newMatcher(s *System, v *solve.View, spread *spread) *matcher {
+	m := &matcher{View: v, system: s, spread: spread, merged: map[*graph.Node]bool{}}
 	m.polys = poly.Expander{Known: m.known, Atom: m.atom, Reciprocal: m.reciprocal}
 	return m
 }
@@ -176,11 +176,11 @@ func (m *matcher) callGap(n, other *graph.Node) float64 {
 		slope = over.Square().Neg().Add(interval.Point(1)).Sqrt().Inverse()
 	case graph.Mod, graph.Fmod:
 		// Where only one of them has wrapped, the argument is at a tie.
-		if period := n.Args[1]; period.IsConst() && gap.Hi <= Tolerance && m.drifts(n.Args[0]) {
+		if period := n.Args[1]; period.IsConst() && gap.Hi <= Tolerance && m.follows(n, m.spread.drifting) {
 			return gap.Add(interval.Point(math.Abs(period.Value) * 0x1p-50)).Hi
 		}
 	case graph.Floor, graph.Ceil, graph.Trunc, graph.Round:
-		if gap.Hi <= Tolerance && m.drifts(n.Args[0]) {
+		if gap.Hi <= Tolerance && m.follows(n, m.spread.drifting) {
 			return 0
 		}
 	}

@@ -87,10 +87,10 @@ func (s *System) IsWrongAt(p Point) bool {
 // Survey plays a few episodes, much of the time on the ends and middles of ranges, where exact
 // values get hit. It returns the states seen, and the first point at which the programs part.
 func (s *System) Survey() (states [][]float64, parted *Point) {
-	const episodes, work = 48, 1_500_000
-	stream := random.New(0)
-	steps := min(s.Steps, 1000, 1+work/episodes/len(s.tape.Nodes))
-	for episode := 0; episode < episodes && parted == nil && !s.Spent(); episode++ {
+	const episodes, work = 48, 1_000_000
+	stream, stop := random.New(0), s.Used+work
+	steps := min(s.Steps, 500, 1+work/2/len(s.tape.Nodes))
+	for episode := 0; episode == 0 || episode < episodes && parted == nil && s.Used < stop && !s.Spent(); episode++ {
 		state := make([]float64, len(s.State))
 		for i := range state {
 			state[i] = pick(stream, s.Start(i), false, episode%2 == 0)

@@ -12,7 +12,8 @@ import (
 // Twin tests, such as hypot(x, y) < 3 and x*x + y*y < 9, are one test of real numbers. In floats
 // they part only at a tie, within rounding of the threshold. A proof over the reals sets ties
 // aside, so it takes twins only on quantities that vary continuously: on a grid or at a clamp a
-// tie is no accident. A strict test is never the twin of one that is not.
+// tie is no accident. Tests that differ in strictness part at every exact hit, so their quantity
+// must also carry the randomness of the start, whatever the actions.
 
 // A pairing is a test and a condition that it equals except at ties.
 type pairing struct{ test, twin *graph.Node }
@@ -101,19 +102,23 @@ func (m *matcher) square(n *graph.Node) (sum poly.Poly) {
 // twin returns the other test or its negation, whichever is the twin of test, or else nil.
 func (m *matcher) twin(test, other comparison) *graph.Node {
 	equal := test.Op == graph.Equal
-	twin, sign := other.Node, 1.0
 	if equal != (other.Op == graph.Equal) {
 		return nil
-	} else if test.Op != other.Op { // a < b is the negation of b <= a
-		twin, sign = m.system.Not(twin), -1
 	}
 	for _, p := range test.margins {
 		for _, q := range other.margins {
 			k, d := m.proportion(p, q)
-			if d == nil || k*sign < 0 && !equal {
+			if d == nil {
 				continue
 			}
-			if !slices.ContainsFunc(test.Args, m.drifts) || !slices.ContainsFunc(other.Args, m.drifts) {
+			twin, inputs := other.Node, m.spread.drifting
+			if k < 0 && !equal {
+				twin = m.system.Not(twin)
+			}
+			if !equal && (test.Op == other.Op) != (k > 0) { // < against <=
+				inputs = m.spread.scattered
+			}
+			if !m.follows(test.Node, inputs) || !m.follows(other.Node, inputs) {
 				if choice := solve.Outermost(test.Node, other.Node); choice != nil && !m.Range(test.Node).IsPoint() {
 					m.blocker = choice
 				}
@@ -160,53 +165,4 @@ func (m *matcher) isNarrow(d poly.Poly, limit float64, a, b *graph.Node) bool {
 		}
 	}
 	return true
-}
-
-// drifts reports whether n varies continuously, whichever way its choices go.
-func (m *matcher) drifts(n *graph.Node) bool {
-	nodes := graph.Sorted(n)
-	m.system.Used += 10 * len(nodes)
-	return !m.Range(n).IsPoint() && continuous(nodes, m.drifting, true)[n]
-}
-
-// drifting tells for each input whether it can vary continuously.
-func (s *System) drifting() []bool {
-	drifting := make([]bool, len(s.Inputs))
-	for i, input := range s.Inputs {
-		if drifting[i] = !input.Whole && !input.Range.IsPoint(); i < len(s.State) {
-			drifting[i] = !s.Start(i).IsPoint()
-		}
-	}
-	for changed := true; changed && !s.Spent(); {
-		varies := continuous(s.tape.Nodes, drifting, false)
-		s.Used += len(s.tape.Nodes)
-		changed = false
-		for i, next := range s.World.Next {
-			if varies[next] && !drifting[i] {
-				drifting[i], changed = true, true
-			}
-		}
-	}
-	return drifting
-}
-
-// continuous tells which of the sorted nodes follow a drifting input: on every branch of their
-// choices, or on some.
-func continuous(nodes []*graph.Node, drifting []bool, everyBranch bool) map[*graph.Node]bool {
-	varies := map[*graph.Node]bool{}
-	for _, n := range nodes {
-		switch {
-		case n.Op == graph.Input:
-			varies[n] = drifting[int(n.Value)]
-		case n.Op.IsCondition() || n.Op >= graph.Floor && n.Op <= graph.Round || n.Op == graph.FloorDiv:
-		case n.Op == graph.CopySign:
-			varies[n] = varies[n.Args[0]]
-		case solve.IsChoice(n) && everyBranch:
-			yes, no := solve.Branches(n)
-			varies[n] = varies[yes] && varies[no]
-		default:
-			varies[n] = slices.ContainsFunc(n.Args, func(arg *graph.Node) bool { return varies[arg] })
-		}
-	}
-	return varies
 }

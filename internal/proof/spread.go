@@ -1,0 +1,71 @@
+package proof
+
+import (
+	"slices"
+
+	"github.com/ringfence/ringfence/internal/graph"
+	"github.com/ringfence/ringfence/internal/solve"
+)
+
+// A spread tells, by input, which ones are unlikely to hit a given number exactly.
+type spread struct {
+	drifting  []bool // it can vary continuously, with the start or with the actions
+	scattered []bool // it starts at random, and no step puts a fixed value in its place
+}
+
+func (s *System) spread() *spread {
+	drifting, scattered := make([]bool, len(s.Inputs)), make([]bool, len(s.Inputs))
+	for i, input := range s.Inputs {
+		if drifting[i] = !input.Whole && !input.Range.IsPoint(); i < len(s.State) {
+			drifting[i], scattered[i] = !s.Start(i).IsPoint(), !s.Start(i).IsPoint()
+		}
+	}
+	s.settle(drifting, false)
+	s.settle(scattered, true)
+	return &spread{drifting, scattered}
+}
+
+// settle passes marks on from step to step. It adds those that some branch gives a component, or
+// else takes away those that not every branch keeps.
+func (s *System) settle(marked []bool, everyBranch bool) {
+	for changed := true; changed && !s.Spent(); {
+		varies := continuous(s.tape.Nodes, marked, everyBranch)
+		s.Used += len(s.tape.Nodes)
+		changed = false
+		for i, next := range s.World.Next {
+			if marked[i] == everyBranch && varies[next] != everyBranch {
+				marked[i], changed = varies[next], true
+			}
+		}
+	}
+}
+
+// follows reports whether an argument of n varies continuously with a marked input, whichever way
+// its choices go.
+func (m *matcher) follows(n *graph.Node, marked []bool) bool {
+	nodes := graph.Sorted(n)
+	m.system.Used += 10 * len(nodes)
+	varies := continuous(nodes, marked, true)
+	return slices.ContainsFunc(n.Args, func(arg *graph.Node) bool { return varies[arg] && !m.Range(arg).IsPoint() })
+}
+
+// continuous tells which of the sorted nodes follow a marked input: on every branch of their
+// choices, or on some.
+func continuous(nodes []*graph.Node, marked []bool, everyBranch bool) map[*graph.Node]bool {
+	varies := map[*graph.Node]bool{}
+	for _, n := range nodes {
+		switch {
+		case n.Op == graph.Input:
+			varies[n] = marked[int(n.Value)]
+		case n.Op.IsCondition() || n.Op >= graph.Floor && n.Op <= graph.Round || n.Op == graph.FloorDiv:
+		case n.Op == graph.CopySign:
+			varies[n] = varies[n.Args[0]]
+		case solve.IsChoice(n) && everyBranch:
+			yes, no := solve.Branches(n)
+			varies[n] = varies[yes] && varies[no]
+		default:
+			varies[n] = slices.ContainsFunc(n.Args, func(arg *graph.Node) bool { return varies[arg] })
+		}
+	}
+	return varies
+}
