@@ -45,7 +45,7 @@ func Enclosed(ctx context.Context, world *graph.Program, spec sim.Spec, steps in
 
 func (s *search) enclosure() Enclosure {
 	unknown := Enclosure{Description: "no guard of the world was shown to seal off a region of free motion"}
-	guards := s.fences(append(slices.Clone(s.World.Next), s.World.Done), s.World)
+	guards := s.barriers()
 	if len(guards) == 0 {
 		return unknown
 	}

@@ -1,6 +1,7 @@
 package invariant
 
 import (
+	"math"
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/formula"
@@ -42,6 +43,11 @@ func (s *search) guards(roots []*graph.Node, of proof.Transition) (guards []*gra
 	return guards
 }
 
+// barriers returns the plain fences among the guards that steer or end the world's episodes.
+func (s *search) barriers() []*graph.Node { return s.plain(s.fences(s.steering(), s.World)) }
+
+func (s *search) steering() []*graph.Node { return append(slices.Clone(s.World.Next), s.World.Done) }
+
 // fences returns the guards that never changed in the states seen, each the way round that held.
 func (s *search) fences(roots []*graph.Node, of proof.Transition) []*graph.Node {
 	var both []*graph.Node
@@ -49,6 +55,33 @@ func (s *search) fences(roots []*graph.Node, of proof.Transition) []*graph.Node 
 		both = append(both, guard, s.opposite(guard))
 	}
 	return s.unrefuted(both)
+}
+
+// plain leaves out the fences that also look at the velocity of what another looks at. Those come
+// from tests of points along the way, which the fence on the landing covers.
+func (s *search) plain(fences []*graph.Node) []*graph.Node {
+	var positions [][]int
+	for _, fence := range fences {
+		if used := s.components(fence); !slices.ContainsFunc(positions, func(p []int) bool { return slices.Equal(p, used) }) {
+			positions = append(positions, used)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(fences), func(fence *graph.Node) bool {
+		used := s.components(fence)
+		return slices.ContainsFunc(positions, func(p []int) bool { return len(p) < len(used) && slices.Equal(s.causes(p), used) })
+	})
+}
+
+// eased returns each threshold moved out a little, for a world that rounds its state after the test.
+func (s *search) eased(fences []*graph.Node) (eased []*graph.Node) {
+	for _, fence := range fences {
+		if k := slices.IndexFunc(fence.Args, (*graph.Node).IsConst); k >= 0 && (fence.Op == graph.Less || fence.Op == graph.LessEq) {
+			args, limit := slices.Clone(fence.Args), fence.Args[k].Value
+			args[k] = s.Const(roundTo(limit+float64(float64(2*k-1)*0.002*max(1, math.Abs(limit))), 4))
+			eased = append(eased, s.Apply(fence.Op, args...))
+		}
+	}
+	return eased
 }
 
 // opposite is the negation, but for NaN, and reads better.
@@ -78,8 +111,7 @@ func (s *search) unrefuted(conds []*graph.Node) []*graph.Node {
 // cells proposes to rule out each piece into which the world's comparisons cut the space, where
 // no state was seen. It finds a room that several walls make and that no one guard describes.
 func (s *search) cells(kept []*graph.Node) (candidates []*graph.Node) {
-	tests := slices.DeleteFunc(s.guards(append(slices.Clone(s.World.Next), s.World.Done), s.World),
-		func(n *graph.Node) bool { return n.Args[0].Op.IsCondition() })
+	tests := slices.DeleteFunc(s.plain(s.guards(s.steering(), s.World)), 		func(n *graph.Node) bool { return n.Args[0].Op.IsCondition() })
 	given := s.All(kept...)
 	var cut func(cell, tests []*graph.Node)
 	cut = func(cell, tests []*graph.Node) {

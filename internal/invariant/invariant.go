@@ -110,14 +110,14 @@ func (s *search) parting(p proof.Point) string {
 
 // findClauses tries bounds alone, and then ever more kinds of fence, each with less patience.
 func (s *search) findClauses() Result {
-	guards := s.fences(append(slices.Clone(s.World.Next), s.World.Done), s.World)
+	guards := s.barriers()
 	kept := s.bounds(nil, guards)
 	result := s.conclude(kept, clauseWork/4)
 	all := slices.Concat(guards, s.fences(s.World.Roots(), s.World), s.fences(s.Model.Roots(), s.Model))
 	var tried []*graph.Node
 	for stage, propose := range []func() []*graph.Node{
 		func() []*graph.Node { return guards },
-		func() []*graph.Node { return all },
+		func() []*graph.Node { return append(s.eased(guards), all...) },
 		func() []*graph.Node { return append(s.bounds(slices.Concat(kept, all), all), all...) }, // bounds that rest on a fence
 		func() []*graph.Node { return append(s.cells(kept), guards...) },
 	} {

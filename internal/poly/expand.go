@@ -78,6 +78,8 @@ func (e *Expander) expand(n *graph.Node) Poly {
 		if n.Args[0].Op == graph.Sqrt {
 			return e.Of(n.Args[0])
 		}
+	case graph.Float32:
+		return e.Of(n.Args[0]).Scale(interval.Of(1-0x1p-24, 1+0x1p-24)).Plus(Constant(interval.Around(0x1p-149)))
 	case graph.Neg:
 		return e.Of(n.Args[0]).Scale(interval.Point(-1))
 	case graph.Add:

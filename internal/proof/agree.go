@@ -155,7 +155,7 @@ func (a *agreement) pinned(v *solve.View) solve.Case {
 	return solve.Case{Given: v.Given, Goal: v.Goal, Values: c.Values}
 }
 
-// Sources returns n and each value that it may pass on through its choices.
+// Sources returns n and each value that it may pass on through its choices, perhaps rounded to float32.
 func Sources(n *graph.Node) (sources []*graph.Node) {
 	passed := map[*graph.Node]bool{n: true}
 	for _, n := range slices.Backward(graph.Sorted(n)) {
@@ -165,6 +165,8 @@ func Sources(n *graph.Node) (sources []*graph.Node) {
 		if sources = append(sources, n); solve.IsChoice(n) {
 			yes, no := solve.Branches(n)
 			passed[yes], passed[no] = true, true
+		} else if n.Op == graph.Float32 {
+			passed[n.Args[0]] = true
 		}
 	}
 	return sources

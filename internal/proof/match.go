@@ -71,8 +71,9 @@ func (m *matcher) gap(a, b *graph.Node) float64 {
 
 func (m *matcher) areClose(a, b *graph.Node) bool { return m.gap(a, b) <= Tolerance }
 
+// known treats a value that the case holds still as a constant.
 func (m *matcher) known(n *graph.Node) poly.Poly {
-	if r := m.Range(n); r.IsPoint() && r.IsFinite() {
+	if r := m.Range(n); r.IsFinite() && r.Hi-r.Lo <= literalSlack*max(1, r.Mag()) {
 		return poly.Constant(r)
 	}
 	return nil

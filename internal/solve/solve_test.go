@@ -24,7 +24,11 @@ func geometry(s *lanestest.Source) []*graph.Node {
 	divisor := []*graph.Node{norm, apply(graph.Max, s.Number(), norm), apply(graph.Add, norm, s.Const(s.Argument()))}[s.IntN(3)]
 	p, q := mix(x, apply(graph.Cos, angle)), mix(y, apply(graph.Sin, angle))
 	u, w := mix(apply(graph.Div, x, divisor), s.Input(0)), mix(apply(graph.Div, y, divisor), s.Input(1))
+	along := func(op graph.Op, from *graph.Node) *graph.Node {
+		return mix(from, apply(graph.Mul, norm, apply(op, angle)))
+	}
 	return []*graph.Node{
+		apply(graph.Hypot, along(graph.Cos, x), along(graph.Sin, y)), apply(graph.Hypot, apply(graph.Div, x, divisor), apply(graph.Div, y, divisor)),
 		norm, p, u, mix(p, q), mix(x, y), apply(graph.Hypot, p, q), apply(graph.Hypot, u, w), apply(graph.Hypot, mix(x, y), mix(x, y)),
 		apply(graph.Add, apply(graph.Mul, p, p), apply(graph.Mul, q, q)), apply(graph.Hypot, x, y, s.Number()),
 	}
