@@ -12,9 +12,9 @@ func Forward(n *graph.Node, args []Interval) Interval {
 	a, b := args[0], args[len(args)-1]
 	switch n.Op {
 	case graph.Less:
-		return condition(a.Lo < b.Hi, a.Hi >= b.Lo || a.NaN || b.NaN)
+		return condition(a.Lo < b.Hi && !isTwice(n), a.Hi >= b.Lo || a.NaN || b.NaN)
 	case graph.LessEq:
-		return condition(a.Lo <= b.Hi, a.Hi > b.Lo || a.NaN || b.NaN)
+		return condition(a.Lo <= b.Hi, a.Hi > b.Lo && !isTwice(n) || a.NaN || b.NaN)
 	case graph.Equal:
 		if isTwice(n) {
 			return condition(a.Lo <= a.Hi, a.NaN)

@@ -171,20 +171,19 @@ func (q quantity) fixed() (candidates []bound) {
 	if math.Abs(a-1) <= 1e-6 { // it only drifts
 		return nil
 	}
+	limit := math.Inf(1)
 	if a < 1 {
-		limit := max((near-float64(a*c))/(1-a), q.start.Mag())
+		limit = max((near-float64(a*c))/(1-a), q.start.Mag())
 		candidates = append(candidates, around(limit))
 	}
 	// Drag that is not linear defeats that, and shows only once the solver bisects.
-	if len(candidates) == 0 && !q.holds(around(3*c)) {
-		return nil
-	}
+	loose := limit > 1.2*c && q.holds(around(min(0.8*limit, 3*c)))
 	for _, factor := range []float64{1.02, 1.1, 1.3, 1.8, 3} {
-		candidates = append(candidates, around(factor*c))
+		if loose || factor*c > limit {
+			candidates = append(candidates, around(factor*c))
+		}
 	}
-	if candidates[0].Hi > 1.2*c && q.holds(around(0.9*candidates[0].Hi)) { // the limit was too loose
-		slices.SortStableFunc(candidates, func(a, b bound) int { return cmp.Compare(a.Hi, b.Hi) })
-	}
+	slices.SortFunc(candidates, func(a, b bound) int { return cmp.Compare(a.Hi, b.Hi) })
 	return candidates
 }
 

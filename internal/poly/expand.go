@@ -169,6 +169,10 @@ func (e *Expander) findSquares(n *graph.Node) []Poly {
 	switch {
 	case n.Op == graph.Mul && a == b:
 		return rounded([]Poly{e.Of(a)}, oneRounding)
+	case n.Op == graph.Mul && b.Op == graph.Mul && b.Args[0] == a && b.Args[1].Op == graph.Const: // k·a·a
+		if weight = interval.Point(b.Args[1].Value); weight.Lo > 0 && weight.IsFinite() {
+			return rounded([]Poly{e.Of(a)}, weight.Sqrt().Mul(Library))
+		}
 	case n.Op == graph.Mul && weighted:
 		return rounded(e.Squares(a), weight.Sqrt().Mul(oneRounding))
 	case n.Op == graph.Div && weighted:

@@ -15,7 +15,7 @@ func TestPolynomialsContainWhatIsComputed(t *testing.T) {
 	for seed := range uint64(1500) {
 		s := lanestest.New(seed, 3, 25)
 		x, y := s.Number(), s.Number()
-		squares := s.Apply(graph.Add, s.Apply(graph.Div, s.Apply(graph.Mul, x, x), s.Number()), s.Apply(graph.Mul, y, y))
+		squares := s.Apply(graph.Add, s.Apply(graph.Div, s.Apply(graph.Mul, x, x), s.Number()), s.Apply(graph.Mul, y, s.Apply(graph.Mul, y, s.Number())))
 		nodes := tape.New(s.Apply(graph.Sqrt, squares), s.Number(), s.Number())
 		var e Expander
 		for range 8 {

@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -75,19 +76,15 @@ func (a *agreement) holds(c solve.Case) bool {
 		if twins := m.twinTests(); len(twins) > 0 {
 			return a.holds(a.untied(c, twins))
 		}
-		same = m.areClose
+		still := m.still()
+		same = func(want, got *graph.Node) bool { return m.areClose(want, got) || still.areClose(want, got) }
 	}
 	open := Differences(c.Values, same)
 	if open == nil {
 		return true
 	}
-	choice := m.blocker
-	if choice == nil {
-		choice = FirstUnshared(open, m.merged)
-	}
-	if choice == nil {
-		choice = solve.Outermost(c.Values[0]) // they may differ only where both raise
-	}
+	// Failing all else, they may differ only where both raise.
+	choice := cmp.Or(m.blocker, FirstUnshared(open, m.merged), m.unbounded(open), solve.Outermost(c.Values[0]))
 	if choice == nil {
 		return a.isEmpty(c)
 	}
@@ -110,6 +107,17 @@ func (a *agreement) isEmpty(c solve.Case) bool {
 		}
 	}
 	return answer.Status == solve.Impossible
+}
+
+// unbounded returns a choice that algebra cannot see through, since a branch of it is finite only
+// where it is taken. That is so of a / n if n > 1.
+func (m *matcher) unbounded(open []*graph.Node) *graph.Node {
+	for _, n := range graph.Sorted(open...) {
+		if m.spread != nil && n.Op == graph.Select && !m.Range(n).IsFinite() {
+			return n
+		}
+	}
+	return nil
 }
 
 // Differences returns the pairs of a comparison that are not the same.

@@ -28,7 +28,7 @@ type matcher struct {
 
 func newMatcher(s *System, v *solve.View, spread *spread) *matcher {
 	m := &matcher{View: v, system: s, spread: spread, merged: map[*graph.Node]bool{}}
-	m.polys = poly.Expander{Known: m.known, Atom: m.atom, Reciprocal: m.reciprocal}
+	m.polys = poly.Expander{Atom: m.atom, Reciprocal: m.reciprocal}
 	return m
 }
 
@@ -71,7 +71,13 @@ func (m *matcher) gap(a, b *graph.Node) float64 {
 
 func (m *matcher) areClose(a, b *graph.Node) bool { return m.gap(a, b) <= Tolerance }
 
-// known treats a value that the case holds still as a constant.
+// still returns a matcher that takes for a constant any value that the case holds still.
+func (m *matcher) still() *matcher {
+	other := newMatcher(m.system, m.View, m.spread)
+	other.polys.Known = other.known
+	return other
+}
+
 func (m *matcher) known(n *graph.Node) poly.Poly {
 	if r := m.Range(n); r.IsFinite() && r.Hi-r.Lo <= literalSlack*max(1, r.Mag()) {
 		return poly.Constant(r)

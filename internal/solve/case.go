@@ -128,6 +128,9 @@ func (s *Solver) Look(c Case) *View {
 func (v *View) simplified() (c Case, changed bool) {
 	c, taken := v.Case, map[*graph.Node]*graph.Node{}
 	for _, n := range v.tape.Nodes {
+		if n.Op >= graph.Floor && n.Op <= graph.Round && v.whole[v.tape.Place(n.Args[0].ID)] {
+			taken[n] = n.Args[0]
+		}
 		if !IsChoice(n) {
 			continue
 		}

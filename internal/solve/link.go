@@ -91,6 +91,8 @@ func (v *View) link() {
 			if from != target && (from.kind == signed) == (target.kind == signed) && from.isWithin(target) {
 				if first, ok := v.remove(target.vector, from); ok {
 					firsts = append(firsts, first)
+				} else if first, ok := shifted(target, from); ok {
+					firsts = append(firsts, first)
 				}
 			}
 		}
@@ -99,6 +101,20 @@ func (v *View) link() {
 			v.links[target.place] = append(v.links[target.place], v.extend(link{target, []part{first}}, measures))
 		}
 	}
+}
+
+// shifted writes a vector as another plus a rest, if some monomial is gone from the rest. That is
+// how two points along one step relate.
+func shifted(target, from *measure) (part, bool) {
+	if len(target.vector) != len(from.vector) || from.kind == signed {
+		return part{}, false
+	}
+	rest := make([]poly.Poly, len(from.vector))
+	for i, component := range from.vector {
+		rest[i] = target.vector[i].Minus(1, component)
+	}
+	isGone := func(m poly.Monomial) bool { return largest(rest, []poly.Monomial{m}) == 0 }
+	return part{from, interval.Point(1), rest}, slices.ContainsFunc(from.varies, isGone)
 }
 
 // extend takes out of the rest each vector of known length that fits.

@@ -68,13 +68,16 @@ func (v *View) narrow(b box, rounds int) bool {
 	if b[v.tape.Place(v.Given.ID)].IsEmpty() || b[v.tape.Place(v.Goal.ID)].IsEmpty() {
 		return false
 	}
-	for round := range rounds {
+	for round := 0; round < rounds; round++ {
 		p := pass{View: v, box: b, linked: round < rounds/2}
 		if !p.forward() || !p.backward() {
 			return false
 		}
-		if v.solver.Used += 3 * len(b); !p.progress {
+		if v.solver.Used += 3 * len(b); !p.progress || v.solver.Spent() {
 			break
+		}
+		if p.decided { // which can happen only so often, and is where one fact leads to the next
+			round = -1
 		}
 	}
 	return true
@@ -82,8 +85,8 @@ func (v *View) narrow(b box, rounds int) bool {
 
 type pass struct {
 	*View
-	box              box
-	linked, progress bool
+	box                       box
+	linked, progress, decided bool
 }
 
 func (p *pass) forward() bool {
@@ -134,6 +137,7 @@ func (p *pass) meet(i int, r interval.Interval) bool {
 	}
 	r = old.Meet(r)
 	p.box[i] = r
+	p.decided = p.decided || p.tape.Nodes[i].Op.IsCondition()
 	// Halves keep the width of a finite range finite.
 	was, is := float64(old.Hi/2)-float64(old.Lo/2), float64(r.Hi/2)-float64(r.Lo/2)
 	p.progress = p.progress || is < 0.8*was || r.NaN != old.NaN || math.IsInf(was, 1) && r.Mig() > 2*old.Mig()
