@@ -56,15 +56,14 @@ func (s *search) within(radius float64) *graph.Node {
 }
 
 func (h hunt) aim(c solve.Case) *proof.Point {
-	same := func(want, got *graph.Node) bool { return want == got }
-	if h.Spent() || proof.Differences(c.Values, same) == nil {
+	if h.Spent() || proof.Differences(c.Values) == nil {
 		return nil
 	}
 	v := h.Look(c)
 	if v == nil {
 		return nil
 	}
-	open := proof.Differences(v.Values, same)
+	open := proof.Differences(v.Values)
 	if choice := proof.FirstUnshared(open, nil); choice != nil {
 		halves := h.Split(v.Case, choice)
 		if found := h.aim(halves[0]); found != nil {

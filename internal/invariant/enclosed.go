@@ -45,6 +45,9 @@ func Enclosed(ctx context.Context, world *graph.Program, spec sim.Spec, steps in
 
 func (s *search) enclosure() Enclosure {
 	unknown := Enclosure{Description: "no guard of the world was shown to seal off a region of free motion"}
+	if s.isHopeless() {
+		return Enclosure{Description: tooLarge}
+	}
 	guards := s.barriers()
 	if len(guards) == 0 {
 		return unknown

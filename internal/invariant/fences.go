@@ -111,7 +111,7 @@ func (s *search) unrefuted(conds []*graph.Node) []*graph.Node {
 // cells proposes to rule out each piece into which the world's comparisons cut the space, where
 // no state was seen. It finds a room that several walls make and that no one guard describes.
 func (s *search) cells(kept []*graph.Node) (candidates []*graph.Node) {
-	tests := slices.DeleteFunc(s.plain(s.guards(s.steering(), s.World)), 		func(n *graph.Node) bool { return n.Args[0].Op.IsCondition() })
+	tests := slices.DeleteFunc(s.plain(s.guards(s.steering(), s.World)), func(n *graph.Node) bool { return n.Args[0].Op.IsCondition() })
 	given := s.All(kept...)
 	var cut func(cell, tests []*graph.Node)
 	cut = func(cell, tests []*graph.Node) {

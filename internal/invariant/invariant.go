@@ -110,6 +110,9 @@ func (s *search) parting(p proof.Point) string {
 
 // findClauses tries bounds alone, and then ever more kinds of fence, each with less patience.
 func (s *search) findClauses() Result {
+	if s.isHopeless() {
+		return Result{Tried: tooLarge}
+	}
 	guards := s.barriers()
 	kept := s.bounds(nil, guards)
 	result := s.conclude(kept, clauseWork/4)
@@ -140,6 +143,13 @@ func (s *search) findClauses() Result {
 		result.Tried = s.account(kept, result.Tried)
 	}
 	return result
+}
+
+const tooLarge = "the programs are too large to look for an invariant"
+
+// isHopeless reports whether the whole budget would pay for only a few questions.
+func (s *search) isHopeless() bool {
+	return len(graph.Sorted(s.World.Roots()...)) > 5_000 || len(graph.Sorted(s.Model.Roots()...)) > 30_000
 }
 
 // allowsWrong reports whether the clauses hold somewhere that the model is known to be wrong.

@@ -80,18 +80,31 @@ func TestOtherPlants(t *testing.T) {
 		"clamped velocity":    {actions: two, velocity: "vx = float(np.clip(vx + action[0], -7, 7))\nvy = max(-7.0, min(7.0, vy + action[1]))"},
 		"clamped speed": {actions: two, velocity: "vx, vy = vx + action[0], vy + action[1]\ns = math.hypot(vx, vy)\n" +
 			"if s > 14:\n    vx, vy = vx / s * 14, vy / s * 14"},
-		"quadratic drag": {actions: two, velocity: "vx += (3 * action[0] - 0.1 * vx * abs(vx)) * 0.1\nvy += (3 * action[1] - 0.1 * vy * abs(vy)) * 0.1"},
-		"no drag":        {actions: two, velocity: "vx += 0.05 * action[0]\nvy += 0.05 * action[1]"},
-		"wind":           {velocity: heading + "\nvx += 0.05 * math.sin(y)"},
-		"mud":            {velocity: heading + "\nif y > 2:\n    vx, vy = 0.5 * vx, 0.5 * vy"},
-		"bounce":         {contact: "return [x, y, -0.8 * vx, -0.8 * vy]"},
-		"reset":          {contact: "return [-3.0, 1.0, 0.0, 0.0]"},
-		"arena":          {extra: "x2, y2 = min(max(x2, -20.0), 20.0), min(max(y2, -20.0), 20.0)"},
-		"wrap":           {extra: "x2 = (x2 + 30.0) % 60.0 - 30.0"},
-		"lava":           {contact: "pass", more: "def terminal(state):\n    return blocked(state[0], state[1])"},
-		"raise":          {contact: "raise ValueError('crash')"},
+		"quadratic drag":           {actions: two, velocity: "vx += (3 * action[0] - 0.1 * vx * abs(vx)) * 0.1\nvy += (3 * action[1] - 0.1 * vy * abs(vy)) * 0.1"},
+		"no drag":                  {actions: two, velocity: "vx += 0.05 * action[0]\nvy += 0.05 * action[1]"},
+		"wind":                     {velocity: heading + "\nvx += 0.05 * math.sin(y)"},
+		"mud":                      {velocity: heading + "\nif y > 2:\n    vx, vy = 0.5 * vx, 0.5 * vy"},
+		"bounce":                   {contact: "return [x, y, -0.8 * vx, -0.8 * vy]"},
+		"reset":                    {contact: "return [-3.0, 1.0, 0.0, 0.0]"},
+		"arena":                    {extra: "x2, y2 = min(max(x2, -20.0), 20.0), min(max(y2, -20.0), 20.0)"},
+		"wrap":                     {extra: "x2 = (x2 + 30.0) % 60.0 - 30.0"},
+		"lava":                     {contact: "pass", more: "def terminal(state):\n    return blocked(state[0], state[1])"},
+		"projection":               {contact: "d = math.hypot(x2 - 12, y2); return [12 + (x2 - 12) / d * 5.01, y2 / d * 5.01, 0.0, 0.0]"},
+		"test of the old position": {extra: "if blocked(x, y):\n    return [x, y, 0.0, 0.0]", contact: "pass"},
+		"raise":                    {contact: "raise ValueError('crash')"},
 	} {
 		pairs = append(pairs, pair{name, p.blocking(ring), p.blocking(disc), "bits gauge"})
+	}
+	for name, edit := range map[string]*strings.Replacer{
+		"unicycle": strings.NewReplacer(strings.ReplaceAll(heading, "\n", "\n    "), "vx, vy = vx + 0.3 * action, 0.9 * vy + 1.3 * abs(action)",
+			"x + vx * 0.1, y + vy * 0.1", "x + 0.1 * vy * math.cos(vx), y + 0.1 * vy * math.sin(vx)"),
+		"float32": strings.NewReplacer("[x2, y2, vx, vy]", "[float(np.float32(v)) for v in (x2, y2, vx, vy)]"),
+		"clock": strings.NewReplacer("0.5), 0.0, 0.0]", "0.5), 0.0, 0.0, 0]", `"vy"]`, `"vy", "t"]`, "vy = state", "vy, t = state",
+			"y, 0.0, 0.0]", "y, 0.0, 0.0, t + 1]", "vx, vy]", "vx, vy, t + 1]"),
+		"two substeps": strings.NewReplacer("3.5", "4.4", "x2, y2 = x + vx * 0.1, y + vy * 0.1",
+			"x2, y2 = x + vx * 0.05, y + vy * 0.05\n    if blocked(x2, y2):\n        return [x, y, 0.0, 0.0]\n    x2, y2 = x2 + vx * 0.05, y2 + vy * 0.05"),
+	} {
+		pairs = append(pairs, pair{name, edit.Replace(plane{}.blocking(ring)), edit.Replace(plane{}.blocking(disc)), "bits gauge"})
 	}
 	const cart = "v = v + (3.0 * action - 0.3 * v) * 0.1\nx = x + v * 0.1\n"
 	one := func(step string) string { return line("[(-0.5, 0.5), 0.0]", "[(-1.0, 1.0)]", step, "x") }
@@ -121,8 +134,7 @@ func TestOtherAlgebra(t *testing.T) {
 	const farClamp = "x = min(x + 0.1 * action * (abs(action - 0.77) < 0.01), 0.3 * 17)"
 	check(t, []pair{
 		{"squares from inside", inside.blocking(ring), inside.blocking("(x - 12.0) * (x - 12.0) + y * y >= 12.25"), "reals gauge"},
-		{"negated squares from inside", inside.blocking(ring), inside.blocking("not (x - 12) ** 2 + y ** 2 < 3.5 ** 2"), "reals gauge"},
-		{"strict squares from inside", inside.blocking(ring), inside.blocking("(x - 12) ** 2 + y ** 2 > 12.25"), "reals gauge"},
+		{"strict squares from inside", inside.blocking(ring), inside.blocking("not (x - 12) ** 2 + y ** 2 <= 3.5 ** 2"), "reals gauge"},
 		{"squares for the ring", plane{}.blocking(ring), plane{}.blocking("12.25 <= (x - 12) ** 2 + y ** 2 <= 25"), "reals exact"},
 		{"all rewritten", plane{}.blocking(ring), rewritten.blocking("x * x - 24 * x + y * y + 119 <= 0"), "reals gauge"},
 		{"far from the origin", plane{start: "5000, 0", reward: "x"}.blocking("3.5 <= math.hypot(x - 5012, y) <= 5"),

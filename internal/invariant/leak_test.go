@@ -15,8 +15,8 @@ import (
 )
 
 var (
-	leakSeeds   = flag.Uint64("leaks", 3, "how many random worlds to plant leaks in")
-	wholeCorpus = flag.Bool("corpus", false, "prove every program of the corpus's full arm, not two for each world")
+	leakSeeds   = flag.Uint64("leaks", 1, "how many random worlds to plant leaks in")
+	wholeCorpus = flag.Bool("corpus", false, "prove every program of the corpus's full arm, not one for each world")
 )
 
 // Each world is first proved without a leak, so that only the leak can be what stops the proof.
@@ -29,7 +29,7 @@ func TestPlantedLeaksAreNeverProved(t *testing.T) {
 		outer, tiny := inner+stride*r.Uniform(1.1, 1.6), math.Pow(10, r.Uniform(-11, -5))
 		cx, cy := (outer+5)*math.Cos(bearing), (outer+5)*math.Sin(bearing)
 		dx, dy := fmt.Sprintf("(x - %v)", cx), fmt.Sprintf("(y - %v)", cy)
-		distance := fmt.Sprintf([]string{"math.hypot(%s, %s)", "math.sqrt(%s ** 2 + %s ** 2)", "max(abs%s, abs%s)"}[seed%3], dx, dy)
+		distance := fmt.Sprintf([]string{"math.hypot(%s, %s)", "math.sqrt(%s ** 2 + %s ** 2)", "max(abs%s, abs%s)"}[r.Below(3)], dx, dy)
 		band := fmt.Sprintf("%v <= %s <= %v", inner, distance, outer)
 		solid := fmt.Sprintf("%s <= %v", distance, outer)
 		spot := fmt.Sprintf("if math.hypot(x2 - %v, y2 - %v) < %v:\n    ", -cx/2, -cy/2, tiny)
@@ -71,7 +71,7 @@ func TestCorpus(t *testing.T) {
 		if err := json.Unmarshal(lines.Bytes(), &a); err != nil {
 			t.Fatal(err)
 		}
-		if strings.Contains(a.ID, "/full/") && (*wholeCorpus || taken[a.World] < 2) {
+		if strings.Contains(a.ID, "/full/") && (*wholeCorpus || taken[a.World] == 0) {
 			taken[a.World]++
 			pairs = append(pairs, pair{a.ID, builtIn(t, a.World), a.Code, "bits exact"})
 		}

@@ -7,8 +7,8 @@ import (
 	"github.com/ringfence/ringfence/internal/interval"
 )
 
-// maxTerms is the size at which a polynomial gives way to an atom.
-const maxTerms = 256
+// The sizes at which polynomials give way to atoms: of one, and of all that an Expander has made.
+const maxTerms, maxTotal = 256, 1 << 20
 
 // The factors by which a result may be off.
 var (
@@ -47,10 +47,10 @@ func (e *Expander) Of(n *graph.Node) Poly {
 	if e.Known != nil {
 		p = e.Known(n)
 	}
-	if p == nil {
+	if p == nil && e.Terms < maxTotal {
 		p = e.expand(n)
 	}
-	if p == nil || len(p) > maxTerms {
+	if p == nil || len(p) > maxTerms || e.Terms >= maxTotal {
 		p = hooked(e.Atom, Atom, n)
 	}
 	if e.polys == nil {
@@ -145,9 +145,12 @@ func (e *Expander) Norm(n *graph.Node) []Poly {
 // Squares returns a vector whose squared length is exactly n wherever n is finite, or nil.
 func (e *Expander) Squares(n *graph.Node) []Poly {
 	vector, seen := e.squares[n]
-	if !seen {
-		if vector = e.findSquares(n); len(vector) > maxComponents {
+	if !seen && e.Terms < maxTotal {
+		if vector = e.findSquares(n); len(vector) > maxComponents || e.Terms >= maxTotal {
 			vector = nil
+		}
+		for _, p := range vector {
+			e.Terms += len(p)
 		}
 		if e.squares == nil {
 			e.squares = map[*graph.Node][]Poly{}

@@ -10,6 +10,9 @@ import (
 	"github.com/ringfence/ringfence/internal/solve"
 )
 
+// bitsWork is spent on the bits before algebra is allowed. At a tie that attempt cannot end well.
+const bitsWork = 600_000
+
 // Agreement returns the strongest sense in which the programs are shown to give the same result
 // wherever the invariant holds. With an error may come inputs at which that is false.
 func (s *System) Agreement(invariant *graph.Node) (equality Equality, wrong []float64, err error) {
@@ -17,7 +20,7 @@ func (s *System) Agreement(invariant *graph.Node) (equality Equality, wrong []fl
 		return "", answer.Point, failure(answer, "the compiled programs can follow Python everywhere in the invariant")
 	}
 	c, a, bits := s.Comparison(invariant), agreement{System: s}, false
-	if s.Within((s.Limit-s.Used)/2, func() { bits = a.holds(c) }); bits {
+	if s.Within(min(bitsWork, (s.Limit-s.Used)/2), func() { bits = a.holds(c) }); bits {
 		return Bits, nil, nil
 	}
 	if a.spread = s.spread(); a.wrong != nil || !a.holds(c) {
@@ -25,6 +28,9 @@ func (s *System) Agreement(invariant *graph.Node) (equality Equality, wrong []fl
 			return "", a.wrong, errors.New("the model differs from the world within the invariant")
 		}
 		return "", nil, errors.New("it could not be shown that the model equals the world on the invariant")
+	}
+	if !a.usedAlgebra {
+		return Bits, nil, nil
 	}
 	if tie := s.hitTie(invariant); tie != nil {
 		return "", nil, fmt.Errorf("the formulas are equal, but rounding parts them at state %v and action %v", tie.State, tie.Action)
@@ -52,13 +58,13 @@ func (s *System) Comparison(invariant *graph.Node) solve.Case {
 // empty or has the same values on both sides.
 type agreement struct {
 	*System
-	spread *spread   // when set, algebra is allowed
-	wrong  []float64 // inputs at which the model was seen to be wrong
+	spread      *spread // when set, algebra is allowed
+	usedAlgebra bool
+	wrong       []float64 // inputs at which the model was seen to be wrong
 }
 
 func (a *agreement) holds(c solve.Case) bool {
-	same := func(want, got *graph.Node) bool { return want == got }
-	if Differences(c.Values, same) == nil {
+	if Differences(c.Values) == nil {
 		return true
 	}
 	if a.Spent() {
@@ -71,22 +77,45 @@ func (a *agreement) holds(c solve.Case) bool {
 	if c = a.pinned(v); !slices.Equal(c.Values, v.Values) {
 		return a.holds(c)
 	}
-	m := newMatcher(a.System, v, a.spread)
-	if a.spread != nil {
-		if twins := m.twinTests(); len(twins) > 0 {
-			return a.holds(a.untied(c, twins))
-		}
-		still := m.still()
-		same = func(want, got *graph.Node) bool { return m.areClose(want, got) || still.areClose(want, got) }
-	}
-	open := Differences(c.Values, same)
+	open := Differences(c.Values)
 	if open == nil {
 		return true
 	}
-	// Failing all else, they may differ only where both raise.
-	choice := cmp.Or(m.blocker, FirstUnshared(open, m.merged), m.unbounded(open), solve.Outermost(c.Values[0]))
-	if choice == nil {
-		return a.isEmpty(c)
+	if a.spread != nil {
+		return a.holdsByAlgebra(newMatcher(a.System, v, a.spread), open)
+	}
+	if choice := FirstUnshared(open, nil); choice != nil {
+		return a.holdsBothWays(c, choice)
+	}
+	return a.isEmpty(c) || a.holdsBothWays(c, solve.Outermost(c.Values[0])) // they may differ only where both raise
+}
+
+func (a *agreement) holdsByAlgebra(m *matcher, pairs []*graph.Node) bool {
+	if twins := m.twinTests(); len(twins) > 0 {
+		a.usedAlgebra = true
+		return a.holds(a.untied(m.Case, twins))
+	}
+	var open []*graph.Node
+	still := m.still()
+	for pair := range slices.Chunk(pairs, 2) {
+		if !m.areClose(pair[0], pair[1]) && !still.areClose(pair[0], pair[1]) {
+			open = append(open, pair...)
+		}
+	}
+	if open == nil {
+		a.usedAlgebra = true
+		return true
+	}
+	if choice := cmp.Or(m.blocker, FirstUnshared(open, m.merged), m.unbounded(open)); choice != nil {
+		return a.holdsBothWays(m.Case, choice)
+	}
+	return a.isEmpty(m.Case) || a.holdsBothWays(m.Case, cmp.Or(FirstUnshared(open, nil), solve.Outermost(m.Values[0])))
+}
+
+// holdsBothWays splits on a choice. Without one, or once the model was seen to be wrong, it fails.
+func (a *agreement) holdsBothWays(c solve.Case, choice *graph.Node) bool {
+	if choice == nil || a.wrong != nil {
+		return false
 	}
 	halves := a.Split(c, choice)
 	return a.holds(halves[0]) && a.holds(halves[1])
@@ -113,20 +142,20 @@ func (a *agreement) isEmpty(c solve.Case) bool {
 // where it is taken. That is so of a / n if n > 1.
 func (m *matcher) unbounded(open []*graph.Node) *graph.Node {
 	for _, n := range graph.Sorted(open...) {
-		if m.spread != nil && n.Op == graph.Select && !m.Range(n).IsFinite() {
+		if n.Op == graph.Select && !m.Range(n).IsFinite() {
 			return n
 		}
 	}
 	return nil
 }
 
-// Differences returns the pairs of a comparison that are not the same.
-func Differences(pairs []*graph.Node, same func(want, got *graph.Node) bool) (open []*graph.Node) {
+// Differences returns the pairs of a comparison that are not one node. Where both raise there are none.
+func Differences(pairs []*graph.Node) (open []*graph.Node) {
 	if raises := pairs[0]; raises == pairs[1] && raises.IsConst() && raises.Value == 1 {
 		return nil
 	}
 	for pair := range slices.Chunk(pairs, 2) {
-		if !same(pair[0], pair[1]) {
+		if pair[0] != pair[1] {
 			open = append(open, pair...)
 		}
 	}
@@ -164,17 +193,15 @@ func (a *agreement) pinned(v *solve.View) solve.Case {
 }
 
 // Sources returns n and each value that it may pass on through its choices, perhaps rounded to float32.
-func Sources(n *graph.Node) (sources []*graph.Node) {
-	passed := map[*graph.Node]bool{n: true}
-	for _, n := range slices.Backward(graph.Sorted(n)) {
-		if !passed[n] {
-			continue
-		}
-		if sources = append(sources, n); solve.IsChoice(n) {
-			yes, no := solve.Branches(n)
-			passed[yes], passed[no] = true, true
-		} else if n.Op == graph.Float32 {
-			passed[n.Args[0]] = true
+func Sources(n *graph.Node) []*graph.Node {
+	sources, listed := []*graph.Node{n}, map[*graph.Node]bool{}
+	for i := 0; i < len(sources); i++ {
+		if n := sources[i]; solve.IsChoice(n) || n.Op == graph.Float32 {
+			for _, arg := range n.Args {
+				if !listed[arg] && !arg.Op.IsCondition() {
+					sources, listed[arg] = append(sources, arg), true
+				}
+			}
 		}
 	}
 	return sources

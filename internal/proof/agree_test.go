@@ -59,8 +59,12 @@ func TestAgreementHoldsAtSampledPoints(t *testing.T) {
 		c := s.Comparison(s.All(s.Between(s.State[0], low, low+6), s.Between(s.State[1], low, low+6)))
 		worst := Identical
 		if !(&agreement{System: s}).holds(c) {
-			if worst, s.Used = Tolerated, 0; !(&agreement{System: s, spread: s.spread()}).holds(c) {
+			s.Used = 0
+			a := agreement{System: s, spread: s.spread()}
+			if !a.holds(c) {
 				continue
+			} else if a.usedAlgebra {
+				worst = Tolerated
 			}
 		}
 		proved[worst]++

@@ -46,7 +46,7 @@ func (m *matcher) follows(n *graph.Node, marked []bool) bool {
 	nodes := graph.Sorted(n)
 	m.system.Used += 10 * len(nodes)
 	varies := continuous(nodes, marked, true)
-	return slices.ContainsFunc(n.Args, func(arg *graph.Node) bool { return varies[arg] && !m.Range(arg).IsPoint() })
+	return slices.ContainsFunc(n.Args, func(arg *graph.Node) bool { return varies[arg] })
 }
 
 // continuous tells which of the sorted nodes follow a marked input: on every branch of their

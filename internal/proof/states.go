@@ -8,8 +8,8 @@ import (
 	"slices"
 )
 
-// maxChoices is the most actions that a list of states is checked under.
-const maxChoices = 4096
+// The most actions that a list of states is checked under, and the most components of one.
+const maxChoices, maxChoiceSize = 4096, 64
 
 // Finite returns the one start and every action, if the world has no others.
 func (s *System) Finite() (start []float64, actions [][]float64, ok bool) {
@@ -22,7 +22,7 @@ func (s *System) Finite() (start []float64, actions [][]float64, ok bool) {
 	actions = [][]float64{nil}
 	for _, input := range s.Inputs[len(s.State) : len(s.Inputs)-1] {
 		count := input.Range.Hi - input.Range.Lo + 1
-		if !input.Whole && !input.Range.IsPoint() || count*float64(len(actions)) > maxChoices {
+		if !input.Whole && !input.Range.IsPoint() || count*float64(len(actions)) > maxChoices || len(actions[0]) == maxChoiceSize {
 			return nil, nil, false
 		}
 		var longer [][]float64

@@ -60,11 +60,14 @@ func (v *View) measures() (all []*measure) {
 				m.varies = append(m.varies, t.Monomial)
 			}
 		}
+		v.solver.Used += len(m.varies) * len(m.varies) / 8
 		all = append(all, m)
 	}
 	polys, watched := &v.solver.polys, v.watched()
 	for i, n := range v.tape.Nodes {
 		switch {
+		case len(all) >= 4*maxMeasures || v.solver.Spent():
+			return all
 		case n.Op == graph.Hypot:
 			add(length, polys.Norm(n), n, n)
 		case v.heading(n) != nil:
