@@ -76,9 +76,10 @@ func (m *machine) valueAttribute(v value, name string, missing func() value) val
 			return v.items[i]
 		}
 	case *member:
-		if name == "name" {
+		switch name {
+		case "name":
 			return v.name
-		} else if name == "value" {
+		case "value":
 			return v.value
 		}
 	}

@@ -36,8 +36,8 @@ func (t *transition) convention() func() tuple {
 	return nil
 }
 
-func (t *transition) reject(format string, args ...any) {
-	panic(abort{fmt.Errorf("%s: %s", t.file, fmt.Sprintf(format, args...))})
+func (t *transition) reject(reason string) {
+	panic(abort{fmt.Errorf("%s: %s", t.file, reason)})
 }
 
 // accepts reports whether a function or method can be called with n arguments.

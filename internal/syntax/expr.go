@@ -275,6 +275,9 @@ func (c *converter) parameters(f *Func, params *node) (names []*node) {
 			f.Params = append(f.Params, Param{Name: c.name(n), Default: value, KeywordOnly: keywordOnly})
 			names = append(names, n)
 		case "positional_separator":
+			if keywordOnly || len(f.Params) == 0 || f.Params[0].PositionOnly {
+				c.fail(n.start, "invalid syntax: '/' cannot stand here")
+			}
 			for i := range f.Params {
 				f.Params[i].PositionOnly = true
 			}

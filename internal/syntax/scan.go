@@ -3,6 +3,7 @@ package syntax
 import (
 	"bytes"
 	"strings"
+	"unicode/utf8"
 )
 
 // A scanner checks the rules of layout that the grammar lets pass: indentation, brackets and the
@@ -175,13 +176,11 @@ func (s *scanner) token(c byte, open int) {
 
 // checkCharacter passes one character. The grammar would take some invisible ones for spaces.
 func (s *scanner) checkCharacter() {
-	for _, r := range s.Text[s.at:] {
-		if r < ' ' || r == '\u200b' || r == '\u2060' || r == '\ufeff' || r == '\u00a0' {
-			s.fail(s.at, "invalid non-printable character %U", r)
-		}
-		s.at += len(string(r))
-		return
+	r, size := utf8.DecodeRuneInString(s.Text[s.at:])
+	if r < ' ' || r == '\u200b' || r == '\u2060' || r == '\ufeff' || r == '\u00a0' {
+		s.fail(s.at, "invalid non-printable character %U", r)
 	}
+	s.at += size
 }
 
 // nested passes a bracket, its inside and the bracket that closes it.
@@ -237,7 +236,11 @@ func (s *scanner) escape(formatted, named bool) {
 	case c == '\n':
 		s.endLine('_')
 	case named && strings.HasPrefix(s.Text[s.at:], "N{"):
-		for range strings.IndexByte(s.Text[s.at:], '}') + 1 {
+		length := strings.IndexByte(s.Text[s.at:], '}') + 1
+		if length == 0 {
+			s.fail(s.at, "invalid escape sequence in a string")
+		}
+		for range length {
 			s.put('_')
 		}
 	case c != 0 && (!formatted || c != '{' && c != '}'):
