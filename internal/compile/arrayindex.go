@@ -3,6 +3,7 @@ package compile
 import (
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/compile/number"
 	"github.com/ringfence/ringfence/internal/syntax"
 )
 
@@ -65,6 +66,8 @@ func (m *machine) expandKeys(keys tuple, dimensions int) tuple {
 	for i := range keys {
 		if keys[i] = plain(m.pick(keys[i])); is[syntax.Ellipsis](keys[i]) && gap == len(keys) {
 			gap = i
+		} else if everyKind(keys[i], number.Kind.IsBool) {
+			m.Refuse("a bool as an index into an array")
 		} else if !is[none](keys[i]) {
 			missing--
 		}
@@ -84,7 +87,7 @@ func (m *machine) along(key value, n int) (at []int, keepsAxis bool) {
 		return at, true
 	}
 	t := m.tensor(key)
-	if t.kind.IsFloat() && len(t.items) > 0 {
+	if t.kind.IsFloat() && (len(t.items) > 0 || is[*array](key)) {
 		m.fail("IndexError", "only integers, slices and integer or boolean arrays are valid indices")
 	} else if len(t.shape) > 1 || t.kind.IsBool() && !slices.Equal(t.shape, []int{n}) || is[*array](key) && len(t.shape) == 0 {
 		m.Refuse("this index into an array")

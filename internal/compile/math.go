@@ -61,10 +61,11 @@ func defineMath() {
 	})
 	define("math.hypot", "*", func(m *machine, a []value) value { return m.hypot(m.reals(a[0])) })
 	define("math.dist", "_ _", func(m *machine, a []value) value {
-		p, q := m.reals(a[0]), m.reals(a[1])
-		if len(p) != len(q) {
+		from, to := m.items(a[0]), m.items(a[1])
+		if len(from) != len(to) {
 			m.fail("ValueError", "both points must have the same number of dimensions")
 		}
+		p, q := m.reals(from), m.reals(to)
 		for i := range p {
 			p[i] = m.Binary("-", p[i], q[i])
 		}

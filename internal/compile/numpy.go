@@ -37,12 +37,20 @@ func (m *machine) kindOf(v value) number.Kind {
 	return k.Numpy()
 }
 
+// strictCount reads a length or an axis. NumPy's functions differ on what else they take for one.
+func (m *machine) strictCount(v value) int {
+	if x, ok := m.number(v); !ok || !x.Kind.IsInt() {
+		m.Refuse("a %s as a length or an axis", typeName(m.pick(v)))
+	}
+	return m.count(v)
+}
+
 func (m *machine) shapeOf(v value) (shape []int) {
 	if _, ok := m.number(v); ok {
 		v = tuple{v}
 	}
 	for _, n := range m.items(v) {
-		shape = append(shape, m.count(n))
+		shape = append(shape, m.strictCount(n))
 	}
 	if len(shape) > maxDimensions || slices.ContainsFunc(shape, func(n int) bool { return n > maxItems }) {
 		m.Refuse("an array of this shape")
@@ -120,7 +128,7 @@ func (m *machine) transpose(a *array) *array {
 }
 
 func (m *machine) axis(v value, dimensions int) int {
-	axis := m.count(v)
+	axis := m.strictCount(v)
 	if axis < -dimensions || axis >= dimensions {
 		m.Refuse("an axis that the array does not have")
 	}

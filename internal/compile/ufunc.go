@@ -87,11 +87,13 @@ func defineUfuncs() {
 	define("numpy.isclose", "a b rtol? atol?", (*machine).areClose)
 	define("numpy.allclose", "a b rtol? atol?", func(m *machine, a []value) value { return boolean(m.allOf(m.areClose(a))) })
 	define("numpy.array_equal", "_ _", func(m *machine, a []value) value {
-		x, y := m.copyArray(a[0], nil), m.copyArray(a[1], nil)
-		if !slices.Equal(x.shape, y.shape) {
-			return m.bool(false)
-		}
-		return boolean(m.allOf(m.compare("==", x, y)))
+		return m.catching("ValueError", m.bool(false), func() value { // a ragged list equals nothing
+			x, y := m.copyArray(a[0], nil), m.copyArray(a[1], nil)
+			if !slices.Equal(x.shape, y.shape) {
+				return m.bool(false)
+			}
+			return boolean(m.allOf(m.compare("==", x, y)))
+		})
 	})
 }
 
