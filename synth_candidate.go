@@ -79,8 +79,13 @@ func (c *candidate) Outline(ctx context.Context, flipped bool) (string, error) {
 	return r.Prompt(), nil
 }
 
+// Repair learns from a few gates after the seed, which end far below the held-out one.
 func (c *candidate) Repair(ctx context.Context) (string, error) {
-	return "", errors.New("repair is not yet a step of synthesis")
+	r, err := Repair(ctx, c.world, c.model, RepairOptions{Seed: c.options.Seed, Tolerance: c.options.Tolerance})
+	if err != nil || !r.Passed || r.Text == c.model.Source.Text {
+		return "", err
+	}
+	return r.Text, nil
 }
 
 // describe returns the text for a language model: the user's, or else the world's SPEC, and then

@@ -202,6 +202,15 @@ func TestEmptyRepliesAreNoModel(t *testing.T) {
 	}
 }
 
+func TestRepairSavesARefinement(t *testing.T) {
+	const world = "cart:wall=3.217"
+	o := (&tutor{replies: []string{transcribe(t, world, false)}}).options(t)
+	o.Repair = true
+	if r := mustSynth(t, world, o); !r.Accepted || !r.Kept.Repaired || r.Requests != 1 || !strings.Contains(r.Code, "3.217") {
+		t.Errorf("%+v", r)
+	}
+}
+
 func TestGuidance(t *testing.T) {
 	const world = "ring:side=inside"
 	shapes := regexp.MustCompile(`(?i)\b(ring|band|circle|disc|annulus|radius)\b`)

@@ -121,9 +121,8 @@ func (l *Loop) consider(ctx context.Context, o *Outcome, v *Version) error {
 		}
 	}()
 	if err := l.measure(ctx, v); err != nil {
-		// The fault is the program's only if the world still runs without it.
-		if _, alone := l.examples(ctx, 0); alone != nil {
-			return alone
+		if err := l.checkWorld(ctx); err != nil {
+			return err
 		}
 		v.Failures, v.Error = nil, shorten(err.Error())
 	}
@@ -138,10 +137,18 @@ func (l *Loop) consider(ctx context.Context, o *Outcome, v *Version) error {
 		return nil
 	}
 	repaired, err := v.program.Repair(ctx)
-	if err != nil || repaired == "" {
-		return err
+	if err != nil { // such as a timeout in a place that only the repair went to
+		return l.checkWorld(ctx)
+	} else if repaired == "" {
+		return nil
 	}
 	return l.consider(ctx, o, &Version{Turn: v.Turn, Repaired: true, Code: repaired})
+}
+
+// checkWorld tells whose a failure was. It is the program's only if the world runs without it.
+func (l *Loop) checkWorld(ctx context.Context) error {
+	_, err := l.examples(ctx, 0)
+	return err
 }
 
 // keptFailures is how many failures those in a prompt are spread over. The first few tend to
