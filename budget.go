@@ -16,25 +16,36 @@ const (
 // The core time that each part may take by default. It is turned into steps by the engines'
 // nominal costs and never by a clock, so a run's result does not depend on the machine.
 const (
-	gateTime   = 15 * time.Second
-	searchTime = 20 * time.Second
+	gateTime   = 10 * time.Second
+	searchTime = 16 * time.Second
 	playTime   = 70 * time.Second
 )
 
 // maxDefaultSearch is where the search's own bookkeeping, and not the dynamics, sets the pace.
 const maxDefaultSearch = 8_000_000
 
+// restoreTime is what a slow simulator adds to a step that is not part of an imagined rollout:
+// restoring the state before it, saving the one after, and checking a sample by replay.
+const restoreTime = 40 * time.Microsecond
+
 // A budget sizes the defaults for one world and model.
 type budget struct {
-	pair    time.Duration // one step of each
-	horizon int
+	imagined time.Duration // one step of each, inside a candidate
+	compared time.Duration // one step of each, in the gate or the search
+	horizon  int
 }
 
 func newBudget(w *World, m *Model) budget {
-	return budget{sim.StepCost(w.Sim) + sim.StepCost(m.Sim), w.Spec.Horizon}
+	pair := sim.StepCost(w.Sim) + sim.StepCost(m.Sim)
+	b := budget{pair, pair, w.Spec.Horizon}
+	_, slow := w.Sim.(sim.Slow)
+	if _, simulator := w.Sim.(sim.Resetter); slow && simulator {
+		b.compared += restoreTime
+	}
+	return b
 }
 
-func (b budget) steps(t time.Duration) int { return int(t / b.pair) }
+func (b budget) steps(t time.Duration) int { return int(t / b.compared) }
 
 func (b budget) rollouts() int { return min(DefaultRollouts, max(8, b.steps(gateTime)/b.horizon)) }
 
@@ -42,23 +53,28 @@ func (b budget) searchSteps() int { return min(maxDefaultSearch, b.steps(searchT
 
 // planner returns the planner at the largest size that lets the default episodes fit into a
 // share of the time for play. It first decides less often, and then tries fewer candidates.
+// Only where even a few episodes would not fit does it play a whole block between decisions.
 func (b budget) planner(name string, shares int) plan.Config {
 	c := plan.Default(name)
-	affordable := b.steps(playTime) / shares / DefaultEpisodes
-	for b.episodeSteps(c) > affordable && c.Commit < c.Hold/2 {
+	for b.episodes(c, shares) < DefaultEpisodes && c.Commit < c.Hold/2 {
 		c.Commit++
 	}
-	for b.episodeSteps(c) > affordable && c.Candidates > 20 {
+	for b.episodes(c, shares) < DefaultEpisodes && c.Candidates > 20 {
 		c.Candidates = max(20, c.Candidates*3/4)
+	}
+	if b.episodes(c, shares) < DefaultEpisodes/4 {
+		c.Commit = c.Hold
 	}
 	return c
 }
 
-func (b budget) episodeSteps(c plan.Config) int {
-	return (b.horizon + c.Commit - 1) / c.Commit * c.Candidates * c.Blocks * c.Hold
+// episodeTime counts both arms' candidates, and the comparison of the plan that each chooses.
+func (b budget) episodeTime(c plan.Config) float64 {
+	decisions := (b.horizon + c.Commit - 1) / c.Commit
+	return float64(decisions*c.Blocks*c.Hold) * float64(time.Duration(c.Candidates)*b.imagined+2*b.compared)
 }
 
 // episodes returns how many episodes of this planner fit into a share of the time for play.
 func (b budget) episodes(c plan.Config, shares int) int {
-	return max(2, b.steps(playTime)/shares/b.episodeSteps(c))
+	return max(2, int(float64(playTime)/float64(shares)/b.episodeTime(c)))
 }

@@ -31,4 +31,4 @@ class Tank(gym.Env[Vector, Vector]):
         return np.array([self.level]), self.level**4, False, False, {}
 
 
-gym.register("Tank-v0", Tank, max_episode_steps=40)
+gym.register("Tank-v0", "tank_env:Tank", max_episode_steps=40)

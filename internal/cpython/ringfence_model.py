@@ -19,7 +19,7 @@ from ringfence_wire import ARRAY, INTEGER, Faults, Header, Numbers, Reply, Stop,
 from ringfence_wire import nominal_cost as counted_cost
 
 # Nanoseconds that a step costs at least, with this library loaded. Counting calls misses work done in C.
-FLOORS = {"numpy": 4_000, "scipy": 16_000, "torch": 128_000, "jax": 128_000, "tensorflow": 512_000}
+FLOORS = {"numpy": 4_000, "scipy": 8_000, "torch": 64_000, "jax": 128_000, "tensorflow": 512_000}
 # One transition in so many is repeated, once the first few hundred all have been.
 SAMPLE, FIRST = 64, 256
 

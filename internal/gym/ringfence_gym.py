@@ -1,5 +1,6 @@
 """Serves one Gymnasium environment. A request carries all that is needed to restore its states."""
 
+# ruff: noqa: B905 (Python 3.9 has no strict zip)
 from __future__ import annotations
 
 import gc

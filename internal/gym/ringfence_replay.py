@@ -60,7 +60,9 @@ class Copy:
         chance.reseed(chance.watched, 0)
         arguments: dict[str, Any] = {name: typed(text) for name, text in recipe["kwargs"].items()}
         env = gym.make(recipe["id"], **{"disable_env_checker": True, **arguments})
-        self.limit = min((int(vars(x)["_max_episode_steps"]) for x in layers(env) if isinstance(x, TimeLimit)), default=0)
+        self.limit = min(
+            (int(vars(x)["_max_episode_steps"]) for x in layers(env) if isinstance(x, TimeLimit)), default=0
+        )
         while type(env) in (TimeLimit, OrderEnforcing, PassiveEnvChecker):  # they change no transition
             env = vars(env)["env"]
         self.env, self.layers = env, layers(env)

@@ -4,6 +4,7 @@ The environment's own pickling is never used, since EzPickle keeps only the cons
 Anything but plain data is refused rather than trusted.
 """
 
+# ruff: noqa: B905 (Python 3.9 has no strict zip)
 from __future__ import annotations
 
 import enum
@@ -11,7 +12,7 @@ import io
 import pickle
 import random
 import types
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any
 
 import gymnasium as gym
@@ -35,6 +36,16 @@ def immutable(x: object) -> bool:
     if isinstance(x, (tuple, frozenset)):
         return all(map(immutable, x))
     return isinstance(x, SCALARS) or (isinstance(x, types.FunctionType) and not x.__closure__)
+
+
+def skeleton(x: Any) -> object:  # noqa: ANN401
+    """Copy nested lists and dicts of immutable values, which compare far faster than they pickle."""
+    if type(x) not in (list, dict):
+        return x if immutable(x) else MISSING
+    items = [skeleton(item) for item in (x.values() if type(x) is dict else x)]
+    if any(item is MISSING for item in items):
+        return MISSING
+    return dict(zip(x, items)) if type(x) is dict else items
 
 
 def thaw(dtype: str, shape: tuple[int, ...], data: bytes) -> object:
@@ -79,11 +90,11 @@ class Snapshots:
         for i, x in enumerate([thaw, np.float64, np.float32, np.int64, *copy.layers]):
             self.share(str(i), x)
         self.bases: list[tuple[dict[str, object], dict[str, object]]] = []
-        self.large: dict[str, bytes] = {}
+        self.large: list[str] = []
         for depth, layer in enumerate(copy.layers):
             base = {name: x for name, x in vars(layer).items() if self.constant(f"{depth}.{name}", x, moving)}
             self.bases.append((vars(layer), base))
-        self.large = {key: self.fingerprint(key) for key in self.large}
+        self.intact = {key: self.guard(key) for key in self.large}
 
     def share(self, key: str, x: object) -> None:
         self.shared[key] = x
@@ -95,7 +106,7 @@ class Snapshots:
         if not isinstance(x, (gym.Space, EnvSpec)) and not key.endswith("._saved_kwargs"):
             if key in moving or len(self.pack(x)) <= LARGE:
                 return False
-            self.large[key] = b""
+            self.large.append(key)
         self.share(key, x)
         return True
 
@@ -107,12 +118,18 @@ class Snapshots:
             raise Unfaithful(f"it holds something that cannot be saved ({error})") from None
         return file.getvalue()
 
-    def fingerprint(self, key: str) -> bytes:
-        return self.pack(self.shared[key], {i: other for i, other in self.by_id.items() if other != key})
+    def guard(self, key: str) -> Callable[[], bool]:
+        """Return a test that a large attribute is still as it is now."""
+        x = self.shared[key]
+        if (table := skeleton(x)) is not MISSING:
+            return lambda: x == table
+        others = {i: other for i, other in self.by_id.items() if other != key}
+        packed = self.pack(x, others)
+        return lambda: self.pack(x, others) == packed
 
     def moved(self) -> list[str]:
         """Return the large attributes that have changed in place."""
-        return [key for key, fingerprint in self.large.items() if self.fingerprint(key) != fingerprint]
+        return [key for key, intact in self.intact.items() if not intact()]
 
     def save(self) -> bytes:
         changes = []

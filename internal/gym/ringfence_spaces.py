@@ -1,5 +1,6 @@
 """Reads Gymnasium's spaces as flat vectors."""
 
+# ruff: noqa: B905 (Python 3.9 has no strict zip)
 from __future__ import annotations
 
 from collections.abc import Callable

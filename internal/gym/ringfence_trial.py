@@ -17,7 +17,7 @@ from ringfence_wire import FLOAT32, INTEGER, Header, Numbers, Stop, alive, nomin
 ROLLOUTS, STEPS = 4, 48
 DEFAULT_HORIZON, LONGEST_SEARCHED = 200, 1000
 # Nanoseconds that a step costs at least, with this library loaded. Counting calls misses work done in C.
-FLOORS = {"numpy": 8_000, "torch": 128_000, "jax": 128_000, "mujoco": 128_000, "Box2D": 128_000}
+FLOORS = {"numpy": 4_000, "torch": 128_000, "jax": 128_000, "mujoco": 128_000, "Box2D": 128_000}
 
 
 class Rollout(NamedTuple):
@@ -43,7 +43,9 @@ def draw_actions(copy: Copy, seed: int, count: int) -> list[Numbers]:
     stream, whole = random.Random(seed), copy.action_layout["Kinds"][0] == INTEGER
     held: list[Numbers] = []
     while len(held) < count:
-        action = [stream.randint(int(low), int(high)) if whole else stream.uniform(low, high) for low, high in copy.ranges]
+        action = [
+            stream.randint(int(low), int(high)) if whole else stream.uniform(low, high) for low, high in copy.ranges
+        ]
         held += [action] * (1 << seed % 4)
     return held[:count]
 
@@ -89,7 +91,9 @@ def independent(one: Copy, other: Copy, rollouts: list[Rollout]) -> bool:
     pairs = [(one, rollouts[0]), (other, rollouts[1])]
     starts = [bits(copy.reset(rollout.seed)) == rollout.start for copy, rollout in pairs]
     turns = range(min(len(rollout.actions) for _, rollout in pairs))
-    return all(starts) and all(follow(c, r.actions[t : t + 1]) == r.outcomes[t : t + 1] for t in turns for c, r in pairs)
+    return all(starts) and all(
+        follow(c, r.actions[t : t + 1]) == r.outcomes[t : t + 1] for t in turns for c, r in pairs
+    )
 
 
 def check_snapshots(recipe: Header, rollouts: list[Rollout]) -> list[str]:
@@ -150,7 +154,10 @@ def examine(recipe: Header) -> Header:
     steps, reason = horizon(copy)
     copy.reset(0)
     floors = [floor for library, floor in FLOORS.items() if library in sys.modules]
+    before = chance.mark(copy.generators())
     cost = max(nominal_cost(lambda: copy.step(rollouts[0].actions[0])), *floors)
+    if chance.mark(copy.generators()) != before:
+        cost *= 2  # steps that draw are repeated
 
     recipe["independent"] = independent(copy, Copy(recipe), rollouts)
     if not recipe["independent"]:

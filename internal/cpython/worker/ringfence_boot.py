@@ -38,7 +38,9 @@ def boot() -> None:
         for source in orders["modules"][1:]:
             server = install(**source)
     except ImportError as error:
-        wire.send({"error": f"{orders['name']}: {sys.executable}: {error}; install it, or choose another with --python"})
+        wire.send(
+            {"error": f"{orders['name']}: {sys.executable}: {error}; install it, or choose another with --python"}
+        )
         return
     if orders["folder"]:
         os.chdir(orders["folder"])

@@ -68,7 +68,11 @@ def own_seeds() -> None:
 
 def generator_types() -> tuple[type, ...]:
     numpy, torch = sys.modules.get("numpy.random"), sys.modules.get("torch")
-    return (random.Random, *((numpy.Generator, numpy.RandomState) if numpy else ()), *([torch.Generator] if torch else ()))
+    return (
+        random.Random,
+        *((numpy.Generator, numpy.RandomState) if numpy else ()),
+        *([torch.Generator] if torch else ()),
+    )
 
 
 def generators(objects: Iterable[object]) -> list[Any]:

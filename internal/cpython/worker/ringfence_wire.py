@@ -200,11 +200,12 @@ def whole(x: float) -> float:
 
 
 def nominal_cost(run: Callable[[], object], limit: int = 200_000) -> float:
-    """Return the nanoseconds that a call is taken to cost: a power of two, from counts and not from a clock.
+    """Return the nanoseconds that a call is taken to cost: a power of the root of 2, from counts and not from a clock.
 
     The call is abandoned after so many lines and calls.
     """
-    weights = {"line": 25, "call": 400, "c_call": 150}
+    scale = 3 if "numpy" in sys.modules else 1  # arithmetic on NumPy's numbers is that much slower
+    weights = {"line": 50 * scale, "call": 160 * scale, "c_call": 100 * scale}
     events = cost = 0
 
     def count(_frame: FrameType, event: str, _argument: object) -> Any:  # noqa: ANN401
@@ -223,4 +224,4 @@ def nominal_cost(run: Callable[[], object], limit: int = 200_000) -> float:
     finally:
         sys.settrace(None)
         sys.setprofile(None)
-    return float(2 ** round(math.log2(max(cost, 1))))
+    return float(round(2 ** (round(2 * math.log2(max(cost, 1))) / 2)))
