@@ -64,6 +64,8 @@ func filter(pid uint32) []byte {
 			unix.MADV_DONTNEED, unix.MADV_FREE, unix.MADV_HUGEPAGE, unix.MADV_NOHUGEPAGE, unix.MADV_DONTDUMP)),
 		// Limits may be read, which is a null pointer for the new value.
 		on(unix.SYS_PRLIMIT64, unless(argument(2), 0, deny), when(argument(2)+highHalf, everyBit, 0, allow)),
+		// OpenMP moves its own thread from core to core to learn their layout, and aborts if it cannot.
+		on(unix.SYS_SCHED_SETAFFINITY, among(0, 0)),
 		on(unix.SYS_KILL, among(0, pid)),
 		on(unix.SYS_TGKILL, among(0, pid)),
 		// Neither F_SETOWN nor FIOASYNC, which would signal another process, nor locks and leases.

@@ -77,6 +77,7 @@ func TestDeniedCallsFailTheirTransition(t *testing.T) {
 	allowed := []string{
 		`assert open("kept.txt").read() == "kept"`,
 		`t = threading.Thread(target=print); t.start(); t.join()`,
+		`os.sched_setaffinity(0, os.sched_getaffinity(0))`,
 		`open(os.devnull, "w").write("x"); os.write(1, b"x" * 99999); os.write(2, b"x" * 99999)`,
 	}
 	denied := []string{
