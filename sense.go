@@ -49,7 +49,7 @@ type SenseResult struct {
 	Seed     uint64 `json:"seed"`
 }
 
-// The probe's default effort, and its limit: it keeps about 50 bytes a step.
+// The probe's default effort, and a limit on it, since it keeps the trajectories that it finds.
 const (
 	probeSteps    = 1_000_000
 	probeTime     = 5 * time.Second

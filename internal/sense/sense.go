@@ -27,7 +27,7 @@ type Result struct {
 
 	Contacts int         `json:"contacts"`          // refuted transitions, or points given
 	Crashes  int         `json:"crashes,omitempty"` // those of them that predicted no position
-	Distinct int         `json:"distinct"`          // those left by the grid
+	Distinct int         `json:"distinct"`          // those left by a grid
 	Points   int         `json:"points"`            // those left by the cap, which are the cloud
 	Clusters int         `json:"clusters"`          // 0 for a cloud too small to read
 	Box      []sim.Range `json:"box"`               // of the cloud, per axis

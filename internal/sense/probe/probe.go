@@ -5,7 +5,7 @@
 // still walled off when the search ends is a hole. Rounds of search alternate with surveys of the
 // chambers, which aim the next round at the widest gaps.
 //
-// An opening is certain, since its witness can be replayed. A hole is only unrefuted. Only states
+// An opening comes with a witness that can be replayed. A hole is only unrefuted. Only states
 // that the world reaches from its start, within its horizon, are ever stepped.
 package probe
 
