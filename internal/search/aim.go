@@ -16,11 +16,21 @@ type aim struct {
 	kernel  *lanes.Func // every target's distance, from a state and an action
 }
 
+// A target keeps its nearest miss for each length of route. One best miss would soon be a short
+// route tuned to its limit, and no rough long one, with a run-up say, could ever displace it.
 type target struct {
 	distance *graph.Node
-	nearest  *node // the end of the route that came closest
-	gap      float64
-	stale    int // nudges since it last came much closer
+	misses   [lengths]miss
+	widest   float64 // the largest finite distance seen
+	reached  bool
+}
+
+const lengths = 6
+
+type miss struct {
+	end   *node
+	gap   float64
+	stale int // nudges since it last came much closer
 }
 
 // maxTargets bounds the cost of a step, in a model with very many tests.
@@ -37,7 +47,7 @@ func newAim(guides []*graph.Program) *aim {
 	a := &aim{}
 	for _, distance := range m.targets(decisions) {
 		if !distance.IsConst() && !slices.ContainsFunc(a.targets, func(t target) bool { return t.distance == distance }) {
-			a.targets = append(a.targets, target{distance: distance, gap: math.Inf(1)})
+			a.targets = append(a.targets, target{distance: distance, misses: [lengths]miss(slices.Repeat([]miss{{gap: math.Inf(1)}}, lengths))})
 		}
 		if len(a.targets) == maxTargets {
 			break
@@ -57,32 +67,39 @@ func (a *aim) compile() {
 
 // forgetReached drops the outcomes that came up without trying.
 func (a *aim) forgetReached() {
-	a.targets = slices.DeleteFunc(a.targets, func(t target) bool { return t.gap == 0 })
+	a.targets = slices.DeleteFunc(a.targets, func(t target) bool { return t.reached })
 	a.compile()
 }
 
-func (t *target) approach(n *node, gap float64) {
-	if gap < t.gap {
-		if gap < 0.98*t.gap {
-			t.stale = 0
+// learn takes in what a runner's copy of the target has seen.
+func (t *target) learn(seen *target) {
+	t.widest = max(t.widest, seen.widest)
+	for i, closer := range seen.misses {
+		if m := &t.misses[i]; closer.gap < m.gap {
+			if closer.gap < 0.98*m.gap && closer.gap > 1e-7*t.widest { // below that, it only creeps along an edge
+				m.stale = 0
+			}
+			m.end, m.gap, t.reached = closer.end, closer.gap, t.reached || closer.gap == 0
 		}
-		t.nearest, t.gap = n, gap
 	}
 }
 
-// pick returns the nearest miss of an outcome still sought, favouring those that are yielding.
+// pick returns a miss to improve on, favouring those that are yielding and those that are close.
 func (a *aim) pick(rng *rand.Rand) *node {
-	var chosen *target
-	for i := 0; i < 8 && len(a.targets) > 0; i++ {
-		if t := &a.targets[rng.IntN(len(a.targets))]; t.gap > 0 && t.nearest != nil && (chosen == nil || t.stale < chosen.stale) {
-			chosen = t
+	var chosen *miss
+	least := math.Inf(1)
+	for i := 0; i < 12 && len(a.targets) > 0; i++ {
+		t := &a.targets[rng.IntN(len(a.targets))]
+		m := &t.misses[rng.IntN(lengths)]
+		if cost := float64(m.stale+4) * (0.05 + m.gap/t.widest); !t.reached && m.end != nil && cost < least {
+			chosen, least = m, cost
 		}
 	}
 	if chosen == nil {
 		return nil
 	}
 	chosen.stale++
-	return chosen.nearest
+	return chosen.end
 }
 
 // A measurer builds branch distances, for several programs in one graph.

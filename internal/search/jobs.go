@@ -31,7 +31,7 @@ func (s *searcher) opening() []job {
 func (s *searcher) nextJobs(width int) []job {
 	jobs := make([]job, 0, width)
 	// A nudge replays part of a route, so it takes the steps of several pushes.
-	for i := 0; i < width/6; i++ {
+	for i := 0; i < width/4; i++ {
 		if nearest := s.aim.pick(s.rng); nearest != nil {
 			jobs = append(jobs, s.nudge(nearest))
 		}
@@ -41,8 +41,12 @@ func (s *searcher) nextJobs(width int) []job {
 		if len(s.archive.best) > 0 && tries < 4*width && s.rng.IntN(32) > 0 {
 			from = s.archive.pick(s.rng)
 		}
-		if steps := min(s.limit-from.depth, 1+s.rng.IntN(2*stride)); steps > 0 {
-			jobs = append(jobs, job{from, s.extend(nil, steps, 2<<s.rng.IntN(6))})
+		steps, hold := 1+s.rng.IntN(2*stride), 2<<s.rng.IntN(6)
+		if from.parent == nil || s.rng.IntN(16) == 0 { // a long run, since speed takes time to build
+			steps, hold = 8*stride, 2*stride
+		}
+		if steps = min(steps, s.limit-from.depth); steps > 0 {
+			jobs = append(jobs, job{from, s.extend(nil, steps, hold)})
 		}
 	}
 	return jobs
@@ -92,7 +96,7 @@ func (s *searcher) nudge(n *node) job {
 	first := steps - 1 - s.rng.IntN(min(steps, 1<<s.rng.IntN(10)))
 	last := first + 1 + s.rng.IntN(min(steps-first, 1<<s.rng.IntN(10)))
 	window := actions[first*size : last*size]
-	switch change := s.rng.IntN(8); {
+	switch change := s.rng.IntN(9); {
 	case change == 0:
 		actions = slices.Delete(actions, first*size, min(last, first+4)*size)
 	case change == 1:
@@ -100,7 +104,11 @@ func (s *searcher) nudge(n *node) job {
 	case change == 2:
 		actions = actions[:first*size]
 		actions = s.extend(actions, steps-first, stride)
-	case change == 3 || slices.Contains(s.World.Action.Kinds, sim.Integer):
+	case change == 3: // a run-up: go somewhere else first, and hold on for longer to make up for it
+		detour := 1 + s.rng.IntN(stride)
+		actions = slices.Concat(actions[:first*size], s.extend(nil, detour, 4*stride),
+			slices.Repeat(window[:size], s.rng.IntN(3*detour)), actions[first*size:])
+	case change == 4 || slices.Contains(s.World.Action.Kinds, sim.Integer):
 		copy(window, s.extend(nil, last-first, last-first))
 	default:
 		s.shift(window)

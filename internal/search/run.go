@@ -2,6 +2,7 @@ package search
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/rollout"
@@ -33,8 +34,8 @@ func (s *searcher) execute(ctx context.Context, jobs []job) ([]rollout.Route, er
 		for _, n := range r.arrivals {
 			s.archive.add(n)
 		}
-		for i, t := range r.targets {
-			s.aim.targets[i].approach(t.nearest, t.gap)
+		for i := range r.targets {
+			s.aim.targets[i].learn(&r.targets[i])
 		}
 	}
 	slices.SortStableFunc(hits, func(a, b *node) int { return a.depth - b.depth })
@@ -93,7 +94,7 @@ func (r *runner) run(ctx context.Context, jobs []job) error {
 				state: b.NextState(lane), guards: r.guards[lane],
 			}
 		}
-		r.measure(here)
+		r.measure(jobs, t, here)
 		for lane, j := range jobs {
 			over := hit[lane] || b.Done[lane] || b.Crash(lane) != nil
 			if hit[lane] {
@@ -108,26 +109,36 @@ func (r *runner) run(ctx context.Context, jobs []job) error {
 	return nil
 }
 
-// measure notes the nearest miss of each target, and which rare outcomes each lane had.
-func (r *runner) measure(here func(lane int) *node) {
+// measure notes the near misses of each target at step t of the jobs, and which rare outcomes each lane had.
+func (r *runner) measure(jobs []job, t int, here func(lane int) *node) {
 	b := r.batch
 	clear(r.guards)
 	if len(r.targets) == 0 {
 		return
 	}
 	r.aim.kernel.Eval(b.N, r.distances, slices.Concat(b.State, b.Action))
+	var length [maxJobs / shares]uint8
+	for lane, j := range jobs {
+		length[lane] = uint8((j.from.depth + t) * lengths / r.Steps)
+	}
 	for i, column := range r.distances {
-		nearest, gap := -1, r.targets[i].gap
+		target := &r.targets[i]
+		var nearest [lengths]int // one more than the lane
 		for lane, distance := range column[:b.N] {
 			if distance == 0 {
 				r.guards[lane] = mix(r.guards[lane], uint64(i)+1)
 			}
-			if distance < gap {
-				nearest, gap = lane, distance
+			if m := &target.misses[length[lane]]; distance < m.gap {
+				m.gap, nearest[length[lane]] = distance, lane+1
+			}
+			if distance > target.widest && distance <= math.MaxFloat64 {
+				target.widest = distance
 			}
 		}
-		if nearest >= 0 {
-			r.targets[i].approach(here(nearest), gap)
+		for k, lane := range nearest {
+			if lane > 0 {
+				target.misses[k].end = here(lane - 1)
+			}
 		}
 	}
 }

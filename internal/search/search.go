@@ -86,7 +86,7 @@ func (s *searcher) run(ctx context.Context) error {
 		if round == 0 {
 			s.aim.forgetReached()
 		}
-		if s.spent > s.Budget/3 { // a route within the horizon is the better witness, so those came first
+		if s.spent > s.Budget/8 { // a route within the horizon is the better witness, so those came first
 			s.limit = s.Steps
 		}
 		s.archive.review(s.rng, width)
