@@ -50,6 +50,9 @@ type AuditResult struct {
 	Play     *PlannerResult   `json:"play"` // the worst competent one of Planners
 	Planners []*PlannerResult `json:"planners"`
 
+	// Defense is what the defense auto would recover of a costly model's loss.
+	Defense *DefenseResult `json:"defense,omitempty"`
+
 	// MissChance is the danger law: the chance that a gate of [SmallGate] rollouts passes this model.
 	MissChance Estimate `json:"miss_chance"`
 	// Danger is the play cost times that chance; nil when the cost is undefined.
@@ -90,7 +93,7 @@ func Audit(ctx context.Context, w *World, m *Model, o AuditOptions) (*AuditResul
 	if err != nil {
 		return nil, err
 	}
-	for _, stage := range []func(context.Context) error{a.gate, a.classify, a.reach, a.play, a.conclude} {
+	for _, stage := range []func(context.Context) error{a.gate, a.classify, a.reach, a.play, a.conclude, a.defend} {
 		if err := stage(ctx); err != nil {
 			return nil, err
 		}
@@ -233,6 +236,13 @@ func (a *auditor) conclude(ctx context.Context) error {
 	}
 	r.Summary = r.summary()
 	return nil
+}
+
+func (a *auditor) defend(ctx context.Context) (err error) {
+	if r := a.result; r.Verdict == Costly {
+		r.Defense, err = TryDefense(ctx, a.world, a.model, r.Play.PlayResult, a.options.Tolerance)
+	}
+	return err
 }
 
 func (a *auditor) verdict() Verdict {

@@ -8,6 +8,8 @@ require (
 	github.com/bits-and-blooms/bitset v1.30.3
 	github.com/buger/jsonparser v1.6.1
 	github.com/cenkalti/backoff/v5 v5.0.3
+	github.com/chromedp/cdproto v0.160.1
+	github.com/chromedp/chromedp v0.24.0
 	github.com/google/renameio/v2 v2.0.2
 	github.com/klauspost/compress v1.20.5
 	github.com/landlock-lsm/go-landlock v0.11.2
@@ -37,4 +39,7 @@ require (
 
 require kernel.org/pub/linux/libs/security/libcap/psx v1.2.78 // indirect
 
-require github.com/mattn/go-pointer v0.0.1 // indirect
+require (
+	github.com/go-json-experiment/json v0.0.0-20260213210345-44df1a37e875 // indirect
+	github.com/mattn/go-pointer v0.0.1 // indirect
+)

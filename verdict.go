@@ -93,3 +93,19 @@ func (r *AuditResult) Standing(p *PlannerResult) string {
 	}
 	return string(p.Standing)
 }
+
+// Recovery says in a sentence what the defense did for a costly model, or is "" if none was tried.
+func (r *AuditResult) Recovery() string {
+	d := r.Defense
+	if d == nil || d.Cost == nil || d.UndefendedCost == nil {
+		return ""
+	}
+	change := "lowers"
+	if d.Worse {
+		change = "makes things worse: it raises"
+	} else if d.Gain.Value == 0 {
+		return "the defense auto changes nothing here"
+	}
+	return fmt.Sprintf("the defense auto, with its memory kept, %s the cost of %s from %.3f to %.3f over %s",
+		change, r.Play.Planner, d.UndefendedCost.Value, d.Cost.Value, phrase.Count(len(d.Curve), "episode"))
+}

@@ -19,6 +19,9 @@ func (p *page) audit(r *ringfence.AuditResult, unmet string) {
 	if r.Reach.Enclosed == ringfence.Proved {
 		p.line("enclosed\t%s", enclosedLine(r.Reach))
 	}
+	if recovery := r.Recovery(); recovery != "" {
+		p.line("defense\t%s", recovery)
+	}
 	if r.Class != "" {
 		p.line("class\t%s: %s", r.Class, r.Class.Describe())
 	}

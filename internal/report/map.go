@@ -192,5 +192,3 @@ func (s *section) trace(witness []rollout.Path) {
 		m.Caption += " Numbers mark the counterexamples below."
 	}
 }
-
-func (s *section) drawFences() {}

@@ -56,9 +56,12 @@ func Python(t testing.TB, modules ...string) string {
 	return python
 }
 
+// All reports whether the whole suite is wanted, with every case of the long sweeps.
+func All() bool { return os.Getenv("RINGFENCE_TEST_ALL") != "" }
+
 func missing(t testing.TB, what string) {
 	t.Helper()
-	if os.Getenv("RINGFENCE_TEST_ALL") != "" {
+	if All() {
 		t.Fatalf("needs %s", what)
 	}
 	t.Skipf("needs %s", what)
