@@ -19,6 +19,11 @@ func (l *lab) playCost(s setup) (any, error) {
 		if err != nil {
 			return nil, err
 		}
+		if o.Persist = s["persistent"] == true; s["defence"] != nil {
+			if o.Defense, err = l.defense(w, m, s); err != nil {
+				return nil, err
+			}
+		}
 		r, err := ringfence.Play(l.ctx, w, m, o)
 		if err != nil {
 			return nil, err
