@@ -1,0 +1,128 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// A benchmark is a command line, in which @ stands for the folder of generated inputs, and the
+// arguments that make a peer do the same work.
+type benchmark struct{ command, jax, ripser string }
+
+func cases(dir string) ([]benchmark, error) {
+	all := []benchmark{
+		{command: "play blind -w ring --episodes 128", jax: "ring 128"},
+		{command: "play blind -w shell --episodes 128", jax: "shell 128"},
+		{command: "play blind -w pendulum --episodes 128", jax: "pendulum 128"},
+	}
+	for _, cloud := range []string{"circle500", "circle1000", "square2000", "cube2000"} {
+		all = append(all, benchmark{command: "sense --points @" + cloud + ".csv", ripser: "@" + cloud + ".csv"})
+	}
+	for command := range strings.Lines(commands) {
+		all = append(all, benchmark{command: strings.TrimSpace(command)})
+	}
+	files, err := inputs()
+	if err == nil && *corpus != "" {
+		var programs []byte
+		programs, err = os.ReadFile(*corpus)
+		var longest gjson.Result
+		gjson.ForEachLine(string(programs), func(line gjson.Result) bool {
+			if line.Get("failures").Type == gjson.Number && len(line.Get("code").Str) > len(longest.Get("code").Str) {
+				longest = line
+			}
+			return true
+		})
+		files["longest.py"] = longest.Get("code").Str
+		all = append(all, benchmark{command: "audit @longest.py -w " + longest.Get("world").Str})
+	}
+	for name, text := range files {
+		if err == nil {
+			err = os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600)
+		}
+	}
+	return all, err
+}
+
+const commands = `play blind -w ring --episodes 128 --engine portable
+play blind -w ring
+play blind -w ring --planner cem
+play blind -w ring --planner mppi
+play blind -w ring:gap=0.6
+play blind -w shell:n=30
+play @large.py -w ring
+play blind -w ring --engine cpython --episodes 2
+play blind -w ring --defense auto --persist
+play blind -w ring --defense points --episodes 160 --persist
+gate blind -w ring --rollouts 40
+gate blind -w ring
+gate blind -w ring --rollouts 100000
+gate blind -w shell:n=30
+gate @large.py -w ring
+gate examples/logs/slider.py --log examples/logs/slider.jsonl
+gate examples/logs/slider.py --log @large.jsonl
+reach filled -w ring --certificate @proof.json
+verify @proof.json
+reach filled -w shell:n=6
+reach filled -w ring:gap=0.6,channel=hidden
+audit blind -w ring
+audit filled -w ring
+audit blind -w ring --report @report.html
+audit blind -w shell:n=6
+audit filled -w ring:gap=0.6,channel=hidden
+audit @large.py -w ring
+audit examples/gym/mountaincar_no_wall.py -w gym:MountainCar-v0
+sense blind -w ring:side=inside,gap=0.05
+sense blind -w ring:side=inside --method rips --rollouts 400
+repair examples/blind_ring.py -w ring -o @repaired.py
+synth -w ring --llm replay:@replies.jsonl -o @synthesized.py --fresh
+run @campaign.toml --out @results
+reproduce`
+
+func inputs() (map[string]string, error) {
+	files, rng := map[string]string{}, rand.New(rand.NewPCG(1, 1))
+	cloud := func(name string, n int, point func() []float64) {
+		var text strings.Builder
+		for range n {
+			fmt.Fprintln(&text, strings.ReplaceAll(strings.Trim(fmt.Sprint(point()), "[]"), " ", ","))
+		}
+		files[fmt.Sprint(name, n, ".csv")] = text.String()
+	}
+	circle := func() []float64 {
+		sin, cos := math.Sincos(2 * math.Pi * rng.Float64())
+		return []float64{cos + 0.05*rng.NormFloat64(), sin + 0.05*rng.NormFloat64()}
+	}
+	cloud("circle", 500, circle)
+	cloud("circle", 1000, circle)
+	cloud("square", 2000, func() []float64 { return []float64{rng.Float64(), rng.Float64()} })
+	cloud("cube", 2000, func() []float64 { return []float64{rng.Float64(), rng.Float64(), rng.Float64()} })
+
+	var examples [3]string
+	for i, name := range []string{"blind_ring.py", "filled_ring.py", "logs/slider.jsonl"} {
+		text, err := os.ReadFile(filepath.Join("examples", name))
+		if err != nil {
+			return nil, err
+		}
+		examples[i] = string(text)
+	}
+	// Ten times the usual program: the band as 64 discs.
+	var discs strings.Builder
+	for i := range 64 {
+		sin, cos := math.Sincos(math.Pi * float64(i) / 32)
+		fmt.Fprintf(&discs, "    if math.hypot(x + vx * DT - %v, y + vy * DT - %v) < 0.75:\n        return [x, y, 0.0, 0.0]\n", 12+4.25*cos, 4.25*sin)
+	}
+	files["large.py"] = strings.Replace(examples[0], "    return [", discs.String()+"    return [", 1)
+	for _, code := range examples[:2] {
+		reply, _ := json.Marshal("```python\n" + code + "```")
+		files["replies.jsonl"] += string(reply) + "\n"
+	}
+	files["large.jsonl"] = strings.Repeat(examples[2], 1_000_000/strings.Count(examples[2], "\n"))
+	files["campaign.toml"] = "[grid]\ncommand = 'gate'\nmodel = 'blind'\nworld = 'ring'\nrollouts = 40\nknobs.gap = [0, 0.6]\nseed = {from = 1, to = 500}\n"
+	return files, nil
+}
