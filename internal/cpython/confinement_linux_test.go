@@ -103,7 +103,7 @@ func TestDeniedCallsFailTheirTransition(t *testing.T) {
 		if i < len(allowed) && b.Fault[i] != nil {
 			t.Errorf("%s: %v", statement, b.Fault[i])
 		} else if fault := fmt.Sprint(b.Fault[i]); i >= len(allowed) &&
-			!(strings.HasPrefix(fault, fmt.Sprintf("m.py:%d: ", i+4)) && strings.Contains(fault, "a confined model")) {
+			(!strings.HasPrefix(fault, fmt.Sprintf("m.py:%d: ", i+4)) || !strings.Contains(fault, "a confined model")) {
 			t.Errorf("%s: got the fault %s", statement, fault)
 		}
 	}

@@ -162,7 +162,7 @@ func TestRefusals(t *testing.T) {
 		{"FrozenLake-v1", "gym:FrozenLake-v1: the simulator is stochastic", nil},
 		{"awkward:LateNoise-v0", "the simulator is stochastic", nil},
 		{"awkward:LateEntropy-v0", "the simulator is stochastic", nil},
-		{"Pendulm-v1", "Did you mean: `Pendulum`", nil},
+		{"CartPol-v1", "Did you mean: `CartPole`", nil},
 		{"awkward:Spaces-v0", "the action space is unbounded", kwargs{"action": "Box(0, 1e999)"}},
 		{"awkward:Spaces-v0", "the observation space is a Dict", kwargs{"observation": "Dict(a=Discrete(2))"}},
 	} {
