@@ -101,7 +101,10 @@ func (s *search) timeless(bounds, guards []*graph.Node) []*graph.Node {
 // and on from without leaving that region. It returns nil unless a guard is what stops the mover.
 func (s *search) sealed(bounds, fences []*graph.Node) []float64 {
 	for _, fence := range fences {
-		out, moves := s.All(s.All(bounds...), s.Not(fence)), s.Bool(false)
+		// On a grid the bounds come out as tight as the fence itself.
+		isFenced := func(i int) bool { return s.Inputs[i].Whole && slices.Contains(s.components(fence), i) }
+		others := slices.DeleteFunc(slices.Clone(bounds), func(n *graph.Node) bool { return slices.ContainsFunc(s.components(n), isFenced) })
+		out, moves := s.All(s.All(others...), s.Not(fence)), s.Bool(false)
 		for _, i := range s.components(fence) {
 			gap := s.Apply(graph.Abs, s.Apply(graph.Sub, s.World.Next[i], s.State[i]))
 			moves = s.Any(moves, s.Apply(graph.Less, s.Const(1e-6), gap))

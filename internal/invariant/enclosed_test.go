@@ -20,6 +20,8 @@ func TestEnclosed(t *testing.T) {
 		{"walls", plane{}.blocking(walls), func(s []float64) bool { return math.Abs(s[0]-12) < 3 && math.Abs(s[1]) < 3 }},
 		{"lava", plane{contact: "pass", more: "def terminal(state):\n    return blocked(state[0], state[1])"}.blocking(ring), hole},
 		{"moat", grid(15, "max(abs(x - 9), abs(y - 9)) == 3", "x"), func(s []float64) bool { return max(math.Abs(s[0]-9), math.Abs(s[1]-9)) < 3 }},
+		{"moat from inside", grid(15, "max(x, y) == 5", "x"), func(s []float64) bool { return max(s[0], s[1]) > 5 }},
+		{"an open grid", grid(15, "x == 5 and y < 14", "x"), nil},
 		{"torus", "", nil},
 		{"ring:gap=0.02", "", nil},
 		{"ring:gap=0.6,channel=hidden", "", nil},
@@ -30,6 +32,7 @@ func TestEnclosed(t *testing.T) {
 		{"cart", "", nil},
 		{"pendulum", "", nil},
 		{"walls with a door", plane{}.blocking(walls + " and not (x > 12 and abs(y) < 0.01)"), nil},
+		{"a speed limit never met", plane{extra: "if vx > 20:\n    vx = 0.99 * vx"}.blocking(disc), nil},
 		{"an open ring too far away", plane{reward: "x"}.blocking("3.5 <= math.hypot(x - 300, y) <= 5 and x < 304"), nil},
 		{"a gap too far away", plane{reward: "x"}.blocking("10 <= x <= 12 and y < 300"), nil},
 	} {

@@ -107,7 +107,7 @@ func TestOtherPlants(t *testing.T) {
 		pairs = append(pairs, pair{name, edit.Replace(plane{}.blocking(ring)), edit.Replace(plane{}.blocking(disc)), "bits gauge"})
 	}
 	const cart = "v = v + (3.0 * action - 0.3 * v) * 0.1\nx = x + v * 0.1\n"
-	one := func(step string) string { return line("[(-0.5, 0.5), 0.0]", "[(-1.0, 1.0)]", step, "x") }
+	one := func(step string) string { return line("[(-0.5, 0.5), 0.0]", step, "x") }
 	const spring = "v = v + (action - 2.0 * x - 0.5 * v) * 0.1\nx = x + v * 0.1\n"
 	const moat = "3 <= max(abs(x - 9), abs(y - 9)) <= 3"
 	check(t, append(pairs,
@@ -128,8 +128,7 @@ func TestOtherAlgebra(t *testing.T) {
 		velocity: "phi = action * math.pi\nvx = 0.97 * vx + 0.3 * math.cos(phi)\nvy = vy * (1 - 0.3 * 0.1) + 3 * math.sin(phi) / 10",
 		reward:   "1 / (math.exp(2 * math.sqrt(y * y + (-6 - x) ** 2) - 4) + 1)",
 	}
-	const free, push = "[(-0.5, 0.5), 0.0]", "[(-1.0, 1.0)]"
-	cart := func(step, reward string) string { return line(free, push, step, reward) }
+	cart := func(step, reward string) string { return line("[(-0.5, 0.5), 0.0]", step, reward) }
 	const move = "x = x + 0.1 * action"
 	const farClamp = "x = min(x + 0.1 * action * (abs(action - 0.77) < 0.01), 0.3 * 17)"
 	check(t, []pair{
@@ -151,8 +150,8 @@ func TestOtherAlgebra(t *testing.T) {
 		{"cancellation out of the way", cart(move, "x"), cart(move, "(x + 1e9) - 1e9 if abs(x - 3.3) < 1e-5 else x"), "unknown"},
 		{"cancellation in a test", cart(move, "float(x < 7.7)"), cart(move, "float(x + 1e9 < 7.7 + 1e9)"), "unknown"},
 		{"strict at a clamp", cart(farClamp, "float(x < 0.3 * 17)"), cart(farClamp, "float(x <= 0.3 * 17)"), "unknown"},
-		{"strict from a fixed start", line("[0.0, 0.0]", push, "x += action / 2", "float(x < 4)"),
-			line("[0.0, 0.0]", push, "x += action / 2", "float(x <= 4)"), "unknown"},
+		{"strict from a fixed start", line("[0.0, 0.0]", "x += action / 2", "float(x < 4)"),
+			line("[0.0, 0.0]", "x += action / 2", "float(x <= 4)"), "unknown"},
 		{"rounding at a clamp", cart(farClamp, "float(x >= 0.3 * 17)"), cart(farClamp, "float(x * 3 >= 15.3)"), "unknown"},
 		{"rounding at an earlier clamp", cart("v = float(x >= 0.3 * 17)\n"+farClamp, "v"), cart("v = float(x * 3 >= 15.3)\n"+farClamp, "v"), "unknown"},
 		{"rounding on a grid", grid(2000, "False", "float(x + y <= 403)"), grid(2000, "False", "float((x + y) * 0.1 <= 40.3)"), "unknown"},

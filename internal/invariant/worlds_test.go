@@ -145,10 +145,10 @@ const (
 )
 
 // line is a world of one position and one velocity.
-func line(start, actions, step, reward string) string {
+func line(start, step, reward string) string {
 	return fmt.Sprintf(`import math
 HORIZON = 80
-ACTIONS = %s
+ACTIONS = [(-1.0, 1.0)]
 START = %s
 STATE = ["x", "v"]
 
@@ -160,7 +160,7 @@ def step(state, action):
 def reward(state):
     x, v = state
     return %s
-`, actions, start, strings.ReplaceAll(step, "\n", "\n    "), reward)
+`, start, strings.ReplaceAll(step, "\n", "\n    "), reward)
 }
 
 // grid is a walker on whole numbers, within a square of some size.

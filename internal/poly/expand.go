@@ -107,8 +107,9 @@ func (e *Expander) expand(n *graph.Node) Poly {
 }
 
 func product(rounding interval.Interval, factors ...Poly) Poly {
-	p, ok := factors[0], true
+	p := factors[0]
 	for _, q := range factors[1:] {
+		var ok bool
 		if p, ok = p.Times(q); !ok {
 			return nil
 		}

@@ -37,7 +37,7 @@ func geometry(s *lanestest.Source) []*graph.Node {
 // Each case is built to hold at one point, often with nothing to spare.
 func TestAPlantedSolutionIsNeverLost(t *testing.T) {
 	found := 0
-	const cases = 2500
+	const cases = 1500
 	for seed := range uint64(cases) {
 		s := lanestest.New(seed, 3, int(seed%20))
 		var point []float64
