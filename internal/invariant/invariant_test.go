@@ -154,6 +154,10 @@ func TestOtherAlgebra(t *testing.T) {
 			line("[0.0, 0.0]", "x += action / 2", "float(x <= 4)"), "unknown"},
 		{"rounding at a clamp", cart(farClamp, "float(x >= 0.3 * 17)"), cart(farClamp, "float(x * 3 >= 15.3)"), "unknown"},
 		{"rounding at an earlier clamp", cart("v = float(x >= 0.3 * 17)\n"+farClamp, "v"), cart("v = float(x * 3 >= 15.3)\n"+farClamp, "v"), "unknown"},
+		{"a tie on a rare branch", cart(move, "float(x <= (x if abs(x - 3.3) < 1e-5 else 5))"),
+			cart(move, "float(0.3 * x + 0.7 * x <= (x if abs(x - 3.3) < 1e-5 else 5))"), "unknown"},
+		{"a tie by an identity", cart(move, "float(abs(x - 3.3) < 1e-5 and math.hypot(math.sin(x), math.cos(x)) < 1)"),
+			cart(move, "float(abs(x - 3.3) < 1e-5 and math.sin(x) ** 2 + math.cos(x) ** 2 < 1)"), "unknown"},
 		{"rounding on a grid", grid(2000, "False", "float(x + y <= 403)"), grid(2000, "False", "float((x + y) * 0.1 <= 40.3)"), "unknown"},
 		{"the sign of a zero", cart("v = 0.0 * action", "1.0"), cart("v = 0.0", "1.0"), "reals exact"},
 	})

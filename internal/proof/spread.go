@@ -1,10 +1,13 @@
 package proof
 
 import (
+	"math"
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/graph"
+	"github.com/ringfence/ringfence/internal/random"
 	"github.com/ringfence/ringfence/internal/solve"
+	"github.com/ringfence/ringfence/internal/tape"
 )
 
 // A spread tells, by input, which ones are unlikely to hit a given number exactly.
@@ -47,6 +50,25 @@ func (m *matcher) follows(n *graph.Node, marked []bool) bool {
 	m.system.Used += 10 * len(nodes)
 	varies := continuous(nodes, marked, true)
 	return slices.ContainsFunc(n.Args, func(arg *graph.Node) bool { return varies[arg] })
+}
+
+// isOftenTied reports whether the sides of a test were level at a random point in or near the
+// view. An identity does that, such as that a direction has length 1.
+func (m *matcher) isOftenTied(test *graph.Node) bool {
+	t, stream, inputs := tape.New(test), random.New(3), make([]float64, len(m.system.Inputs))
+	for range 16 {
+		for _, n := range t.Nodes {
+			if r := m.Range(n); n.Op == graph.Input {
+				inputs[int(n.Value)] = stream.Uniform(max(r.Lo, r.Mid()-1e3)-0.01, min(r.Hi, r.Mid()+1e3)+0.01)
+			}
+		}
+		t.Run(inputs)
+		m.system.Used += len(t.Nodes)
+		if a, b := t.Value(test.Args[0]), t.Value(test.Args[1]); math.Abs(a-b) <= 1e-12*max(1, math.Abs(a)) {
+			return true
+		}
+	}
+	return false
 }
 
 // continuous tells which of the sorted nodes follow a marked input: on every branch of their

@@ -118,11 +118,13 @@ func (m *matcher) twin(test, other comparison) *graph.Node {
 			if !equal && (test.Op == other.Op) != (k > 0) { // < against <=
 				inputs = m.spread.scattered
 			}
-			if !m.follows(test.Node, inputs) || !m.follows(other.Node, inputs) {
-				if choice := solve.Outermost(test.Node, other.Node); choice != nil && !m.Range(test.Node).IsPoint() {
+			// On one branch of a choice, the two sides of a test may be held at a tie.
+			if choice := solve.Outermost(test.Node, other.Node); choice != nil {
+				if r := m.Range(test.Node); !r.IsPoint() || (r == m.Range(other.Node)) != (twin == other.Node) || !m.Range(other.Node).IsPoint() {
 					m.blocker = choice
 				}
-			} else if m.sameBall(test.Node, other.Node) || m.isNarrow(d, Tolerance*leading(p).Coef.Mig(), test.Node, twin) {
+			} else if m.follows(test.Node, inputs) && m.follows(other.Node, inputs) && !m.isOftenTied(test.Node) &&
+				(m.sameBall(test.Node, other.Node) || m.isNarrow(d, Tolerance*leading(p).Coef.Mig(), test.Node, twin)) {
 				return twin
 			}
 		}
