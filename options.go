@@ -46,11 +46,11 @@ func checkSeed(seed uint64) error {
 // resolveTolerance fills in a tolerance. An absolute one that is given alone has no relative part.
 func resolveTolerance(t, fallback sim.Tolerance, stateSize int) (sim.Tolerance, error) {
 	switch {
-	case t.Abs == nil && t.Rel == nil:
+	case len(t.Abs) == 0 && len(t.Rel) == 0:
 		t = fallback
-	case t.Abs == nil:
+	case len(t.Abs) == 0:
 		t.Abs = fallback.Abs
-	case t.Rel == nil:
+	case len(t.Rel) == 0:
 		t.Rel = []float64{0}
 	}
 	return t, t.Check(stateSize)

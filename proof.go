@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/ringfence/ringfence/internal/certificate"
 	"github.com/ringfence/ringfence/internal/gate"
@@ -91,6 +92,13 @@ func (r *reacher) prove(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+// isSettled reports whether there is a proof that leaves no room for an error of the size in
+// question. One over the reals allows for rounding, which a tight tolerance does not.
+func (r *reacher) isSettled() bool {
+	p := r.result.Proof
+	return p != nil && (p.Equality == Bits || slices.Min(r.options.Tolerance.Abs) >= proof.Tolerance)
 }
 
 func (r *reacher) enclose(ctx context.Context) error {

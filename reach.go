@@ -95,7 +95,7 @@ func (r *reacher) run(ctx context.Context, leads []rollout.Route) error {
 		return err
 	}
 	if len(leads) == 0 {
-		if err := r.prove(ctx); err != nil || r.result.Status == Unreachable {
+		if err := r.prove(ctx); err != nil || r.isSettled() {
 			return err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/testenv"
+	"github.com/ringfence/ringfence/sim"
 )
 
 // Each of these has an error that 10,000 random rollouts rarely or never meet.
@@ -82,5 +83,15 @@ func TestNotFoundIsUnknown(t *testing.T) {
 	r := must(ringfence.Reach(t.Context(), w, m, ringfence.ReachOptions{Budget: 100}))(t)
 	if r.Status != ringfence.Unknown || len(r.Tried) != 2 || r.Enclosed != ringfence.Unknown {
 		t.Errorf("%+v", r)
+	}
+}
+
+func TestAProofOverTheRealsDoesNotHideWhatATightToleranceSees(t *testing.T) {
+	w, m := edited(t, "cart", "x + v2 * DT", "x + v2 / 10.0")
+	for tolerance, want := range map[float64]string{1e-9: ringfence.Unreachable, 0: ringfence.Reached} {
+		o := ringfence.ReachOptions{Tolerance: sim.Tolerance{Abs: []float64{tolerance}}}
+		if r := must(ringfence.Reach(t.Context(), w, m, o))(t); r.Status != want {
+			t.Errorf("at %v: %s, tried %v", tolerance, r.Status, r.Tried)
+		}
 	}
 }

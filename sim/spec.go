@@ -10,7 +10,8 @@ import (
 // Limits on a world, set well above what planning by sampling can use.
 const (
 	MaxHorizon    = 100_000
-	MaxComponents = 4096 // of a state, and of an action
+	MaxComponents = 4096 // of a state
+	MaxActions    = 512  // components of an action
 	MaxChoices    = 1 << 31
 )
 
@@ -49,8 +50,8 @@ func (s *Spec) check() error {
 		return fmt.Errorf("HORIZON must be from 1 to %d, not %d", MaxHorizon, s.Horizon)
 	case size < 1 || size > MaxComponents:
 		return fmt.Errorf("a state must have from 1 to %d components, not %d", MaxComponents, size)
-	case len(s.Actions) < 1 || len(s.Actions) > MaxComponents || len(s.Actions) != s.Action.Size():
-		return fmt.Errorf("ACTIONS must have from 1 to %d components, one for each of the action's, not %d", MaxComponents, len(s.Actions))
+	case len(s.Actions) < 1 || len(s.Actions) > MaxActions || len(s.Actions) != s.Action.Size():
+		return fmt.Errorf("ACTIONS must have from 1 to %d components, one for each of the action's, not %d", MaxActions, len(s.Actions))
 	case len(s.Names) != size:
 		return fmt.Errorf("STATE names %d components, and a state has %d", len(s.Names), size)
 	}
