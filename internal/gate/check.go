@@ -52,5 +52,5 @@ func (c *Checker) Check(ctx context.Context, want *sim.Batch) ([]bool, error) {
 	for lane := 0; c.CrashesOnly && lane < want.N; lane++ {
 		c.wrong[lane] = c.wrong[lane] && c.Got.Crash(lane) != nil
 	}
-	return c.wrong[:want.N], nil
+	return c.wrong[:want.N], c.excuseRounding(ctx)
 }
