@@ -11,7 +11,8 @@ import (
 	"github.com/ringfence/ringfence/internal/llm"
 )
 
-var patterns = sync.OnceValue(func() (p struct{ thought, thinking, fence, model *regexp.Regexp }) {
+var patterns = sync.OnceValue(func() (p struct{ colour, thought, thinking, fence, model *regexp.Regexp }) {
+	p.colour = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]|\x{feff}`) // a command may write as if to a terminal
 	p.thought = regexp.MustCompile(`(?is)^.*(</(think|thinking|thought|reasoning)>|\[/think\])`)
 	p.thinking = regexp.MustCompile(`(?i)^\s*(<(think|thinking|thought|reasoning)>|\[think\])`)
 	p.fence = regexp.MustCompile("^(?:([ \t]*)|.*[^`~])(`{3,}|~{3,})[ \t]*([^`~\\s]*)[^`~]*$")
@@ -27,7 +28,7 @@ func extract(reply llm.Reply) (string, error) {
 		return "", fmt.Errorf("the reply was cut off (%s)", reply.Finish)
 	}
 	p := patterns()
-	text := p.thought.ReplaceAllString(strings.ReplaceAll(strings.TrimPrefix(reply.Text, "\ufeff"), "\r\n", "\n"), "")
+	text := p.thought.ReplaceAllString(strings.ReplaceAll(p.colour.ReplaceAllString(reply.Text, ""), "\r\n", "\n"), "")
 	if p.thinking.MatchString(text) {
 		return "", errors.New("the reply was cut off in its reasoning")
 	}
@@ -36,7 +37,7 @@ func extract(reply llm.Reply) (string, error) {
 	if open && reply.Finish != "stop" {
 		return "", errors.New("the reply was cut off in a block of code")
 	}
-	candidates := append([]string{text}, blocks...)
+	candidates := append([]string{strings.TrimSpace(text)}, blocks...)
 	code := candidates[len(blocks)]
 	for _, candidate := range slices.Backward(candidates) {
 		if p.model.MatchString(candidate) {

@@ -18,6 +18,7 @@ func TestExtract(t *testing.T) {
 	const documented = "def step(s, a):\n    '''\n    ```\n    step(1, 2)\n    ```\n    '''\n    return s  # ```\n"
 	for name, c := range map[string]struct{ text, finish, want string }{
 		"bare":            {right, "", right},
+		"terminal":        {"\x1b[?25l\x1b[1m " + right + "\x1b[0m", "", right},
 		"prose around":    {"Here:\n" + fenced(right) + "Done.", "stop", right},
 		"last model":      {fenced(draft) + "Better:\n" + fenced(right) + "Use:\n" + fenced("print(step(1, 2))\n"), "", right},
 		"reasoning":       {"<think>" + fenced(draft) + "</think>" + fenced(right), "", right},

@@ -47,11 +47,12 @@ func Replay(path string) (llm.Provider, error) {
 		return nil, err
 	}
 	r := &replay{}
+	bare := regexp.MustCompile("(?m)^[ \t]*(#|//|```).*").ReplaceAll(data, nil) // no line of JSON starts so
 	switch {
 	case isTranscript(data):
 		_, err = scan(path, data, func(_ Run, _ bool, e Exchange) { r.left = append(r.left, e) })
-	case regexp.MustCompile(`^\s*([\[{]|"[^"]|""[^"])`).Match(data): // but not a docstring
-		err = r.addJSON(path, data)
+	case regexp.MustCompile(`^\s*([\[{]|"[^"]|""[^"])`).Match(bare): // but not a docstring
+		err = r.addJSON(path, bare)
 	case len(bytes.TrimSpace(data)) > 0:
 		err = r.add(string(data))
 	}

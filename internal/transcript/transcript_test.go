@@ -95,6 +95,7 @@ func replies(t testing.TB, text string) ([]string, error) {
 }
 
 var handMade = []string{
+	"```json\n// a note\n\"one\"\n# another\n\"two\"\n```",
 	"\"one\"\n\"two\"\n",
 	"\ufeff[\r\n \"one\",\r\n {\"content\": \"two\"}\r\n]",
 	`{"id": 1, "code": "one"}` + "\n\n" + `{"prompt": "x", "reply": "two"}`,
