@@ -23,7 +23,7 @@ type matcher struct {
 
 	calls, divisors []*graph.Node        // those that later ones may stand for
 	merged          map[*graph.Node]bool // calls that have a match
-	blocker         *graph.Node          // a choice that keeps two tests from being twins
+	blocker         *graph.Node          // a choice to split on before a tie can be set aside
 }
 
 func newMatcher(s *System, v *solve.View, spread *spread) *matcher {
@@ -183,11 +183,11 @@ func (m *matcher) callGap(n, other *graph.Node) float64 {
 		slope = over.Square().Neg().Add(interval.Point(1)).Sqrt().Inverse()
 	case graph.Mod, graph.Fmod:
 		// Where only one of them has wrapped, the argument is at a tie.
-		if period := n.Args[1]; period.IsConst() && gap.Hi <= Tolerance && m.follows(n, m.spread.drifting) {
+		if period := n.Args[1]; period.IsConst() && gap.Hi <= Tolerance && m.seldomJumps(n) {
 			return gap.Add(interval.Point(math.Abs(period.Value) * 0x1p-50)).Hi
 		}
 	case graph.Floor, graph.Ceil, graph.Trunc, graph.Round:
-		if gap.Hi <= Tolerance && m.follows(n, m.spread.drifting) {
+		if gap.Hi <= Tolerance && m.seldomJumps(n) {
 			return 0
 		}
 	}

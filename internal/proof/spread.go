@@ -43,8 +43,7 @@ func (s *System) settle(marked []bool, everyBranch bool) {
 	}
 }
 
-// follows reports whether an argument of n varies continuously with a marked input, whichever way
-// its choices go.
+// follows reports whether an argument of n varies continuously with a marked input.
 func (m *matcher) follows(n *graph.Node, marked []bool) bool {
 	nodes := graph.Sorted(n)
 	m.system.Used += 10 * len(nodes)
@@ -52,8 +51,17 @@ func (m *matcher) follows(n *graph.Node, marked []bool) bool {
 	return slices.ContainsFunc(n.Args, func(arg *graph.Node) bool { return varies[arg] })
 }
 
-// isOftenTied reports whether the sides of a test were level at a random point in or near the
-// view. An identity does that, such as that a direction has length 1.
+// seldomJumps reports whether a step function is at one of its jumps only by chance.
+func (m *matcher) seldomJumps(n *graph.Node) bool {
+	if choice := solve.Outermost(n); choice != nil {
+		m.blocker = choice
+		return false
+	}
+	return m.follows(n, m.spread.drifting) && !m.isOftenTied(n)
+}
+
+// isOftenTied reports whether a test or a step function was at a jump at a random point in or near
+// the view. An identity does that, such as that a direction has length 1.
 func (m *matcher) isOftenTied(test *graph.Node) bool {
 	t, stream, inputs := tape.New(test), random.New(3), make([]float64, len(m.system.Inputs))
 	for range 16 {
@@ -64,11 +72,22 @@ func (m *matcher) isOftenTied(test *graph.Node) bool {
 		}
 		t.Run(inputs)
 		m.system.Used += len(t.Nodes)
-		if a, b := t.Value(test.Args[0]), t.Value(test.Args[1]); math.Abs(a-b) <= 1e-12*max(1, math.Abs(a)) {
+		if isAtJump(test.Op, t.Values(test.Args)) {
 			return true
 		}
 	}
 	return false
+}
+
+func isAtJump(op graph.Op, args []float64) bool {
+	a, near := args[0], float64(1e-12*max(1, math.Abs(args[0])))
+	if op.IsCondition() {
+		return math.Abs(a-args[1]) <= near
+	}
+	args[0] = a - near
+	below := op.Eval(args...)
+	args[0] = a + near
+	return math.Abs(op.Eval(args...)-below) > 4*near
 }
 
 // continuous tells which of the sorted nodes follow a marked input: on every branch of their
