@@ -50,7 +50,12 @@ func (r *AuditResult) summary() string {
 	case Unrefuted:
 		return "no error was found, but there is no proof that there is none."
 	case Tolerable:
-		return fmt.Sprintf("%s, but that costs every competent planner less than %s of what planning gains.", wrong, phrase.Percent(r.MaxCost))
+		contacts := 0
+		for _, p := range r.Planners {
+			contacts += p.Contacts
+		}
+		return fmt.Sprintf("%s, but that costs every competent planner less than %s of what planning gains (%s played).",
+			wrong, phrase.Percent(r.MaxCost), phrase.Count(contacts, "contact"))
 	case Costly:
 		return fmt.Sprintf("planning with this model loses %s of what planning gains over random play.", phrase.Percent(r.Play.Cost.Value))
 	case Crashes:

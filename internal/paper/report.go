@@ -8,6 +8,7 @@ import (
 	"html/template"
 	"path"
 	"strconv"
+	"strings"
 
 	"github.com/ringfence/ringfence/internal/stats"
 	"github.com/ringfence/ringfence/internal/web"
@@ -82,7 +83,7 @@ func (p picture) chart(figures []Measurement) web.Chart {
 			x := m.setup.number(p.x)
 			if p.x == "" {
 				paper.Style, precise.Style, x = web.Dots, web.Dots, float64(len(chart.X.Categories))
-				chart.X.Categories, chart.X.Label = append(chart.X.Categories, m.defense()), "defense and radius; * keeps its memory"
+				chart.X.Categories, chart.X.Label = append(chart.X.Categories, m.defense()), "defense, and its radius if not 0.5; * keeps its memory"
 			}
 			if paper.Points = append(paper.Points, web.Point{X: x, Y: m.estimate()}); m.Precise != nil {
 				precise.Points = append(precise.Points, web.Point{X: x, Y: *m.Precise})
@@ -98,7 +99,7 @@ func (p picture) chart(figures []Measurement) web.Chart {
 }
 
 func (m Measurement) defense() string {
-	return fmt.Sprint(m.setup["defence"], " ", m.setup["eps"], map[any]string{true: "*"}[m.setup["persistent"]])
+	return strings.TrimSuffix(fmt.Sprint(m.setup["defence"], " ", m.setup["eps"]), " 0.5") + map[any]string{true: "*"}[m.setup["persistent"]]
 }
 
 // estimate reads a measurement as a play cost or as a share, with its interval.

@@ -57,6 +57,9 @@ func (s *section) survey(ctx context.Context, slice shape.Slice, plain sim.Model
 			if wrong[i] {
 				f.errors[i] = checker.Kind(i)
 			}
+			if f.errors[i] == gate.Omission { // what lies behind the wall is what draws a planner to it
+				f.reward[i] = checker.Got.Reward[i]
+			}
 		}
 	}
 	for i := range f.reward {

@@ -39,6 +39,7 @@ const (
 	lineKey  = "M0 7h26"
 	cross    = "m-3-3l6 6m0-6l-6 6"
 	ringMark = "m-5 0a5 5 0 1 0 10 0a5 5 0 1 0-10 0z"
+	target   = "m-6-6l12 12m0-12l-12 12"
 	square   = "m-4-4h8v8h-8z"
 	diamond  = "m0-8l8 8l-8 8l-8-8z"
 )
@@ -183,10 +184,12 @@ func (s *section) trace(witness []rollout.Path) {
 	if proof := s.Reach.Proof; proof != nil && proof.Beyond != nil {
 		marks("beyond", "an error out of reach", diamond, s.Request.Axes.project(proof.Beyond.State, 0))
 	}
+	var examples [][2]float64
 	for i, c := range s.Clusters {
 		place := s.Request.Axes.project(c.State, c.Step)
-		m.Numbers = append(m.Numbers, label{m.X.Place(place[0]), m.Y.Place(place[1]), i + 1})
+		m.Numbers, examples = append(m.Numbers, label{m.X.Place(place[0]), m.Y.Place(place[1]), i + 1}), append(examples, place)
 	}
+	marks("example", "a counterexample", target, examples...)
 	m.Caption += fmt.Sprintf("The planners' paths are %s's in episode %d, the worst of the first %d.", s.Play.Planner, s.episode, len(s.recordedOwns))
 	if len(m.Numbers) > 0 {
 		m.Caption += " Numbers mark the counterexamples below."
