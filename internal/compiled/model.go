@@ -24,6 +24,7 @@ type Model struct {
 	machine lanes.Machine
 	step    func() *lanes.Func
 	score   func() *lanes.Loop
+	walker  func() *walker
 }
 
 // New returns p on the engine e, or an error if this machine lacks it.
@@ -34,8 +35,9 @@ func New(p *graph.Program, e Engine) (*Model, error) {
 	}
 	return &Model{
 		program: p, machine: machine,
-		step:  sync.OnceValue(func() *lanes.Func { return machine.Func(stepGraph(p)...) }),
-		score: sync.OnceValue(func() *lanes.Loop { return machine.Loop(scoreGraph(p)...) }),
+		step:   sync.OnceValue(func() *lanes.Func { return machine.Func(stepGraph(p)...) }),
+		score:  sync.OnceValue(func() *lanes.Loop { return machine.Loop(scoreGraph(p)...) }),
+		walker: sync.OnceValue(func() *walker { return newWalker(p, machine) }),
 	}, nil
 }
 

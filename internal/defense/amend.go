@@ -11,39 +11,71 @@ import (
 	"github.com/ringfence/ringfence/sim"
 )
 
-// amend returns the model with auto's fences and patches. They are written once, as a graph: it is
-// fused with a model that shows its own, and otherwise runs after each of the model's steps.
-func (a *auto) amend() sim.Model {
-	if len(a.memory.Fences)+len(a.memory.Patches) == 0 {
-		return a.model
-	}
-	m := &amended{setting: a.setting}
-	if program := a.fuse(); program != nil {
-		m.fused, _ = compiled.New(program, engineOf(a.model)) // the model already runs on it
+// A rule gives the outcome of a step from the model's own and that of the plain dynamics.
+type rule func(d *drawing, state []*graph.Node, own, plain outcome) outcome
+
+// An amended model follows a rule. The rule is written once, as a graph: it is fused with dynamics
+// that show their own, and otherwise runs after each of their steps.
+type amended struct {
+	*setting
+	rule  rule
+	extra int             // components that the rule adds to a state, for its caller to fill in
+	fused *compiled.Model // may be nil
+
+	after      *lanes.Func
+	own, plain *sim.Batch
+	done       sim.Columns // own, plain and amended
+	borrowed   sim.Columns
+}
+
+func (s *setting) amend(r rule, extra int) *amended {
+	m := &amended{setting: s, rule: r, extra: extra}
+	if program := m.fuse(); program != nil {
+		var engine compiled.Engine
+		if named, ok := s.model.(interface{ Engine() string }); ok {
+			engine = compiled.Engine(named.Engine())
+		}
+		m.fused, _ = compiled.New(program, engine) // the model already runs on that engine
 	}
 	return m
 }
 
-func engineOf(m sim.Model) compiled.Engine {
-	if named, ok := m.(interface{ Engine() string }); ok {
-		return compiled.Engine(named.Engine())
+// fuse returns the amended program, or nil if the dynamics that it needs show none.
+func (m *amended) fuse() *graph.Program {
+	model, d := graph.Of(m.model), &drawing{setting: m.setting}
+	plain := model
+	if len(m.memory.Patches) > 0 && m.memory.Borrowed == nil {
+		plain = graph.Of(m.base)
 	}
-	return ""
+	if model == nil || plain == nil {
+		return nil
+	}
+	size := model.StateSize + m.extra
+	all := d.inputs(size + model.ActionSize)
+	inputs := slices.Concat(all[:model.StateSize], all[size:])
+	own := d.run(model, inputs)
+	// The rule may put aside a next state that is not finite, which is a crash all the same.
+	poison := d.Const(0)
+	for _, x := range own.next {
+		poison = d.Apply(graph.Add, poison, d.Apply(graph.Sub, x, x))
+	}
+	raises := d.Apply(graph.Not, d.Apply(graph.Equal, poison, d.Const(0)))
+	for k, x := range m.memory.Borrowed {
+		inputs[m.spec.Position[k]] = d.Const(x)
+	}
+	o := m.rule(d, all[:size], own, d.run(plain, inputs))
+	for _, when := range o.raises {
+		raises = d.Apply(graph.Or, raises, when)
+	}
+	return &graph.Program{
+		StateSize: size, ActionSize: model.ActionSize,
+		Next: append(o.next, all[model.StateSize:size]...), Reward: o.reward, Done: o.done, Raises: []graph.Raise{{When: raises}},
+	}
 }
 
-type amended struct {
-	*setting
-	fused  *compiled.Model // may be nil
-	after  *lanes.Func
-	plain  *sim.Batch
-	output sim.Columns
-	spare  sim.Columns // the two flags Done, then a borrower's position
-}
-
-// Score leaves a crash to Step, which also serves a model whose graph cannot follow every lane.
 func (m *amended) Score(ctx context.Context, from sim.State, p *sim.Plans, scores []float64) error {
 	if m.fused != nil {
-		if err := m.fused.Score(ctx, from, p, scores); err != nil || !slices.ContainsFunc(scores, math.IsNaN) {
+		if err := m.fused.Score(ctx, from, p, scores); err != nil || !crashed(scores) {
 			return err
 		}
 	}
@@ -51,17 +83,19 @@ func (m *amended) Score(ctx context.Context, from sim.State, p *sim.Plans, score
 }
 
 func (m *amended) Step(ctx context.Context, b *sim.Batch) error {
-	size := len(b.State)
+	size := m.memory.StateSize
 	if m.after == nil {
 		m.after = lanes.New(m.afterStep()...)
 	}
-	if m.plain == nil || cap(m.plain.Reward) < b.N {
-		m.plain, m.output, m.spare = m.spec.NewBatch(b.N), sim.NewColumns(size+2, b.N), sim.NewColumns(2+len(m.spec.Position), b.N)
+	if m.own == nil || cap(m.own.Reward) < b.N {
+		m.own, m.plain = m.spec.NewBatch(b.N), m.spec.NewBatch(b.N)
+		m.done, m.borrowed = sim.NewColumns(3, b.N), sim.NewColumns(len(m.memory.Borrowed), b.N)
 	}
-	if err := m.model.Step(ctx, b); err != nil {
+	m.own.Ask(b)
+	if err := m.model.Step(ctx, m.own); err != nil {
 		return err
 	}
-	plain := b
+	own, plain := m.own, m.own
 	if len(m.memory.Patches) > 0 {
 		plain = m.plain
 		if err := m.stepPlain(ctx, b); err != nil {
@@ -69,26 +103,22 @@ func (m *amended) Step(ctx context.Context, b *sim.Batch) error {
 		}
 	}
 	for i := range b.N {
-		m.spare[0][i], m.spare[1][i] = flag(b.Done[i]), flag(plain.Done[i])
+		m.done[0][i], m.done[1][i] = flag(own.Done[i]), flag(plain.Done[i])
 	}
-	m.after.Eval(b.N, m.output, slices.Concat(b.State, b.Next, sim.Columns{b.Reward, m.spare[0]}, plain.Next, sim.Columns{plain.Reward, m.spare[1]}))
+	m.after.Eval(b.N, slices.Concat(b.Next[:size], sim.Columns{b.Reward, m.done[2]}),
+		slices.Concat(own.Next, sim.Columns{own.Reward, m.done[0]}, plain.Next, sim.Columns{plain.Reward, m.done[1]}, b.State))
 	for i := range b.N {
-		if b.Crash(i) == nil {
-			for j, column := range b.Next {
-				column[i] = m.output[j][i]
-			}
-			b.Reward[i], b.Done[i] = m.output[size][i], m.output[size+1][i] != 0
-		}
+		b.Done[i], b.Fault[i], b.NextHandle[i] = m.done[2][i] != 0, own.Crash(i), own.NextHandle[i]
 	}
 	return nil
 }
 
-// stepPlain steps the plain dynamics from the inputs of b. A lane that crashes goes nowhere.
+// stepPlain steps the plain dynamics from the inputs of b. Where they crash, the model's own step stands.
 func (m *amended) stepPlain(ctx context.Context, b *sim.Batch) error {
 	m.plain.Ask(b)
 	dynamics := m.base
 	for k, x := range m.memory.Borrowed {
-		column := m.spare[2+k][:b.N]
+		column := m.borrowed[k][:b.N]
 		for i := range column {
 			column[i] = x
 		}
@@ -96,56 +126,25 @@ func (m *amended) stepPlain(ctx context.Context, b *sim.Batch) error {
 	}
 	err := dynamics.Step(ctx, m.plain)
 	for i := range b.N {
-		if m.plain.Crash(i) != nil {
-			m.plain.Next[m.spec.Position[0]][i] = math.NaN()
+		if m.plain.Crash(i) == nil {
+			continue
+		}
+		m.plain.Next.SetRow(i, m.own.Next.Row(i))
+		m.plain.Reward[i], m.plain.Done[i] = m.own.Reward[i], m.own.Done[i]
+		if m.memory.Borrowed != nil {
+			m.plain.Next[m.spec.Position[0]][i] = math.NaN() // no step is short of this
 		}
 	}
 	return err
 }
 
-func flag(set bool) float64 {
-	if set {
-		return 1
-	}
-	return 0
-}
-
-// afterStep returns the amended outcome, from the state, the model's outcome and the plain one.
-func (s *setting) afterStep() []*graph.Node {
-	d, size := &drawing{setting: s}, s.memory.StateSize
-	in := d.inputs(3*size + 4)
+// afterStep returns the amended outcome, from the model's own, the plain one and the state.
+func (m *amended) afterStep() []*graph.Node {
+	d, size := &drawing{setting: m.setting}, m.memory.StateSize
+	in := d.inputs(3*size + 4 + m.extra)
 	given := func(in []*graph.Node) outcome {
-		return outcome{in[:size], in[size], d.Apply(graph.Less, d.Const(0), in[size+1])}
+		return outcome{next: in[:size:size], reward: in[size], done: d.Apply(graph.Less, d.Const(0), in[size+1])}
 	}
-	o := d.amend(in[:size], given(in[size:]), given(in[2*size+2:]))
+	o := m.rule(d, in[2*size+4:], given(in), given(in[size+2:]))
 	return append(o.next, o.reward, o.done)
-}
-
-// fuse returns the amended program, or nil if the dynamics that it needs show none.
-func (s *setting) fuse() *graph.Program {
-	model, d := graph.Of(s.model), &drawing{setting: s}
-	plain := model
-	if len(s.memory.Patches) > 0 && s.memory.Borrowed == nil {
-		plain = graph.Of(s.base)
-	}
-	if model == nil || plain == nil {
-		return nil
-	}
-	state := d.inputs(model.StateSize)
-	elsewhere := slices.Clone(state)
-	for k, x := range s.memory.Borrowed {
-		elsewhere[s.spec.Position[k]] = d.Const(x)
-	}
-	own, raises := d.run(model, state)
-	free := own
-	if len(s.memory.Patches) > 0 {
-		var more *graph.Node
-		free, more = d.run(plain, elsewhere)
-		raises = d.Apply(graph.Or, raises, more)
-	}
-	o := d.amend(state, own, free)
-	return &graph.Program{
-		StateSize: model.StateSize, ActionSize: model.ActionSize,
-		Next: o.next, Reward: o.reward, Done: o.done, Raises: []graph.Raise{{When: raises}},
-	}
 }

@@ -11,8 +11,9 @@ import (
 // Auto's memory is a summary of bounded size, so planning does not slow down as violations mount.
 // Past a limit, the oldest entry goes.
 const (
-	maxPieces    = 24      // fences, and patches
-	maxCrossings = 8       // per fence
+	maxProducts  = 64      // that the fences and patches add to an imagined step
+	minTests     = 14      // of a position, however many products they take
+	maxCrossings = 6       // per fence
 	maxHistory   = 1 << 14 // numbers, in the starts of the moves and again in the stops
 )
 
@@ -24,7 +25,7 @@ const standsOut = 4
 // less. Both start without bounds, and real steps that contradict them trim them.
 type auto struct {
 	*setting
-	amended sim.Model // nil when it is out of date
+	amended *amended // nil when it is out of date
 	scratch *sim.Batch
 }
 
@@ -36,13 +37,17 @@ func (a *auto) Mark(ctx context.Context, from sim.State, plans *sim.Plans, marks
 
 // belief returns the model with all that has been learnt.
 func (a *auto) belief() sim.Model {
+	if len(a.memory.Fences)+len(a.memory.Patches) == 0 {
+		return a.model
+	}
 	if a.amended == nil {
-		a.amended = a.amend()
+		a.amended = a.amend(mend, 0)
 	}
 	return a.amended
 }
 
 func (a *auto) learn(ctx context.Context, s step) error {
+	defer a.memory.forget() // it has work only after a change, which has already dropped a.amended
 	// From here on the prediction is the amended one: what is already known teaches nothing.
 	expected := s.predicted
 	if len(a.memory.Fences)+len(a.memory.Patches) > 0 {
@@ -100,6 +105,30 @@ func (a *auto) obstructed(real, predicted *sim.Batch) bool {
 	return a.misplaced(real, predicted) && short(from, a.position(real.Next), to) ||
 		real.Done[0] && !predicted.Done[0] && (accepted || got < promised) ||
 		!accepted && a.memory.History.Steps > 0 && promised-got > standsOut*max(a.memory.History.Rewards, math.Abs(promised))
+}
+
+// forget drops the oldest fences or patches, whichever cost more, until the rest are within the limit.
+func (m *Memory) forget() {
+	for m.overfull() {
+		if 2*len(m.Patches) > m.tests() {
+			m.Patches = m.Patches[1:]
+		} else {
+			m.Fences = m.Fences[1:]
+		}
+	}
+}
+
+func (m *Memory) overfull() bool {
+	return m.tests() > max(minTests, maxProducts/max(1, len(m.Position)))
+}
+
+// tests counts the dot products of an imagined step.
+func (m *Memory) tests() int {
+	n := len(m.Patches)
+	for _, f := range m.Fences {
+		n += 2 + len(f.Crossings)
+	}
+	return n
 }
 
 // latest appends an item to a list, and keeps the last so many.

@@ -30,7 +30,7 @@ func (a *auto) fence(real, predicted *sim.Batch) {
 			f.trim(at)
 		}
 	}
-	a.memory.Fences, a.amended = latest(a.memory.Fences, maxPieces, f), nil
+	a.memory.Fences, a.amended = append(a.memory.Fences, f), nil
 }
 
 // cross trims the fences that a real move went through, and drops those that it refutes outright.

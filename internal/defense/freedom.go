@@ -2,9 +2,9 @@ package defense
 
 import (
 	"context"
-	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/graph"
 	"github.com/ringfence/ringfence/internal/plan"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -16,11 +16,11 @@ const stillness = 1e-9
 type freedom struct {
 	*setting
 	patched *cover
-	plain   *sim.Batch
+	amended *amended
 }
 
 func newFreedom(s *setting) *freedom {
-	f := &freedom{setting: s, patched: newCover(s.memory.Radius)}
+	f := &freedom{setting: s, patched: newCover(s.memory.Radius, s.spec.Position)}
 	for _, patch := range s.memory.Patches {
 		f.patched.add(patch.At, patch.At)
 	}
@@ -28,7 +28,7 @@ func newFreedom(s *setting) *freedom {
 }
 
 func (f *freedom) learn(_ context.Context, s step) error {
-	if !s.violation || !f.frozen(s.predicted, 0) {
+	if !s.violation || !f.frozen(s.predicted) {
 		return nil
 	}
 	if f.base == nil {
@@ -40,38 +40,51 @@ func (f *freedom) learn(_ context.Context, s step) error {
 	return nil
 }
 
-func (f *freedom) frozen(b *sim.Batch, lane int) bool {
-	for j, next := range b.Next {
-		if !(math.Abs(next[lane]-b.State[j][lane]) <= stillness || math.Abs(next[lane]) < stillness && !slices.Contains(f.spec.Position, j)) {
-			return false
+// frozen reports whether a step stays where it is, with every other component at 0 or unchanged.
+func (f *freedom) frozen(b *sim.Batch) bool {
+	d := &drawing{setting: f.setting}
+	return d.frozen(d.point(b.State.Row(0)), d.point(b.Next.Row(0))).Value != 0
+}
+
+func (d *drawing) frozen(state, next []*graph.Node) *graph.Node {
+	all, limit := d.Bool(true), d.Const(stillness)
+	for j := range state {
+		still := d.Apply(graph.LessEq, d.Apply(graph.Abs, d.Apply(graph.Sub, next[j], state[j])), limit)
+		if !slices.Contains(d.spec.Position, j) {
+			still = d.Apply(graph.Or, still, d.Apply(graph.Less, d.Apply(graph.Abs, next[j]), limit))
 		}
+		all = d.Apply(graph.And, all, still)
 	}
-	return b.Fault[lane] == nil
+	return all
+}
+
+// thaw is freedom's rule. A graph cannot look a point up, so the state has one more component,
+// which says whether it lies in a patch.
+func thaw(d *drawing, state []*graph.Node, own, plain outcome) outcome {
+	size := len(own.next)
+	patched := d.Apply(graph.Less, d.Const(0), state[size])
+	return d.either(d.Apply(graph.And, patched, d.frozen(state[:size], own.next)), plain, own)
 }
 
 func (f *freedom) Mark(ctx context.Context, from sim.State, plans *sim.Plans, marks plan.Marks) error {
 	if len(f.memory.Patches) == 0 {
 		return sim.Score(ctx, f.model, from, plans, marks.Score)
 	}
-	f.plain = f.spec.NewBatch(plans.N)
-	return sim.Score(ctx, f, from, plans, marks.Score)
-}
-
-func (f *freedom) Step(ctx context.Context, b *sim.Batch) error {
-	f.plain.Ask(b)
-	for _, err := range []error{f.model.Step(ctx, b), f.base.Step(ctx, f.plain)} {
-		if err != nil {
+	if f.amended == nil {
+		f.amended = f.amend(thaw, 1)
+	}
+	size := len(from.X)
+	from.X = append(from.X[:size:size], 0)
+	start := sim.NewColumns(size, 1)
+	start.SetRow(0, from.X)
+	f.patched.holds(from.X[size:], start, nil, nil)
+	visit := func(before, after moment) {
+		f.patched.holds(after.State[size][:plans.N], after.State, before.State[size], before.State)
+	}
+	if fast := f.amended.fused; fast != nil {
+		if err := fast.Walk(ctx, from, plans, marks.Score, visit); err != nil || !crashed(marks.Score) {
 			return err
 		}
 	}
-	at := make(vector, len(f.spec.Position))
-	for i := range b.N {
-		if f.frozen(b, i) && f.plain.Crash(i) == nil && f.patched.touches(f.positionIn(at, b.State, i), at) {
-			for j := range b.Next {
-				b.Next[j][i] = f.plain.Next[j][i]
-			}
-			b.Reward[i], b.Done[i] = f.plain.Reward[i], f.plain.Done[i]
-		}
-	}
-	return nil
+	return stepping{f.amended}.Walk(ctx, from, plans, marks.Score, visit)
 }

@@ -45,6 +45,22 @@ func share(top, bottom float64) float64 {
 	return top / bottom
 }
 
+// squaredGapToPoint returns the squared distance from a segment to a point.
+func squaredGapToPoint(a, b, p vector) (sum float64) {
+	b, p = b[:len(a)], p[:len(a)]
+	var uu, uw float64
+	for k, x := range a {
+		u := b[k] - x
+		uu, uw = uu+float64(u*u), uw+float64(u*(p[k]-x))
+	}
+	s := share(uw, uu)
+	for k, x := range a {
+		d := x + float64(s*(b[k]-x)) - p[k]
+		sum += float64(d * d)
+	}
+	return sum
+}
+
 // squaredGap returns the squared distance between two segments, either of which may be a point.
 func squaredGap(a, b, p, q vector) (sum float64) {
 	var uu, uv, vv, uw, vw float64

@@ -137,8 +137,8 @@ func (m *Memory) check() error {
 	case len(m.Points) > 0 && !fenced, len(m.Patches) > 0 && fenced, len(m.Edges) > 0 && m.Defense != Nerve,
 		(len(m.Fences) > 0 || m.Borrowed != nil) && m.Defense != Auto:
 		return fmt.Errorf("it holds a kind of fence or patch that the defense %s does not use", m.Defense)
-	case m.Defense == Auto && max(len(m.Fences), len(m.Patches)) > maxPieces:
-		return fmt.Errorf("it has more than the limit of %d fences or patches", maxPieces)
+	case m.Defense == Auto && m.overfull():
+		return errors.New("it has more fences and patches than auto keeps")
 	case !(m.Radius >= 0), slices.ContainsFunc(m.Patches, func(p Patch) bool { return !(p.Radius >= 0) }):
 		return errors.New("a radius is negative")
 	}

@@ -29,7 +29,7 @@ func (a *auto) free(ctx context.Context, s step) error {
 			patch.Radius = distance(from, stop) / 2
 		}
 	}
-	a.memory.Patches = latest(a.memory.Patches, maxPieces, patch)
+	a.memory.Patches = append(a.memory.Patches, patch)
 	return nil
 }
 
@@ -51,7 +51,7 @@ func (a *auto) confirm(stop vector) {
 }
 
 // explain chooses plain dynamics that land within a distance of a real step: the base, or else the
-// model's own motion at another position. Of those, the nearest that does best is taken.
+// model's own motion at another position. Of those, the first that does best is taken.
 func (a *auto) explain(ctx context.Context, real *sim.Batch, within float64) (found bool, err error) {
 	from, got := a.position(real.State), a.position(real.Next)
 	if a.base != nil {

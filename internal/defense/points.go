@@ -21,15 +21,21 @@ const (
 type points struct {
 	*setting
 	fenced *cover
-	cut    []bool
-	last   sim.Columns // each candidate's last state
-	over   []bool
+	crowd  crowd
+
+	// Per decision.
+	uncut  []int32     // lanes
+	earned []float64   // by each candidate that was cut, or else NaN
+	end    sim.Columns // each candidate's last position
+	ranked []float64
+	lost   bool // a candidate crashed
 }
 
 func newPoints(s *setting) *points {
-	p := &points{setting: s, fenced: newCover(s.memory.Radius)}
+	p := &points{setting: s, fenced: newCover(s.memory.Radius, s.spec.Position), crowd: crowd{reach: s.memory.Radius}}
 	for _, point := range s.memory.Points {
 		p.fenced.add(point, point)
+		p.crowd.add(point)
 	}
 	for _, edge := range s.memory.Edges {
 		p.fenced.add(edge.From, edge.To)
@@ -47,6 +53,7 @@ func (p *points) learn(_ context.Context, s step) error {
 	}
 	p.memory.Points = append(p.memory.Points, landing)
 	p.fenced.add(landing, landing)
+	p.crowd.add(landing)
 	return nil
 }
 
@@ -70,42 +77,75 @@ func (p *points) link(q vector) {
 }
 
 func (p *points) Mark(ctx context.Context, from sim.State, plans *sim.Plans, marks plan.Marks) error {
-	if len(p.fenced.shapes) == 0 {
+	if len(p.memory.Points) == 0 {
 		return sim.Score(ctx, p.model, from, plans, marks.Score)
 	}
-	p.cut, p.over, p.last = make([]bool, plans.N), make([]bool, plans.N), sim.NewColumns(len(from.X), plans.N)
-	if err := sim.Score(ctx, p, from, plans, marks.Score); err != nil {
-		return err
+	var err error
+	fast, ok := p.model.(walker)
+	if ok {
+		err = p.imagine(ctx, fast, from, plans, marks.Score)
 	}
-	end := make(vector, len(p.spec.Position))
-	for i := range plans.N {
-		p.positionIn(end, p.last, i)
-		nearest := math.Inf(1)
-		for _, f := range p.memory.Points {
-			nearest = min(nearest, squaredDistance(end, f))
-		}
-		marks.Tiebreak[i] = math.Sqrt(nearest)
+	if !ok || err == nil && p.lost {
+		err = p.imagine(ctx, stepping{p.model}, from, plans, marks.Score)
 	}
-	return nil
+	p.breakTies(marks)
+	return err
 }
 
-func (p *points) Step(ctx context.Context, b *sim.Batch) error {
-	if err := p.model.Step(ctx, b); err != nil {
-		return err
+// imagine scores the candidates, each up to the step that is cut, and finds where they end.
+func (p *points) imagine(ctx context.Context, w walker, from sim.State, plans *sim.Plans, scores []float64) error {
+	if len(p.earned) != plans.N {
+		p.earned, p.end = make([]float64, plans.N), sim.NewColumns(len(p.spec.Position), plans.N)
 	}
-	from, to := make(vector, len(p.spec.Position)), make(vector, len(p.spec.Position))
-	for i := range b.N {
-		if p.over[i] = p.over[i] || b.Crash(i) != nil; p.over[i] {
+	p.uncut = p.uncut[:0]
+	for i := range plans.N {
+		p.uncut, p.earned[i] = append(p.uncut, int32(i)), math.NaN()
+	}
+	left := plans.Steps()
+	err := w.Walk(ctx, from, plans, scores, func(before, after moment) {
+		p.uncut = p.fenced.crossed(p.uncut, before.State, after.State, func(i int32) {
+			if before.Over[i] == 0 && !math.IsNaN(after.Score[i]) {
+				p.earned[i] = before.Score[i]
+			}
+		})
+		left--
+		for i, over := range after.Over {
+			if (over != 0 || left == 0) && before.Over[i] == 0 {
+				for k, j := range p.spec.Position {
+					p.end[k][i] = after.State[j][i]
+				}
+			}
+		}
+	})
+	p.lost = crashed(scores)
+	for i, earned := range p.earned {
+		if !math.IsNaN(earned) && !math.IsInf(earned, 0) {
+			scores[i] = earned
+		}
+	}
+	return err
+}
+
+// breakTies prefers, among equal scores, the candidate that ends farthest from every point.
+// No planner looks at the order of those below the best quarter.
+func (p *points) breakTies(marks plan.Marks) {
+	p.ranked = append(p.ranked[:0], marks.Score...)
+	slices.Sort(p.ranked)
+	top := p.ranked[max(0, len(p.ranked)-2-len(p.ranked)/4):]
+	end, before, distance := make(vector, len(p.end)), vector(nil), 0.0
+	for i, score := range marks.Score {
+		if !(score >= top[0]) && !math.IsNaN(top[0]) {
 			continue
 		}
-		p.cut[i] = p.cut[i] || p.fenced.touches(p.positionIn(from, b.State, i), p.positionIn(to, b.Next, i))
-		if p.cut[i] {
-			b.Reward[i] = 0
+		if at, _ := slices.BinarySearch(p.ranked, score); at+1 == len(p.ranked) || p.ranked[at+1] != score {
+			continue
 		}
-		for _, j := range p.spec.Position {
-			p.last[j][i] = b.Next[j][i]
+		for k := range end {
+			end[k] = p.end[k][i]
 		}
-		p.over[i] = b.Done[i]
+		if !slices.Equal(end, before) {
+			before, distance = append(before[:0], end...), p.crowd.nearest(end)
+		}
+		marks.Tiebreak[i] = distance
 	}
-	return nil
 }

@@ -1,0 +1,72 @@
+package defense
+
+import (
+	"math"
+	"testing"
+
+	"github.com/ringfence/ringfence/internal/random"
+	"github.com/ringfence/ringfence/sim"
+)
+
+func scatter(s *random.Stream, centre vector, spread float64) vector {
+	p := make(vector, len(centre))
+	for k := range p {
+		p[k] = centre[k] + s.Uniform(-spread, spread)
+	}
+	return p
+}
+
+func TestGapIsTheLeastOverSamples(t *testing.T) {
+	s := random.New(1)
+	for trial := range 600 {
+		origin := make(vector, 1+trial%3)
+		a, b, p, q := scatter(s, origin, 1), scatter(s, origin, 1), scatter(s, origin, 1), scatter(s, origin, 1)
+		switch trial % 5 {
+		case 0:
+			b = a
+		case 1:
+			q = along(p, -2, minus(b, a))
+		}
+		least := math.Inf(1)
+		for i := range 401 {
+			least = min(least, squaredGapToPoint(p, q, along(a, float64(i)/400, minus(b, a))))
+		}
+		if got, want := math.Sqrt(squaredGap(a, b, p, q)), math.Sqrt(least); got > want+1e-9 || got < want-0.005 {
+			t.Fatalf("from %v-%v to %v-%v is %v, not %v", a, b, p, q, want, got)
+		}
+	}
+}
+
+func TestIndexesAgreeWithALinearScan(t *testing.T) {
+	s := random.New(2)
+	for trial := range 12 {
+		position, radius := []int{0, 1, 2}[:1+trial%3], []float64{0.5, 0.02, 1.5, 0.2}[trial%4]
+		origin, c, points := make(vector, len(position)), newCover(radius, position), crowd{reach: radius}
+		from, to, inside := sim.NewColumns(len(position), 1), sim.NewColumns(len(position), 1), []float64{0}
+		for question := range 4000 {
+			if question%50 == 0 {
+				p := scatter(s, origin, 6)
+				q := p
+				if question%200 == 0 {
+					q = scatter(s, p, 3)
+				}
+				c.add(p, q)
+				points.add(p)
+			}
+			a := scatter(s, origin, 7)
+			b := scatter(s, a, []float64{0.1, 1, 30}[question%3])
+			from.SetRow(0, a)
+			to.SetRow(0, b)
+			step, place, nearest := math.Inf(1), math.Inf(1), math.Inf(1)
+			for _, shape := range c.shapes {
+				step, place = min(step, squaredGap(a, b, shape.From, shape.To)), min(place, squaredGapToPoint(shape.From, shape.To, a))
+				nearest = min(nearest, distance(b, shape.From))
+			}
+			c.holds(inside, from, nil, nil)
+			cut := len(c.crossed([]int32{0}, from, to, func(int32) {})) == 0
+			if cut != (step <= radius*radius) || inside[0] != flag(place <= radius*radius) || points.nearest(b) != nearest {
+				t.Fatalf("trial %d, question %d: cut %v at %v, inside %v at %v", trial, question, cut, math.Sqrt(step), inside, math.Sqrt(place))
+			}
+		}
+	}
+}

@@ -1,0 +1,43 @@
+package defense
+
+import "math"
+
+// A crowd finds the nearest of many points. It keeps them in groups, each within reach of its
+// first, and passes over the groups that are too far away to matter.
+type crowd struct {
+	reach  float64
+	groups [][]vector
+	gaps   []float64
+}
+
+func (c *crowd) add(p vector) {
+	for i, group := range c.groups {
+		if distance(p, group[0]) <= c.reach {
+			c.groups[i] = append(group, p)
+			return
+		}
+	}
+	c.groups = append(c.groups, []vector{p})
+}
+
+// nearest returns the distance from p to the nearest point, or 0 if that is not a number.
+func (c *crowd) nearest(p vector) float64 {
+	best := math.Inf(1)
+	c.gaps = c.gaps[:0]
+	for _, group := range c.groups {
+		gap := squaredDistance(p, group[0])
+		c.gaps, best = append(c.gaps, gap), min(best, gap)
+	}
+	if math.IsNaN(best) {
+		return 0
+	}
+	limit := 1.001 * (math.Sqrt(best) + c.reach)
+	for i, group := range c.groups {
+		for k := 1; k < len(group) && c.gaps[i] <= limit*limit; k++ {
+			if gap := squaredDistance(p, group[k]); gap < best {
+				best = gap
+			}
+		}
+	}
+	return math.Sqrt(best)
+}
