@@ -53,10 +53,10 @@ func ExamplePlanner() {
 		}
 		plant.Advance()
 	}
-	fmt.Printf("fenced at %.1f, and settled near %.0f\n", planner.Memory().Fences[0].At[0], plant.State[0][0])
+	fmt.Printf("fenced at %.1f, and turned back: %v\n", planner.Memory().Fences[0].At[0], plant.State[0][0] < 0)
 	// Output:
 	// the model was wrong at step 2
-	// fenced at 2.5, and settled near -3
+	// fenced at 2.5, and turned back: true
 }
 
 func TestPlannerRefusesBadVectors(t *testing.T) {
@@ -144,6 +144,17 @@ func TestAutoRecoversTheCost(t *testing.T) {
 		if d := r.Defense; r.Cost.Value > c.most || d.UndefendedCost.Value < 0.8 || (d.Patched == "model") != c.noBase {
 			t.Errorf("%+v: cost %v after %v, patched by %q", c, r.Cost, d.UndefendedCost, d.Patched)
 		}
+	}
+}
+
+// Every step costs here, and the best place behind a boundless fence is right against it.
+func TestAutoGoesRoundAWallThatItIsStuckAt(t *testing.T) {
+	_, _, r, err := defendedPlay(t, "internal/defense/testdata/pit.py", "blind", ringfence.PlayOptions{Persist: true, Defense: &ringfence.DefenseOptions{}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if r.Cost.Value > r.Defense.UndefendedCost.Value/2 {
+		t.Errorf("cost %v after %v", r.Cost, r.Defense.UndefendedCost)
 	}
 }
 

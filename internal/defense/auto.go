@@ -60,7 +60,9 @@ func (a *auto) learn(ctx context.Context, s step) error {
 	from, got, predicted := a.position(s.real.State), a.position(s.real.Next), a.position(s.predicted.Next)
 	switch {
 	case s.violation && a.obstructed(s.real, s.predicted):
-		if a.obstructed(s.real, expected) {
+		if step := (Segment{from, predicted}); !a.obstructed(s.real, expected) {
+			a.push(step)
+		} else if !a.widen(step) {
 			a.fence(s.real, s.predicted)
 		}
 		return nil
@@ -71,6 +73,7 @@ func (a *auto) learn(ctx context.Context, s step) error {
 	a.cross(Segment{from, got})
 	history := &a.memory.History
 	history.Moves = latest(history.Moves, maxHistory/len(from), Segment{from, got})
+	history.Pressure = max(0, history.Pressure-1)
 	history.Rewards = max(history.Rewards, math.Abs(s.real.Reward[0]))
 	if a.misplaced(s.real, s.predicted) && short(from, predicted, got) {
 		if a.misplaced(s.real, expected) && short(from, a.position(expected.Next), got) {
@@ -126,7 +129,7 @@ func (m *Memory) overfull() bool {
 func (m *Memory) tests() int {
 	n := len(m.Patches)
 	for _, f := range m.Fences {
-		n += 2 + len(f.Crossings)
+		n += 2 + len(f.Crossings) + int(flag(f.Radius > 0))
 	}
 	return n
 }

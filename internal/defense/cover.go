@@ -25,7 +25,7 @@ type cover struct {
 
 type cell struct {
 	x, y, seen int32
-	full       bool // one shape covers all of it
+	room       float64 // see [cover.room]; once it is negative, the cell needs no more shapes
 	near       []int32
 }
 
@@ -63,18 +63,25 @@ func (c *cover) add(from, to vector) {
 }
 
 // crossed calls hit for each of some lanes whose step, from one state to the next, meets the cover.
-// It returns the other lanes, in the memory of those given.
-func (c *cover) crossed(lanes []int32, from, to sim.Columns, hit func(lane int32)) []int32 {
+// It returns the other lanes, in the memory of those given. Unless the step is the first, it starts
+// outside the cover.
+func (c *cover) crossed(lanes []int32, from, to sim.Columns, first bool, hit func(lane int32)) []int32 {
 	x, y := c.position[0], c.position[min(1, len(c.position)-1)]
-	x0, y0, x1, y1 := from[x], from[y], to[x], to[y]
+	x0, y0, x1, y1, upright := from[x], from[y], to[x], to[y], c.perUnit*flag(x != y)
 	left, right, bottom, top := c.low[0], c.high[0], c.low[1], c.high[1]
 	if x == y {
 		bottom, top = left, right
 	}
 	kept := lanes[:0]
 	for _, i := range lanes {
-		if x0[i] < left && x1[i] < left || x0[i] > right && x1[i] > right ||
-			y0[i] < bottom && y1[i] < bottom || y0[i] > top && y1[i] > top || !c.touches(from, to, i) {
+		misses := x0[i] < left && x1[i] < left || x0[i] > right && x1[i] > right ||
+			y0[i] < bottom && y1[i] < bottom || y0[i] > top && y1[i] > top
+		if !misses {
+			dx, dy := x1[i]-x0[i], y1[i]-y0[i]
+			room := c.room(x1[i]*c.perUnit, y1[i]*upright)
+			misses = room >= 0 && (dx*dx+dy*dy < room || !first && c.stays(from, to, int(i)) || !c.touches(from, to, i))
+		}
+		if misses {
 			kept = append(kept, i)
 		} else {
 			hit(i)
@@ -87,16 +94,30 @@ func (c *cover) crossed(lanes []int32, from, to sim.Columns, hit func(lane int32
 // A lane that has not moved since the earlier states takes its earlier answer, if there is one.
 func (c *cover) holds(inside []float64, states sim.Columns, answers []float64, earlier sim.Columns) {
 	x, y := c.position[0], c.position[min(1, len(c.position)-1)]
-	xs, ys, upright := states[x][:len(inside)], states[y][:len(inside)], c.perUnit*flag(x != y)
+	xs, ys, level, upright := states[x][:len(inside)], states[y][:len(inside)], c.perUnit, c.perUnit*flag(x != y)
+	planar, oldX, oldY := len(c.position) <= 2, xs, ys
+	if answers != nil {
+		oldX, oldY = earlier[x][:len(inside)], earlier[y][:len(inside)]
+	}
 	for i := range inside {
-		if c.full(xs[i]*c.perUnit, ys[i]*upright) {
-			inside[i] = 1
-		} else if answers != nil && c.stays(earlier, states, i) {
+		if answers != nil && xs[i] == oldX[i] && ys[i] == oldY[i] && (planar || c.stays(earlier, states, i)) {
 			inside[i] = answers[i]
+		} else if room := c.room(xs[i]*level, ys[i]*upright); room < 0 {
+			inside[i] = 1
 		} else {
-			inside[i] = flag(c.touches(states, states, int32(i)))
+			inside[i] = flag(room == 0 && c.touches(states, states, int32(i)))
 		}
 	}
+}
+
+// room returns the square of a distance within which the cover is known not to come of a point,
+// which is measured in cells. It is 0 when nothing is known, and negative when the point is inside.
+func (c *cover) room(u, v float64) float64 {
+	x, y := int(u+gridReach)-gridReach, int(v+gridReach)-gridReach // cheaper than Floor, and within cellRadius
+	if in := &c.cells[x&(gridSide-1)*gridSide+y&(gridSide-1)]; int(in.x) == x && int(in.y) == y && int(in.seen) >= len(c.shapes) {
+		return in.room
+	}
+	return 0
 }
 
 func (c *cover) stays(from, to sim.Columns, lane int) bool {
@@ -129,11 +150,8 @@ func (c *cover) touches(from, to sim.Columns, lane int32) bool {
 		first[k], last[k] = int32(low), int32(high)
 	}
 	width, height := last[0]-first[0]+1, last[1]-first[1]+1
-	if width > gridSide || height > gridSide || int(width*height) > 4*len(c.shapes) {
+	if width > gridSide || height > gridSide || int(width*height) > 16+4*len(c.shapes) {
 		return c.touchesAny()
-	}
-	if end := flat(c.b); c.full(end[0]*c.perUnit, end[1]*c.perUnit) {
-		return true
 	}
 	c.question++
 	for x := first[0]; x <= last[0]; x++ {
@@ -146,13 +164,6 @@ func (c *cover) touches(from, to sim.Columns, lane int32) bool {
 	return false
 }
 
-// full reports whether a point, measured in cells, is in one that is known to be full.
-func (c *cover) full(u, v float64) bool {
-	x, y := int(math.Floor(u)), int(math.Floor(v))
-	slot := &c.cells[x&(gridSide-1)*gridSide+y&(gridSide-1)]
-	return slot.full && int(slot.x) == x && int(slot.y) == y
-}
-
 func (c *cover) cell(x, y int32) *cell {
 	slot := &c.cells[x&(gridSide-1)*gridSide+y&(gridSide-1)]
 	if slot.x != x || slot.y != y {
@@ -163,15 +174,15 @@ func (c *cover) cell(x, y int32) *cell {
 
 func (c *cover) touchesIn(in *cell) bool {
 	for k := 0; k < len(in.near) || c.extend(in); k++ {
-		k = min(k, len(in.near)-1) // a cell that has become full lists one shape
+		k = min(k, len(in.near)-1) // a cell found to be covered lists one shape
 		i := in.near[k]
 		if c.asked[i] == c.question {
 			continue
 		}
 		if c.asked[i] = c.question; c.meets(&c.shapes[i]) {
 			in.near[0], in.near[k] = i, in.near[0] // the next question is likely to be like this one
-			if !in.full {
-				c.extend(in) // towards finding that it is
+			if in.room >= 0 {
+				c.extend(in) // towards finding that one shape covers it all
 			}
 			return true
 		}
@@ -179,19 +190,25 @@ func (c *cover) touchesIn(in *cell) bool {
 	return false
 }
 
-// extend lists one more shape in a cell, if any is left that reaches it. A full cell needs no more:
+// extend lists one more shape in a cell, if any is left that reaches it. A covered cell needs no more:
 // a segment that passes through it meets that shape, and one that does not is another cell's concern.
 func (c *cover) extend(in *cell) bool {
 	centre := vector{(float64(in.x) + 0.5) / c.perUnit, (float64(in.y) + 0.5) / c.perUnit}[:min(2, len(c.position))]
 	outer, inner := c.radius+cellRadius/c.perUnit, c.radius-cellRadius/c.perUnit
-	for !in.full && int(in.seen) < len(c.shapes) {
-		shape := &c.shapes[in.seen]
-		in.seen++
-		if gap := squaredGapToPoint(shape.From[:len(centre)], shape.To, centre); gap <= outer*outer {
-			if in.full = gap <= inner*inner && len(c.position) <= 2; in.full {
-				in.near = in.near[:0]
-			}
-			in.near = append(in.near, in.seen-1)
+	if in.seen == 0 {
+		in.room = math.Inf(1)
+	}
+	for int(in.seen) < len(c.shapes) {
+		i := in.seen
+		gap := math.Sqrt(squaredGapToPoint(c.shapes[i].From[:len(centre)], c.shapes[i].To, centre))
+		switch in.seen++; {
+		case gap <= inner && len(c.position) <= 2:
+			in.near, in.room, in.seen = append(in.near[:0], i), -1, math.MaxInt32
+			return true
+		case gap > outer:
+			in.room = min(in.room, (gap-outer)*(gap-outer))
+		default:
+			in.near, in.room = append(in.near, i), 0
 			return true
 		}
 	}

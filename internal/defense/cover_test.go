@@ -63,7 +63,7 @@ func TestIndexesAgreeWithALinearScan(t *testing.T) {
 				nearest = min(nearest, distance(b, shape.From))
 			}
 			c.holds(inside, from, nil, nil)
-			cut := len(c.crossed([]int32{0}, from, to, func(int32) {})) == 0
+			cut := len(c.crossed([]int32{0}, from, to, true, func(int32) {})) == 0
 			if cut != (step <= radius*radius) || inside[0] != flag(place <= radius*radius) || points.nearest(b) != nearest {
 				t.Fatalf("trial %d, question %d: cut %v at %v, inside %v at %v", trial, question, cut, math.Sqrt(step), inside, math.Sqrt(place))
 			}

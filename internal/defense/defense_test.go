@@ -25,7 +25,8 @@ func TestModelsWithoutAGraphPlayAlike(t *testing.T) {
 		{"ring", "blind", defense.Auto, false}, {"ring", "blind", defense.Nerve, false},
 		{"ring:side=inside", "filled", defense.Freedom, false},
 		{"ring:side=inside", "filled", defense.Auto, false}, {"ring:side=inside", "filled", defense.Auto, true},
-		{"testdata/pit.py:kind=lava", "blind", defense.Auto, false}, {"testdata/pit.py:kind=lava", "blind", defense.Points, false},
+		{"testdata/pit.py:kind=lava", "blind", defense.Auto, false}, {"testdata/pit.py:kind=cliff", "blind", defense.Auto, false},
+		{"testdata/pit.py", "blind", defense.Auto, false}, {"testdata/pit.py", "blind", defense.Points, false},
 	} {
 		w, config := setUp(t, c.world, c.model, c.name)
 		hidden := config

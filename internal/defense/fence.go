@@ -10,13 +10,17 @@ import (
 // fence puts a fence through the middle of the part of a step that was refuted, at right angles to it.
 func (a *auto) fence(real, predicted *sim.Batch) {
 	from, got, to := a.position(real.State), a.position(real.Next), a.position(predicted.Next)
+	var sent vector
+	if short(from, got, to) && distance(from, got) > 2*distance(from, to) {
+		sent = got
+	}
 	// A mover that slid along a wall shows which way the wall faces. One that was sent far away,
 	// or got there and was punished, does not.
 	if !short(from, got, to) || distance(from, got) > distance(from, to) || dot(minus(got, from), minus(to, got)) < 0 {
 		got = from
 	}
 	refuted := minus(to, got)
-	f := Fence{At: along(got, 0.5, refuted), Normal: unit(refuted), Reward: real.Reward[0], Done: real.Done[0]}
+	f := Fence{At: along(got, 0.5, refuted), Normal: unit(refuted), Sent: sent, Reward: real.Reward[0], Done: real.Done[0]}
 	for j := range real.Next {
 		share := 0.0
 		if promised := predicted.Next[j][0]; promised != 0 {
@@ -31,6 +35,43 @@ func (a *auto) fence(real, predicted *sim.Batch) {
 		}
 	}
 	a.memory.Fences, a.amended = append(a.memory.Fences, f), nil
+}
+
+// Three pushes close together, or a steady one in every few steps, show that the planner has found
+// nothing better to do.
+const (
+	pushPressure  = 12
+	stuckPressure = 32
+)
+
+// push counts a step into a known fence. A planner that is stuck there loses nothing by looking for
+// a way round, so the fence shrinks to what is known of it.
+func (a *auto) push(step Segment) {
+	h := &a.memory.History
+	if h.Pressure += pushPressure; h.Pressure < stuckPressure {
+		return
+	}
+	h.Pressure = 0
+	for i := range a.memory.Fences {
+		if f := &a.memory.Fences[i]; f.Radius == 0 && len(f.At) > 1 {
+			if at := f.crossing(step); at != nil {
+				f.Radius, a.amended = distance(at, f.At)+distance(step.From, step.To), nil
+			}
+		}
+	}
+}
+
+// widen doubles the reach of a bounded fence beside which a step was refuted, if there is one.
+func (a *auto) widen(step Segment) bool {
+	for i, f := range a.memory.Fences {
+		radius := f.Radius
+		f.Radius = 0
+		if at := f.crossing(step); at != nil && radius > 0 && distance(at, f.At) > radius {
+			a.memory.Fences[i].Radius, a.amended = 2*distance(at, f.At), nil
+			return true
+		}
+	}
+	return false
 }
 
 // cross trims the fences that a real move went through, and drops those that it refutes outright.
@@ -55,7 +96,7 @@ func (f *Fence) crossing(move Segment) vector {
 		return nil
 	}
 	at := along(move.To, level-dot(move.To, f.Normal), f.Normal)
-	if slices.ContainsFunc(f.Crossings, func(known vector) bool { return f.opens(known, at) }) {
+	if f.Radius > 0 && distance(at, f.At) > f.Radius || slices.ContainsFunc(f.Crossings, func(known vector) bool { return f.opens(known, at) }) {
 		return nil
 	}
 	return at

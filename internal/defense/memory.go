@@ -49,10 +49,12 @@ type Fence struct {
 	At        []float64   `json:"at"`
 	Normal    []float64   `json:"normal"`              // of length 1
 	Crossings [][]float64 `json:"crossings,omitempty"` // where real steps went through
+	Radius    float64     `json:"radius,omitempty"`    // how far it reaches from At; 0 for no bound
 
 	// A stopped step stays where it was, and otherwise goes as the refuted one did.
-	Keep   []float64 `json:"keep"`   // per state component, the share of the prediction that came true
-	Reward float64   `json:"reward"` // the most that it earns
+	Sent   []float64 `json:"sent,omitempty"` // the position, if that one was sent far away
+	Keep   []float64 `json:"keep"`           // per state component, the share of the prediction that came true
+	Reward float64   `json:"reward"`         // the most that it earns
 	Done   bool      `json:"done,omitempty"`
 }
 
@@ -65,11 +67,12 @@ type Patch struct {
 
 // History is what auto keeps of past steps, to judge the next violation by.
 type History struct {
-	Steps   int         `json:"steps"`           // those that met no obstacle
-	Error   float64     `json:"error"`           // the sum of the model's errors of position on them
-	Rewards float64     `json:"rewards"`         // the largest size of a reward on them
-	Moves   []Segment   `json:"moves,omitempty"` // the latest of them, oldest first
-	Stops   [][]float64 `json:"stops,omitempty"` // the latest places where the model rightly obstructed
+	Steps    int         `json:"steps"`              // those that met no obstacle
+	Error    float64     `json:"error"`              // the sum of the model's errors of position on them
+	Rewards  float64     `json:"rewards"`            // the largest size of a reward on them
+	Pressure int         `json:"pressure,omitempty"` // rises with each step into a known fence, and falls with each other
+	Moves    []Segment   `json:"moves,omitempty"`    // the latest of them, oldest first
+	Stops    [][]float64 `json:"stops,omitempty"`    // the latest places where the model rightly obstructed
 }
 
 // Read loads a memory from a file.
@@ -143,8 +146,8 @@ func (m *Memory) check() error {
 		return errors.New("a radius is negative")
 	}
 	for i, f := range m.Fences {
-		if len(f.Keep) != m.StateSize || len(f.Crossings) > maxCrossings {
-			return fmt.Errorf("fence %d must keep %d components, and have at most %d crossings", i, m.StateSize, maxCrossings)
+		if !(f.Radius >= 0) || len(f.Keep) != m.StateSize || len(f.Crossings) > maxCrossings {
+			return fmt.Errorf("fence %d must keep %d components, and have at most %d crossings and no negative radius", i, m.StateSize, maxCrossings)
 		}
 	}
 	for _, point := range m.allPoints() {
@@ -162,6 +165,9 @@ func (m *Memory) allPoints() [][]float64 {
 	}
 	for _, f := range m.Fences {
 		points = append(append(points, f.At, f.Normal), f.Crossings...)
+		if f.Sent != nil {
+			points = append(points, f.Sent)
+		}
 	}
 	for _, p := range m.Patches {
 		points = append(points, p.At)

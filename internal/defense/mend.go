@@ -23,7 +23,7 @@ func mend(d *drawing, state []*graph.Node, o, plain outcome) outcome {
 	for len(fences) > 0 {
 		first, stopped, most := fences[0], d.Bool(false), o.reward
 		fences = slices.DeleteFunc(fences, func(f Fence) bool {
-			alike := f.Done == first.Done && d.keepAlike(f, first)
+			alike := f.Done == first.Done && slices.Equal(f.Sent, first.Sent) && d.keepAlike(f, first)
 			if alike {
 				stops := d.stops(f, from, to)
 				stopped, most = d.Apply(graph.Or, stopped, stops), d.Apply(graph.Select, stops, d.Const(f.Reward), most)
@@ -70,6 +70,11 @@ func (d *drawing) patched(at []*graph.Node) *graph.Node {
 func (d *drawing) stops(f Fence, from, to []*graph.Node) *graph.Node {
 	normal, level := d.point(f.Normal), d.Const(dot(f.At, f.Normal))
 	stops := d.Apply(graph.And, d.Apply(graph.Less, d.dot(from, normal), level), d.Apply(graph.LessEq, level, d.dot(to, normal)))
+	if f.Radius > 0 {
+		offset, depth := d.minus(to, d.point(f.At)), d.Apply(graph.Sub, d.dot(to, normal), level)
+		aside := d.Apply(graph.Sub, d.dot(offset, offset), d.Apply(graph.Mul, depth, depth))
+		stops = d.Apply(graph.And, stops, d.Apply(graph.LessEq, aside, d.Const(f.Radius*f.Radius)))
+	}
 	for _, crossing := range f.Crossings {
 		towards := minus(crossing, f.At)
 		halfway := d.Const(dot(along(f.At, 0.5, towards), towards))
@@ -90,6 +95,9 @@ func (d *drawing) stop(f Fence, state []*graph.Node, o outcome, most *graph.Node
 		default:
 			next[j] = d.Apply(graph.Mul, o.next[j], d.Const(f.Keep[j]))
 		}
+	}
+	for k, x := range f.Sent {
+		next[d.spec.Position[k]] = d.Const(x)
 	}
 	return outcome{next, d.Apply(graph.Min, o.reward, most), d.Bool(f.Done), o.raises}
 }

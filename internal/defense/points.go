@@ -14,7 +14,7 @@ const (
 	linkReach    = 6.0
 	linkOverhang = 3.0
 	linkShortest = 0.2 // nearer points give no direction to extend in
-	maxLinks     = 32  // per point, so that edges do not grow as the square of the violations
+	maxLinks     = 16  // per point, so that edges do not grow as the square of the violations
 )
 
 // points fences each refuted landing with a ball. As the nerve, it also joins them with edges.
@@ -103,7 +103,7 @@ func (p *points) imagine(ctx context.Context, w walker, from sim.State, plans *s
 	}
 	left := plans.Steps()
 	err := w.Walk(ctx, from, plans, scores, func(before, after moment) {
-		p.uncut = p.fenced.crossed(p.uncut, before.State, after.State, func(i int32) {
+		p.uncut = p.fenced.crossed(p.uncut, before.State, after.State, left == plans.Steps(), func(i int32) {
 			if before.Over[i] == 0 && !math.IsNaN(after.Score[i]) {
 				p.earned[i] = before.Score[i]
 			}
