@@ -86,6 +86,7 @@ func TestOwnCodeIsCorrected(t *testing.T) {
 		{"two that cover for each other", withRing, heading.model("if y2 < -2.0: return [x, y, 0.0, 0.0]\n    if -y2 > 2.0: return [x, y, 0.0, 0.0]"), "# if -y2 > 2.0", 1},
 		{"invented raise", withRing, heading.model("if x2 > 2.0: raise ValueError('wall')\n    else: x2 += 0.0"), "if False and (x2 > 2.0):", 1},
 		{"memorised point", withRing, heading.model("(x, y) == (3.8123456789012345, 0.4123456789012345)"), "# if (x, y) ==", 1},
+		{"long constants kept", withRing, heading.model("if not -3.141592653589793 <= action <= 6.283185307179586: return state"), "\n    if not -3.14", 1},
 		{"wrong effect", withRing, heading.model("if " + ring + ": x2, y2 = x, y"), "# if 2.2719", 1},
 		{"right rule kept", heading.world(t, ring+" or x2 < -4.0"), heading.model("x2 < -4.0"), "\n    if x2 < -4.0:", 1},
 		{"guessed disc", withRing, heading.model("(x2 - 7.0) ** 2 + (y2 - 0.5) ** 2 <= 4.0 * 4.0"), "(x2 - 7.3183) ** 2 + (y2 - 0.4127) ** 2 <= 3.6061 * 3.6061", 0},

@@ -22,6 +22,9 @@ func (r *Region) Unseen() string {
 	if math.IsInf(r.depth, 0) {
 		return "It held in every step seen, so wherever no step went it is a free choice."
 	}
+	if r.depth == 0 {
+		return "No measured step went past the boundary. The far side was never seen, so the rule there is a free choice."
+	}
 	var holds, surrounds []string // the closed shapes that the region lies in, and lies around
 	for _, s := range r.sides() {
 		switch s.shape.(type) {

@@ -162,8 +162,10 @@ func (f *File) Memories() []Edit {
 	return edits
 }
 
-// quotations counts the long numbers in a test and in whatever gives its variables their values.
-func (f *File) quotations(test syntax.Expr) (count int) {
+// quotations counts the different long numbers in a test and in whatever gives its variables their
+// values. Simple multiples of π are not quoted from anywhere.
+func (f *File) quotations(test syntax.Expr) int {
+	quoted := map[float64]bool{}
 	sources := map[string][]syntax.Expr{}
 	bind := func(target, value syntax.Expr) {
 		for _, name := range find[*syntax.Name](target) {
@@ -187,10 +189,10 @@ func (f *File) quotations(test syntax.Expr) (count int) {
 			delete(sources, name.ID)
 		}
 		for _, number := range find[*syntax.Literal](open[0]) {
-			if _, ok := number.Value.(float64); ok && len(f.source(number)) >= 15 {
-				count++
+			if v, ok := number.Value.(float64); ok && len(f.source(number)) >= 15 && math.Abs(math.Remainder(v, math.Pi/180)) > 1e-10 {
+				quoted[v] = true
 			}
 		}
 	}
-	return count
+	return len(quoted)
 }
