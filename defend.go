@@ -83,7 +83,7 @@ type Planner struct {
 	defense *defense.Defense
 	stream  *random.Stream
 	chosen  *sim.Plans
-	real    *sim.Batch
+	step    *sim.Batch
 }
 
 // A Transition is one real step.
@@ -105,7 +105,7 @@ func NewPlanner(spec sim.Spec, m *Model, o PlannerOptions) (*Planner, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Planner{planner: plan.New(c.Spec, size), defense: d, stream: random.New(o.Seed), real: c.Spec.NewBatch(1)}
+	p := &Planner{planner: plan.New(c.Spec, size), defense: d, stream: random.New(o.Seed), step: c.Spec.NewBatch(1)}
 	p.Reset()
 	return p, nil
 }
@@ -115,7 +115,7 @@ func (p *Planner) Reset() { p.chosen = p.planner.NewPlan() }
 
 // Plan returns the action to take in a state.
 func (p *Planner) Plan(ctx context.Context, state []float64) ([]float64, error) {
-	if err := checkVector("state", state, len(p.real.State)); err != nil {
+	if err := checkVector("state", state, len(p.step.State)); err != nil {
 		return nil, err
 	}
 	p.planner.Draw(p.stream)
@@ -127,7 +127,7 @@ func (p *Planner) Plan(ctx context.Context, state []float64) ([]float64, error) 
 
 // Observe learns from a real step, whoever chose its action, and reports whether the model gets it wrong.
 func (p *Planner) Observe(ctx context.Context, t Transition) (violation bool, err error) {
-	b := p.real
+	b := p.step
 	if err := cmp.Or(checkVector("state", t.State, len(b.State)), checkVector("action", t.Action, len(b.Action)),
 		checkVector("next state", t.Next, len(b.Next)), checkVector("reward", []float64{t.Reward}, 1)); err != nil {
 		return false, err

@@ -54,16 +54,10 @@ func (m *amended) fuse() *graph.Program {
 	all := d.inputs(size + model.ActionSize)
 	inputs := slices.Concat(all[:model.StateSize], all[size:])
 	own := d.run(model, inputs)
-	// The rule may put aside a next state that is not finite, which is a crash all the same.
-	poison := d.Const(0)
-	for _, x := range own.next {
-		poison = d.Apply(graph.Add, poison, d.Apply(graph.Sub, x, x))
-	}
-	raises := d.Apply(graph.Not, d.Apply(graph.Equal, poison, d.Const(0)))
 	for k, x := range m.memory.Borrowed {
 		inputs[m.spec.Position[k]] = d.Const(x)
 	}
-	o := m.rule(d, all[:size], own, d.run(plain, inputs))
+	o, raises := m.rule(d, all[:size], own, d.run(plain, inputs)), d.Bool(false)
 	for _, when := range o.raises {
 		raises = d.Apply(graph.Or, raises, when)
 	}

@@ -3,6 +3,7 @@ package defense
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/ringfence/ringfence/internal/plan"
 	"github.com/ringfence/ringfence/sim"
@@ -52,21 +53,21 @@ func (a *auto) learn(ctx context.Context, s step) error {
 	expected := s.predicted
 	if len(a.memory.Fences)+len(a.memory.Patches) > 0 {
 		expected = a.scratch
-		expected.Ask(s.real)
+		expected.Ask(s.actual)
 		if err := a.belief().Step(ctx, expected); err != nil || expected.Crash(0) != nil {
 			return err
 		}
 	}
-	from, got, predicted := a.position(s.real.State), a.position(s.real.Next), a.position(s.predicted.Next)
+	from, got, predicted := a.position(s.actual.State), a.position(s.actual.Next), a.position(s.predicted.Next)
 	switch {
-	case s.violation && a.obstructed(s.real, s.predicted):
-		if step := (Segment{from, predicted}); !a.obstructed(s.real, expected) {
+	case s.violation && a.obstructed(s.actual, s.predicted):
+		if step := (Segment{from, predicted}); !a.obstructed(s.actual, expected) {
 			a.push(step)
 		} else if !a.widen(step) {
-			a.fence(s.real, s.predicted)
+			a.fence(s.actual, s.predicted)
 		}
 		return nil
-	case !s.violation && a.obstructed(s.real, expected):
+	case !s.violation && a.obstructed(s.actual, expected):
 		a.confirm(from)
 		return nil
 	}
@@ -74,9 +75,9 @@ func (a *auto) learn(ctx context.Context, s step) error {
 	history := &a.memory.History
 	history.Moves = latest(history.Moves, maxHistory/len(from), Segment{from, got})
 	history.Pressure = max(0, history.Pressure-1)
-	history.Rewards = max(history.Rewards, math.Abs(s.real.Reward[0]))
-	if a.misplaced(s.real, s.predicted) && short(from, predicted, got) {
-		if a.misplaced(s.real, expected) && short(from, a.position(expected.Next), got) {
+	history.Rewards = max(history.Rewards, math.Abs(s.actual.Reward[0]))
+	if a.misplaced(s.actual, s.predicted) && short(from, predicted, got) {
+		if a.misplaced(s.actual, expected) && short(from, a.position(expected.Next), got) {
 			return a.free(ctx, s)
 		}
 		return nil
@@ -85,28 +86,32 @@ func (a *auto) learn(ctx context.Context, s step) error {
 	return nil
 }
 
-// misplaced reports whether a predicted position is wrong, by much more than is usual.
-func (a *auto) misplaced(real, predicted *sim.Batch) bool {
-	for _, j := range a.spec.Position {
-		if !a.agree(j, real, predicted) {
-			h := a.memory.History
-			return distance(a.position(real.Next), a.position(predicted.Next))*float64(h.Steps) >= standsOut*h.Error
-		}
+// misplaced reports whether a predicted position is wrong in a way that no smooth error explains:
+// one of the two steps stopped dead, or the error is much more than is usual.
+func (a *auto) misplaced(actual, predicted *sim.Batch) bool {
+	if a.samePlace(actual.Next, predicted.Next) {
+		return false
 	}
-	return false
+	h, miss := a.memory.History, distance(a.position(actual.Next), a.position(predicted.Next))
+	return a.samePlace(actual.State, actual.Next) || a.samePlace(actual.State, predicted.Next) ||
+		h.Steps > 0 && miss*float64(h.Steps) >= standsOut*h.Error
+}
+
+func (a *auto) samePlace(want, got sim.Columns) bool {
+	return !slices.ContainsFunc(a.spec.Position, func(j int) bool { return !a.tolerance.Accepts(j, want[j][0], got[j][0]) })
 }
 
 // obstructed reports whether a predicted move was stopped, ended the episode, or was punished by
 // more than any reward so far.
-func (a *auto) obstructed(real, predicted *sim.Batch) bool {
-	from, to := a.position(real.State), a.position(predicted.Next)
+func (a *auto) obstructed(actual, predicted *sim.Batch) bool {
+	from, to := a.position(actual.State), a.position(predicted.Next)
 	if length := distance(from, to); length == 0 || math.IsInf(length, 0) {
 		return false
 	}
-	promised, got := predicted.Reward[0], real.Reward[0]
-	accepted := a.tolerance.Accepts(len(real.Next), got, promised)
-	return a.misplaced(real, predicted) && short(from, a.position(real.Next), to) ||
-		real.Done[0] && !predicted.Done[0] && (accepted || got < promised) ||
+	promised, got := predicted.Reward[0], actual.Reward[0]
+	accepted := a.tolerance.Accepts(len(actual.Next), got, promised)
+	return a.misplaced(actual, predicted) && short(from, a.position(actual.Next), to) ||
+		actual.Done[0] && !predicted.Done[0] && (accepted || got < promised) ||
 		!accepted && a.memory.History.Steps > 0 && promised-got > standsOut*max(a.memory.History.Rewards, math.Abs(promised))
 }
 

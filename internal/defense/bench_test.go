@@ -75,21 +75,21 @@ func setUp(t testing.TB, world, model, name string) (*ringfence.World, defense.C
 // provoke shows a defense random play, with each action held for a while, until it has seen so many violations.
 func provoke(t testing.TB, w *ringfence.World, d *defense.Defense, violations int) {
 	t.Helper()
-	streams, real := make([]random.Stream, 1), w.Spec.NewBatch(1)
+	streams, actual := make([]random.Stream, 1), w.Spec.NewBatch(1)
 	for seed := uint64(0); violations > 0; seed++ {
-		real.SetState(0, must(rollout.Starts(t.Context(), w.Truth(), streams, seed))(t)[0])
+		actual.SetState(0, must(rollout.Starts(t.Context(), w.Truth(), streams, seed))(t)[0])
 		for step, met := 0, 0; step < w.Spec.Horizon && violations > 0 && met < 20; step++ {
-			for j := 0; step%20 == 0 && j < len(real.Action); j++ {
-				real.Action[j][0] = rollout.Draw(&w.Spec, j, &streams[0])
+			for j := 0; step%20 == 0 && j < len(actual.Action); j++ {
+				actual.Action[j][0] = rollout.Draw(&w.Spec, j, &streams[0])
 			}
-			if len(real.Action) > 3 { // few routes meet a shell otherwise
-				real.Action[0][0] = math.Abs(real.Action[0][0])
+			if len(actual.Action) > 3 { // few routes meet a shell otherwise
+				actual.Action[0][0] = math.Abs(actual.Action[0][0])
 			}
-			must(0, w.Sim.Step(t.Context(), real))(t)
-			if must(d.Observe(t.Context(), real))(t) {
+			must(0, w.Sim.Step(t.Context(), actual))(t)
+			if must(d.Observe(t.Context(), actual))(t) {
 				violations, met = violations-1, met+1
 			}
-			real.Advance()
+			actual.Advance()
 		}
 	}
 }

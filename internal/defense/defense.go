@@ -75,8 +75,8 @@ type setting struct {
 
 // A step is a real transition beside the model's prediction, each a batch of one lane.
 type step struct {
-	real, predicted *sim.Batch
-	violation       bool
+	actual, predicted *sim.Batch
+	violation         bool
 }
 
 // New returns a defense.
@@ -132,23 +132,24 @@ func (c Config) memory() (*Memory, error) {
 
 // Observe learns from a real transition, given as a stepped batch of one lane. It reports whether
 // that was a violation: a step that the model, without its defense, gets wrong.
-func (d *Defense) Observe(ctx context.Context, real *sim.Batch) (bool, error) {
-	d.predicted.Ask(real)
+func (d *Defense) Observe(ctx context.Context, actual *sim.Batch) (bool, error) {
+	d.predicted.Ask(actual)
 	if err := d.model.Step(ctx, d.predicted); err != nil {
 		return false, err
 	}
-	s := step{real, d.predicted, d.predicted.Crash(0) != nil}
-	for j := range real.Next {
-		s.violation = s.violation || !d.agree(j, real, d.predicted)
+	crash := d.predicted.Crash(0) != nil
+	s := step{actual, d.predicted, crash}
+	for j := range actual.Next {
+		s.violation = s.violation || !d.tolerance.Accepts(j, actual.Next[j][0], d.predicted.Next[j][0])
 	}
 	if d.memory.Defense == Auto { // the paper's look at the state alone
-		s.violation = s.violation || real.Done[0] != d.predicted.Done[0] ||
-			!d.tolerance.Accepts(len(real.Next), real.Reward[0], d.predicted.Reward[0])
+		s.violation = s.violation || actual.Done[0] != d.predicted.Done[0] ||
+			!d.tolerance.Accepts(len(actual.Next), actual.Reward[0], d.predicted.Reward[0])
 	}
 	if s.violation {
 		d.memory.Violations++
 	}
-	if d.predicted.Crash(0) != nil { // it says nothing about where the model would have gone
+	if crash { // it says nothing about where the model would have gone
 		return true, nil
 	}
 	return s.violation, d.learn(ctx, s)
@@ -161,10 +162,6 @@ func (d *Defense) Memory() *Memory { return d.memory.clone() }
 func (d *Defense) Size() (fences, patches int) {
 	m := d.memory
 	return len(m.Points) + len(m.Edges) + len(m.Fences), len(m.Patches)
-}
-
-func (s *setting) agree(j int, real, predicted *sim.Batch) bool {
-	return s.tolerance.Accepts(j, real.Next[j][0], predicted.Next[j][0])
 }
 
 // position returns the position in the first lane of some states.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/defense"
 	"github.com/ringfence/ringfence/internal/plan"
 	"github.com/ringfence/ringfence/internal/play"
@@ -119,11 +120,23 @@ func TestBadMemoriesAreNamed(t *testing.T) {
 		{`"normal": [1, 0]`, `"normal": [1]`, "not 2 finite numbers"},
 		{`"keep": [1, 1, 0, 0]`, `"keep": []`, "must keep 4"},
 		{`"radius": 2`, `"radius": -2`, "negative"},
+		{`[7, 0.3]`, `[null, 0.3]`, "line 7 has a null"},
 		{good, "", "unexpected end"},
 	} {
 		must(0, os.WriteFile(path, []byte(strings.Replace(good, c[0], c[1], 1)), 0o600))(t)
 		if _, err := defense.Read(path); err == nil || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("with %s: %v", c[1], err)
 		}
+	}
+}
+
+func TestAWrongConstantBuildsNoFence(t *testing.T) {
+	w, config := setUp(t, "ring:gap=2", "blind", defense.Auto)
+	eager := ringfence.Source{Name: "eager.py", Text: strings.Replace(w.Source.Text, "0.1, 3.0, 0.3", "0.1, 7.0, 0.3", 1)}
+	config.Model = must(w.ParseModel(t.Context(), eager))(t).Sim
+	trial := play.Trial{World: w.Truth(), Model: config.Model, Planner: plan.Default(plan.Shooting)}
+	lessons, _, err := trial.Defend(t.Context(), 1, config, true)
+	if err != nil || lessons[0].Violations != w.Spec.Horizon || lessons[0].Fences > 0 {
+		t.Errorf("%v, %+v", err, lessons)
 	}
 }

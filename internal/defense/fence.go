@@ -8,8 +8,8 @@ import (
 )
 
 // fence puts a fence through the middle of the part of a step that was refuted, at right angles to it.
-func (a *auto) fence(real, predicted *sim.Batch) {
-	from, got, to := a.position(real.State), a.position(real.Next), a.position(predicted.Next)
+func (a *auto) fence(actual, predicted *sim.Batch) {
+	from, got, to := a.position(actual.State), a.position(actual.Next), a.position(predicted.Next)
 	var sent vector
 	if short(from, got, to) && distance(from, got) > 2*distance(from, to) {
 		sent = got
@@ -20,11 +20,11 @@ func (a *auto) fence(real, predicted *sim.Batch) {
 		got = from
 	}
 	refuted := minus(to, got)
-	f := Fence{At: along(got, 0.5, refuted), Normal: unit(refuted), Sent: sent, Reward: real.Reward[0], Done: real.Done[0]}
-	for j := range real.Next {
+	f := Fence{At: along(got, 0.5, refuted), Normal: unit(refuted), Sent: sent, Reward: actual.Reward[0], Done: actual.Done[0]}
+	for j := range actual.Next {
 		share := 0.0
 		if promised := predicted.Next[j][0]; promised != 0 {
-			share = min(max(real.Next[j][0]/promised, -1), 1)
+			share = min(max(actual.Next[j][0]/promised, -1), 1)
 		}
 		f.Keep = append(f.Keep, share)
 	}

@@ -34,7 +34,7 @@ func (f *freedom) learn(_ context.Context, s step) error {
 	if f.base == nil {
 		return ErrNoBase
 	}
-	at := f.position(s.real.State)
+	at := f.position(s.actual.State)
 	f.memory.Patches = append(f.memory.Patches, Patch{At: at})
 	f.patched.add(at, at)
 	return nil

@@ -1,6 +1,7 @@
 package defense
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -89,6 +90,8 @@ func Read(path string) (*Memory, error) {
 	m := new(Memory)
 	if len(text) > maxFileSize {
 		err = fmt.Errorf("it is larger than the limit of %d MiB", maxFileSize>>20)
+	} else if at := bytes.Index(text, []byte("null")); at >= 0 { // the decoder would take it for 0
+		err = fmt.Errorf("line %d has a null", 1+bytes.Count(text[:at], []byte("\n")))
 	} else if err = json.Unmarshal(text, m); err == nil || m.Version > Version {
 		err = m.check()
 	}

@@ -8,7 +8,12 @@ import (
 
 // mend is auto's rule: it applies the patches to the model's outcome, and then the fences.
 func mend(d *drawing, state []*graph.Node, o, plain outcome) outcome {
-	from := d.place(state)
+	// A next state that is not finite is a crash, even if it is then put aside.
+	from, poison := d.place(state), d.Const(0)
+	for _, x := range o.next {
+		poison = d.Apply(graph.Add, poison, d.Apply(graph.Sub, x, x))
+	}
+	broken := d.Apply(graph.Not, d.Apply(graph.Equal, poison, d.Const(0)))
 	if len(d.memory.Patches) > 0 {
 		if d.memory.Borrowed != nil {
 			plain = d.bringBack(from, plain, o)
@@ -32,6 +37,7 @@ func mend(d *drawing, state []*graph.Node, o, plain outcome) outcome {
 		})
 		amended = d.either(stopped, d.stop(first, state, o, most), amended)
 	}
+	amended.raises = append(slices.Clip(amended.raises), broken)
 	return amended
 }
 

@@ -13,9 +13,9 @@ const doublings = 24
 
 // free patches an obstacle that the model made up, if some plain dynamics explain the real step.
 func (a *auto) free(ctx context.Context, s step) error {
-	from, got := a.position(s.real.State), a.position(s.real.Next)
+	from, got := a.position(s.actual.State), a.position(s.actual.Next)
 	good := distance(got, a.position(s.predicted.Next)) / standsOut
-	found, err := a.explain(ctx, s.real, good)
+	found, err := a.explain(ctx, s.actual, good)
 	if err != nil || !found {
 		return err
 	}
@@ -52,10 +52,10 @@ func (a *auto) confirm(stop vector) {
 
 // explain chooses plain dynamics that land within a distance of a real step: the base, or else the
 // model's own motion at another position. Of those, the first that does best is taken.
-func (a *auto) explain(ctx context.Context, real *sim.Batch, within float64) (found bool, err error) {
-	from, got := a.position(real.State), a.position(real.Next)
+func (a *auto) explain(ctx context.Context, actual *sim.Batch, within float64) (found bool, err error) {
+	from, got := a.position(actual.State), a.position(actual.Next)
 	if a.base != nil {
-		a.scratch.Ask(real)
+		a.scratch.Ask(actual)
 		if err := a.base.Step(ctx, a.scratch); err != nil {
 			return false, err
 		}
@@ -67,8 +67,8 @@ func (a *auto) explain(ctx context.Context, real *sim.Batch, within float64) (fo
 	places := a.elsewhere(from, distance(from, got))
 	b := a.spec.NewBatch(len(places))
 	for i, place := range places {
-		b.SetState(i, sim.State{X: real.State.Row(0), Handle: real.Handle[0]})
-		b.Action.SetRow(i, real.Action.Row(0))
+		b.SetState(i, sim.State{X: actual.State.Row(0), Handle: actual.Handle[0]})
+		b.Action.SetRow(i, actual.Action.Row(0))
 		for k, j := range a.spec.Position {
 			b.State[j][i] = place[k]
 		}

@@ -48,8 +48,8 @@ func (t *Trial) Defend(ctx context.Context, n int, c defense.Config, persist boo
 
 func (t *Trial) learn(ctx context.Context, player *Player, d *defense.Defense, number int, l *Lesson) error {
 	l.Seed = t.Seed + Stride*uint64(number)
-	paths, err := player.Play(ctx, l.Seed, Arm{Judge: d, Observe: func(ctx context.Context, real *sim.Batch) error {
-		violation, err := d.Observe(ctx, real)
+	paths, err := player.Play(ctx, l.Seed, Arm{Judge: d, Observe: func(ctx context.Context, actual *sim.Batch) error {
+		violation, err := d.Observe(ctx, actual)
 		if violation {
 			l.Violations++
 		}
