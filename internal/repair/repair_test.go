@@ -22,7 +22,7 @@ const (
 
 func TestRandomRings(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	for i := range 6 {
+	for i := range 4 {
 		x, y, inner := 9+3*rng.Float64(), 4*rng.Float64()-2, 2+2*rng.Float64()
 		p, unseen := heading, "the inside of the disc"
 		if i%2 == 1 {

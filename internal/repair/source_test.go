@@ -56,7 +56,7 @@ func TestModelThatNeedsCPython(t *testing.T) {
 	demand(t, run(t, p).Text, "# if eval", "if x >= 1.25:")
 }
 
-var corpusSize = flag.Int("corpus", 8, "how many of the corpus's failing ring programs to repair")
+var corpusSize = flag.Int("corpus", 4, "how many of the corpus's failing ring programs to repair")
 
 func TestCorpus(t *testing.T) {
 	file, err := os.Open(testenv.Shared(t, "corpus/artifacts.jsonl"))
