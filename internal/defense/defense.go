@@ -150,7 +150,7 @@ func (d *Defense) Observe(ctx context.Context, actual *sim.Batch) (bool, error) 
 		d.memory.Violations++
 	}
 	if crash { // it says nothing about where the model would have gone
-		return true, nil
+		return true, nil //nolint:nilerr // the model's crash is a violation, and no failure to run
 	}
 	return s.violation, d.learn(ctx, s)
 }

@@ -17,7 +17,7 @@ type Arm struct {
 	// Chose, if set, is shown each plan, and the path so far. It must not keep the plan.
 	Chose func(sofar *rollout.Path, chosen *sim.Plans)
 	// Observe, if set, is shown each real transition, as a stepped batch of one lane.
-	Observe func(ctx context.Context, real *sim.Batch) error
+	Observe func(ctx context.Context, step *sim.Batch) error
 }
 
 // A Player plays episodes. It reuses its memory, so it serves one goroutine.
