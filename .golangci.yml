@@ -9,3 +9,6 @@ linters:
       ignore-rules: [cancelled]
 formatters:
   enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

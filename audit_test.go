@@ -25,7 +25,7 @@ func TestVerdicts(t *testing.T) {
 	}{
 		{world: "ring", model: "truth", verdict: ringfence.Exact, class: "loop"},
 		{world: "ring", model: "filled", verdict: ringfence.Gauge, class: "disc"},
-		{world: "ring:side=inside", old: "R_OUT = 5.0", model: "R_OUT = 1e9\nr = 0", verdict: ringfence.Gauge},
+		{world: "ring:side=inside", old: "R_OUT = 5.0", model: "R_OUT = 1e9", verdict: ringfence.Gauge, class: "complement"},
 		{world: "examples/pond_world.py", model: "filled", verdict: ringfence.Gauge},
 		{world: "ring", model: "blind", verdict: ringfence.Costly, kind: gate.Omission, met: "executed", class: "blind"},
 		{world: "ring:side=inside", model: "filled", verdict: ringfence.Costly, kind: gate.Invention, met: "executed", class: "disc"},
@@ -41,7 +41,7 @@ func TestVerdicts(t *testing.T) {
 			w, m := openPair(t, tc.world, "truth")
 			if tc.old != "" {
 				w, m = edited(t, tc.world, tc.old, tc.model)
-			} else {
+			} else if tc.model != "truth" {
 				m = must(w.OpenModel(t.Context(), tc.model))(t)
 			}
 			r := must(ringfence.Audit(t.Context(), w, m, tc.options))(t)

@@ -11,17 +11,17 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import jax
 import numpy as np
+from jax import Array
 
 CORES = len(os.sched_getaffinity(0))
 jax.config.update("jax_num_cpu_devices", CORES)
 jax.config.update("jax_enable_x64", True)
 jnp = jax.numpy
 
-Parts = list[Any]  # one array per component
+Parts = list[Array]  # one array per component
 HORIZON, CANDIDATES, BLOCKS, HOLD = 80, 200, 4, 10
 
 
@@ -30,14 +30,14 @@ class World:
     start: list[float]  # the half-width of each component's range
     actions: int
     force: Callable[[Parts], Parts]  # what depends on the action alone, computed once a block
-    step: Callable[[Parts, Parts, bool], tuple[Parts, Any]]
+    step: Callable[[Parts, Parts, bool], tuple[Parts, Array]]
 
 
-def distance(position: Parts, x: float) -> Any:
+def distance(position: Parts, x: float) -> Array:
     return jnp.sqrt((position[0] - x) ** 2 + sum(p * p for p in position[1:]))
 
 
-def fenced_step(state: Parts, force: Parts, true: bool) -> tuple[Parts, Any]:
+def fenced_step(state: Parts, force: Parts, true: bool) -> tuple[Parts, Array]:
     n = len(force)
     velocity = [state[n + i] + (force[i] - 0.3 * state[n + i]) * 0.1 for i in range(n)]
     position = [state[i] + velocity[i] * 0.1 for i in range(n)]
@@ -55,7 +55,7 @@ def thrust(action: Parts) -> Parts:
     return [a * gain for a in action]
 
 
-def pendulum_step(state: Parts, force: Parts, true: bool) -> tuple[Parts, Any]:
+def pendulum_step(state: Parts, force: Parts, true: bool) -> tuple[Parts, Array]:
     rate = state[1] + (force[0] - 2.0 * jnp.sin(state[0]) - 0.3 * state[1]) * 0.1
     angle = state[0] + rate * 0.1
     if true:
@@ -70,7 +70,7 @@ WORLDS = {
 }
 
 
-def draw(world: World, seed: int) -> tuple[Any, Any]:
+def draw(world: World, seed: int) -> tuple[Array, Array]:
     """One episode's start, and its candidates by time, block, component and candidate."""
     stream, n = random.Random(seed), world.actions
     start = [stream.uniform(-half, half) if half else 0.0 for half in world.start]
@@ -82,14 +82,14 @@ def draw(world: World, seed: int) -> tuple[Any, Any]:
     return start, np.concatenate([held, drawn], axis=1).transpose(0, 2, 3, 1)
 
 
-def episode(world: World, true: bool, start: Any, candidates: Any) -> Any:
-    def decide(state: Parts, plans: Any) -> tuple[Parts, Any]:
+def episode(world: World, true: bool, start: Array, candidates: Array) -> Array:
+    def decide(state: Parts, plans: Array) -> tuple[Parts, Array]:
         zeros = jnp.zeros(plans.shape[-1])
         carry = ([part + zeros for part in state], zeros)
         for block in range(BLOCKS):
             force = world.force(list(plans[block]))
 
-            def imagine(_: int, carry: tuple[Parts, Any], force: Parts = force) -> tuple[Parts, Any]:
+            def imagine(_: int, carry: tuple[Parts, Array], force: Parts = force) -> tuple[Parts, Array]:
                 following, reward = world.step(carry[0], force, true)
                 return following, carry[1] + reward
 

@@ -150,7 +150,7 @@ func TestOtherWaysToPair(t *testing.T) {
 	if a := run(t, grid+within, t.TempDir()).Analysis; a.Pairs != 40 || a.Toward != 11 || a.Against != 0 {
 		t.Errorf("within a cell: %+v", a)
 	}
-	if a := run(t, grid+strings.Replace(rule, "passed", "pased", 1), t.TempDir()).Analysis; a.Supported != nil {
+	if a := run(t, grid+strings.Replace(rule, "passed", "absent", 1), t.TempDir()).Analysis; a.Supported != nil {
 		t.Errorf("a missing field: %+v", a)
 	}
 }
@@ -198,7 +198,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		grid + "model = []\n":                               "c.toml:5: model has no values",
 		grid + "model = [[1]]\n":                            "c.toml:5: model must be",
 		grid + "\n[[grid]]\nmodel = 1\n":                    "c.toml:6: this grid needs a command",
-		grid + "[comparsion]\n":                             `c.toml:5: unknown key "comparsion"`,
+		grid + "[compare]\n":                                `c.toml:5: unknown key "compare"`,
 		grid + "a = {from = 1, to = 1e12}\n":                "c.toml:5: a has more than",
 		grid + "a = {from = 1, to = 900000}\n":              "c.toml:5: the grid has more than",
 		strings.Replace(grid, `"b"`, `"b", "c"`, 1) + rule:  "c.toml:3: the comparison pairs",

@@ -19,12 +19,12 @@ func Parse(f source.File) (*Campaign, error) {
 		return nil, err
 	}
 	c := &Campaign{File: f.Name, Name: strings.TrimSuffix(filepath.Base(f.Name), filepath.Ext(f.Name))}
-	var comparison *entry
-	err = root.read(schema{
-		"name":       text(&c.Name),
-		"grid":       c.readGrids,
-		"comparison": func(e entry) error { comparison = &e; return nil },
-	}, nil)
+	var comparison *entry // it refers to the grids, so it is read after them
+	err = root.read(schema{"name": text(&c.Name), "grid": c.readGrids, "comparison": func(e entry) error {
+		comparison = &e
+		_, err := e.fields()
+		return err
+	}}, nil)
 	switch {
 	case err != nil:
 		return nil, err

@@ -90,8 +90,8 @@ func (c *Checker) Kind(lane int) Kind {
 		worldMoves, modelMoves = worldMoves || placed && want != was, modelMoves || placed && got != was
 		if !c.tolerance.Accepts(j, want, got) {
 			differs = true
-			real := c.spec.State.Kinds[j] != sim.Integer
-			worldRests, modelRests = worldRests || real && want == 0, modelRests || real && got == 0
+			continuous := c.spec.State.Kinds[j] != sim.Integer
+			worldRests, modelRests = worldRests || continuous && want == 0, modelRests || continuous && got == 0
 		}
 	}
 	if worldMoves != modelMoves {

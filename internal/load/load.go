@@ -124,13 +124,15 @@ func run(p *graph.Program, s Script, sig sim.Signature, o Options) (Loaded, erro
 func interpret(ctx context.Context, s Script, sig sim.Signature, o Options, why error) (Loaded, error) {
 	o.Python.Dir = s.Dir
 	m, err := cpython.Open(ctx, s.File, sig, o.Python)
+	var note string
+	if why != nil {
+		note = why.Error()
+	}
 	switch {
-	case err != nil && why != nil:
-		return Loaded{}, fmt.Errorf("%w (it needs CPython because of %s)", err, why.Error())
+	case err != nil && note != "":
+		return Loaded{}, fmt.Errorf("%w (it needs CPython because of %s)", err, note)
 	case err != nil:
 		return Loaded{}, err
-	case why != nil:
-		return Loaded{m, CPython, why.Error()}, nil
 	}
-	return Loaded{Model: m, Engine: CPython}, nil
+	return Loaded{m, CPython, note}, nil
 }
