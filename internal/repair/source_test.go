@@ -41,10 +41,14 @@ func TestConventions(t *testing.T) {
 }
 
 func TestTabsAndCarriageReturnsStay(t *testing.T) {
-	saved := strings.NewReplacer("    ", "\t", "\n", "\r\n").Replace(strings.TrimSpace(heading.model("y2 < -2.0")))
-	text := mend(t, heading.world(t, ring), saved).Text
-	if strings.Contains(text, "  ") || strings.Count(text, "\n") != strings.Count(text, "\r\n") || strings.Contains(text, "\r\r") {
-		t.Errorf("it mixes styles: %q", text)
+	w, model := cart.world(t, "x2 > 2.0"), strings.TrimSpace(cart.model("x2 < -2.0 * v2"))
+	clean := mend(t, w, model).Text
+	demand(t, clean, "# if x2 < -2.0")
+	for _, newline := range []string{"\r\n", "\r"} {
+		save := strings.NewReplacer("#     ", "# \t", "    ", "\t", "\n", newline).Replace
+		if text := mend(t, w, save(model)).Text; text != save(clean) {
+			t.Errorf("got %q, want %q", text, save(clean))
+		}
 	}
 }
 

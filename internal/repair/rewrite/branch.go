@@ -77,14 +77,13 @@ func (f *File) disable(branch *syntax.If, block []syntax.Stmt) Edit {
 		splices: []splice{f.before(branch, "# Disabled by ringfence repair: the world has no such rule.")},
 		removes: syntax.Span{Start: first, End: f.lineEnd(branch.End) + 1},
 	}
-	at := first
-	for line := range strings.Lines(f.text[first:branch.End]) {
+	for at := first; at < branch.End; at = f.lineEnd(at) + 1 {
+		line := f.text[at:f.lineEnd(at)]
 		if strings.HasPrefix(line, indent) && strings.TrimSpace(line) != "" {
 			e.splices = append(e.splices, insert(at+len(indent), "# "))
 		} else if strings.TrimSpace(line) != "" {
 			e.splices = append(e.splices, insert(at, "# "))
 		}
-		at += len(line)
 	}
 	return e
 }

@@ -6,6 +6,7 @@ package rewrite
 import (
 	"cmp"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,12 +24,10 @@ type File struct {
 // Parse reads a file's structure.
 func Parse(f source.File) (*File, error) {
 	module, err := syntax.Parse(f)
-	newline := "\n"
-	if strings.Contains(f.Text, "\r\n") {
-		newline = "\r\n"
-	}
-	return &File{f.Text, module, newline}, err
+	return &File{f.Text, module, cmp.Or(lineBreak.FindString(f.Text), "\n")}, err
 }
+
+var lineBreak = regexp.MustCompile(`\r\n?|\n`)
 
 // An Edit is one change to a file.
 type Edit struct {
@@ -79,7 +78,7 @@ func (f *File) splice(splices ...splice) string {
 	done := 0
 	for _, s := range splices {
 		if s.start >= done {
-			text.WriteString(f.text[done:s.start] + strings.ReplaceAll(s.text, "\n", f.newline))
+			text.WriteString(f.text[done:s.start] + lineBreak.ReplaceAllLiteralString(s.text, f.newline))
 			done = s.end
 		}
 	}
@@ -88,7 +87,7 @@ func (f *File) splice(splices ...splice) string {
 
 func (f *File) source(node syntax.Expr) string { return f.text[node.Place().Start:node.Place().End] }
 
-func (f *File) lineStart(at int) int { return strings.LastIndexByte(f.text[:at], '\n') + 1 }
+func (f *File) lineStart(at int) int { return strings.LastIndexAny(f.text[:at], "\r\n") + 1 }
 
 // lineEnd returns the place of the line break that follows a place.
 func (f *File) lineEnd(at int) int {

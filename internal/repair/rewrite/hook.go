@@ -135,7 +135,7 @@ func (f *File) header(d *syntax.Define, function *syntax.Func) string {
 	for {
 		end = d.Start + strings.LastIndexByte(f.text[d.Start:end], ':')
 		if !slices.ContainsFunc(f.module.Comments, func(c syntax.Span) bool { return c.Start <= end && end < c.End }) {
-			return strings.ReplaceAll(f.text[d.Start:end+1], "\r\n", "\n")
+			return f.text[d.Start : end+1]
 		}
 	}
 }
