@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import expm  # type: ignore[import-untyped]
+from scipy.linalg import expm
 
 LEAK = 0.2
 # One step of level' = LEAK * (pump - level), with the pump's rate held.
