@@ -41,6 +41,7 @@ type Model struct {
 	Note string
 	Sim  sim.Model
 
+	dir   string // the folder that it may read and import from, if any
 	owned bool
 }
 
@@ -57,8 +58,8 @@ func (m *Model) Close() error {
 	return nil
 }
 
-func loadedModel(name string, f Source, l load.Loaded) *Model {
-	return &Model{Name: name, Source: f, Engine: l.Engine, Note: l.Note, Sim: l.Model, owned: true}
+func loadedModel(name string, s load.Script, l load.Loaded) *Model {
+	return &Model{Name: name, Source: s.File, Engine: l.Engine, Note: l.Note, Sim: l.Model, dir: s.Dir, owned: true}
 }
 
 func openScript(ctx context.Context, name string, s load.Script, sig sim.Signature, o load.Options) (*Model, error) {
@@ -66,7 +67,7 @@ func openScript(ctx context.Context, name string, s load.Script, sig sim.Signatu
 	if err != nil {
 		return nil, err
 	}
-	return loadedModel(name, s.File, loaded), nil
+	return loadedModel(name, s, loaded), nil
 }
 
 // Subject says what was measured, and on which engine.

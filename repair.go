@@ -16,7 +16,6 @@ type RepairOptions struct {
 	Seed      uint64        // of the first gate; the evidence is drawn far from it
 	Rollouts  int           // in the gate that the result must pass; by default as for [Gate]
 	Tolerance sim.Tolerance // by default, [sim.DefaultTolerance]
-	Dir       string        // the folder that the model may read and import from; by default, none
 }
 
 // A RepairResult says what became of a model. Its Text is the new file.
@@ -50,7 +49,7 @@ func Repair(ctx context.Context, w *World, m *Model, o RepairOptions) (*RepairRe
 		if text == m.Source.Text {
 			return m.Sim, func() {}, nil
 		}
-		script := load.Script{File: Source{Name: m.Source.Name, Text: text}, Dir: o.Dir}
+		script := load.Script{File: Source{Name: m.Source.Name, Text: text}, Dir: m.dir}
 		version, err := openScript(ctx, m.Name, script, w.Spec.Signature, w.options)
 		if err != nil {
 			return nil, nil, err

@@ -16,7 +16,6 @@ type World struct {
 	Model
 	Spec sim.Spec
 
-	dir     string
 	options load.Options
 }
 
@@ -44,7 +43,7 @@ func OpenWorld(ctx context.Context, name string, o LoadOptions) (*World, error) 
 	if err != nil {
 		return nil, err
 	}
-	return &World{*loadedModel(name, script.File, loaded), spec, script.Dir, options}, nil
+	return &World{*loadedModel(name, script, loaded), spec, options}, nil
 }
 
 // NewWorld wraps a truth written in Go. Its spec needs Horizon, Actions and Start.
@@ -73,7 +72,7 @@ func (w *World) OpenModel(ctx context.Context, name string) (*Model, error) {
 	options.Python.Trust = true // it is the world's own code
 	switch {
 	case name == "truth" && (options.Engine != load.CPython || w.Source.Text == ""):
-		return &Model{Name: name, Source: w.Source, Engine: w.Engine, Note: w.Note, Sim: w.Sim}, nil
+		return &Model{Name: name, Source: w.Source, Engine: w.Engine, Note: w.Note, Sim: w.Sim, dir: w.dir}, nil
 	case w.Source.Text == "":
 		return nil, fmt.Errorf("the model %q needs a world file with a constant MODE, which %s is not", name, w.Name)
 	case name != "truth":

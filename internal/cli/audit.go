@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -63,7 +64,7 @@ inconclusive; 2 for bad input. With several models it is that of the worst.`,
 func (in *invocation) audit(ctx context.Context, w *ringfence.World, names []string, f auditFlags) error {
 	// Everything is checked and opened first, so that a mistake costs no waiting.
 	request, err := f.request(w, names)
-	if err != nil {
+	if err := cmp.Or(err, f.checkOutput(f.path, names...)); err != nil {
 		return err
 	}
 	models := make([]*ringfence.Model, len(names))

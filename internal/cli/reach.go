@@ -8,7 +8,6 @@ import (
 
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/phrase"
-	"github.com/ringfence/ringfence/internal/source"
 )
 
 func (in *invocation) reachCommand() *cobra.Command {
@@ -25,7 +24,7 @@ func (in *invocation) reachCommand() *cobra.Command {
 	addBudget(cmd, &o.Budget)
 	certificate := cmd.Flags().String("certificate", "", "write the proof to this file, if there is one")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := source.CheckWritable(*certificate); err != nil {
+		if err := t.checkOutput(*certificate, args[0]); err != nil {
 			return err
 		}
 		return t.withModel(cmd.Context(), args[0], func(w *ringfence.World, m *ringfence.Model) error {

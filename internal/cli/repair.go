@@ -3,14 +3,11 @@ package cli
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ringfence/ringfence"
-	"github.com/ringfence/ringfence/internal/load"
 	"github.com/ringfence/ringfence/internal/phrase"
 	"github.com/ringfence/ringfence/internal/source"
 )
@@ -38,20 +35,19 @@ func (in *invocation) repairCommand() *cobra.Command {
 	addTolerance(cmd, &o.Tolerance)
 	cmd.Flags().StringVarP(&output, "output", "o", "", "the file to write if the repair passes; it may be MODEL itself")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := checkRepairOutput(output, t.world); err != nil {
+		if output == "" {
+			return errors.New("name the file to write with -o; it may be the model itself")
+		}
+		if err := t.checkOutput(output); err != nil {
 			return err
 		}
 		return t.withModel(cmd.Context(), args[0], func(w *ringfence.World, m *ringfence.Model) (err error) {
-			var mark string
-			if o.Dir, mark, err = modelFile(m); err != nil {
-				return err
-			}
 			report := repairReport{}
 			if report.RepairResult, err = ringfence.Repair(cmd.Context(), w, m, o); err != nil {
 				return err
 			}
 			if in.answer(report.Passed); report.Passed {
-				if err := source.Write(output, []byte(mark+report.Text)); err != nil {
+				if err := source.Write(output, []byte(byteOrderMark(m)+report.Text)); err != nil {
 					return err
 				}
 				report.Output = output
@@ -62,37 +58,16 @@ func (in *invocation) repairCommand() *cobra.Command {
 	return cmd
 }
 
-// checkRepairOutput refuses, before the work is done, a place that cannot or must not be written.
-func checkRepairOutput(output, world string) error {
-	if output == "" {
-		return errors.New("name the file to write with -o; it may be the model itself")
+// byteOrderMark returns the mark that a model's file begins with, if any, so that it can be kept.
+func byteOrderMark(m *ringfence.Model) string {
+	const mark = "\ufeff"
+	if info, err := os.Stat(m.Source.Name); err != nil || !info.Mode().IsRegular() {
+		return "" // a pipe cannot be read again
 	}
-	if folder, err := os.Stat(filepath.Dir(output)); err != nil || !folder.IsDir() {
-		return fmt.Errorf("cannot write %s: there is no folder %s", output, filepath.Dir(output))
+	if saved, _ := os.ReadFile(m.Source.Name); bytes.HasPrefix(saved, []byte(mark)) {
+		return mark
 	}
-	existing, _ := os.Stat(output)   // it need not exist
-	name, _ := load.ParseName(world) // opening the world reports a bad name
-	truth, _ := os.Stat(name.ID)
-	switch {
-	case existing != nil && existing.IsDir():
-		return fmt.Errorf("cannot write %s: it is a folder", output)
-	case os.SameFile(existing, truth):
-		return fmt.Errorf("cannot write %s: it is the world", output)
-	}
-	return nil
-}
-
-// modelFile returns the folder of a model that is a file, and the byte order mark that it begins with.
-func modelFile(m *ringfence.Model) (dir, mark string, err error) {
-	if info, _ := os.Stat(m.Name); info == nil || !info.Mode().IsRegular() || m.Name != m.Source.Name {
-		return "", "", nil // a pipe, or the world's own code
-	}
-	script, err1 := load.ReadScript(m.Name)
-	saved, err2 := os.ReadFile(m.Name)
-	if bytes.HasPrefix(saved, []byte("\ufeff")) {
-		mark = "\ufeff"
-	}
-	return script.Dir, mark, errors.Join(err1, err2)
+	return ""
 }
 
 func (p *page) repair(r repairReport) {

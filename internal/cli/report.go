@@ -43,10 +43,8 @@ func (f *reportFlags) request(w *ringfence.World, models []string) (report.Reque
 	})
 	r.Command = slices.Concat(r.Command, []string{"--"}, models)
 	var err error
-	if r.Axes, err = report.ChooseAxes(w.Spec, f.axes); err != nil {
-		return r, err
-	}
-	return r, source.CheckWritable(f.path)
+	r.Axes, err = report.ChooseAxes(w.Spec, f.axes)
+	return r, err
 }
 
 // writePage writes a page, if one was asked for.
