@@ -62,7 +62,8 @@ func scoreGraph(p *graph.Program) []*graph.Node {
 	for _, when := range t.raises {
 		crash = t.Apply(graph.Or, crash, when)
 	}
-	sum := t.Apply(graph.Select, crash, t.Const(math.NaN()), t.Apply(graph.Add, score, t.reward))
+	// Adding the reward last keeps it from counting as conditional work.
+	sum := t.Apply(graph.Add, t.Apply(graph.Select, crash, t.Const(math.NaN()), score), t.reward)
 	if t.done != t.Bool(false) {
 		sum = t.Apply(graph.Select, t.Apply(graph.Equal, over, t.Const(0)), sum, score)
 	}

@@ -22,9 +22,9 @@ const (
 	Neg
 	Abs
 	Sqrt
-	Min // Python's: b if b < a else a
-	Max // Python's: b if b > a else a
-	CopySign
+	Min      // Python's: b if b < a else a
+	Max      // Python's: b if b > a else a
+	CopySign // a with the sign of b, where a NaN counts as positive
 	Floor
 	Ceil
 	Trunc
@@ -78,7 +78,7 @@ var ops = [...]struct {
 	Sqrt:     {"sqrt", unary(math.Sqrt)},
 	Min:      {"min", func(x []float64) float64 { return choose(x[1] < x[0], x[1], x[0]) }},
 	Max:      {"max", func(x []float64) float64 { return choose(x[1] > x[0], x[1], x[0]) }},
-	CopySign: {"copysign", binary(math.Copysign)},
+	CopySign: {"copysign", binary(copySign)},
 	Floor:    {"floor", unary(math.Floor)},
 	Ceil:     {"ceil", unary(math.Ceil)},
 	Trunc:    {"trunc", unary(math.Trunc)},
@@ -134,6 +134,9 @@ func unary(f func(float64) float64) func([]float64) float64 {
 func binary(f func(a, b float64) float64) func([]float64) float64 {
 	return func(x []float64) float64 { return f(x[0], x[1]) }
 }
+
+// copySign counts a NaN as positive, because its sign depends on the CPU.
+func copySign(x, sign float64) float64 { return math.Copysign(x, choose(math.IsNaN(sign), 0, sign)) }
 
 func choose(cond bool, a, b float64) float64 {
 	if cond {

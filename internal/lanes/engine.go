@@ -96,6 +96,7 @@ func sampler() *graph.Node {
 		terms = append(terms, b.Apply(op, x, y))
 	}
 	sum := b.Apply(graph.Log, b.Apply(graph.Exp, b.Apply(graph.Min, x, b.Const(9))))
+	sum = b.Apply(graph.Select, b.Apply(graph.Less, b.Const(1), b.Input(0)), sum, y) // skipped in the first step
 	for i, term := range terms {
 		sum = b.Apply(graph.Add, sum, b.Apply(graph.Div, term, b.Const(float64(i+3))))
 	}

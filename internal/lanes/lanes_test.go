@@ -116,11 +116,73 @@ func TestRandomGraphs(t *testing.T) {
 	})
 }
 
+func isGuarded(s vector.Stretch) bool { return s.Guard != vector.Always }
+
+// Runs of equal lanes make whole kernels agree on a condition, so that they do skip.
+func TestRandomBranches(t *testing.T) {
+	onEachMachine(t, func(t *testing.T, m Machine) {
+		for seed := range *graphs {
+			s := lanestest.New(seed, 4, int(seed%30))
+			x, y := s.Branch(), s.Branch()
+			in := s.Columns(4, 9)
+			for j, column := range in {
+				in[j] = slices.Concat(slices.Repeat(column[:1], 32), slices.Repeat(column[1:2], 32), column)
+			}
+			agree(t, m, []*graph.Node{x, s.Apply(graph.Sub, y, y), s.Apply(graph.Select, s.Condition(), y, x)}, in)
+		}
+	})
+}
+
+func TestScaledSums(t *testing.T) {
+	var b graph.Builder
+	var roots []*graph.Node
+	x, in := b.Input(0), slices.Concat(lanestest.Edges, []float64{0x1p-100, 0x1.0000000000001p-100, 0x1p1023, 0x1p100})
+	for _, c := range []float64{0, 5e-324, 0x1p-100, -1, 0.1, 0x1p100, 1e300} {
+		for _, scale := range []float64{0x1p-1070, 0x1p-100, 0.5, -2, 2, 3, 0x1p100} {
+			roots = append(roots, b.Apply(graph.Mul, b.Apply(graph.Add, x, b.Const(c)), b.Const(scale)),
+				b.Apply(graph.Add, b.Apply(graph.Mul, x, b.Const(scale)), b.Const(c)))
+		}
+	}
+	for _, v := range in {
+		in = append(in, -v)
+	}
+	onEachMachine(t, func(t *testing.T, m Machine) { agree(t, m, roots, [][]float64{in}) })
+}
+
+// A steep sigmoid is written in one of these ways, so that it does not overflow far from its centre.
+func TestSteepSigmoidsStayNative(t *testing.T) {
+	var b graph.Builder
+	z, one := b.Input(0), b.Const(1)
+	falling := func(z *graph.Node) *graph.Node {
+		return b.Apply(graph.Div, one, b.Apply(graph.Add, one, b.Apply(graph.Exp, z)))
+	}
+	in := [][]float64{{-1e5, -720, -3, 0, 2, 650, 705, 1e5}}
+	onEachMachine(t, func(t *testing.T, m Machine) {
+		for name, root := range map[string]*graph.Node{
+			"clamped": falling(b.Apply(graph.Min, z, b.Const(709))),
+			"cut off": b.Apply(graph.Select, b.Apply(graph.Less, b.Const(700), z), b.Const(0), falling(z)),
+			"by sign": b.Apply(graph.Select, b.Apply(graph.Less, z, b.Const(0)), falling(z), b.Apply(graph.Sub, one, falling(b.Apply(graph.Neg, z)))),
+		} {
+			agree(t, m, []*graph.Node{root}, in)
+			if !m.Native() {
+				continue
+			}
+			j := job{n: 8, blocks: 1, hold: 1, in: in, out: sim.NewColumns(1, 8)}
+			if _, left := m.Func(root).native().run(new(frame), &j, 0); left != 0 {
+				t.Errorf("%s: doubted the lanes %08b", name, left)
+			}
+		}
+	})
+}
+
 func TestRandomLoops(t *testing.T) {
 	onEachMachine(t, func(t *testing.T, m Machine) {
 		for seed := range *graphs {
 			s := lanestest.New(seed, 5, 3+int(seed%40))
 			next := []*graph.Node{s.Apply(graph.Add, s.Number(), s.Number()), s.Number(), s.Number()}
+			if seed%2 == 0 {
+				next[0], next[1] = s.Branch(), s.Branch()
+			}
 			n, blocks, hold := 1+s.IntN(40), 1+s.IntN(3), 1+s.IntN(3)
 			start, in, got := s.Columns(1, 3)[0], sim.Columns(s.Columns(2*blocks, n)), make([]float64, n)
 			if err := m.Loop(next...).Run(t.Context(), got, start, in, blocks, hold); err != nil {
@@ -244,8 +306,15 @@ func BenchmarkSelfCheck(b *testing.B) {
 
 func TestSelfCheckHasEveryOperation(t *testing.T) {
 	p := vector.Lower([]*graph.Node{sampler()}, true)
+	if !slices.ContainsFunc(p.Repeat, isGuarded) {
+		t.Error("it skips nothing")
+	}
+	var values []vector.Value
+	for _, s := range slices.Concat(p.Once, p.Repeat) {
+		values = append(values, s.Values...)
+	}
 	for op := vector.Carry; op <= vector.Select; op++ {
-		if !slices.ContainsFunc(slices.Concat(p.Once, p.Repeat), func(v vector.Value) bool { return p.Instrs[v].Op == op }) {
+		if !slices.ContainsFunc(values, func(v vector.Value) bool { return p.Instrs[v].Op == op }) {
 			t.Errorf("operation %d is missing", op)
 		}
 	}

@@ -22,8 +22,8 @@ type native struct {
 func newNative(roots []*graph.Node, loop bool, isa x86.ISA) *native {
 	p := vector.Lower(roots, loop)
 	// A long program has parallel work of its own, and copies of it would overflow the caches.
-	vectors := min(4, max(1, 4096/(1+len(p.Once)+len(p.Repeat))))
-	n := &native{isa: isa, steps: max(1, longestCall/vectors/(1+len(p.Repeat)))}
+	vectors := min(4, max(1, 4096/(1+p.Once.Len()+p.Repeat.Len())))
+	n := &native{isa: isa, steps: max(1, longestCall/vectors/(1+p.Repeat.Len()))}
 	for i := range vectors {
 		n.kernels = append(n.kernels, sync.OnceValue(func() *x86.Kernel {
 			k, _ := x86.Compile(p, isa, i+1)

@@ -7,11 +7,14 @@ const (
 	ln2Lo = math.Ln2 - ln2
 )
 
+// UsualExp is the largest argument for which Exp takes its quick way.
+const UsualExp = 660
+
 // Exp is C's exp. Rewards call it at every step, so it spends nothing on its last half ulp.
 func Exp(x float64) float64 {
 	// The result is built 2^lift too large, so that one product rounds it if it is subnormal.
 	const lift = 60
-	if !(x <= 660) {
+	if !(x <= UsualExp) {
 		return rareExp(x)
 	}
 	x = atLeast(x, -746)

@@ -89,6 +89,23 @@ func (s *Source) Number() *graph.Node {
 // Condition returns a condition of the graph.
 func (s *Source) Condition() *graph.Node { return s.oneOf(s.conditions) }
 
+// Branch returns a choice between costly numbers that nothing else uses.
+func (s *Source) Branch() *graph.Node {
+	side := func() *graph.Node {
+		x := s.Number()
+		if s.IntN(3) == 0 {
+			x = s.Branch()
+		}
+		op := graph.Mod + graph.Op(s.IntN(int(graph.Bool-graph.Mod)))
+		return s.Apply(op, []*graph.Node{x, s.Number()}[:Arity(op)]...)
+	}
+	cond := s.Condition()
+	if s.IntN(2) == 0 {
+		cond = s.Apply(graph.And+graph.Op(s.IntN(2)), cond, s.Apply(graph.Less, s.Apply(graph.Sin, s.Number()), s.Number()))
+	}
+	return s.Apply(graph.Select, cond, side(), side())
+}
+
 // oneOf favours recent nodes, which makes the graph deep.
 func (s *Source) oneOf(nodes []*graph.Node) *graph.Node {
 	if s.IntN(2) == 0 {

@@ -87,8 +87,11 @@ func (b *builder) decide(predicate uint64, x, y Value) (holds, known bool) {
 	return !never, never || always && !r.nan && !s.nan
 }
 
-// within records that v lies in r, and returns it.
+// within records that v lies in r, and returns it. What one region learns says nothing of another's lanes.
 func (b *builder) within(v Value, r bound) Value {
+	if b.home[v] != b.region {
+		return v
+	}
 	old := b.bounds[v]
 	r = bound{max(r.lo, old.lo), min(r.hi, old.hi), r.nan && old.nan}
 	if r.lo > r.hi || r == old { // if empty, the value is NaN or its lane is doubtful

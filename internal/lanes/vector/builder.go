@@ -10,16 +10,23 @@ const (
 // A builder makes hash-consed instructions, and folds those that its bounds decide.
 type builder struct {
 	instrs   []Instr
-	index    map[Instr]Value
 	bounds   []bound
-	repeats  []bool   // whether each value depends on a carried one
-	doubts   [2]Value // the conditions so far that do not repeat, and those that do
-	suspects []Value  // numbers, which make a lane doubtful if they are not finite
+	repeats  []bool    // whether each value depends on a carried one
+	home     []*region // of each value
+	suspects []Value   // numbers, which make a lane doubtful if they are not finite
+	never    Value     // the condition false
+
+	region     *region // where instructions go now
+	everywhere *region
+	regions    []*region         // the others
+	guarded    map[Value]*region // all of them, by guard
 }
 
 func newBuilder(size int) *builder {
-	b := &builder{index: make(map[Instr]Value, size)}
-	b.doubts = [2]Value{b.truth(false), b.truth(false)}
+	all := &region{index: make(map[Instr]Value, size)}
+	b := &builder{region: all, everywhere: all}
+	all.guard, b.never = b.truth(true), b.truth(false)
+	all.doubts, b.guarded = [2]Value{b.never, b.never}, map[Value]*region{all.guard: all}
 	return b
 }
 
@@ -38,7 +45,13 @@ func (b *builder) intern(op Op, imm uint64, args ...Value) Value {
 	if op.Commutes() && in.Arg[0] > in.Arg[1] {
 		in.Arg[0], in.Arg[1] = in.Arg[1], in.Arg[0]
 	}
-	if v, ok := b.index[in]; ok {
+	if v, ok := b.everywhere.index[in]; ok {
+		return v
+	}
+	home := b.region
+	if home == b.everywhere || len(args) == 0 {
+		home = b.everywhere
+	} else if v, ok := home.index[in]; ok {
 		return v
 	}
 	repeats := op == Carried || op == Carry
@@ -46,7 +59,7 @@ func (b *builder) intern(op Op, imm uint64, args ...Value) Value {
 		repeats = repeats || b.repeats[arg]
 	}
 	v := Value(len(b.instrs))
-	b.index[in] = v
+	home.index[in], b.home = v, append(b.home, home)
 	b.instrs, b.bounds, b.repeats = append(b.instrs, in), append(b.bounds, b.boundOf(in)), append(b.repeats, repeats)
 	return v
 }
@@ -75,8 +88,6 @@ func (b *builder) masked(v Value, op Op, mask uint64) (Value, bool) {
 	return v, false
 }
 
-func (b *builder) add(x, y Value) Value            { return b.emit(Add, 0, x, y) }
-func (b *builder) mul(x, y Value) Value            { return b.emit(Mul, 0, x, y) }
 func (b *builder) div(x, y Value) Value            { return b.emit(Div, 0, x, y) }
 func (b *builder) sqrt(x Value) Value              { return b.emit(Sqrt, 0, x) }
 func (b *builder) floor(x Value) Value             { return b.emit(Round, down, x) }
@@ -211,34 +222,4 @@ func (b *builder) branch(cond Value, yes, no func() Value) Value {
 		return no()
 	}
 	return b.pick(cond, yes(), no())
-}
-
-// program returns what the outputs, carries and doubts need.
-func (b *builder) program() *Program {
-	b.testSuspects()
-	for _, doubts := range b.doubts {
-		if !b.is(doubts, 0) {
-			b.emit(Doubt, 0, doubts)
-		}
-	}
-	needed := make([]bool, len(b.instrs))
-	for v := len(b.instrs) - 1; v >= 0; v-- {
-		if in := &b.instrs[v]; needed[v] || in.Op >= Output && in.Op <= Doubt {
-			needed[v] = true
-			for _, arg := range in.Args() {
-				needed[arg] = true
-			}
-		}
-	}
-	p := &Program{Instrs: b.instrs}
-	for v, in := range b.instrs {
-		switch {
-		case !needed[v] || in.Op < Output:
-		case b.repeats[v]:
-			p.Repeat = append(p.Repeat, Value(v))
-		default:
-			p.Once = append(p.Once, Value(v))
-		}
-	}
-	return p
 }

@@ -13,7 +13,7 @@ func (b *builder) doubt(cond Value) {
 	case in.Op == Or:
 		b.doubt(x)
 		b.doubt(y)
-	case exceeds && b.is(y, math.Float64bits(math.MaxFloat64)) && b.bounds[x].lo >= 0:
+	case exceeds && b.region == b.everywhere && b.is(y, math.Float64bits(math.MaxFloat64)) && b.bounds[x].lo >= 0:
 		x, _ = b.masked(x, And, signBit-1)
 		b.suspects = append(b.suspects, x)
 	case exceeds:
@@ -25,9 +25,9 @@ func (b *builder) doubt(cond Value) {
 }
 
 func (b *builder) flag(cond Value) {
-	doubts := &b.doubts[0]
+	doubts := &b.region.doubts[0]
 	if b.repeats[cond] {
-		doubts = &b.doubts[1]
+		doubts = &b.region.doubts[1]
 	}
 	*doubts = b.or(*doubts, cond)
 }

@@ -4,13 +4,15 @@ import (
 	"math"
 
 	"github.com/ringfence/ringfence/internal/graph"
+	"github.com/ringfence/ringfence/internal/maths"
 )
 
 type lowering struct {
 	*builder
-	carried int
-	values  map[*graph.Node]Value
-	numeric map[*graph.Node]bool // the nodes whose value is needed, not only how it compares
+	carried  int
+	values   map[*graph.Node]Value
+	numeric  map[*graph.Node]bool // the nodes whose value is needed, not only how it compares
+	premises map[*graph.Node][]premise
 }
 
 // Lower returns the program that writes root i to output column i, a condition as 1 or 0.
@@ -21,11 +23,12 @@ func Lower(roots []*graph.Node, loop bool) *Program {
 		sink, carried = Carry, len(roots)
 	}
 	nodes := graph.Sorted(roots...)
-	l := lowering{newBuilder(4 * len(nodes)), carried, make(map[*graph.Node]Value, len(nodes)), numeric(nodes, roots)}
+	l := lowering{newBuilder(4 * len(nodes)), carried, make(map[*graph.Node]Value, len(nodes)), numeric(nodes, roots), nil}
+	l.premises = premises(nodes, roots, l.isCostly)
 
 	// What doubts lanes goes first, so that the rest is built with the bounds that follow.
 	for _, n := range nodes {
-		if n.Op >= graph.Mod && !n.Op.IsCondition() && l.numeric[n] {
+		if l.isCostly(n) {
 			l.value(n)
 		}
 	}
@@ -44,20 +47,31 @@ func Lower(roots []*graph.Node, loop bool) *Program {
 	return l.program()
 }
 
+// isCostly reports whether a node calls a function that is long, or that may doubt a lane.
+func (l *lowering) isCostly(n *graph.Node) bool {
+	isSquare := n.Op == graph.Pow && n.Args[1].Op == graph.Const && n.Args[1].Value == 2
+	return n.Op >= graph.Mod && !n.Op.IsCondition() && l.numeric[n] && !isSquare
+}
+
 // suspect lets a test for what hardly ever happens be settled by a doubt, which many can share.
 func (l *lowering) suspect(n *graph.Node) {
-	var x Value
+	squared := false
 	switch {
 	case n.Op == graph.Sub && n.Args[0] == n.Args[1]: // is it finite?
-		x = l.value(n.Args[0])
+		n = n.Args[0]
 	case n.Op == graph.Less && n.Args[0].Op == graph.Const && n.Args[0].Value == largestRoot: // does its square overflow?
-		if n = n.Args[1]; n.Op == graph.Abs {
+		if n, squared = n.Args[1], true; n.Op == graph.Abs {
 			n = n.Args[0]
 		}
-		x = l.value(n)
-		x = l.mul(x, x)
 	default:
 		return
+	}
+	if len(l.premises[n]) > 0 {
+		return
+	}
+	x := l.value(n)
+	if squared {
+		x = l.mul(x, x)
 	}
 	l.suspects = append(l.suspects, x)
 }
@@ -83,12 +97,29 @@ func (l *lowering) value(n *graph.Node) Value {
 		return v
 	}
 	if norm, radius := normGuard(n); norm != nil && !l.numeric[norm] {
-		v = l.compareNorm(l.args(norm), radius, norm == n.Args[0])
+		x := l.args(norm)
+		v = l.where(l.conditions(n), func() Value { return l.compareNorm(x, radius, norm == n.Args[0]) })
 	} else {
-		v = l.apply(n, l.args(n))
+		x := l.args(n)
+		v = l.where(l.conditions(n), func() Value { return l.apply(n, x) })
 	}
 	l.values[n] = v
 	return v
+}
+
+// conditions returns a node's premises.
+func (l *lowering) conditions(n *graph.Node) (conds []Value) {
+	if len(n.Args) == 0 {
+		return nil
+	}
+	for _, p := range l.premises[n] {
+		cond := l.value(p.cond)
+		if !p.holds {
+			cond = l.not(cond)
+		}
+		conds = append(conds, cond)
+	}
+	return conds
 }
 
 func (l *lowering) args(n *graph.Node) []Value {
@@ -114,6 +145,10 @@ func (l *lowering) apply(n *graph.Node, x []Value) Value {
 		return l.pick(x[0], x[1], x[2])
 	case graph.Hypot:
 		return l.norm(x)
+	case graph.Exp:
+		if limit := l.bounds[x[0]].hi; limit > maths.UsualExp && limit < 1000 {
+			return l.clampedExp(x[0])
+		}
 	}
 	var v Value
 	if len(x) == 1 {
@@ -126,6 +161,15 @@ func (l *lowering) apply(n *graph.Node, x []Value) Value {
 		l.within(v, r)
 	}
 	return v
+}
+
+// clampedExp is Exp of an argument that the model keeps just short of overflow, as in a sigmoid's
+// min(z, 700). Such arguments are not rare, so they must not make their lanes doubtful.
+func (b *builder) clampedExp(x Value) Value {
+	usual := b.number(maths.UsualExp)
+	isLarge := b.less(usual, x)
+	large := b.where([]Value{b.region.guard, isLarge}, func() Value { return b.mathsExpOfPair(x, b.number(0)) })
+	return b.within(b.pick(isLarge, large, b.mathsExp(b.mathsAtMost(x, usual))), bound{0, math.Inf(1), false})
 }
 
 // results bounds some functions, in a lane that is not doubtful and whose argument is not NaN.

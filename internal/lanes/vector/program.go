@@ -3,6 +3,7 @@
 // The result is optimistic. It leaves out what only rare arguments need, and instead flags the
 // lanes that have them as doubtful. Every other lane gets the bits of [graph.Eval]. Knowing that
 // a lane is not doubtful bounds its values, which settles most tests for overflow and NaN.
+// Costly work behind a condition is set apart, to be skipped when no lane needs it.
 package vector
 
 //go:generate go run ./translate ../../maths maths.go
@@ -85,9 +86,30 @@ func (op Op) Commutes() bool {
 	return false
 }
 
-// A Program computes Once, and then Repeat for each step. Both list places in Instrs, in order.
-// They leave out what is not needed, and the instructions without arguments.
+// A Program computes Once, and then Repeat for each step. They leave out what is not needed, and
+// the instructions without arguments.
 type Program struct {
 	Instrs       []Instr
-	Once, Repeat []Value
+	Once, Repeat Section
 }
+
+// A Section is a series of stretches.
+type Section []Stretch
+
+// Len returns the number of instructions.
+func (s Section) Len() (n int) {
+	for _, stretch := range s {
+		n += len(stretch.Values)
+	}
+	return n
+}
+
+// A Stretch lists places in Instrs, in the order in which to compute them. If the condition Guard
+// holds in no lane it may be skipped, leaving any bits at all as its results.
+type Stretch struct {
+	Guard  Value
+	Values []Value
+}
+
+// Always is the Guard of a stretch that is never skipped.
+const Always Value = -1

@@ -18,7 +18,7 @@ type variable struct {
 	reg     int     // or none
 	home    operand // where it is in memory, if anywhere
 	nextUse int32   // the task that reads it next, or never
-	kept    bool    // its home has to last, because every step reads it
+	kept    bool    // its home has to last, because another stretch reads it
 }
 
 // An assembler gives registers to variables as it emits their tasks. When none is free it takes
@@ -41,8 +41,7 @@ func assemble(p *vector.Program, isa ISA, vectors int) *Kernel {
 	for i := range a.variables {
 		a.variables[i] = variable{reg: none, nextUse: never}
 	}
-	a.place(p.Once, false)
-	a.place(p.Repeat, true)
+	a.place(slices.Concat(p.Once, p.Repeat))
 	entry := len(a.code)
 	a.section(p.Once)
 	if top := len(a.code); len(p.Repeat) > 0 {
@@ -61,27 +60,38 @@ func (a *assembler) variable(v vector.Value, u int32) *variable {
 	return &a.variables[int(v)*a.vectors+int(u)]
 }
 
-// place gives homes to the constants and inputs that a section reads, writing out the constants.
-func (a *assembler) place(section []vector.Value, repeats bool) {
-	for _, v := range section {
-		for _, arg := range a.program.Instrs[v].Args() {
-			_, once := slices.BinarySearch(a.program.Once, arg)
-			for u := range int32(a.vectors) {
-				switch in, x := &a.program.Instrs[arg], a.variable(arg, u); {
-				case x.home.memory:
-				case in.Op == vector.Const:
-					x.home = operand{memory: true, reg: regConstants, offset: len(a.code)}
-					for range a.isa {
-						a.code = binary.LittleEndian.AppendUint64(a.code, in.Imm)
-					}
-				case in.Op == vector.Column:
-					x.home = a.column(regIn, in, u)
-				case in.Op == vector.Carried:
-					x.home = a.carried(regNow, in, u)
-				default:
-					x.kept = repeats && once
-				}
+// place gives homes to the constants and inputs, and marks the results that outlive their stretch.
+func (a *assembler) place(stretches []vector.Stretch) {
+	madeIn := make([]int, len(a.program.Instrs))
+	for i, s := range stretches {
+		if s.Guard != vector.Always {
+			a.house(s.Guard, true)
+		}
+		for _, v := range s.Values {
+			madeIn[v] = i
+			for _, arg := range a.program.Instrs[v].Args() {
+				a.house(arg, madeIn[arg] != i)
 			}
+		}
+	}
+}
+
+// house prepares the variables of a value that is read, and writes it out if it is a constant.
+func (a *assembler) house(v vector.Value, fromAfar bool) {
+	for u := range int32(a.vectors) {
+		switch in, x := &a.program.Instrs[v], a.variable(v, u); {
+		case x.home.memory:
+		case in.Op == vector.Const:
+			x.home = operand{memory: true, reg: regConstants, offset: len(a.code)}
+			for range a.isa {
+				a.code = binary.LittleEndian.AppendUint64(a.code, in.Imm)
+			}
+		case in.Op == vector.Column:
+			x.home = a.column(regIn, in, u)
+		case in.Op == vector.Carried:
+			x.home = a.carried(regNow, in, u)
+		case fromAfar:
+			x.kept = true
 		}
 	}
 }
@@ -94,8 +104,22 @@ func (a *assembler) carried(reg int, in *vector.Instr, u int32) operand {
 	return operand{memory: true, reg: reg, offset: (int(in.Imm)*a.vectors + int(u)) * a.isa.bytes()}
 }
 
-// section emits straight-line code, which starts and ends with every register free.
-func (a *assembler) section(values []vector.Value) {
+func (a *assembler) section(stretches vector.Section) {
+	for _, s := range stretches {
+		if s.Guard == vector.Always {
+			a.stretch(s.Values)
+			continue
+		}
+		guards := make([]operand, a.vectors)
+		for u := range guards {
+			guards[u] = a.variable(s.Guard, int32(u)).home
+		}
+		a.ifAny(guards, func() { a.stretch(s.Values) })
+	}
+}
+
+// stretch emits straight-line code, which starts and ends with every register free.
+func (a *assembler) stretch(values []vector.Value) {
 	tasks := schedule(values, a.vectors)
 	later := make([][3]int32, len(tasks)) // the use of each argument that follows this one
 	for i, t := range slices.Backward(tasks) {

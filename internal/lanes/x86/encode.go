@@ -192,14 +192,34 @@ func (e *encoder) pick(dst, cond int, yes operand, no int) {
 	}
 }
 
-// doubt adds the lanes of a condition to regDoubts, from this bit on.
-func (e *encoder) doubt(cond, bit int) {
+// lanes puts a bit in rax for each lane in which a condition holds.
+func (e *encoder) lanes(cond int) {
 	if e.isa == AVX2 {
 		e.vector(vmovmskpd, rax, 0, register(cond))
 	} else {
 		e.vector(vpmovq2m, k1, 0, register(cond))
 		e.bytes(0xc5, 0xf8, 0x93, 0xc0|rax<<3|k1) // kmovw
 	}
+}
+
+// ifAny skips the code that body emits unless a condition holds in some lane. It overwrites vector register 0.
+func (e *encoder) ifAny(conds []operand, body func()) {
+	e.load(0, conds[0])
+	for _, cond := range conds[1:] {
+		e.vector(packed(table0F, plain[vector.Or]), 0, 0, cond)
+	}
+	e.lanes(0)
+	e.general(0x85, rax, register(rax)) // test
+	e.bytes(0x0f, 0x84)                 // jz
+	e.int32(0)
+	start := len(e.code)
+	body()
+	binary.LittleEndian.PutUint32(e.code[start-4:], uint32(len(e.code)-start))
+}
+
+// doubt adds the lanes of a condition to regDoubts, from this bit on.
+func (e *encoder) doubt(cond, bit int) {
+	e.lanes(cond)
 	e.general(0xc1, 4, register(rax)) // shl
 	e.bytes(byte(bit))
 	e.general(0x0b, regDoubts, register(rax)) // or

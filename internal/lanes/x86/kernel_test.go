@@ -63,7 +63,7 @@ func formula(in vector.Instr, x []term) term {
 	}[in.Op], x...)
 }
 
-// effects are what a kernel stores, other than to scratch, and the lanes that it flags.
+// effects are what a kernel stores, other than to scratch, the lanes that it flags, and what it branches on.
 type effects map[string]bool
 
 func (e effects) add(what ...any) { e[fmt.Sprintln(what...)] = true }
@@ -72,6 +72,7 @@ const steps = 2
 
 func intended(p *vector.Program, isa ISA, vectors int) effects {
 	want := effects{}
+	guards := map[[2]int]term{} // by step and stretch, over the vectors so far
 	for u := range vectors {
 		memory, values := map[string]term{}, make([]term, len(p.Instrs))
 		buffers := []string{"now", "next", "now"}
@@ -100,7 +101,17 @@ func intended(p *vector.Program, isa ISA, vectors int) effects {
 					values[v] = formula(in, x)
 				}
 			}
+			for i, s := range slices.Concat(p.Once, p.Repeat) {
+				if at := [2]int{step, i}; s.Guard != vector.Always && u == 0 {
+					guards[at] = values[s.Guard]
+				} else if s.Guard != vector.Always {
+					guards[at] = apply("vorpd", guards[at], values[s.Guard])
+				}
+			}
 		}
+	}
+	for _, guard := range guards {
+		want.add("test", apply("mask", guard))
 	}
 	return want
 }
@@ -173,6 +184,8 @@ func (c *processor) execute(name string, operands []string) {
 		c.pointers[operands[0]], c.pointers[operands[1]] = c.pointers[operands[1]], c.pointers[operands[0]]
 	case name == "or" && operands[0] == "r11":
 		c.effects.add("doubt", x[1])
+	case name == "test" && operands[0] == operands[1]:
+		c.effects.add(name, x[0])
 	case name == "shl":
 		c.places[dst] = apply(name, x...)
 	case name == "vmovupd", name == "vpmovm2q", name == "vpmovq2m":
@@ -210,15 +223,25 @@ func ternary(x []term) term {
 func (c *processor) run(listing string, seen map[string]bool) {
 	lines := regexp.MustCompile(`(?m)^ *(\w+):\t(\w+) *(.*)$`).FindAllStringSubmatch(listing, -1)
 	wrongWidth := regexp.MustCompile(map[ISA]string{AVX2: `(?i)[xz]mm|[{(]`, AVX512: `(?i)[xy]mm|[{(]`}[c.isa])
+	join := "" // where the last forward branch leads. It is not taken, but registers are lost at both ends.
 	for pc, left := 0, steps; lines[pc][2] != "ret"; pc++ {
 		name, operands := lines[pc][2], lines[pc][3]
 		seen[name] = true
+		if arrived := join == "0x"+lines[pc][1]; arrived || name == "je" {
+			maps.DeleteFunc(c.places, func(place string, _ term) bool { return !strings.Contains(place, "+") })
+			if !arrived && join != "" {
+				c.Fatalf("the branch to %s leads nowhere", join)
+			}
+			join = ""
+		}
 		halves := strings.Count(name, "vcvt") // a conversion has one operand of half the width
 		switch {
 		case len(wrongWidth.FindAllString(operands, -1)) != halves:
 			c.Fatalf("unexpected operands in %s", lines[pc][0])
 		case name == "dec" && operands == "rcx":
 			left--
+		case name == "je":
+			join = operands
 		case name != "jne":
 			c.execute(name, strings.Split(operands, ","))
 		case left > 0:
@@ -244,7 +267,7 @@ func disassemble(t *testing.T, k *Kernel) string {
 }
 
 func TestDisassemblyComputesTheProgram(t *testing.T) {
-	for isa, mnemonics := range map[ISA]int{AVX2: 44, AVX512: 46} {
+	for isa, mnemonics := range map[ISA]int{AVX2: 46, AVX512: 48} {
 		seen := map[string]bool{}
 		for n := range 24 {
 			s := lanestest.New(uint64(n), 14, 20+2*n)
@@ -252,6 +275,7 @@ func TestDisassemblyComputesTheProgram(t *testing.T) {
 			for range 11 {
 				roots = append(roots, s.Number())
 			}
+			roots = append(roots, s.Branch())
 			p, vectors := vector.Lower(roots, n%2 == 0), 1+n%3*3/2
 			c := processor{t, isa, assemble(p, isa, vectors), map[string]string{
 				"rbx": "scratch", "rsi": "in", "rdi": "out", "r8": "now", "r9": "next", "r10": "constants",
