@@ -55,8 +55,9 @@ func (t Tolerance) Check(stateSize int) error {
 // termination or by a crash. A lane in which want itself crashed refutes nothing.
 func (t Tolerance) Refute(want, got *Batch, wrong []bool) {
 	wrong = wrong[:want.N]
+	faults, gotDone, wantDone := got.Fault[:len(wrong)], got.Done[:len(wrong)], want.Done[:len(wrong)]
 	for i := range wrong {
-		wrong[i] = got.Fault[i] != nil || got.Done[i] != want.Done[i]
+		wrong[i] = faults[i] != nil || gotDone[i] != wantDone[i]
 	}
 	for j := range want.Next {
 		t.refuteColumn(j, want.Next[j], got.Next[j], wrong)
@@ -73,7 +74,8 @@ func (t Tolerance) refuteColumn(j int, want, got []float64, wrong []bool) {
 	abs, rel := t.At(j)
 	want, got = want[:len(wrong)], got[:len(wrong)]
 	for i := range wrong {
-		if !within(want[i], got[i], abs, rel) {
+		// The first test is the quicker, and settles nearly every lane.
+		if d := got[i] - want[i]; !(d <= abs && -abs <= d) && !within(want[i], got[i], abs, rel) {
 			wrong[i] = true
 		}
 	}

@@ -106,20 +106,21 @@ func (n *native) run(f *frame, j *job, first int) (count int, left uint64) {
 		fill(f.now[i*k.Lanes:][:k.Lanes], x)
 	}
 	count = min(j.n-first, k.Lanes)
+	now, next, size := f.now, f.next, len(j.in)/max(j.blocks, 1)
 	for block := range j.blocks {
-		in, out, at := j.block(block), j.out, first
+		in, out, at := j.in[block*size:][:size], j.out, first
 		if count < k.Lanes {
 			in, out, at = f.pad(in, first, count, k.Lanes), f.out, 0
 		}
 		for done := 0; done < j.hold; done += n.steps {
 			steps := min(j.hold-done, n.steps)
-			if left |= k.Run(out, in, at, f.scratch, f.now, f.next, steps); steps%2 == 1 {
-				f.now, f.next = f.next, f.now
+			if left |= k.Run(out, in, at, f.scratch, now, next, steps); steps%2 == 1 {
+				now, next = next, now
 			}
 		}
 	}
 	if j.last != nil {
-		copy(j.last[first:first+count], f.now)
+		copy(j.last[first:first+count], now)
 	} else if count < k.Lanes {
 		for i, spare := range f.out {
 			copy(j.out[i][first:j.n], spare)

@@ -22,7 +22,7 @@ type cem struct {
 	noise           []float64 // by round, then candidate, then step, then component
 	mean, deviation []float64 // by step, then component
 	elite           []int
-	values          []float64
+	units           []float64 // the actions of the elite in one column
 }
 
 func newCEM(spec sim.Spec, c Config) *cem {
@@ -31,6 +31,7 @@ func newCEM(spec sim.Spec, c Config) *cem {
 	return &cem{
 		field: newField(n, steps, 1, spec.Action.Size()), axes: axes(spec),
 		noise: make([]float64, rounds*n*length), mean: make([]float64, length), deviation: make([]float64, length),
+		units: make([]float64, n),
 	}
 }
 
@@ -60,7 +61,7 @@ func (c *cem) Choose(ctx context.Context, judge Judge, from sim.State, plan *sim
 // scatter fills one column of candidates around a mean, from every stride-th normal draw.
 func scatter(column, noise []float64, stride int, mean, deviation float64, a *axis) {
 	for i := range column {
-		column[i] = clamp(mean+float64(noise[i*stride]*deviation), -1, 1)
+		column[i] = clampUnit(mean + float64(noise[i*stride]*deviation))
 	}
 	if !a.isUnit() {
 		for i, unit := range column {
@@ -69,7 +70,15 @@ func scatter(column, noise []float64, stride int, mean, deviation float64, a *ax
 	}
 }
 
-func (c *cem) refit() {
+// clampUnit clamps a number to [−1, 1]. On bits that takes no branch, and no care for NaN.
+func clampUnit(x float64) float64 {
+	const sign, one = 1 << 63, 0x3ff << 52
+	bits := math.Float64bits(x)
+	return math.Float64frombits(bits&sign | min(bits&^sign, one))
+}
+
+// rank lists the best candidates, in order.
+func (c *cem) rank() {
 	keep := max(2, c.N/eliteShare)
 	c.elite = c.elite[:0]
 	for i := range c.N {
@@ -81,19 +90,22 @@ func (c *cem) refit() {
 			c.elite = slices.Insert(c.elite[:min(len(c.elite), keep-1)], rank, i)
 		}
 	}
-	if len(c.elite) == 0 {
+}
+
+func (c *cem) refit() {
+	if c.rank(); len(c.elite) == 0 {
 		return
 	}
-	count := float64(len(c.elite))
+	elite, count := c.elite, float64(len(c.elite))
+	units := c.units[:len(elite)]
 	for k, column := range c.Action {
 		a, sum, squares := &c.axes[k%len(c.axes)], 0.0, 0.0
-		c.values = c.values[:0]
-		for _, i := range c.elite {
+		for rank, i := range elite {
 			unit := a.unit(column[i])
-			c.values, sum = append(c.values, unit), sum+unit
+			units[rank], sum = unit, sum+unit
 		}
 		mean := sum / count
-		for _, unit := range c.values {
+		for _, unit := range units {
 			squares += float64((unit - mean) * (unit - mean))
 		}
 		c.mean[k], c.deviation[k] = mean, max(minDeviation, math.Sqrt(squares/count))

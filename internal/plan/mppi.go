@@ -3,8 +3,10 @@ package plan
 import (
 	"context"
 	"math"
+	"sync"
 
-	"github.com/ringfence/ringfence/internal/maths"
+	"github.com/ringfence/ringfence/internal/graph"
+	"github.com/ringfence/ringfence/internal/lanes"
 	"github.com/ringfence/ringfence/internal/random"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -20,16 +22,16 @@ const (
 // noisy copies, weighted by their scores.
 type mppi struct {
 	field
-	axes           []axis
-	noise, weights []float64
-	played         float64 // the share of a block that passes between decisions
+	axes                      []axis
+	noise, exponents, weights []float64
+	played                    float64 // the share of a block that passes between decisions
 }
 
 func newMPPI(spec sim.Spec, c Config) *mppi {
 	size := spec.Action.Size()
 	return &mppi{
 		field: newField(c.Candidates, c.Blocks, c.Hold, size), axes: axes(spec),
-		noise: make([]float64, c.Candidates*c.Blocks*size), weights: make([]float64, c.Candidates),
+		noise: make([]float64, c.Candidates*c.Blocks*size), exponents: make([]float64, c.Candidates), weights: make([]float64, c.Candidates),
 		played: min(1, float64(c.Commit)/float64(c.Hold)),
 	}
 }
@@ -67,6 +69,11 @@ func (m *mppi) Choose(ctx context.Context, judge Judge, from sim.State, plan *si
 	return nil
 }
 
+var exp = sync.OnceValue(func() *lanes.Func {
+	var b graph.Builder
+	return lanes.New(b.Apply(graph.Exp, b.Input(0)))
+})
+
 // weigh sets the weights, and returns their sum: 0 when every candidate crashed.
 func (m *mppi) weigh() (total float64) {
 	top := m.Score[m.best()]
@@ -79,13 +86,16 @@ func (m *mppi) weigh() (total float64) {
 	for i, score := range m.Score {
 		switch {
 		case math.IsNaN(score):
-			m.weights[i] = 0
+			m.exponents[i] = math.Inf(-1)
 		case score == top:
-			m.weights[i] = 1
+			m.exponents[i] = 0
 		default: // halved, so that no difference overflows
-			m.weights[i] = maths.Exp((score/2 - top/2) / (top/2 - bottom/2) / mppiTemperature)
+			m.exponents[i] = (score/2 - top/2) / (top/2 - bottom/2) / mppiTemperature
 		}
-		total += m.weights[i]
+	}
+	exp().Eval(m.N, [][]float64{m.weights}, [][]float64{m.exponents})
+	for _, weight := range m.weights {
+		total += weight
 	}
 	return total
 }

@@ -130,9 +130,10 @@ func (f field) mark(ctx context.Context, judge Judge, from sim.State) error {
 }
 
 func (f field) best() (best int) {
-	for i := range f.N {
-		if f.Beats(i, best) {
-			best = i
+	top := f.Score[0]
+	for i, score := range f.Score[:f.N] {
+		if !(score < top) && f.Beats(i, best) {
+			best, top = i, score
 		}
 	}
 	return best

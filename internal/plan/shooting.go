@@ -55,10 +55,12 @@ func (s *shooting) Draw(stream *random.Stream) {
 		return
 	}
 	stream.Floats(s.draws)
+	draws, stride := s.draws, len(s.Action)
 	for k, column := range s.Action {
 		r, column := s.spec.Actions[k%size], column[s.constants:]
+		low, width := r.Low, r.High-r.Low
 		for i := range column {
-			column[i] = r.Low + float64((r.High-r.Low)*s.draws[i*len(s.Action)+k])
+			column[i] = low + float64(width*draws[i*stride+k])
 		}
 	}
 }

@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/ringfence/ringfence/internal/random"
@@ -52,6 +53,7 @@ type group struct {
 	batch   *sim.Batch
 	streams []random.Stream
 	number  []int
+	ahead   []float64 // draws made early: by stream, then step, then component
 }
 
 func (g *group) run(ctx context.Context, seed uint64, first, n int, visit func(Step) error) error {
@@ -66,11 +68,7 @@ func (g *group) run(ctx context.Context, seed uint64, first, n int, visit func(S
 		number[lane] = first + lane
 	}
 	for t := 0; t < g.w.Horizon && b.N > 0; t++ {
-		for j, column := range b.Action {
-			for lane := range column {
-				column[lane] = Draw(&g.w.Spec, j, &g.streams[number[lane]-first])
-			}
-		}
+		g.draw(t, number, first)
 		if err := Advance(ctx, g.w, b); err != nil {
 			return err
 		}
@@ -82,10 +80,44 @@ func (g *group) run(ctx context.Context, seed uint64, first, n int, visit func(S
 	return nil
 }
 
+// stepsAhead is how many steps' continuous actions are drawn at a time, which lets a stream use vectors.
+const stepsAhead = 16
+
+// draw sets the actions of step t. The rollout with the number first has the first stream.
+func (g *group) draw(t int, number []int, first int) {
+	b, spec := g.batch, &g.w.Spec
+	if slices.Contains(spec.Action.Kinds, sim.Integer) {
+		for j, column := range b.Action {
+			for lane := range column {
+				column[lane] = Draw(spec, j, &g.streams[number[lane]-first])
+			}
+		}
+		return
+	}
+	share := stepsAhead * len(b.Action)
+	if g.ahead == nil {
+		g.ahead = make([]float64, share*len(g.streams))
+	}
+	if t%stepsAhead == 0 {
+		for _, n := range number {
+			g.streams[n-first].Floats(g.ahead[(n-first)*share:][:share])
+		}
+	}
+	for j, column := range b.Action {
+		r, draws := spec.Actions[j], g.ahead[t%stepsAhead*len(b.Action)+j:]
+		for lane, n := range number {
+			column[lane] = r.Low + float64((r.High-r.Low)*draws[(n-first)*share])
+		}
+	}
+}
+
 // Continue moves b on to its next states, and drops the lanes marked in stop, along with their
 // labels. It returns the labels that remain.
 func Continue[L any](b *sim.Batch, labels []L, stop []bool) []L {
 	b.Advance()
+	if !slices.Contains(stop[:b.N], true) {
+		return labels[:b.N]
+	}
 	kept := 0
 	for lane := range b.N {
 		if stop[lane] {

@@ -4,6 +4,10 @@ package rollout
 import (
 	"context"
 	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/ringfence/ringfence/internal/random"
 	"github.com/ringfence/ringfence/sim"
@@ -50,10 +54,22 @@ func Advance(ctx context.Context, w sim.World, b *sim.Batch) error {
 	if err := w.Step(ctx, b); err != nil {
 		return err
 	}
+	if isSound(b) {
+		return nil
+	}
 	for lane := range b.N {
 		if err := b.Crash(lane); err != nil {
 			return fmt.Errorf("the world itself fails at state %v with action %v: %w", b.State.Row(lane), b.Action.Row(lane), err)
 		}
 	}
 	return nil
+}
+
+// isSound is a quick test, by column, that is never true if some lane crashed.
+func isSound(b *sim.Batch) bool {
+	total := floats.Sum(b.Reward[:b.N])
+	for _, column := range b.Next {
+		total += floats.Sum(column[:b.N])
+	}
+	return math.Abs(total) <= math.MaxFloat64 && !slices.ContainsFunc(b.Fault[:b.N], func(err error) bool { return err != nil })
 }

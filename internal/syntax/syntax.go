@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"sort"
 	"strings"
+	"sync/atomic"
 	"unicode/utf8"
 
 	"github.com/ringfence/ringfence/internal/source"
@@ -32,8 +33,27 @@ type Error struct {
 
 func (e *Error) Error() string { return fmt.Sprintf("%s:%d:%d: %s", e.File, e.Line, e.Col, e.Reason) }
 
-// Parse returns the tree of a file, or an [*Error].
-func Parse(f source.File) (module *Module, err error) {
+// latest holds the last tree, since one file is read in turn for its knobs, constants and program.
+var latest atomic.Pointer[parsed]
+
+type parsed struct {
+	text   string
+	module *Module
+}
+
+// Parse returns the tree of a file, or an [*Error]. The tree may be shared, and must not be changed.
+func Parse(f source.File) (*Module, error) {
+	if last := latest.Load(); last != nil && last.text == f.Text {
+		return last.module, nil
+	}
+	module, err := parse(f)
+	if err == nil {
+		latest.Store(&parsed{f.Text, module})
+	}
+	return module, err
+}
+
+func parse(f source.File) (module *Module, err error) {
 	defer func() {
 		switch fault := recover().(type) {
 		case nil:
