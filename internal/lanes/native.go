@@ -69,11 +69,11 @@ type frame struct {
 }
 
 func (f *frame) fit(k *x86.Kernel, n *native, carried int) {
-	if len(f.scratch) < k.Scratch {
-		f.scratch = x86.Aligned(k.Scratch)
-	}
-	if size := carried * k.Lanes; len(f.now) < size {
-		f.now, f.next = x86.Aligned(size), x86.Aligned(size)
+	// Side by side, their addresses differ in the low bits by which a processor matches loads to stores.
+	if size := carried * k.Lanes; len(f.scratch) < k.Scratch || len(f.now) < size {
+		size = max(size, len(f.now))
+		all := x86.Aligned(2*size + max(k.Scratch, len(f.scratch)))
+		f.now, f.next, f.scratch = all[:size], all[size:2*size], all[2*size:]
 	}
 	if f.in == nil {
 		spare, flat := make([][]float64, n.inputs+n.outputs), x86.Aligned(chunk*(n.inputs+n.outputs))
@@ -130,6 +130,9 @@ func (n *native) run(f *frame, j *job, first int) (count int, left uint64) {
 }
 
 func fill(dst []float64, x float64) {
+	for ; len(dst) >= 4; dst = dst[4:] {
+		dst[0], dst[1], dst[2], dst[3] = x, x, x, x
+	}
 	for i := range dst {
 		dst[i] = x
 	}
