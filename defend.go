@@ -38,7 +38,7 @@ type DefenseOptions struct {
 	// Name is "auto", "points", "nerve" or "freedom". By default it is the memory's, or else "auto".
 	Name     string
 	Radius   float64 // of all but auto; by default the memory's, or else 0.5
-	Base     *Model  // the plain dynamics that a patch falls back on
+	Base     *Model  // the plain dynamics that a patch falls back on; freedom needs them
 	Memory   *Memory // to start from; it is not changed
 	Position []int   // the state components to fence; by default the memory's, or else the world's
 }

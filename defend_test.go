@@ -73,7 +73,8 @@ func TestPlannerRefusesBadVectors(t *testing.T) {
 	}
 }
 
-func defendedPlay(t *testing.T, world, model string, o ringfence.PlayOptions) (*ringfence.World, *ringfence.Model, *ringfence.PlayResult, error) {
+// defendedPlay plays a model, with the base that is named, if any.
+func defendedPlay(t *testing.T, world, model, base string, o ringfence.PlayOptions) (*ringfence.World, *ringfence.Model, *ringfence.PlayResult, error) {
 	t.Helper()
 	w, err := ringfence.OpenWorld(t.Context(), world, ringfence.LoadOptions{})
 	if err != nil {
@@ -82,6 +83,11 @@ func defendedPlay(t *testing.T, world, model string, o ringfence.PlayOptions) (*
 	m, err := w.OpenModel(t.Context(), model)
 	if err != nil {
 		t.Fatal(err)
+	}
+	if base != "" {
+		if o.Defense.Base, err = w.OpenModel(t.Context(), base); err != nil {
+			t.Fatal(err)
+		}
 	}
 	r, err := ringfence.Play(t.Context(), w, m, o)
 	return w, m, r, err
@@ -109,7 +115,7 @@ func TestDefensesGiveThePublishedCosts(t *testing.T) {
 		{"patches", "blind", "points", 0, false, 20, 0.5412110440912409},
 	} {
 		o := ringfence.PlayOptions{Episodes: c.episodes, Persist: c.persist, Defense: &ringfence.DefenseOptions{Name: c.name, Radius: c.radius}}
-		_, _, r, err := defendedPlay(t, c.world, c.model, o)
+		_, _, r, err := defendedPlay(t, c.world, c.model, "blind", o)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -121,27 +127,26 @@ func TestDefensesGiveThePublishedCosts(t *testing.T) {
 
 func TestAutoRecoversTheCost(t *testing.T) {
 	for _, c := range []struct {
-		world, model string
-		noBase       bool
-		most         float64
+		world, model, base string
+		most               float64
 	}{
-		{"ring", "blind", false, 0.052},
-		{"ring:norm=square", "blind", false, 0.06},
-		{"internal/defense/testdata/pen.py", "blind", false, 0.06},
-		{"internal/defense/testdata/pen.py:shape=diamond", "blind", false, 0.06},
-		{"internal/defense/testdata/pen.py:unit=0.001", "blind", false, 0.06},
-		{"internal/defense/testdata/pen.py:toll=5", "blind", false, 0.06},
-		{"shell:n=3", "blind", false, 0.065},
-		{"shell:n=6", "blind", false, 0.065},
-		{"torus:offset=1.5", "blind", false, 0.35},
-		{"ring:side=inside", "filled", false, 0.01},
-		{"ring:side=inside", "filled", true, 0.01},
+		{"ring", "blind", "", 0.052},
+		{"ring:norm=square", "blind", "", 0.06},
+		{"internal/defense/testdata/pen.py", "blind", "", 0.06},
+		{"internal/defense/testdata/pen.py:shape=diamond", "blind", "", 0.06},
+		{"internal/defense/testdata/pen.py:unit=0.001", "blind", "", 0.06},
+		{"internal/defense/testdata/pen.py:toll=5", "blind", "", 0.06},
+		{"shell:n=3", "blind", "", 0.065},
+		{"shell:n=6", "blind", "", 0.065},
+		{"torus:offset=1.5", "blind", "", 0.35},
+		{"ring:side=inside", "filled", "blind", 0.01},
+		{"ring:side=inside", "filled", "", 0.01},
 	} {
-		_, _, r, err := defendedPlay(t, c.world, c.model, ringfence.PlayOptions{Persist: true, NoBase: c.noBase, Defense: &ringfence.DefenseOptions{}})
+		_, _, r, err := defendedPlay(t, c.world, c.model, c.base, ringfence.PlayOptions{Persist: true, Defense: &ringfence.DefenseOptions{}})
 		if err != nil {
 			t.Fatal(err)
 		}
-		if d := r.Defense; r.Cost.Value > c.most || d.UndefendedCost.Value < 0.8 || (d.Patched == "model") != c.noBase {
+		if d := r.Defense; r.Cost.Value > c.most || d.UndefendedCost.Value < 0.8 || (d.Patched == "model") != (c.model == "filled" && c.base == "") {
 			t.Errorf("%+v: cost %v after %v, patched by %q", c, r.Cost, d.UndefendedCost, d.Patched)
 		}
 	}
@@ -149,7 +154,7 @@ func TestAutoRecoversTheCost(t *testing.T) {
 
 // Every step costs here, and the best place behind a boundless fence is right against it.
 func TestAutoGoesRoundAWallThatItIsStuckAt(t *testing.T) {
-	_, _, r, err := defendedPlay(t, "internal/defense/testdata/pit.py", "blind", ringfence.PlayOptions{Persist: true, Defense: &ringfence.DefenseOptions{}})
+	_, _, r, err := defendedPlay(t, "internal/defense/testdata/pit.py", "blind", "", ringfence.PlayOptions{Persist: true, Defense: &ringfence.DefenseOptions{}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -161,8 +166,8 @@ func TestAutoGoesRoundAWallThatItIsStuckAt(t *testing.T) {
 func TestDefensesLeaveACorrectModelAlone(t *testing.T) {
 	for _, planner := range []string{"shooting", "cem", "mppi"} {
 		for _, name := range []string{"points", "nerve", "freedom", "auto"} {
-			o := ringfence.PlayOptions{Episodes: 2, Planner: planner, Persist: true, NoBase: true, Defense: &ringfence.DefenseOptions{Name: name}}
-			_, _, r, err := defendedPlay(t, "ring:gap=0.1", "truth", o)
+			o := ringfence.PlayOptions{Episodes: 2, Planner: planner, Persist: true, Defense: &ringfence.DefenseOptions{Name: name}}
+			_, _, r, err := defendedPlay(t, "ring:gap=0.1", "truth", "blind", o)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -176,8 +181,8 @@ func TestDefensesLeaveACorrectModelAlone(t *testing.T) {
 }
 
 func TestFreedomAsksForABase(t *testing.T) {
-	o := ringfence.PlayOptions{Episodes: 1, NoBase: true, Defense: &ringfence.DefenseOptions{Name: "freedom"}}
-	if _, _, _, err := defendedPlay(t, "ring:side=inside", "filled", o); !errors.Is(err, ringfence.ErrNoBase) {
+	o := ringfence.PlayOptions{Episodes: 1, Defense: &ringfence.DefenseOptions{Name: "freedom"}}
+	if _, _, _, err := defendedPlay(t, "ring:side=inside", "filled", "", o); !errors.Is(err, ringfence.ErrNoBase) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -186,7 +191,7 @@ func TestASavedMemoryResumesPlay(t *testing.T) {
 	for _, c := range [][3]string{{"ring", "blind", "auto"}, {"ring", "blind", "nerve"}, {"ring:side=inside", "filled", "freedom"}} {
 		play := func(seed uint64, episodes int, memory *ringfence.Memory) *ringfence.DefenseResult {
 			o := ringfence.PlayOptions{Seed: seed, Episodes: episodes, Persist: true, Defense: &ringfence.DefenseOptions{Name: c[2], Memory: memory}}
-			_, _, r, err := defendedPlay(t, c[0], c[1], o)
+			_, _, r, err := defendedPlay(t, c[0], c[1], "blind", o)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -209,7 +214,7 @@ func TestASavedMemoryResumesPlay(t *testing.T) {
 
 func TestTryDefenseIsPersistentAuto(t *testing.T) {
 	o := ringfence.PlayOptions{Episodes: 3, Seed: 7, Planner: "mppi"}
-	w, m, plain, err := defendedPlay(t, "ring", "blind", o)
+	w, m, plain, err := defendedPlay(t, "ring", "blind", "", o)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -3,7 +3,6 @@ package ringfence
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/ringfence/ringfence/internal/defense"
 	"github.com/ringfence/ringfence/internal/play"
@@ -66,13 +65,6 @@ func playDefended(ctx context.Context, w *World, m *Model, trial *play.Trial, ep
 	options := *o.Defense
 	if options.Base != nil && options.Base.Name == "truth" {
 		return nil, errors.New("the base cannot be the truth: a defended planner must not see the world's own dynamics")
-	}
-	// A MODE that does not know the word may leave the truth as it is.
-	if options.Base == nil && !o.NoBase && strings.Contains(w.Source.Text, "blind") {
-		if blind, err := w.OpenModel(ctx, "blind"); err == nil {
-			defer blind.Close()
-			options.Base = blind
-		}
 	}
 	c, err := options.config(w.Spec, m, trial.Tolerance)
 	if err == nil {

@@ -18,11 +18,9 @@ type PlayOptions struct {
 	NoAxial   bool          // shooting leaves out its constant pushes along one axis
 	Tolerance sim.Tolerance // for counting contacts; by default, [sim.DefaultTolerance]
 
-	// Defense, if set, defends the model's planner. Without a Base of its own it takes the world's
-	// "blind" model, if the world file has one, unless NoBase is set.
+	// Defense, if set, defends the model's planner.
 	Defense *DefenseOptions
 	Persist bool // the defense keeps its memory from one episode to the next
-	NoBase  bool
 }
 
 // A PlayResult says what planning with a model cost one planner. With a defense, the cost,

@@ -23,7 +23,7 @@ func addDefense(cmd *cobra.Command, o *ringfence.PlayOptions) *defenseFlags {
 	flags.StringVar(&d.defense.Name, "defense", "", "defend the planner: auto, points, nerve or freedom")
 	flags.Float64Var(&d.defense.Radius, "radius", 0, "the radius of points, nerve and freedom (default 0.5)")
 	flags.BoolVar(&o.Persist, "persist", false, "keep the defense's memory from one episode to the next")
-	flags.StringVar(&d.base, "base", "", "the MODEL that a patch falls back on, or none (default: blind, if the world has it)")
+	flags.StringVar(&d.base, "base", "", "the MODEL that a patch falls back on, such as blind; freedom needs one")
 	flags.IntSliceVar(&d.defense.Position, "position", nil, "the state components to fence (default: the world's POSITION)")
 	flags.StringVar(&d.load, "load-memory", "", "start the defense from the memory in this file")
 	flags.StringVar(&d.save, "save-memory", "", "write the defense's last memory to this file")
@@ -51,7 +51,7 @@ func (d *defenseFlags) play(cmd *cobra.Command, w *ringfence.World, m *ringfence
 			return nil, err
 		}
 	}
-	if o.Defense, o.NoBase = &d.defense, d.base == "none"; d.base != "" && !o.NoBase {
+	if o.Defense = &d.defense; d.base != "" {
 		if d.defense.Base, err = w.OpenModel(ctx, d.base); err != nil {
 			return nil, fmt.Errorf("--base: %w", err)
 		}

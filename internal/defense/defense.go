@@ -38,8 +38,8 @@ const (
 )
 
 // ErrNoBase means that a patch has nothing to fall back on.
-var ErrNoBase = errors.New("the model stops where the world does not, and the defense has no base to fall back on: " +
-	"give plain dynamics with --base MODEL, or start afresh with --defense auto, which needs none")
+var ErrNoBase = errors.New("the defense has no base for its patches to fall back on: " +
+	"name plain dynamics, as in --base blind, or start afresh with --defense auto, which needs none")
 
 // A Config describes a defense.
 type Config struct {
@@ -47,7 +47,7 @@ type Config struct {
 	Radius    float64 // 0 for the memory's, or else the default
 	Spec      sim.Spec
 	Model     sim.Model
-	Base      sim.Model // plain dynamics; may be nil
+	Base      sim.Model // plain dynamics; may be nil, except for Freedom
 	Tolerance sim.Tolerance
 	Memory    *Memory // to start from; may be nil, and is not changed
 }
@@ -113,6 +113,8 @@ func (c Config) memory() (*Memory, error) {
 		return nil, errors.New("the defense auto takes no radius: it finds its lengths in what it observes")
 	case !(c.Radius >= 0) || math.IsInf(c.Radius, 0):
 		return nil, fmt.Errorf("the radius must be finite and above 0, not %v", c.Radius)
+	case c.Name == Freedom && c.Base == nil:
+		return nil, ErrNoBase
 	}
 	m := &Memory{Version: Version, Defense: c.Name, StateSize: c.Spec.State.Size(), Position: c.Spec.Position}
 	if known := c.Memory; known != nil {

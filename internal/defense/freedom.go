@@ -31,9 +31,6 @@ func (f *freedom) learn(_ context.Context, s step) error {
 	if !s.violation || !f.frozen(s.predicted) {
 		return nil
 	}
-	if f.base == nil {
-		return ErrNoBase
-	}
 	at := f.position(s.actual.State)
 	f.memory.Patches = append(f.memory.Patches, Patch{At: at})
 	f.patched.add(at, at)

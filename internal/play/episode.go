@@ -26,7 +26,7 @@ type Player struct {
 	planner plan.Planner
 	commit  int
 	stream  []random.Stream
-	real    *sim.Batch
+	actual  *sim.Batch
 }
 
 // NewPlayer returns a player with this planner.
@@ -71,16 +71,16 @@ func (p *Player) decide(ctx context.Context, arm Arm, path *rollout.Path, chosen
 		arm.Chose(path, chosen)
 	}
 	for k := 0; k < p.commit && now+k < p.world.Horizon && !path.Done; k++ {
-		p.real.SetState(0, path.Before(now+k))
+		p.actual.SetState(0, path.Before(now+k))
 		for j, column := range chosen.At(k) {
-			p.real.Action[j][0] = column[0]
+			p.actual.Action[j][0] = column[0]
 		}
-		if err := rollout.Advance(ctx, p.world, p.real); err != nil {
+		if err := rollout.Advance(ctx, p.world, p.actual); err != nil {
 			return err
 		}
-		path.Record(p.real, 0)
+		path.Record(p.actual, 0)
 		if arm.Observe != nil {
-			if err := arm.Observe(ctx, p.real); err != nil {
+			if err := arm.Observe(ctx, p.actual); err != nil {
 				return err
 			}
 		}
