@@ -130,12 +130,12 @@ func (p *Process) Call(ctx context.Context, r Request, header any) ([]byte, erro
 	if err != nil {
 		return nil, p.explain(err, r.Timeout)
 	}
-	var failure struct{ Error string }
+	var failure struct{ Error *string }
 	if json.Unmarshal(head, &failure) != nil || header != nil && json.Unmarshal(head, header) != nil {
 		return nil, p.Garbled()
 	}
-	if failure.Error != "" {
-		return nil, errors.New(Clean(failure.Error))
+	if failure.Error != nil {
+		return nil, errors.New(Clean(*failure.Error))
 	}
 	return body, nil
 }

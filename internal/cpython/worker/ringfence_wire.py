@@ -211,7 +211,7 @@ def nominal_cost(run: Callable[[], object], limit: int = 200_000) -> float:
     def count(_frame: FrameType, event: str, _argument: object) -> Any:  # noqa: ANN401
         nonlocal events, cost
         events, cost = events + 1, cost + weights.get(event, 0)
-        if events > limit:
+        if events == limit + 1:  # only once, or the other hook would raise it again while being removed
             raise Stop
         return count
 
