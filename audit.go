@@ -151,12 +151,10 @@ func (a *auditor) gate(ctx context.Context) error {
 	return nil
 }
 
-func (a *auditor) classify(ctx context.Context) error {
+func (a *auditor) classify(ctx context.Context) (err error) {
 	a.result.Memorised = shape.Memorised(graph.Of(a.model.Sim))
-	return a.world.WithPlain(ctx, func(plain sim.Model) (err error) {
-		a.result.Class, err = shape.Classify(ctx, a.world.Truth(), a.model.Sim, plain)
-		return err
-	})
+	a.result.Class, err = a.world.classify(ctx, a.model)
+	return err
 }
 
 func (a *auditor) reach(ctx context.Context) error {

@@ -12,6 +12,7 @@ import (
 	"github.com/ringfence/ringfence/internal/gate"
 	"github.com/ringfence/ringfence/internal/llm"
 	"github.com/ringfence/ringfence/internal/plan"
+	"github.com/ringfence/ringfence/internal/shape"
 	"github.com/ringfence/ringfence/internal/source"
 	"github.com/ringfence/ringfence/internal/synth"
 	"github.com/ringfence/ringfence/internal/transcript"
@@ -59,6 +60,8 @@ type SynthOptions struct {
 	Output     string // if set, the result's code is written there before it is judged
 	Transcript string // if set, exchanges are recorded there, and those of an earlier run reused
 	Fresh      bool   // reuse nothing
+
+	claimedHoles *int
 }
 
 // A SynthResult is a program, and the evidence for and against it.
@@ -79,6 +82,11 @@ type SynthResult struct {
 	// "budget" or "replay".
 	Stopped string `json:"stopped"`
 	synth.Spent
+
+	// ClaimedHoles is the count of holes that the topology guidance gave, true or flipped.
+	ClaimedHoles *int `json:"claimed_holes,omitempty"`
+	// Class is as in [AuditResult], or "invalid" if the program does not run.
+	Class shape.Class `json:"class,omitempty"`
 
 	// These are nil if the program does not run.
 	Gate    *GateResult  `json:"gate"`
@@ -124,7 +132,7 @@ func Synth(ctx context.Context, w *World, o SynthOptions) (*SynthResult, error) 
 	if o.Paper {
 		r.Protocol = "paper"
 	}
-	if r.Kept.Error == "" {
+	if r.Class, r.ClaimedHoles = "invalid", o.claimedHoles; r.Kept.Error == "" {
 		err = r.judge(ctx, w, o)
 	}
 	if err != nil {
@@ -221,6 +229,9 @@ func (r *SynthResult) judge(ctx context.Context, w *World, o SynthOptions) error
 	r.Gate, r.Passed = &GateResult{subject(w, m), r.Kept.Gate, o.Seed}, r.Kept.Gate.Passed
 	r.Gate.Counterexamples = r.Gate.Counterexamples[:min(5, len(r.Gate.Counterexamples))]
 	if o.Paper {
+		if r.Class, err = w.classify(ctx, m); err != nil {
+			return err
+		}
 		if r.HeldOut, err = Gate(ctx, w, m, GateOptions{Seed: o.heldOutSeed(), Rollouts: o.HeldOutRollouts, Tolerance: o.Tolerance}); err != nil {
 			return err
 		}
@@ -237,7 +248,7 @@ func (r *SynthResult) judge(ctx context.Context, w *World, o SynthOptions) error
 	if r.Audit, err = Audit(ctx, w, m, audit); err != nil {
 		return err
 	}
-	r.HeldOut, r.HeldOutPassed = r.Audit.Gate, r.Audit.Gate.Passed
+	r.HeldOut, r.HeldOutPassed, r.Class = r.Audit.Gate, r.Audit.Gate.Passed, r.Audit.Class
 	// Even a tolerable error is a known one. A witness that lives in the last digits is not:
 	// two right ways to write a boundary can part there.
 	harmless := r.Audit.Error == nil || r.Audit.Verdict == Tolerable && !r.Audit.Reach.Witness.Robust

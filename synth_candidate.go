@@ -73,9 +73,12 @@ func (c *candidate) Outline(ctx context.Context, flipped bool) (string, error) {
 	r, err := Sense(ctx, c.world, c.model, o)
 	if err != nil {
 		return "", err
-	} else if flipped {
+	}
+	if flipped {
+		c.options.claimedHoles = new(r.FlippedHoles())
 		return r.FlippedPrompt(), nil
 	}
+	c.options.claimedHoles = &r.Holes
 	return r.Prompt(), nil
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ringfence/ringfence/internal/knob"
 	"github.com/ringfence/ringfence/internal/load"
+	"github.com/ringfence/ringfence/internal/shape"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -98,6 +99,14 @@ func (w *World) WithPlain(ctx context.Context, use func(plain sim.Model) error) 
 	}
 	defer blind.Close()
 	return use(blind.Sim)
+}
+
+func (w *World) classify(ctx context.Context, m *Model) (class shape.Class, err error) {
+	err = w.WithPlain(ctx, func(plain sim.Model) error {
+		class, err = shape.Classify(ctx, w.Truth(), m.Sim, plain)
+		return err
+	})
+	return class, err
 }
 
 // Truth returns the world as the batch interface sees it.

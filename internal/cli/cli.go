@@ -14,6 +14,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/work"
@@ -91,6 +92,12 @@ func (in *invocation) rootCommand() *cobra.Command {
 	}
 	root.PersistentFlags().BoolVar(&in.json, "json", false, "print one JSON object")
 	root.PersistentFlags().Var(&count{&in.workers, maxWorkers}, "workers", "how many jobs run at once (default: one per core)")
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedName() == "log" {
+			return fmt.Errorf("%s needs a simulator, as play cost does; with only a log, use `ringfence gate MODEL --log FILE`", cmd.Name())
+		}
+		return err
+	})
 	root.AddCommand(
 		in.auditCommand(),
 		in.gateCommand(),

@@ -22,8 +22,8 @@ type host struct{}
 
 // The flags that name files to read, and files to write.
 var (
-	inputFlags  = []string{"model", "base", "log", "points", "spec"}
-	outputFlags = []string{"output", "report", "certificate", "transcript"}
+	inputFlags  = []string{"model", "base", "log", "points", "spec", "load-memory"}
+	outputFlags = []string{"output", "report", "certificate", "transcript", "save-memory"}
 )
 
 // findCommand returns a fresh command, whose flags are free to set.

@@ -43,10 +43,14 @@ Exit status: 0 if the result is accepted, 1 if not, 2 for bad input or a provide
 		if err := f.complete(cmd); err != nil {
 			return err
 		}
+		o := &f.options
+		if filepath.Clean(o.Transcript) == filepath.Clean(o.Output) && o.Output != os.DevNull {
+			return errors.New("the model and the transcript need a file each")
+		}
+		if err := f.checkOutput(o.Output, o.Transcript, f.spec, strings.TrimPrefix(o.LLM, "replay:")); err != nil {
+			return err
+		}
 		return f.withWorld(cmd.Context(), func(w *ringfence.World) error {
-			if err := f.checkOutput(w); err != nil {
-				return err
-			}
 			r, err := ringfence.Synth(cmd.Context(), w, f.options)
 			if err != nil {
 				return err
@@ -111,28 +115,6 @@ func (f *synthFlags) complete(cmd *cobra.Command) error {
 		return fmt.Errorf("%s: the file is empty", f.spec)
 	}
 	return err
-}
-
-// checkOutput refuses, before anything is paid for, a place that cannot or must not be written.
-func (f *synthFlags) checkOutput(w *ringfence.World) error {
-	o := &f.options
-	if _, err := os.Stat(filepath.Dir(o.Output) + "/."); err != nil {
-		return fmt.Errorf("cannot write %s: its folder does not exist", o.Output)
-	}
-	existing, err := os.Stat(o.Output)
-	if err == nil && existing.IsDir() {
-		return fmt.Errorf("cannot write %s: it is a folder", o.Output)
-	}
-	inputs := []string{o.Transcript, f.spec, strings.TrimPrefix(o.LLM, "replay:")}
-	if strings.HasPrefix(f.world, w.Source.Name) { // and not a built-in, whose source has a name too
-		inputs = append(inputs, w.Source.Name)
-	}
-	for _, input := range inputs {
-		if info, err := os.Stat(input); err == nil && info.Mode().IsRegular() && os.SameFile(existing, info) || filepath.Clean(input) == filepath.Clean(o.Output) && input != os.DevNull {
-			return fmt.Errorf("the model would overwrite %s, which this run needs; choose another -o", input)
-		}
-	}
-	return nil
 }
 
 func (p *page) synth(r *ringfence.SynthResult) {

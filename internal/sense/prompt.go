@@ -16,7 +16,10 @@ func (r *Result) Prompt() string { return r.prompt(r.Holes) }
 
 // FlippedPrompt is [Result.Prompt] with a false hole count, and the sentence to go with it: none
 // becomes one, and any other number none. It is the treatment in an experiment on guidance.
-func (r *Result) FlippedPrompt() string { return r.prompt(1 - min(r.Holes, 1)) }
+func (r *Result) FlippedPrompt() string { return r.prompt(r.FlippedHoles()) }
+
+// FlippedHoles is the false count that [Result.FlippedPrompt] gives.
+func (r *Result) FlippedHoles() int { return 1 - min(r.Holes, 1) }
 
 func (r *Result) prompt(holes int) string {
 	if r.Threshold == nil && r.Holes == 0 {
