@@ -17,6 +17,8 @@ func (s *sheet) run(operations []operation) {
 			copy(dst, a[:])
 		case o.op == graph.Select:
 			pick(dst, a, &s.rows[o.args[1]], b)
+		case o.op == graph.Hypot && len(o.args) == 2:
+			maths.Hypots(dst, a[:], b[:])
 		case o.op == graph.Hypot:
 			s.hypot(dst, o.args)
 		case o.op.IsCondition():

@@ -56,6 +56,20 @@ func Hypot(x ...float64) float64 {
 	return norm(x)
 }
 
+// Hypots sets dst[i] to Hypot(x[i], y[i]), without the cost of a call. It may overwrite an argument.
+func Hypots(dst, x, y []float64) {
+	x, y = x[:len(dst)], y[:len(dst)]
+	for i := range dst {
+		z, zLo := twoProduct(x[i], x[i])
+		sum, sumLo := addSquare(z, zLo, y[i])
+		size := roundedRoot(sum, sumLo)
+		if !finite(size) || sum < 0x1p-900 {
+			size = Hypot(x[i], y[i])
+		}
+		dst[i] = size
+	}
+}
+
 func norm(x []float64) float64 {
 	sum, sumLo := sumOfSquares(x)
 	bits := uint64(0)

@@ -2,6 +2,7 @@ package vector
 
 import (
 	"math"
+	"slices"
 
 	"github.com/ringfence/ringfence/internal/graph"
 	"github.com/ringfence/ringfence/internal/maths"
@@ -24,7 +25,12 @@ func Lower(roots []*graph.Node, loop bool) *Program {
 	}
 	nodes := graph.Sorted(roots...)
 	l := lowering{newBuilder(4 * len(nodes)), carried, make(map[*graph.Node]Value, len(nodes)), numeric(nodes, roots), nil}
-	l.premises = premises(nodes, roots, l.isCostly)
+	hoisted := map[*graph.Node]bool{} // out of the loop, where skipping it would save little
+	for _, n := range nodes {
+		isCarried := n.Op == graph.Input && int(n.Value) < carried
+		hoisted[n] = loop && !isCarried && !slices.ContainsFunc(n.Args, func(arg *graph.Node) bool { return !hoisted[arg] })
+	}
+	l.premises = premises(nodes, roots, func(n *graph.Node) bool { return l.isCostly(n) && !hoisted[n] })
 
 	// What doubts lanes goes first, so that the rest is built with the bounds that follow.
 	for _, n := range nodes {

@@ -90,8 +90,8 @@ func (t *translator) collect(files []*ast.File) (functions []*ast.FuncDecl) {
 		for node := range ast.Preorder(file) {
 			switch n := node.(type) {
 			case *ast.FuncDecl:
-				// Hypot only checks the length of its list, and calls norm.
-				if name := n.Name.Name; primitives[name] == "" && name != "Hypot" && !t.isRare(n) {
+				// Hypot and Hypots are only ways into norm.
+				if name := n.Name.Name; primitives[name] == "" && !strings.HasPrefix(name, "Hypot") && !t.isRare(n) {
 					functions = append(functions, n)
 				}
 			case *ast.ValueSpec:
