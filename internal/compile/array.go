@@ -26,6 +26,15 @@ type tensor struct {
 // A dtype is the "dtype" attribute of an array.
 type dtype number.Kind
 
+// A layout says how NumPy holds a buffer, which decides whether reshaping gives a view or a copy.
+type layout int
+
+const (
+	byRows layout = iota
+	unknownLayout
+	maybeCopied // it has been reshaped, so it must not be written
+)
+
 const maxDimensions = 8
 
 func counting(n int) []int {
@@ -53,7 +62,11 @@ func (m *machine) newArray(t tensor) *array {
 	for i, x := range t.items {
 		buffer[i] = m.Cast(x, t.kind.Numpy())
 	}
-	return &array{m.newCell(buffer), counting(len(buffer)), t.shape, t.kind.Numpy()}
+	cell := m.newCell(buffer)
+	if m.byColumns && len(t.shape) > 1 {
+		m.layouts[cell] = unknownLayout
+	}
+	return &array{cell, counting(len(buffer)), t.shape, t.kind.Numpy()}
 }
 
 // result is what a NumPy function returns: a scalar when there are no dimensions.

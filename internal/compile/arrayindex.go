@@ -26,6 +26,7 @@ func (m *machine) indexArray(a *array, key value) value {
 	case isView:
 		return part
 	default:
+		m.byColumns = m.byColumns || len(part.shape) > 1
 		return m.newArray(m.tensor(part))
 	}
 }
@@ -116,7 +117,9 @@ func (m *machine) setArray(a *array, key, v value) {
 // fill assigns to all the elements of a view.
 func (m *machine) fill(a *array, v value) {
 	t := m.tensorOf(v, dtype(a.kind))
-	if len(t.shape) > len(a.shape) {
+	if m.layouts[a.cell] == maybeCopied {
+		m.Refuse("writing to a reshaped array, which may be a view or a copy")
+	} else if len(t.shape) > len(a.shape) {
 		m.Refuse("assigning a sequence to fewer dimensions, which depends on the version of NumPy")
 	} else if !slices.Equal(m.broadcast(t.shape, a.shape), a.shape) {
 		m.fail("ValueError", "could not broadcast input array from shape %v into shape %v", t.shape, a.shape)

@@ -54,8 +54,11 @@ func (m *machine) findAttribute(v value, name string) value {
 		}
 		return nil
 	case *builtin:
-		if name == "__name__" {
+		if name == "__name__" && library[v.name] == v {
 			return v.name[strings.LastIndex(v.name, ".")+1:]
+		}
+		if name == "from_iterable" || name == "fromkeys" {
+			return library[v.name+"."+name+"()"]
 		}
 		return nil
 	case none:
@@ -110,6 +113,10 @@ func (m *machine) bound(v, self value, c *class) value {
 		if self != nil {
 			return &method{self, v}
 		}
+	case *builtin:
+		if self != nil && v.name == cachedFunction {
+			return &method{self, v}
+		}
 	case *descriptor:
 		switch {
 		case v.kind == "staticmethod":
@@ -137,7 +144,7 @@ func (m *machine) special(o *object, name string) value {
 func (m *machine) setAttribute(target value, name string, v value) {
 	m.split(func() value {
 		o, ok := m.pick(target).(*object)
-		if !ok || isSpecial(name) || o.class.frozen {
+		if !ok || isSpecial(name) || o.class.frozen || !m.hasRoom(o.class, name) {
 			m.Refuse("assigning to the attribute %s of a %s", name, typeName(m.pick(target)))
 		}
 		switch d, ok := o.class.find(name).(*descriptor); {
@@ -152,11 +159,21 @@ func (m *machine) setAttribute(target value, name string, v value) {
 	})
 }
 
+// hasRoom reports whether an instance is sure to take an attribute, whatever slots its class has.
+func (m *machine) hasRoom(c *class, name string) bool {
+	if slots := c.find("__slots__"); slots != nil {
+		return slices.ContainsFunc(m.items(slots), func(slot value) bool { return !is[string](slots) && same(slot, name) })
+	}
+	return !c.slots || c.fieldIndex(name) >= 0
+}
+
 // hasAttribute is "hasattr".
 func (m *machine) hasAttribute(v value, name string) value {
 	_, isNumber := v.(num)
 	sized := isSequence(v) || is[*array](v) || is[*dict](v) || is[string](v)
 	if (name == "__len__" || name == "__iter__") && (sized || isNumber) {
+		return m.bool(sized)
+	} else if name == "__getitem__" && (isBasic(v) || is[*array](v)) {
 		return m.bool(sized)
 	}
 	return m.attributeOr(v, name, func(value) value { return m.bool(true) }, m.bool(false))

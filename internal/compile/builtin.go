@@ -24,13 +24,17 @@ func defineBuiltins() {
 		return boolean(m.Not(m.exists(a[0], func(item value) *graph.Node { return m.Not(m.truth(item)) })))
 	})
 	define("sorted", "_ key= reverse=", func(m *machine, a []value) value { return m.newList(m.sorted(a[0], a[1], a[2])) })
-	define("print", "* sep= end= flush=", func(m *machine, a []value) value {
-		for _, v := range a[0].(tuple) {
-			m.str(v)
-		}
+	define("repr", "_", func(m *machine, a []value) value { return m.format(a[0], "r", none{}) })
+	define("setattr", "_ _ _", func(m *machine, a []value) value {
+		m.setAttribute(a[0], m.string(a[1]), a[2])
 		return none{}
 	})
-	define("repr", "_", func(m *machine, a []value) value { return m.format(a[0], "r", none{}) })
+	define("slice", "_ _? _?", func(_ *machine, a []value) value {
+		if a[1] == nil {
+			return &slice{none{}, a[0], none{}}
+		}
+		return &slice{a[0], a[1], orElse(a[2], none{})}
+	})
 	define("hasattr", "_ _", func(m *machine, a []value) value { return m.hasAttribute(m.pick(a[0]), m.string(a[1])) })
 	define("getattr", "_ _ _?", func(m *machine, a []value) value {
 		if a[2] == nil {
@@ -50,7 +54,7 @@ func orElse(v, otherwise value) value {
 func (m *machine) string(v value) string {
 	s, ok := m.pick(v).(string)
 	if !ok {
-		m.Refuse("a name that is not a constant string")
+		m.Refuse("a %s in place of a constant string", typeName(m.pick(v)))
 	}
 	return s
 }

@@ -14,6 +14,8 @@ type (
 		*syntax.Func
 		defaults []value // per parameter, or nil
 		closure  *scope
+		wrapped  value // the function whose signature "functools.wraps" gave it
+		abstract bool
 	}
 	// A method is a callable with its first argument.
 	method struct{ self, callee value }
@@ -35,7 +37,7 @@ type (
 )
 
 func (f *frame) newFunction(e *syntax.Func) value {
-	fn := &function{e, make([]value, len(e.Params)), f.scope.capture()}
+	fn := &function{Func: e, defaults: make([]value, len(e.Params)), closure: f.scope.capture()}
 	for i, param := range e.Params {
 		if param.Default != nil {
 			fn.defaults[i] = f.eval(param.Default)
@@ -113,30 +115,43 @@ func (m *machine) callFunction(fn *function, args []value, keywords []keyword) v
 	if m.calls++; m.calls > maxCalls {
 		m.Refuse("calls nested more than %d deep", maxCalls)
 	}
+	s := m.enter(fn, args, keywords)
+	run := func(yield func(value)) value {
+		return m.flow.Block(func(end *flow.Join) value {
+			if yield == nil {
+				defer s.release()
+			}
+			f := frame{machine: m, scope: s, onReturn: func(v value) { m.flow.Leave(end, v) }, onYield: yield}
+			f.block(fn.Body)
+			return none{}
+		})
+	}
+	if fn.Yields {
+		return m.pushing(func(yield func(value)) {
+			defer func(line int) { m.line = line }(m.line)
+			run(yield)
+		})
+	}
+	return run(nil)
+}
+
+// enter returns the scope of a call, with its parameters bound.
+func (m *machine) enter(fn *function, args []value, keywords []keyword) *scope {
 	values, rest, extra := m.bind(fn.Func, args, keywords)
-	return m.flow.Block(func(end *flow.Join) value {
-		s := m.newScope(fn.Scope, fn.closure)
-		defer s.release()
-		s.function = fn
-		for i, param := range fn.Params {
-			if values[i] == nil {
-				values[i] = fn.defaults[i]
-			}
-			if values[i] == nil {
-				m.fail("TypeError", "%s() missing a required argument: '%s'", fn.Name, param.Name)
-			}
-			s.cell(param.Name).Value = values[i]
+	s := m.newScope(fn.Scope, fn.closure)
+	s.function = fn
+	for i, param := range fn.Params {
+		if s.cell(param.Name).Value = orElse(values[i], fn.defaults[i]); s.get(param.Name) == nil {
+			m.fail("TypeError", "%s() missing a required argument: '%s'", fn.Name, param.Name)
 		}
-		if fn.Rest != "" {
-			s.cell(fn.Rest).Value = rest
-		}
-		if fn.Keywords != "" {
-			s.cell(fn.Keywords).Value = m.newDict(extra)
-		}
-		f := frame{machine: m, scope: s, onReturn: func(v value) { m.flow.Leave(end, v) }}
-		f.block(fn.Body)
-		return none{}
-	})
+	}
+	if fn.Rest != "" {
+		s.cell(fn.Rest).Value = rest
+	}
+	if fn.Keywords != "" {
+		s.cell(fn.Keywords).Value = m.newDict(extra)
+	}
+	return s
 }
 
 // bind matches arguments to parameters, leaving nil for those that get none.

@@ -28,6 +28,7 @@ type class struct {
 
 	fields  []field // of a dataclass or named tuple
 	frozen  bool    // of a dataclass
+	slots   bool    // of a dataclass: it has no attributes but its fields
 	ints    bool    // of an enum: its members are ints too
 	members tuple   // of an enum, in order
 	byName  *dict   // of an enum
@@ -70,7 +71,9 @@ type (
 
 var (
 	objectClass     = &class{name: "object"}
+	abstractClass   = &class{name: "ABC", base: objectClass}
 	namedTupleClass = &class{name: "NamedTuple", kind: tupleClass}
+	namespaceClass  = &class{name: "types.SimpleNamespace", base: objectClass}
 	plainEnumClass  = &class{name: "Enum", kind: enumClass}
 	intEnumClass    = &class{name: "IntEnum", kind: enumClass, base: plainEnumClass, ints: true}
 )
@@ -129,7 +132,7 @@ func (c *class) honours(name string) bool {
 		}
 	}
 	return name == "repr" || name == "str" && c.kind != exceptionClass ||
-		c.kind == plainClass && slices.Contains([]string{"init", "post_init", "call", "getitem", "neg", "abs"}, name)
+		c.kind == plainClass && slices.Contains([]string{"init", "post_init", "call", "getitem", "neg", "abs", "len", "iter", "slots"}, name)
 }
 
 func (f *frame) newClass(e *syntax.Class) value {
@@ -181,6 +184,7 @@ func (m *machine) instantiate(c *class, args []value, keywords []keyword) value 
 	case c.kind == tupleClass:
 		return &record{c, m.fieldValues(c, args, keywords)}
 	}
+	m.checkConcrete(c)
 	o := &object{c, m.newNamespace()}
 	initializer := c.find("__init__")
 	if c.kind == dataClass {
@@ -198,7 +202,27 @@ func (m *machine) instantiate(c *class, args []value, keywords []keyword) value 
 	return o
 }
 
+// checkConcrete refuses a class that still has an abstract method.
+func (m *machine) checkConcrete(c *class) {
+	for base := c; base.attributes != nil; base = base.base {
+		m.Spend(len(base.attributes.cells) / 4)
+		for name := range base.attributes.cells {
+			v := c.find(name)
+			if d, ok := v.(*descriptor); ok {
+				v = d.callee
+			}
+			if fn, ok := v.(*function); ok && fn.abstract {
+				m.Refuse("an instance of the abstract class %s", c.name)
+			}
+		}
+	}
+}
+
 func defineClasses() {
+	define("abc.abstractmethod", "_", func(m *machine, a []value) value {
+		return m.marked(a[0], func(fn *function) { fn.abstract = true })
+	})
+	library["abc.ABC"] = abstractClass
 	for _, kind := range []string{"property", "staticmethod", "classmethod"} {
 		define(kind, "_", func(_ *machine, a []value) value { return &descriptor{kind: kind, callee: a[0]} })
 	}
@@ -209,19 +233,32 @@ func defineClasses() {
 		}
 		return &ancestor{c.base, a[1]}
 	})
-	define("dataclasses.dataclass", "_? frozen=", func(m *machine, a []value) value {
-		frozen := m.flag(a[1])
-		decorator := &builtin{"dataclass", "_", func(m *machine, a []value) value { return m.dataclass(a[0], frozen) }}
+	define("dataclasses.dataclass", "_? frozen= slots= order= repr=", func(m *machine, a []value) value {
+		frozen, slots := m.flag(a[1]), m.flag(a[2])
+		decorator := &builtin{"dataclass", "_", func(m *machine, a []value) value { return m.dataclass(a[0], frozen, slots) }}
 		if a[0] == nil {
 			return decorator
 		}
 		return m.invoke(decorator, a[0])
 	})
-	define("dataclasses.field", "default= default_factory=", func(_ *machine, a []value) value { return &field{initial: a[0], factory: a[1]} })
+	define("dataclasses.field", "default= default_factory= repr=", func(_ *machine, a []value) value { return &field{initial: a[0], factory: a[1]} })
 	for _, name := range []string{"dataclasses.replace", "tuple._replace"} {
 		define(name, "_ **", func(m *machine, a []value) value { return m.replacing(m.pick(a[0]), a[1].([]keyword)) })
 	}
 	define("collections.namedtuple", "typename field_names", func(m *machine, a []value) value { return m.namedTuple(a[0], a[1]) })
+	define("types.SimpleNamespace", "**", func(m *machine, a []value) value {
+		o := &object{namespaceClass, m.newNamespace()}
+		for _, k := range a[0].([]keyword) {
+			o.attributes.cell(k.name).Value = k.value
+		}
+		return o
+	})
+	define("enum.unique", "_", func(m *machine, a []value) value {
+		if c, ok := a[0].(*class); !ok || c.byName == nil || len(m.entries(c.byName)) != len(c.members) {
+			m.Refuse("an enum that is not unique")
+		}
+		return a[0]
+	})
 	define("enum.auto", "", func(*machine, []value) value { return automatic{} })
 	library["object"], library["typing.NamedTuple"] = objectClass, namedTupleClass
 	library["enum.Enum"], library["enum.IntEnum"] = plainEnumClass, intEnumClass

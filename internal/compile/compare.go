@@ -26,7 +26,12 @@ func (m *machine) truth(v value) *graph.Node {
 			} else if len(v.at) == 1 {
 				return m.Truth(m.tensor(v).items[0])
 			}
-		case *object, *function, *method, *builtin, *iterator, *exception, *member, module:
+		case *object:
+			if v.class.find("__len__") != nil {
+				return m.Truth(m.length(v))
+			}
+			return m.Graph.Bool(true)
+		case *function, *method, *builtin, *iterator, *exception, *member, module:
 			return m.Graph.Bool(true)
 		}
 		m.Refuse("the truth of a %s", typeName(v))
@@ -95,6 +100,8 @@ func (m *machine) equal(x, y value) *graph.Node {
 	case is[text](x) || is[text](y) || is[*hint](x) || is[*hint](y) || is[*view](x) || is[*view](y):
 	case is[dtype](x) || is[dtype](y):
 		return m.Graph.Bool(m.kindOf(x) == m.kindOf(y))
+	case is[*dict](x) && is[*dict](y):
+		return m.dictsEqual(x.(*dict), y.(*dict))
 	case typeName(x) != typeName(y):
 		return m.Graph.Bool(false)
 	case isSequence(x):

@@ -40,10 +40,20 @@ func TestConventions(t *testing.T) {
 		"def step(s, a):\n s[0] += a\n return s\ndef reward(s, a, n): return s[0] + 10 * n[0]\ndef terminal(s): return s[0] > 3": {4, 2, 41, 1},
 		"def step(s, a): return [[a], (s[1],)]\ndef reward(s, scale=2): return [s[0] * scale]":                                   {3, 2, 6, 0},
 		"def transition(s, a): return s[::-1]\ndef reward_func(s, a, n): return n[0] - a, s[0]":                                  {2, 1, -1, 1},
+		`import functools
+def logged(f):
+ @functools.wraps(f)
+ def wrapper(*args): return f(*args)
+ return wrapper
+def step(s, a): return s
+@logged
+def reward(s, a, n): return a
+terminal = any`: {1, 2, 3, 1},
 		`class Environment:
  def __init__(self): self.seen = [5]
  def set_state(self, s): self.seen.append(s[0])
- def step(self, a): return self.seen, a, None`: {5, 1, 3, 0},
+ def step(self, a): return self.seen, a, None
+for step in range(2): _, reward, _ = Environment().step(step)`: {5, 1, 3, 0},
 	} {
 		p := mustBuild(t, text, floats(2))
 		if got := graph.Eval(compiletest.Roots(p), []float64{1, 2, 3}); !slices.Equal(got, want) {
@@ -97,28 +107,36 @@ func TestBranchesNameTheirTests(t *testing.T) {
 var unsupported = map[string]string{
 	"import scipy":         "m.py:1: import scipy",
 	"def f(x: List): pass": "m.py:1: an annotation uses 'List'",
-	"class A:\n def __bool__(self): return False":            "m.py:1: a class with the special method __bool__",
-	stepping("LOG.append(x); return s"):                      "m.py:2: the model keeps state",
-	stepping("global n; n = 1; return s"):                    "m.py:2: the model keeps state",
-	stepping("z = random.random()\nreturn [x, y + z]"):       "m.py:2: a random draw reaches the result",
-	stepping("assert np.random.normal() < x; return s"):      "m.py:2: a random draw reaches the result",
-	stepping("return list({x, y})"):                          "m.py:2: a loop over a set",
-	stepping("return [float(np.array([x])), y]"):             "m.py:2: an array used as a number",
-	stepping("return [x, math.gamma(y)]"):                    "m.py:2: math.gamma",
-	stepping("return [x, eval('y')]"):                        "m.py:2: the built-in eval",
-	stepping("return [x, f'{x}' == '1.0']"):                  "m.py:2: == between",
-	stepping("yield s"):                                      "m.py:1: a generator function",
-	"while True: pass":                                       "too much work",
-	"x = [0] * 10**10":                                       "a collection of more than",
-	"x = 9**9**9":                                            "an integer power",
-	"def f(): f()\nf()":                                      "calls nested",
-	"x = 'a'\nwhile True: x += x":                            "a string of more than",
-	"import numpy as np\nx = np.zeros((10**4, 10**4))":       "a collection of more than",
-	"x = []\nx.append(x)\ny = []\ny.append(y)\nx == y":       "nested too deeply",
-	"x = ()\nfor i in range(99): x = (x, x)\n{x}":            "too much work",
-	stepping("pass\nfor i in range(10**9): x = x * y + i"):   "too large",
-	stepping("f = lambda t: f(t * x) if t else 0; f(y)"):     "calls nested",
-	"x = iter([1])\nfor i in range(10**5): x = zip(x)\n[*x]": "nested too deeply",
+	"class A:\n def __bool__(self): return False":                                  "m.py:1: a class with the special method __bool__",
+	stepping("LOG.append(x); return s"):                                            "m.py:2: the model keeps state",
+	stepping("global n; n = 1; return s"):                                          "m.py:2: the model keeps state",
+	stepping("z = random.random()\nreturn [x, y + z]"):                             "m.py:2: a random draw reaches the result",
+	stepping("assert np.random.normal() < x; return s"):                            "m.py:2: a random draw reaches the result",
+	stepping("return list({x, y})"):                                                "m.py:2: a loop over a set",
+	stepping("return [float(np.array([x])), y]"):                                   "m.py:2: an array used as a number",
+	stepping("return [x, math.gamma(y)]"):                                          "m.py:2: math.gamma",
+	stepping("return [x, eval('y')]"):                                              "m.py:2: the built-in eval",
+	stepping("return [x, f'{x}' == '1.0']"):                                        "m.py:2: == between",
+	stepping("yield s"):                                                            "m.py:1: the next state is a",
+	"def g():\n try: yield\n except: pass\n[*g()]":                                 "m.py:2: 'try' in a generator",
+	"from collections import deque\ndeque()":                                       "m.py:2: collections.deque",
+	"from functools import cache\ncache(lambda: [])().append(1)":                   "m.py:2: the model keeps state",
+	"from abc import *":                                                            "m.py:1: from abc import *",
+	"import abc\nclass A(abc.ABC):\n @abc.abstractmethod\n def f(self): pass\nA()": "m.py:5: an instance of the abstract class",
+	"class A: __slots__ = ('x',)\nA().y = 1":                                       "m.py:2: assigning to the attribute y",
+	"import warnings\nwarnings.simplefilter('error')":                              "m.py:2: warnings.simplefilter",
+	stepping("b = np.eye(2).T + x; b.ravel()[1] = y"):                              "m.py:2: writing to a reshaped array",
+	"while True: pass":                                                             "too much work",
+	"x = [0] * 10**10":                                                             "a collection of more than",
+	"x = 9**9**9":                                                                  "an integer power",
+	"def f(): f()\nf()":                                                            "calls nested",
+	"x = 'a'\nwhile True: x += x":                                                  "a string of more than",
+	"import numpy as np\nx = np.zeros((10**4, 10**4))":                             "a collection of more than",
+	"x = []\nx.append(x)\ny = []\ny.append(y)\nx == y":                             "nested too deeply",
+	"x = ()\nfor i in range(99): x = (x, x)\n{x}":                                  "too much work",
+	stepping("pass\nfor i in range(10**9): x = x * y + i"):                         "too large",
+	stepping("f = lambda t: f(t * x) if t else 0; f(y)"):                           "calls nested",
+	"x = iter([1])\nfor i in range(10**5): x = zip(x)\n[*x]":                       "nested too deeply",
 }
 
 var badInput = map[string]string{
@@ -161,13 +179,11 @@ func TestConstants(t *testing.T) {
 }
 
 func FuzzProgram(f *testing.F) {
-	for _, name := range []string{"python.txt", "classes.txt", "numpy.txt"} {
+	top := map[byte]string{}
+	for _, name := range []string{"python.txt", "classes.txt", "library.txt", "numpy.txt"} {
 		for _, c := range readCases(f, name) {
 			f.Add(name[0], c.body)
 		}
-	}
-	top := map[byte]string{}
-	for _, name := range []string{"python.txt", "classes.txt", "numpy.txt"} {
 		top[name[0]], _, _ = strings.Cut(readFile(f, name), "\n\n")
 	}
 	f.Fuzz(func(t *testing.T, file byte, body string) {

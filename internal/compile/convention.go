@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ringfence/ringfence/internal/compile/flow"
 	"github.com/ringfence/ringfence/internal/compile/number"
 	"github.com/ringfence/ringfence/internal/graph"
 	"github.com/ringfence/ringfence/sim"
@@ -19,7 +18,9 @@ type transition struct {
 
 // convention finds out how the model is called, and returns the code that gives (next, reward, done).
 func (t *transition) convention() func() tuple {
-	has := t.globals.has
+	has := func(name string) bool { // a script may leave variables called "step" and "reward"
+		return !every(t.globals.get(name), func(v value) bool { return is[unbound](v) || isBasic(v) || isNumpy(v) || is[*dict](v) })
+	}
 	switch {
 	case has("step") && has("reward"):
 		return t.functions()
@@ -42,7 +43,7 @@ func (t *transition) reject(reason string) {
 
 // accepts reports whether a function or method can be called with n arguments.
 func (t *transition) accepts(callee value, n int) bool {
-	switch callee := callee.(type) {
+	switch callee := unwrapped(callee).(type) {
 	case *method:
 		return t.accepts(callee.callee, n+1)
 	case *function:
@@ -55,8 +56,6 @@ func (t *transition) accepts(callee value, n int) bool {
 			}
 		}
 		return n <= positional || callee.Rest != ""
-	case num, none, string, tuple, *list, *dict:
-		return false
 	}
 	t.Refuse("a %s in place of one of the model's functions", typeName(callee))
 	return false
@@ -82,7 +81,7 @@ func (t *transition) functions() func() tuple {
 	case !t.accepts(reward, 1) && !t.accepts(reward, 3):
 		t.reject("reward must take (next_state) or (state, action, next_state)")
 	}
-	fn, _ := reward.(*function)
+	fn, _ := unwrapped(reward).(*function)
 	long := !t.accepts(reward, 1) || t.accepts(reward, 3) && fn != nil && len(fn.Params) > 1 && fn.Params[1].Name == "action"
 	return func() tuple {
 		next := t.nextState(t.ask(step, t.pack(t.State, t.state), t.pack(t.Action, t.action)))
@@ -91,7 +90,7 @@ func (t *transition) functions() func() tuple {
 			args = []value{t.pack(t.State, t.state), t.pack(t.Action, t.action), args[0]}
 		}
 		outcome := tuple{next, t.reward(t.ask(reward, args...)), t.bool(false)}
-		if is[*function](terminal) || is[*method](terminal) || is[*object](terminal) {
+		if isCallable(terminal) {
 			outcome[2] = t.done(t.ask(terminal, t.pack(t.State, next)))
 		}
 		return outcome
@@ -113,41 +112,11 @@ func (t *transition) environment() func() tuple {
 	}
 	var env value
 	t.setUp(func() { env = t.invoke(c) })
-	t.renew(env)
+	t.redate(env, stepping) // a transition may change it, since the next meets it as it was constructed
 	return func() tuple {
 		t.ask(t.attribute(env, "set_state"), t.pack(t.State, t.state))
 		triple := t.unpack(t.ask(t.attribute(env, "step"), t.pack(t.Action, t.action)), 3, -1)
 		return tuple{t.nextState(triple[0]), t.reward(triple[1]), t.done(triple[2])}
-	}
-}
-
-// renew lets a transition change all that an object holds, since the next meets it as it was constructed.
-func (t *transition) renew(v value) {
-	defer t.descend()()
-	renewCell := func(c *flow.Cell) {
-		if c.Era != stepping {
-			c.Era = stepping
-			t.renew(c.Value)
-		}
-	}
-	switch v := plain(v).(type) {
-	case tuple:
-		for _, item := range v {
-			t.renew(item)
-		}
-	case *list:
-		renewCell(v.cell)
-	case *dict:
-		renewCell(v.cell)
-	case *array:
-		renewCell(v.cell)
-	case *object:
-		if v.attributes.era != stepping {
-			v.attributes.era = stepping
-			for _, c := range v.attributes.cells {
-				renewCell(c)
-			}
-		}
 	}
 }
 

@@ -40,7 +40,7 @@ func (c copier) copy(v value) value {
 		}
 		return c.copies[v]
 	case *iterator, *view, module, *slice:
-		if v != module(generator) {
+		if v != module(generator) && v != module(logger) {
 			c.Refuse("copying a %s", typeName(v))
 		}
 	}

@@ -1,9 +1,7 @@
 package compile_test
 
 import (
-	"encoding/json"
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -25,12 +23,7 @@ func floats(stateSize int) sim.Signature {
 	return sim.Signature{State: layout(sim.List, sim.Float64, stateSize), Action: layout(sim.Scalar, sim.Float64, 1)}
 }
 
-type artifact struct {
-	ID, World, Code string
-	Failures        *int
-}
-
-func (a artifact) compile() (*graph.Program, error) {
+func compileArtifact(a testenv.Artifact) (*graph.Program, error) {
 	size := 4
 	if strings.HasPrefix(a.World, "cart") || strings.HasPrefix(a.World, "pendulum") {
 		size = 2
@@ -38,26 +31,9 @@ func (a artifact) compile() (*graph.Program, error) {
 	return compile.Program(source.File{Name: a.ID, Text: a.Code}, floats(size))
 }
 
-func decodeLines[T any](t testing.TB, path string) (rows []T) {
-	t.Helper()
-	f, err := os.Open(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer f.Close()
-	for decoder := json.NewDecoder(f); decoder.More(); {
-		var row T
-		if err := decoder.Decode(&row); err != nil {
-			t.Fatal(err)
-		}
-		rows = append(rows, row)
-	}
-	return rows
-}
-
 func TestCorpusCompiles(t *testing.T) {
-	for _, a := range decodeLines[artifact](t, testenv.Shared(t, "corpus/artifacts.jsonl")) {
-		_, err := a.compile()
+	for _, a := range testenv.Corpus(t) {
+		_, err := compileArtifact(a)
 		if loads := a.Failures != nil; loads != (err == nil) || errors.As(err, new(*compile.Unsupported)) {
 			t.Errorf("%s: CPython loads it: %v; compiling gives: %v", a.ID, loads, err)
 		}
@@ -65,9 +41,9 @@ func TestCorpusCompiles(t *testing.T) {
 }
 
 func BenchmarkCorpus(b *testing.B) {
-	corpus := decodeLines[artifact](b, testenv.Shared(b, "corpus/artifacts.jsonl"))
+	corpus := testenv.Corpus(b)
 	for i := 0; b.Loop(); i++ {
-		_, _ = corpus[i%len(corpus)].compile()
+		_, _ = compileArtifact(corpus[i%len(corpus)])
 	}
 }
 

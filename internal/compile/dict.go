@@ -125,6 +125,19 @@ func (m *machine) hasKey(d *dict, key value) *graph.Node {
 	return m.search(d, key, func(tuple, int) value { return m.bool(true) }, func() value { return m.bool(false) }).(num).Node
 }
 
+func (m *machine) dictsEqual(x, y *dict) *graph.Node {
+	entries := m.entries(x)
+	if (x.kind == "dict") != (y.kind == "dict") || len(entries) != len(m.entries(y)) {
+		return m.Graph.Bool(false)
+	}
+	return m.Not(m.exists(entries, func(entry value) *graph.Node {
+		key, v := entry.(tuple)[0], entry.(tuple)[1]
+		return m.Not(m.both(m.hasKey(y, key), func() *graph.Node {
+			return m.itemsEqual(v, m.lookUp(y, key, func() value { return v }))
+		}))
+	}))
+}
+
 func (m *machine) insert(d *dict, key, v value) {
 	m.set(d.cell, m.search(d, key, func(entries tuple, i int) value {
 		return m.concat(entries[:i], tuple{tuple{entries[i].(tuple)[0], v}}, entries[i+1:])
@@ -209,6 +222,9 @@ func defineDicts() {
 	for _, kind := range []string{"dict", "set", "frozenset"} {
 		on(kind+".copy", "", func(m *machine, d *dict, _ []value) value { return &dict{m.newCell(d.cell.Value), kind} })
 	}
+	define("dict.fromkeys()", "_ _?", func(m *machine, a []value) value {
+		return m.newDict(m.mapping(a[0], func(key value) value { return tuple{key, orElse(a[1], none{})} }))
+	})
 	on("dict.get", "_ _?", func(m *machine, d *dict, a []value) value {
 		return m.lookUp(d, a[0], func() value { return orElse(a[1], none{}) })
 	})

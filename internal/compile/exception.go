@@ -20,7 +20,8 @@ var exceptions = func() map[string]*class {
 	classes := map[string]*class{"BaseException": {name: "BaseException", kind: exceptionClass}}
 	for _, family := range []string{
 		"BaseException Exception",
-		"Exception ArithmeticError AssertionError AttributeError ImportError LookupError NameError RuntimeError StopIteration TypeError ValueError",
+		"Exception ArithmeticError AssertionError AttributeError ImportError LookupError NameError RuntimeError StopIteration TypeError ValueError Warning",
+		"Warning DeprecationWarning FutureWarning RuntimeWarning UserWarning",
 		"ArithmeticError FloatingPointError OverflowError ZeroDivisionError",
 		"ImportError ModuleNotFoundError",
 		"LookupError IndexError KeyError",

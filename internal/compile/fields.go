@@ -115,7 +115,9 @@ func (m *machine) fieldsIn(o *object) (values tuple) {
 }
 
 func (m *machine) objectsEqual(x, y *object) *graph.Node {
-	if x.class != y.class || x.class.kind != dataClass {
+	if x.class == namespaceClass {
+		m.Refuse("== between namespaces")
+	} else if x.class != y.class || x.class.kind != dataClass {
 		return m.Graph.Bool(false)
 	}
 	return m.allEqual(m.fieldsIn(x), m.fieldsIn(y))
@@ -139,13 +141,13 @@ func (m *machine) replacing(v value, changes []keyword) value {
 	return m.instantiate(c, nil, keywords)
 }
 
-func (m *machine) dataclass(v value, frozen bool) value {
+func (m *machine) dataclass(v value, frozen, slots bool) value {
 	c, ok := v.(*class)
 	if !ok || c.kind != plainClass || c.base != objectClass || c.find("__init__") != nil {
 		m.Refuse("a dataclass with a base or its own __init__")
 	}
 	made := *c // classes are not in cells, so the undecorated one must stay as it is
-	made.kind, made.frozen, made.fields = dataClass, frozen, m.fieldsOf(c)
+	made.kind, made.frozen, made.slots, made.fields = dataClass, frozen, slots, m.fieldsOf(c)
 	return &made
 }
 

@@ -61,6 +61,7 @@ func (m *machine) pushing(run func(yield func(value))) *iterator {
 // mapping returns an iterator over a function of each item.
 func (m *machine) mapping(source value, f func(value) value) value {
 	return m.split(func() value {
+		source := m.iterable(source)
 		at := m.cursor(source)
 		if at == nil {
 			return m.pushing(func(yield func(value)) { m.iterate(source, func(item value) { yield(f(item)) }) })
@@ -72,6 +73,18 @@ func (m *machine) mapping(source value, f func(value) value) value {
 			return nil
 		})
 	})
+}
+
+// iterable returns the iterator of an object, and any other value as it is.
+func (m *machine) iterable(v value) value {
+	if !every(v, is[*object]) {
+		return v
+	}
+	it := m.invoke(m.special(m.pick(v).(*object), "__iter__"))
+	if !is[*iterator](it) {
+		m.Refuse("an __iter__ that gives a %s", typeName(it))
+	}
+	return it
 }
 
 func itemAt(items tuple, i int) value {
@@ -151,6 +164,7 @@ func (m *machine) pullable(v value) cursor {
 // iterate calls yield with each item. It may do so on several paths, so yield must keep its state in cells.
 func (m *machine) iterate(v value, yield func(value)) {
 	m.split(func() value {
+		v := m.iterable(v)
 		if at := m.cursor(v); at != nil {
 			for i, line := 0, m.line; ; i++ {
 				m.line = line

@@ -1,102 +1,75 @@
 package compile
 
-import (
-	"slices"
+import "slices"
 
-	"github.com/ringfence/ringfence/internal/compile/flow"
-)
-
-func defineIterators() {
-	define("range", "_ _? _?", func(m *machine, a []value) value {
-		if a[1] == nil {
-			return &interval{m.int(0), m.integer(a[0]), 1}
-		}
-		r := &interval{m.integer(a[0]), m.integer(a[1]), m.count(orElse(a[2], m.int(1)))}
-		if r.step == 0 {
-			m.fail("ValueError", "range() arg 3 must not be zero")
-		}
-		return r
-	})
-	define("iter", "_", func(m *machine, a []value) value { return m.mapping(a[0], itself) })
-	define("next", "_ _?", (*machine).next)
-	define("enumerate", "iterable start?", func(m *machine, a []value) value {
-		counter := m.newCell(m.integer(orElse(a[1], m.int(0))))
-		return m.mapping(a[0], func(item value) value {
-			i := counter.Value
-			m.set(counter, m.binary("+", i, m.int(1)))
-			return tuple{i, item}
-		})
-	})
-	define("zip", "* strict=", func(m *machine, a []value) value { return m.zip(a[0].(tuple), m.flag(a[1])) })
-	define("map", "_ _ *", func(m *machine, a []value) value {
-		if more := a[2].(tuple); len(more) > 0 {
-			return m.mapping(m.zip(m.concat(a[1:2], more), false), func(args value) value { return m.call(a[0], args.(tuple), nil) })
-		}
-		return m.mapping(a[1], func(item value) value { return m.invoke(a[0], item) })
-	})
-	define("filter", "_ _", func(m *machine, a []value) value {
-		return m.pushing(func(yield func(value)) {
-			m.iterate(a[1], func(item value) { m.flow.When(m.truth(m.keyOf(a[0], item)), func() { yield(item) }) })
-		})
-	})
-	define("reversed", "_", func(m *machine, a []value) value {
-		if v := m.pick(a[0]); is[*iterator](v) || is[*dict](v) {
-			m.Refuse("reversing a %s", typeName(v))
-		}
-		n := len(m.items(a[0]))
-		return m.pulling(func(i int) value {
-			if i >= n {
-				return nil
-			} else if v := m.pick(a[0]); is[*interval](v) {
-				return m.intervalItem(v.(*interval), m.int(n-1-i))
-			}
-			return itemAt(m.items(a[0]), n-1-i)
-		})
-	})
+func defineItertools() {
 	define("itertools.product", "* repeat=", (*machine).product)
-	define("functools.reduce", "_ _ _?", func(m *machine, a []value) value {
-		total := m.fold(m.over(a[1]), orElse(a[2], unbound{}), func(total, item value) value {
-			return m.ifBound(total, func(total value) value { return m.invoke(a[0], total, item) }, func() value { return item })
-		})
-		return m.ifBound(total, itself, func() value { return m.fail("TypeError", "reduce() of empty iterable with no initial value") })
+	define("itertools.combinations", "iterable r", func(m *machine, a []value) value {
+		return m.arrangements(m.items(a[0]), m.count(a[1]), func(pool tuple, i int) tuple { return pool[i+1:] })
 	})
-}
-
-func (m *machine) next(a []value) value {
-	it, ok := m.pick(a[0]).(*iterator)
-	if !ok {
-		m.Refuse("next of a %s", typeName(m.pick(a[0])))
+	define("itertools.permutations", "iterable r?", func(m *machine, a []value) value {
+		pool := m.items(a[0])
+		return m.arrangements(pool, m.count(orElse(a[1], m.int(len(pool)))), func(pool tuple, i int) tuple { return m.concat(pool[:i], pool[i+1:]) })
+	})
+	chain := func(m *machine, a []value) value {
+		return m.pushing(func(yield func(value)) { m.iterate(a[0], func(part value) { m.iterate(part, yield) }) })
 	}
-	return m.flow.Block(func(found *flow.Join) value {
-		m.iterate(it, func(item value) { m.flow.Leave(found, item) })
-		if a[1] == nil { // inside a generator or "map", StopIteration does not act as an exception
-			m.Escape(m.Graph.Bool(true), "an iterator that runs out")
+	define("itertools.chain", "*", chain)
+	define("itertools.chain.from_iterable()", "_", chain)
+	define("itertools.starmap", "_ _", func(m *machine, a []value) value {
+		return m.mapping(a[1], func(args value) value { return m.split(func() value { return m.call(a[0], m.items(args), nil) }) })
+	})
+	define("itertools.repeat", "object times?", func(m *machine, a []value) value {
+		if a[1] == nil {
+			return m.pulling(func(int) value { return a[0] })
 		}
-		return a[1]
+		return m.mapping(m.invoke(library["range"], a[1]), func(value) value { return a[0] })
 	})
-}
-
-func (m *machine) zip(sources tuple, strict bool) value {
-	cursors := make([]cursor, len(sources))
-	for i, source := range sources {
-		cursors[i] = m.pullable(source)
-	}
-	return m.pulling(func(i int) value {
-		var row tuple
-		for j, at := range cursors {
-			item := at(i)
-			if item == nil && strict && (j > 0 || slices.ContainsFunc(cursors[1:], func(at cursor) bool { return at(i) != nil })) {
-				m.fail("ValueError", "zip() arguments have different lengths")
-			} else if item == nil {
+	define("itertools.accumulate", "iterable func?", func(m *machine, a []value) value {
+		total, step := m.newCell(unbound{}), orElse(a[1], library["operator.add"])
+		return m.mapping(a[0], func(item value) value {
+			m.set(total, m.folded(step, total.Value, item))
+			return total.Value
+		})
+	})
+	define("itertools.pairwise", "_", func(m *machine, a []value) value {
+		at, last := m.pullable(m.mapping(a[0], itself)), m.newCell(none{})
+		return m.pulling(func(i int) value {
+			first := last.Value
+			if i == 0 {
+				if first = at(0); first == nil {
+					return nil
+				}
+			}
+			second := at(i + 1)
+			if second == nil {
 				return nil
 			}
-			row = append(row, item)
-		}
-		if m.Spend(len(row)); row == nil {
-			return nil
-		}
-		return row
+			m.set(last, second)
+			return tuple{first, second}
+		})
 	})
+}
+
+// arrangements gives each row of n items, where rest says what is left to follow item i.
+func (m *machine) arrangements(pool tuple, n int, rest func(pool tuple, i int) tuple) value {
+	if n < 0 {
+		m.fail("ValueError", "r must be non-negative")
+	}
+	var rows tuple
+	var extend func(row, pool tuple)
+	extend = func(row, pool tuple) {
+		defer m.descend()()
+		if len(row) == n {
+			rows = m.appended(rows, row).(tuple)
+			return
+		}
+		for i, item := range pool {
+			extend(m.concat(row, tuple{item}), rest(pool, i))
+		}
+	}
+	extend(tuple{}, pool)
+	return m.mapping(rows, itself)
 }
 
 func (m *machine) product(a []value) value {

@@ -53,9 +53,10 @@ func readCases(t testing.TB, name string) (cases []testCase) {
 	return cases
 }
 
-func TestPythonCases(t *testing.T) { checkCases(t, "python.txt") }
-func TestClassCases(t *testing.T)  { checkCases(t, "classes.txt") }
-func TestNumpyCases(t *testing.T)  { checkCases(t, "numpy.txt", "numpy") }
+func TestPythonCases(t *testing.T)  { checkCases(t, "python.txt") }
+func TestClassCases(t *testing.T)   { checkCases(t, "classes.txt") }
+func TestLibraryCases(t *testing.T) { checkCases(t, "library.txt") }
+func TestNumpyCases(t *testing.T)   { checkCases(t, "numpy.txt", "numpy") }
 
 func checkCases(t *testing.T, name string, modules ...string) {
 	cases := readCases(t, name)

@@ -15,34 +15,17 @@ var library = map[string]value{}
 // A module is known by its name.
 type module string
 
-// A quietContext is a context manager that changes nothing that a graph can see.
-type quietContext struct{}
-
-var futureAnnotations = &hint{}
-
 func init() {
-	for _, name := range strings.Fields(`__future__ abc cmath collections collections.abc copy dataclasses enum functools
-		itertools json logging math numbers numpy numpy.linalg numpy.random numpy.typing operator os random re
-		statistics sys time typing warnings`) {
+	for _, name := range strings.Fields(`__future__ abc argparse bisect cmath collections collections.abc contextlib copy csv
+		dataclasses datetime decimal doctest enum fractions functools heapq io itertools json logging math numbers numpy
+		numpy.linalg numpy.random numpy.typing operator os pathlib pprint random re statistics string sys textwrap time
+		traceback types typing unittest warnings`) {
 		library["import "+name] = module(name)
 	}
-	for _, name := range strings.Fields(`Callable Iterable Iterator Mapping MutableSequence Sequence`) {
-		library["collections.abc."+name], library["typing."+name] = &hint{}, &hint{}
-	}
-	for _, name := range strings.Fields(`Annotated Any ClassVar Dict Final FrozenSet List Literal Optional Set Tuple Type TypeAlias Union`) {
-		library["typing."+name] = &hint{}
-	}
-	for _, name := range strings.Fields(`ArrayLike DTypeLike NDArray`) {
-		library["numpy.typing."+name] = &hint{}
-	}
-	library["__future__.annotations"], library["typing.TYPE_CHECKING"] = futureAnnotations, false
-	for _, name := range strings.Fields(`division print_function absolute_import`) {
-		library["__future__."+name] = &hint{}
-	}
-	define("typing.cast", "_ _", func(_ *machine, a []value) value { return a[1] })
 	for _, more := range []func(){
 		defineBuiltins, defineTypes, defineIterators, defineSequences, defineDicts, defineStrings, defineClasses,
 		defineCopies, defineMath, defineRandom, defineArrays, defineUfuncs, defineReductions,
+		defineTyping, defineFunctools, defineOperators, defineItertools, defineQuiet,
 	} {
 		more()
 	}
@@ -58,6 +41,8 @@ func (m *machine) builtinNamed(name string) value {
 	switch v := library[name].(type) {
 	case float64:
 		return m.Const(number.Float, v)
+	case int:
+		return m.int(v)
 	case bool:
 		return m.bool(v)
 	default:
@@ -89,6 +74,13 @@ func (m *machine) member(from module, name string) value {
 	return v
 }
 
+// importOnly lists what models often import and then never use.
+const importOnly = `collections.Counter collections.OrderedDict collections.defaultdict collections.deque dataclasses.asdict
+	dataclasses.astuple dataclasses.fields pathlib.Path pprint.pprint typing.Generic typing.Protocol typing.TypedDict`
+
+// An opaque value exists in Python, and any use of it is refused.
+type opaque string
+
 func (f *frame) importing(s *syntax.Import) {
 	from, ok := library["import "+s.Module].(module)
 	switch {
@@ -99,7 +91,11 @@ func (f *frame) importing(s *syntax.Import) {
 	case s.Member == "*":
 		f.Refuse("from %s import *", from)
 	case s.Member != "":
-		f.store(s.As, f.member(from, s.Member))
+		if full := s.Module + "." + s.Member; library[full] == nil && slices.Contains(strings.Fields(importOnly), full) {
+			f.store(s.As, opaque(full))
+		} else {
+			f.store(s.As, f.member(from, s.Member))
+		}
 	case s.Root:
 		f.store(s.As, module(s.As))
 	default:

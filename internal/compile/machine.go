@@ -21,18 +21,22 @@ type machine struct {
 	handling value            // the exception that a bare "raise" repeats
 	draws    []int            // the line of each random draw
 
+	byColumns bool // an array has been transposed, so NumPy may lay out new ones by columns
+	layouts   map[*flow.Cell]layout
+
 	steps, calls, depth int
 	ascend              func()
 }
 
 // The eras in which a cell may be made. Writing to one from an earlier era would outlast the transition.
 const (
-	importing = iota
+	cached = iota - 1 // of a result that a cache would hand out again
+	importing
 	stepping
 )
 
 func newMachine(file string) *machine {
-	m := &machine{file: file, line: 1}
+	m := &machine{file: file, line: 1, layouts: map[*flow.Cell]layout{}}
 	m.flow = flow.New(m)
 	m.Arith = number.Arith{Graph: m.flow.Graph, Faults: m}
 	m.ascend = func() { m.depth-- }
@@ -125,6 +129,48 @@ func (m *machine) set(c *flow.Cell, v value) {
 		m.Refuse("the model keeps state between calls")
 	}
 	m.flow.Set(c, v)
+}
+
+// redate moves all that a value holds to an era.
+func (m *machine) redate(v value, era int) {
+	defer m.descend()()
+	move := func(c *flow.Cell) {
+		if c.Era != era && c.Era != cached {
+			c.Era = era
+			m.redate(c.Value, era)
+		}
+	}
+	switch v := plain(v).(type) {
+	case *choice:
+		for _, o := range v.options {
+			m.redate(o.value, era)
+		}
+	case tuple:
+		for _, item := range v {
+			m.redate(item, era)
+		}
+	case *list:
+		move(v.cell)
+	case *dict:
+		move(v.cell)
+	case *array:
+		move(v.cell)
+	case *iterator:
+		if era == cached {
+			move(v.taken)
+		}
+	case *function:
+		for s := v.closure; s != nil && era == cached; s = s.parent {
+			m.redate(&object{attributes: s.namespace}, era)
+		}
+	case *object:
+		if v.attributes.era != era && v.attributes.era != cached {
+			v.attributes.era = era
+			for _, c := range v.attributes.cells {
+				move(c)
+			}
+		}
+	}
 }
 
 // A namespace holds variables or attributes.

@@ -72,6 +72,25 @@ func defineMath() {
 		return m.hypot(p)
 	})
 	define("math.prod", "_ start=", func(m *machine, a []value) value { return m.total("*", a[0], orElse(a[1], m.int(1))) })
+	define("math.fsum", "_", (*machine).exactSum)
+	define("math.modf", "_", func(m *machine, a []value) value {
+		x := m.real(a[0])
+		whole := m.Apply(graph.Trunc, x)
+		fraction := m.Select(m.IsInf(x), m.float(0), m.Binary("-", x, whole))
+		return tuple{m.Apply(graph.CopySign, fraction, x), whole}
+	})
+	define("math.remainder", "_ _", (*machine).remainder)
+	define("math.factorial", "_", func(m *machine, a []value) value {
+		n := m.count(a[0])
+		if n < 0 {
+			m.fail("ValueError", "factorial() not defined for negative values")
+		}
+		return m.total("*", &interval{m.int(1), m.int(n + 1), 1}, m.int(1))
+	})
+	library["sys.float_info"] = module("sys.float_info")
+	for name, x := range map[string]float64{"epsilon": 0x1p-52, "max": math.MaxFloat64, "min": 0x1p-1022} {
+		library["sys.float_info."+name] = x
+	}
 	define("math.isclose", "a b rel_tol= abs_tol=", (*machine).isClose)
 }
 
@@ -80,6 +99,37 @@ func (m *machine) reals(v value) (xs []num) {
 		xs = append(xs, m.real(item))
 	}
 	return xs
+}
+
+// exactSum is "math.fsum". It carries each rounding error along, and escapes in the rare case that
+// the errors do not add up exactly; otherwise the last addition is the only rounding.
+func (m *machine) exactSum(a []value) value {
+	add := func(x, y num) (sum, lost num) { // Knuth's two-sum
+		sum = m.Binary("+", x, y)
+		part := m.Binary("-", sum, x)
+		return sum, m.Binary("+", m.Binary("-", x, m.Binary("-", sum, part)), m.Binary("-", y, part))
+	}
+	sum, errors := m.float(0), m.float(0)
+	for _, x := range m.reals(a[0]) {
+		var lost num
+		m.Spend(8)
+		sum, lost = add(sum, x)
+		errors, lost = add(errors, lost)
+		m.Escape(m.Truth(lost), "a math.fsum that is not finite, or spans too many digits")
+	}
+	return m.Binary("+", sum, errors)
+}
+
+// remainder is "math.remainder". Each step is exact.
+func (m *machine) remainder(a []value) value {
+	x, y := m.real(a[0]), m.Unary("abs", m.real(a[1]))
+	twice := m.Binary("+", y, y)
+	m.Escape(m.Not(m.IsFinite(twice)), "a math.remainder by a number that is not finite")
+	rest := m.Math(graph.Fmod, m.Unary("abs", x), twice)
+	less := m.Binary("-", rest, y)
+	past := m.Select(m.LessEq(y, m.Binary("+", less, less)), m.Binary("-", less, y), less)
+	rest = m.Select(m.Less(y, m.Binary("+", rest, rest)), past, rest)
+	return m.Binary("*", m.Apply(graph.CopySign, m.float(1), x), rest)
 }
 
 func (m *machine) hypot(xs []num) num {

@@ -45,6 +45,17 @@ func (m *machine) accumulate(op string, xs []num) num {
 
 func (m *machine) sum(xs []num) num { return m.accumulate("+", xs) }
 
+func (m *machine) mean(xs []num) num { return m.Binary("/", m.sum(m.inexact(xs)), m.int(len(xs))) }
+
+func (m *machine) variance(xs []num) num {
+	mean, squares := m.mean(xs), m.inexact(xs)
+	for i, x := range squares {
+		x = m.Binary("-", x, mean)
+		squares[i] = m.Binary("*", x, x)
+	}
+	return m.mean(squares)
+}
+
 func (m *machine) inner(xs, ys []num) num {
 	m.Spend(2 * len(xs))
 	products := make([]num, len(xs))
@@ -106,9 +117,18 @@ func (m *machine) inexact(xs []num) []num {
 
 func defineReductions() {
 	for names, f := range map[string]func(*machine, []num) num{
-		"sum":      (*machine).sum,
-		"prod":     func(m *machine, xs []num) num { return m.accumulate("*", xs) },
-		"mean":     func(m *machine, xs []num) num { return m.Binary("/", m.sum(m.inexact(xs)), m.int(len(xs))) },
+		"sum":  (*machine).sum,
+		"prod": func(m *machine, xs []num) num { return m.accumulate("*", xs) },
+		"mean": (*machine).mean,
+		"var":  (*machine).variance,
+		"std":  func(m *machine, xs []num) num { return m.Numpy(graph.Sqrt, m.variance(xs)) },
+		"count_nonzero": func(m *machine, xs []num) num {
+			n := m.Const(number.Int64, 0)
+			for _, x := range xs {
+				n = m.Binary("+", n, numpyBool(m.Truth(x)))
+			}
+			return n
+		},
 		"min amin": extremeOf(graph.Min), "max amax": extremeOf(graph.Max),
 		"argmin": positionOf("<"), "argmax": positionOf(">"),
 		"any": logicalOf("|"), "all": logicalOf("&"),

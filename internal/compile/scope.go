@@ -10,6 +10,7 @@ type frame struct {
 	scope    *scope // nil at the top level
 	onReturn func(value)
 	onJump   func(*syntax.Jump)
+	onYield  func(value) // nil outside a generator function
 }
 
 // A scope holds the variables of one run of a function, class body or comprehension.
@@ -74,7 +75,7 @@ func (f *frame) load(name string) value {
 	if _, ok := whole(v); !ok { // a number keeps all its kinds, so that it merges with itself unchanged
 		v = f.narrow(v)
 	}
-	return f.ifBound(v, itself, func() value {
+	return f.ifBound(v, f.usable, func() value {
 		switch {
 		case s.class != nil:
 			return f.loadGlobal(name)
@@ -86,7 +87,7 @@ func (f *frame) load(name string) value {
 }
 
 func (m *machine) loadGlobal(name string) value {
-	return m.ifBound(m.globals.get(name), itself, func() value {
+	return m.ifBound(m.globals.get(name), m.usable, func() value {
 		if v := m.builtinNamed(name); v != nil {
 			return v
 		}
@@ -95,6 +96,14 @@ func (m *machine) loadGlobal(name string) value {
 		}
 		return m.fail("NameError", "name '%s' is not defined", name)
 	})
+}
+
+// usable refuses a value that may only be imported.
+func (m *machine) usable(v value) value {
+	if name, ok := v.(opaque); ok {
+		m.Refuse("%s", name)
+	}
+	return v
 }
 
 // checkAnnotations refuses an annotation that reads a missing name: it fails before Python 3.14 only.

@@ -68,6 +68,10 @@ func (m *machine) length(v value) num {
 			if v.kind == enumClass {
 				return m.length(v.members)
 			}
+		case *object:
+			n := m.integer(m.invoke(m.special(v, "__len__")))
+			m.Raise(m.Less(n, m.int(0)), "ValueError", "__len__() should return >= 0")
+			return n
 		case num, none:
 			m.fail("TypeError", "object of type '%s' has no len()", typeName(v))
 		}
@@ -158,6 +162,10 @@ func (m *machine) indexOne(v, key value) value {
 		return m.indexArray(v, key)
 	case *object:
 		return m.invoke(m.special(v, "__getitem__"), key)
+	case *interval:
+		if v.isConst() && !is[*slice](m.pick(key)) {
+			return m.intervalItem(v, m.int(m.position(key, int(m.intervalLength(v).Lo), "range object index out of range")))
+		}
 	case *hint:
 		return &hint{}
 	case *builtin:
@@ -211,59 +219,6 @@ func (m *machine) replaced(l *list, key, v value) tuple {
 	more, items := m.items(v), m.items(l)
 	at, start := m.positions(s, len(items))
 	return m.concat(items[:start], more, items[start+len(at):])
-}
-
-// sorted is a stable insertion sort, in which each comparison that depends on the input is a select.
-func (m *machine) sorted(v, key, reverse value) value {
-	op, all := "<", m.collect(m.unordered(v, key))
-	if m.flag(reverse) {
-		op = ">"
-	}
-	return m.split(func() value {
-		items := m.concat(m.pick(all).(tuple))
-		keys := slices.Clone(items)
-		for i := range keys {
-			keys[i] = m.keyOf(key, items[i])
-			m.escapeNaN(keys[i])
-		}
-		for i := range items {
-			for j := i; j > 0; j-- {
-				swap := m.truth(m.compare(op, keys[j], keys[j-1]))
-				if m.Spend(1); swap == m.Graph.Bool(false) {
-					break
-				}
-				for _, t := range []tuple{keys, items} {
-					t[j-1], t[j] = m.choose(swap, t[j], t[j-1]), m.choose(swap, t[j-1], t[j])
-				}
-			}
-		}
-		return items
-	})
-}
-
-func (m *machine) keyOf(key, item value) value {
-	if given(key) {
-		return m.invoke(key, item)
-	}
-	return item
-}
-
-// escapeNaN escapes where a sort key holds a NaN, since the order then depends on the algorithm.
-func (m *machine) escapeNaN(key value) {
-	m.split(func() value {
-		if x, ok := whole(key); ok {
-			m.Escape(m.IsNaN(x), "sorting with a NaN")
-		} else if key := plain(m.pick(key)); isSequence(key) {
-			for _, item := range m.items(key) {
-				m.escapeNaN(item)
-			}
-		} else if is[num](key) {
-			m.escapeNaN(key)
-		} else if !is[string](key) {
-			m.Refuse("sorting by a %s", typeName(key))
-		}
-		return nil
-	})
 }
 
 // find is the "index" method.

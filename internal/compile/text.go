@@ -161,12 +161,35 @@ func defineStrings() {
 	on("lower", "", func(_ *machine, s string, _ []value) value { return strings.ToLower(s) })
 	on("upper", "", func(_ *machine, s string, _ []value) value { return strings.ToUpper(s) })
 	on("strip", "", func(_ *machine, s string, _ []value) value { return strings.TrimFunc(s, isSpace) })
-	on("split", "", func(m *machine, s string, _ []value) value {
-		words := tuple{}
-		for word := range strings.FieldsFuncSeq(s, isSpace) {
-			words = append(words, word)
+	on("split", "sep?", func(m *machine, s string, a []value) value {
+		if !given(a[0]) {
+			return m.stringList(strings.FieldsFunc(s, isSpace))
+		} else if m.string(a[0]) == "" {
+			m.fail("ValueError", "empty separator")
 		}
-		return m.newList(words)
+		return m.stringList(strings.Split(s, m.string(a[0])))
+	})
+	on("splitlines", "", func(m *machine, s string, _ []value) value {
+		if s == "" || strings.ContainsAny(s, "\r\v\f\x1c\x1d\x1e") {
+			m.Refuse("splitlines of this string")
+		}
+		return m.stringList(strings.Split(strings.TrimSuffix(s, "\n"), "\n"))
+	})
+	on("startswith", "_", func(m *machine, s string, a []value) value { return m.bool(strings.HasPrefix(s, m.string(a[0]))) })
+	on("endswith", "_", func(m *machine, s string, a []value) value { return m.bool(strings.HasSuffix(s, m.string(a[0]))) })
+	on("count", "_", func(m *machine, s string, a []value) value { return m.int(strings.Count(s, m.string(a[0]))) })
+	on("find", "_", func(m *machine, s string, a []value) value { return m.int(strings.Index(s, m.string(a[0]))) })
+	on("index", "_", func(m *machine, s string, a []value) value {
+		i := strings.Index(s, m.string(a[0]))
+		if i < 0 {
+			m.fail("ValueError", "substring not found")
+		}
+		return m.int(i)
+	})
+	on("replace", "_ _", func(m *machine, s string, a []value) value {
+		old, with := m.string(a[0]), m.string(a[1])
+		m.allot(len(s) + strings.Count(s, old)*len(with))
+		return strings.ReplaceAll(s, old, with)
 	})
 	on("join", "_", func(m *machine, s string, a []value) value {
 		var parts tuple
@@ -194,6 +217,14 @@ func defineStrings() {
 		}
 		return m.concatenate(parts)
 	})
+}
+
+func (m *machine) stringList(words []string) *list {
+	items := make(tuple, len(words))
+	for i, word := range words {
+		items[i] = word
+	}
+	return m.newList(items)
 }
 
 func isSpace(r rune) bool { return unicode.IsSpace(r) || r >= 0x1c && r <= 0x1f }

@@ -97,7 +97,9 @@ func (m *machine) isInstance(v, t value) bool {
 	case tuple:
 		return slices.ContainsFunc(t, func(t value) bool { return m.isInstance(v, t) })
 	case *hint:
-		if t.union != nil {
+		if kinds := containers[t]; kinds != "" && (isBasic(v) || isNumpy(v)) {
+			return slices.Contains(strings.Fields(kinds), typeName(v))
+		} else if t.union != nil {
 			return slices.ContainsFunc(t.union, func(t value) bool { return is[none](t) && is[none](v) || !is[none](t) && m.isInstance(v, t) })
 		}
 	case *class:

@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -68,7 +69,19 @@ func defineUfuncs() {
 	ufunc("square", 1, func(m *machine, x []num) num { m.Inexact(x...); return m.Binary("*", x[0], x[0]) })
 	ufunc("minimum", 2, func(m *machine, x []num) num { return m.Extreme(graph.Min, x[0], x[1]) })
 	ufunc("maximum", 2, func(m *machine, x []num) num { return m.Extreme(graph.Max, x[0], x[1]) })
-	define("numpy.clip", "a a_min a_max", (*machine).clip)
+	define("numpy.clip", "a a_min? a_max? min= max=", func(m *machine, a []value) value {
+		if (a[1] != nil || a[2] != nil) && (a[1] == nil || a[2] == nil || a[3] != nil || a[4] != nil) {
+			m.Refuse("numpy.clip with these bounds")
+		}
+		return m.clip([]value{a[0], orElse(a[1], orElse(a[3], none{})), orElse(a[2], orElse(a[4], none{}))})
+	})
+	define("numpy.nan_to_num", "x nan= posinf= neginf=", (*machine).finite)
+	define("numpy.isin", "_ _", func(m *machine, a []value) value {
+		among := m.flatten(a[1])
+		return m.asArray(m.elementwise(func(x []num) num {
+			return numpyBool(m.anyOf(m.compare("==", among, x[0])))
+		}, m.asArray(a[0], nil)), nil)
+	})
 	define("numpy.where", "_ _ _", func(m *machine, a []value) value {
 		return m.asArray(m.elementwise(func(x []num) num {
 			k := number.Promote(x[1].Kind, x[2].Kind).Numpy()
@@ -95,6 +108,21 @@ func defineUfuncs() {
 			return boolean(m.allOf(m.compare("==", x, y)))
 		})
 	})
+}
+
+// finite is "nan_to_num".
+func (m *machine) finite(a []value) value {
+	return m.elementwise(func(xs []num) num {
+		x, largest := xs[0], math.MaxFloat64
+		if !x.Kind.IsFloat() {
+			return x
+		} else if x.Kind == number.Float32 {
+			largest = math.MaxFloat32
+		}
+		instead := func(v value, otherwise float64) num { return m.Cast(m.real(orElse(v, m.float(otherwise))), x.Kind) }
+		bound := m.Select(m.Less(x, m.float(0)), instead(a[3], -largest), instead(a[2], largest))
+		return m.Select(m.IsNaN(x), instead(a[1], 0), m.Select(m.IsInf(x), bound, x))
+	}, a[0])
 }
 
 func (m *machine) clip(a []value) value {

@@ -90,7 +90,7 @@ func (m *machine) scalar(v value) num {
 		if len(v.shape) == 0 {
 			return m.tensor(v).items[0]
 		}
-		m.Refuse("an array used as a number, which depends on the version of NumPy")
+		m.Refuse("an array used as a number, which newer versions of NumPy refuse; write .item() or [0]")
 	case none, tuple, *list, *dict:
 		m.fail("TypeError", "must be a real number, not %s", typeName(v))
 	}

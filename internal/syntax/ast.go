@@ -131,6 +131,12 @@ type (
 		Name  string
 		Value Expr
 	}
+	// A Yield may have no Value.
+	Yield struct {
+		Span
+		Value Expr
+		From  bool
+	}
 	// A Star is "*X".
 	Star struct {
 		Span
@@ -145,6 +151,7 @@ type (
 		Body           []Stmt
 		Scope          *Scope
 		Annotations    []string // the variables that its annotations read
+		Yields         bool     // it is a generator function
 	}
 	// A Param is a named parameter. Default may be nil.
 	Param struct {

@@ -62,9 +62,15 @@ func (c *converter) expr(n *node) Expr {
 		if c.scope.statements().kind != functionScope {
 			c.fail(n.start, "'%s' outside function", n.kind)
 		}
-		c.scope.statements().suspends = true
-		each(n.kids, c.expr)
-		return &Other{at, n.kind}
+		if n.kind == "await" {
+			each(n.kids, c.expr)
+			return &Other{at, n.kind}
+		} else if c.scope.kind == comprehensionScope {
+			c.scope.statements().yields = true
+			return &Other{at, "'yield' in a comprehension"}
+		}
+		c.scope.yields = true
+		return &Yield{at, c.optional(n, 0), n.find("from") != nil}
 	case "list_splat", "list_splat_pattern":
 		c.fail(n.start, "a starred expression cannot stand here")
 	}
@@ -168,7 +174,9 @@ func (c *converter) call(at Span, callee Expr, args *node) *Call {
 			seen[name] = true
 			call.Keywords = append(call.Keywords, Keyword{name, c.expr(arg.kids[1])})
 		case arg.kind == "dictionary_splat":
-			call.Keywords = append(call.Keywords, Keyword{"", c.expr(arg.kids[0])})
+			call.Keywords, seen[""] = append(call.Keywords, Keyword{"", c.expr(arg.kids[0])}), true
+		case seen[""]:
+			c.fail(arg.start, "positional argument follows keyword argument unpacking")
 		case len(call.Keywords) > 0 && arg.kind != "list_splat":
 			c.fail(arg.start, "positional argument follows keyword argument")
 		default:
@@ -244,8 +252,8 @@ func (c *converter) function(n *node, name string, params *node, body func() []S
 		}
 		f.Body = body()
 	})
-	if f.Scope = s.Scope; s.suspends || n.all[0].kind == "async" {
-		f.Body = []Stmt{&Other{f.Span, "a generator function or coroutine"}}
+	if f.Scope, f.Yields = s.Scope, s.yields; n.all[0].kind == "async" {
+		f.Body, f.Yields = []Stmt{&Other{f.Span, "a coroutine"}}, false
 	}
 	return f
 }
@@ -282,8 +290,14 @@ func (c *converter) parameters(f *Func, params *node) (names []*node) {
 				f.Params[i].PositionOnly = true
 			}
 		case "keyword_separator":
+			if keywordOnly || n == params.last() {
+				c.fail(n.start, "invalid syntax: a bare '*' must stand once, before named parameters")
+			}
 			keywordOnly = true
 		case "list_splat_pattern":
+			if keywordOnly {
+				c.fail(n.start, "invalid syntax: '*' may appear only once among parameters")
+			}
 			f.Rest, keywordOnly, names = c.name(n.kids[0]), true, append(names, n.kids[0])
 		case "dictionary_splat_pattern":
 			f.Keywords, names = c.name(n.kids[0]), append(names, n.kids[0])

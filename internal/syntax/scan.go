@@ -134,7 +134,7 @@ func (s *scanner) checkIndent(level indent, opensBlock bool) {
 // code scans up to one of the stops, inside the bracket at offset open (-1 for none).
 // It returns the last byte that was not blank.
 func (s *scanner) code(stops string, open int) (last byte) {
-	for {
+	for run := 0; ; {
 		switch c := s.peek(); {
 		case c == 0 && open >= 0:
 			s.fail(open, "'%c' was never closed", s.Text[open])
@@ -152,6 +152,14 @@ func (s *scanner) code(stops string, open int) (last byte) {
 			}
 			s.endLine(' ')
 		default:
+			if c == ',' || c == ';' {
+				run = 0
+			} else if run == 0 || !isWordByte(c) || !isWordByte(s.Text[s.at-1]) {
+				run++
+			}
+			if run > maxRun {
+				s.fail(s.at, "an expression is longer than the limit of %d tokens", maxRun)
+			}
 			s.token(c, open)
 			last = c
 		}

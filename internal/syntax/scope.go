@@ -32,7 +32,7 @@ type scope struct {
 	read      map[string]bool
 	nonlocals []*Name // declared here or further in, and not yet found
 	loops     int
-	suspends  bool // it has a "yield"
+	yields    bool
 }
 
 func newScope(parent *scope, kind scopeKind) *scope {

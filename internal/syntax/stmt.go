@@ -166,6 +166,9 @@ func (c *converter) try(n *node) Stmt {
 		try.Handlers = append(try.Handlers, c.handler(clause))
 	}
 	try.Else, try.Finally = c.suite(n.find("else_clause")), c.suite(n.find("finally_clause"))
+	if len(try.Handlers) == 0 && (n.find("finally_clause") == nil || n.find("else_clause") != nil) {
+		c.fail(n.start, "invalid syntax: this 'try' needs an 'except'")
+	}
 	if n.find("except_group_clause") != nil {
 		return &Other{try.Span, "'except*'"}
 	}

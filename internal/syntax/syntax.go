@@ -20,6 +20,8 @@ const (
 	MaxNesting = 100
 	// MaxDepth limits the depth of the tree, where a sum of n terms or a chain of n "elif" counts n.
 	MaxDepth = 2000
+	// maxRun limits the tokens between two commas, so that a huge chain is refused before it is parsed.
+	maxRun = 25 * MaxDepth
 
 	byteOrderMark = "\ufeff"
 )

@@ -59,6 +59,11 @@ var invalid = map[string]string{
 	"*a, *b = c":                       "1:5: multiple starred",
 	"x = *a":                           "1:5: a starred expression",
 	"a, b += 1":                        "1:1: a tuple cannot be the target",
+	"f(**a, *b)":                       "1:8: positional argument follows",
+	"def f(a, *): pass":                "1:10: invalid syntax: a bare '*'",
+	"def f(*a, *b): pass":              "1:11: invalid syntax: '*' may appear only once",
+	"try: a\nb = 1":                    "invalid syntax",
+	"try: a\nelse: b\nfinally: c":      "invalid syntax",
 	"x := 1":                           "1:1: invalid syntax",
 	"x = lambda":                       "1:",
 	"x = 1\nelse: 2":                   "2:1: invalid syntax",
@@ -93,7 +98,6 @@ func TestInvalid(t *testing.T) {
 
 func TestCPythonAgreesWithTheTables(t *testing.T) {
 	const script = `import sys
-assert sys.version_info >= (3, 12)
 for i, text in enumerate(sys.argv[2:]):
     try:
         ok = bool(compile(text.encode("utf-8", "surrogateescape"), "m.py", "exec"))
@@ -101,13 +105,17 @@ for i, text in enumerate(sys.argv[2:]):
         ok = False
     if ok != (sys.argv[1] == "valid"):
         print(ascii(text))`
+	python := testenv.Python(t)
+	if exec.CommandContext(t.Context(), python, "-c", "import sys; sys.exit(sys.version_info < (3, 12))").Run() != nil && !testenv.All() {
+		t.Skip("needs Python 3.12")
+	}
 	var wrong []string
 	for text := range invalid {
 		wrong = append(wrong, text)
 	}
 	for name, texts := range map[string][]string{"valid": valid, "invalid": wrong} {
 		args := append([]string{"-W", "ignore", "-c", script, name}, texts...)
-		if out, err := exec.CommandContext(t.Context(), testenv.Python(t), args...).CombinedOutput(); err != nil || len(out) > 0 {
+		if out, err := exec.CommandContext(t.Context(), python, args...).CombinedOutput(); err != nil || len(out) > 0 {
 			t.Errorf("these are not %s: %s (%v)", name, out, err)
 		}
 	}
@@ -117,6 +125,7 @@ func TestLongChainsAreRefused(t *testing.T) {
 	const n = 2 * syntax.MaxDepth
 	for _, text := range []string{
 		"x = 1" + strings.Repeat("+1", n), "x = " + strings.Repeat("-", n) + "1", "if a: b\n" + strings.Repeat("elif a: b\n", n),
+		"x = 1" + strings.Repeat("+1", source.MaxSize/3),
 	} {
 		if err := parse(text); err == nil || !strings.Contains(err.Error(), "limit") {
 			t.Errorf("%.20q: %v", text, err)

@@ -2,6 +2,7 @@ package number
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/ringfence/ringfence/internal/graph"
 )
@@ -214,7 +215,36 @@ func (a Arith) bitwise(op string, x, y Number) Number {
 		return a.checked(a.Const(x.Kind, float64(map[string]int64{"&": i & j, "|": i | j, "^": i ^ j}[op])))
 	case known && op == "&" && j >= 0 && j&(j+1) == 0:
 		return a.divide("%", x, a.Const(x.Kind, right+1))
+	case op == "<<" || op == ">>":
+		return a.integers(map[string]string{"<<": "*", ">>": "//"}[op], x, a.integerPower(a.Const(x.Kind, 2), y))
 	}
-	a.Refuse("%s between integers that depend on the input", op)
-	return x
+	common := a.commonBits(x, y)
+	if op == "&" {
+		return common
+	}
+	either := a.integers("+", a.integers("-", x, common), y)
+	if op == "|" {
+		return either
+	}
+	return a.integers("-", either, common)
+}
+
+// commonBits is "&", bit by bit. Above the width, both numbers only repeat their signs.
+func (a Arith) commonBits(x, y Number) Number {
+	size := max(x.abs().Hi, y.abs().Hi)
+	for _, z := range []Number{x, y} {
+		if z.Lo >= 0 {
+			size = min(size, z.Hi)
+		}
+	}
+	width := bits.Len64(uint64(size))
+	integer := func(n int64) Number { return a.Const(Int, float64(n)) }
+	has := func(z Number, i int) *graph.Node {
+		return a.Truth(a.divide("%", a.divide("//", z.As(Int), integer(1<<i)), integer(2)))
+	}
+	sum := a.Select(a.And(a.Less(x, integer(0)), a.Less(y, integer(0))), integer(-1<<width), integer(0))
+	for i := range width {
+		sum = a.Apply(graph.Add, sum, a.Select(a.And(has(x, i), has(y, i)), integer(1<<i), integer(0)))
+	}
+	return sum.As(x.Kind)
 }
