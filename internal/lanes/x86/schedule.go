@@ -12,7 +12,7 @@ type task struct {
 // the divider at once. The processor then finds several independent chains within its reach.
 // Moving instructions further, by a model of latencies, gains no more than it loses in spills.
 func schedule(values []vector.Value, vectors int) []task {
-	const turn, lag = 3, 4
+	const turn, lag = 2, 5
 	tasks := make([]task, 0, len(values)*vectors)
 	for start := 0; len(tasks) < cap(tasks); start += turn {
 		for u := range vectors {
