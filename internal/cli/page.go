@@ -45,7 +45,7 @@ func printable(text string) string {
 }
 
 func (p *page) engine(s ringfence.Subject) {
-	if s.EngineNote == "" {
+	if s.EngineNote == "" || s.EngineNote == s.WorldNote { // the model may be the world itself
 		p.line("engine\t%s", s.Engine)
 	} else {
 		p.line("engine\t%s, because of %s", s.Engine, s.EngineNote)

@@ -84,6 +84,7 @@ func World(ctx context.Context, s Script, o Options) (Loaded, sim.Spec, error) {
 		return Loaded{}, spec, err
 	}
 	loaded, err := interpret(ctx, s, spec.Signature, o, why)
+	loaded.Note = "it runs in CPython, because of " + loaded.Note
 	return loaded, spec, err
 }
 
