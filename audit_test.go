@@ -9,6 +9,7 @@ import (
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/gate"
 	"github.com/ringfence/ringfence/internal/shape"
+	"github.com/ringfence/ringfence/internal/testenv"
 )
 
 const freeze = "        return [x, y, 0.0, 0.0]"
@@ -43,6 +44,9 @@ func TestVerdicts(t *testing.T) {
 				w, m = edited(t, tc.world, tc.old, tc.model)
 			} else if tc.model != "truth" {
 				m = must(w.OpenModel(t.Context(), tc.model))(t)
+			}
+			if tc.verdict == ringfence.Tolerable && !testenv.All() { // it takes hundreds of episodes of each planner
+				tc.options.Planners = []string{"shooting"}
 			}
 			r := must(ringfence.Audit(t.Context(), w, m, tc.options))(t)
 			if r.Verdict != tc.verdict || tc.class != "" && r.Class != tc.class {

@@ -77,7 +77,8 @@ func (s *section) gather(ctx context.Context) (err error) {
 	if s.random, err = rollout.Paths(ctx, w, s.Seed, min(s.Gate.Rollouts, ringfence.SmallGate, 1+4000/w.Horizon)); err != nil {
 		return err
 	}
-	s.Clusters, s.Parting, s.Sources = s.clusters(), s.parting(), s.listings()
+	s.Clusters = s.clusters()
+	s.Parting, s.Sources = s.parting(), s.listings()
 	for _, step := range []func(context.Context) error{s.drawMap, s.drawCharts, s.senseShape} {
 		if err := step(ctx); err != nil {
 			return err
