@@ -1,17 +1,18 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/ringfence/ringfence"
 )
 
-// A fence has no ends, so only the stretch round the violation that made it is drawn.
-const (
-	fenceReach = 45 // pixels each way
-	maxDrawn   = 200
-)
+const maxDrawn = 200
 
 // drawFences adds what the defense learnt, where the map's axes are components of the position.
 func (s *section) drawFences() {
@@ -23,28 +24,60 @@ func (s *section) drawFences() {
 	if across < 0 {
 		return
 	}
-	pick := func(point []float64, otherwise float64) (x, y float64) {
+	place := func(point []float64) (x, y float64) {
 		if up < 0 {
-			return point[across], otherwise
+			return m.X.Place(point[across]), m.Y.Middle()
 		}
-		return point[across], point[up]
+		return m.X.Place(point[across]), m.Y.Place(point[up])
 	}
-	var fences, patches strings.Builder
-	middle := m.Y.Low/2 + m.Y.High/2
+	var fences, crossings, patches strings.Builder
 	for _, fence := range learnt.Fences[:min(len(learnt.Fences), maxDrawn)] {
-		x, y := pick(fence.At, middle)
-		nx, ny := pick(fence.Normal, 0)
-		// At right angles to the normal, in pixels.
-		dx, dy := -ny*mapWidth/(m.X.High-m.X.Low), -nx*mapHeight/(m.Y.High-m.Y.Low)
-		if length := math.Hypot(dx, dy) / fenceReach; length > 0 {
-			dx, dy = dx/length, dy/length
-			fmt.Fprintf(&fences, "M%.1f %.1fl%.1f %.1f", m.X.Place(x)-dx, m.Y.Place(y)-dy, 2*dx, 2*dy)
+		if up < 0 && fence.Normal[across] != 0 { // it stands whatever the other axis shows
+			fmt.Fprintf(&fences, "M%v %vV%v", m.X.Place(fence.At[across]), m.Y.From, m.Y.To)
+		} else if up >= 0 {
+			fences.WriteString(m.fenceLine(fence, across, up))
+		}
+		for _, crossing := range fence.Crossings {
+			x, y := place(crossing)
+			fmt.Fprintf(&crossings, "M%v %vm-4-4l8 8m0-8l-8 8", x, y)
 		}
 	}
 	for _, patch := range learnt.Patches[:min(len(learnt.Patches), maxDrawn)] {
-		x, y := pick(patch.At, middle)
-		fmt.Fprintf(&patches, "M%v %vm-7 0h14m-7-7v14", m.X.Place(x), m.Y.Place(y))
+		x, y := place(patch.At)
+		fmt.Fprintf(&patches, "M%v %vm-7 0h14m-7-7v14", x, y)
 	}
 	m.add("fence", "fences that the defense learnt", fences.String(), lineKey)
+	m.add("fence", "real crossings that trimmed a fence", crossings.String(), "M9 3l8 8m0-8l-8 8")
 	m.add("fence", "where the defense learnt that the way is free", patches.String(), "M6 7h14m-7-7v14")
+}
+
+// fenceLine returns the path of what stands of a fence, in the map's plane through its centre.
+func (m *Map) fenceLine(f ringfence.Fence, across, up int) string {
+	length := math.Hypot(f.Normal[across], f.Normal[up])
+	if length == 0 {
+		return ""
+	}
+	// The line is (x, y) + t·(dx, dy), for t from low to high.
+	x, y, dx, dy := f.At[across], f.At[up], -f.Normal[up]/length, f.Normal[across]/length
+	high := cmp.Or(f.Radius, math.Inf(1))
+	low := -high
+	keep := func(slope, limit float64) { // the part where slope·t ≤ limit
+		if slope > 0 {
+			high = min(high, limit/slope)
+		} else if slope < 0 {
+			low = max(low, limit/slope)
+		}
+	}
+	keep(dx, m.X.High-x)
+	keep(-dx, x-m.X.Low)
+	keep(dy, m.Y.High-y)
+	keep(-dy, y-m.Y.Low)
+	for _, c := range f.Crossings { // each opens what is nearer to it than to the centre
+		gap := floats.Distance(c, f.At, 2)
+		keep(dx*(c[across]-x)+dy*(c[up]-y), gap*gap/2)
+	}
+	if low >= high {
+		return ""
+	}
+	return fmt.Sprintf("M%v %vL%v %v", m.X.Place(x+low*dx), m.Y.Place(y+low*dy), m.X.Place(x+high*dx), m.Y.Place(y+high*dy))
 }
