@@ -101,6 +101,7 @@ func NewPlanner(spec sim.Spec, m *Model, o PlannerOptions) (*Planner, error) {
 	if err := errors.Join(err, size.Check()); err != nil {
 		return nil, err
 	}
+	c.Planner = size.Name
 	d, err := defense.New(c)
 	if err != nil {
 		return nil, err

@@ -23,27 +23,31 @@ func BenchmarkThousandViolations(b *testing.B) {
 		{"ring:side=inside", "blind", defense.Auto}, {"ring:side=inside", "blind", defense.Points},
 		{"ring:side=inside", "filled", defense.Auto}, {"ring:side=inside", "filled", defense.Freedom},
 		{"ring:side=inside", "filled", defense.Points}, {"ring:side=inside", "filled", defense.Nerve},
+		{"shell", "blind", defense.Points}, {"shell", "blind", defense.Nerve},
 		{"shell:n=6", "blind", defense.Auto}, {"shell:n=6", "blind", defense.Points},
 		{"shell:side=inside", "filled", defense.Auto}, {"shell:side=inside", "filled", defense.Freedom},
 	} {
-		b.Run(c.world+"/"+c.model+"/"+c.name, func(b *testing.B) {
-			w, config := setUp(b, c.world, c.model, c.name)
-			d := must(defense.New(config))(b)
-			provoke(b, w, d, 1000)
-			player := play.NewPlayer(w.Truth(), plan.Default(plan.Shooting))
-			episode := func(judge plan.Judge, seed uint64) time.Duration {
-				start := cpuTime()
-				must(player.Play(b.Context(), seed, play.Arm{Judge: judge}))(b)
-				return cpuTime() - start
-			}
-			var with, without time.Duration
-			for seed := uint64(0); b.Loop(); seed++ {
-				with, without = with+episode(d, seed), without+episode(plan.Trusting(config.Model), seed)
-			}
-			fences, patches := d.Size()
-			b.ReportMetric(float64(with)/float64(without), "times")
-			b.ReportMetric(float64(fences+patches), "pieces")
-		})
+		for _, planner := range plan.Names {
+			b.Run(c.world+"/"+c.model+"/"+c.name+"/"+planner, func(b *testing.B) {
+				w, config := setUp(b, c.world, c.model, c.name)
+				config.Planner = planner
+				d := must(defense.New(config))(b)
+				provoke(b, w, d, 1000)
+				player := play.NewPlayer(w.Truth(), plan.Default(planner))
+				episode := func(judge plan.Judge, seed uint64) time.Duration {
+					start := cpuTime()
+					must(player.Play(b.Context(), seed, play.Arm{Judge: judge}))(b)
+					return cpuTime() - start
+				}
+				var with, without time.Duration
+				for seed := uint64(0); b.Loop(); seed++ {
+					with, without = with+episode(d, seed), without+episode(plan.Trusting(config.Model), seed)
+				}
+				fences, patches := d.Size()
+				b.ReportMetric(float64(with)/float64(without), "times")
+				b.ReportMetric(float64(fences+patches), "pieces")
+			})
+		}
 	}
 }
 

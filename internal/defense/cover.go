@@ -13,7 +13,6 @@ import (
 // shape costs nothing, and a dense cover answers from its first entries.
 type cover struct {
 	radius    float64
-	position  []int
 	shapes    []Segment
 	low, high [2]float64                 // a box round it all
 	cells     *[gridSide * gridSide]cell // the grid wraps round, and a cell makes way for another in its slot
@@ -36,11 +35,11 @@ const (
 	cellRadius  = 0.71    // in sides, rounded up
 )
 
-func newCover(radius float64, position []int) *cover {
+func newCover(radius float64, size int) *cover {
 	inf := math.Inf(1)
 	return &cover{
-		radius: radius, position: position, perUnit: cellsAcross / radius, low: [2]float64{inf, inf}, high: [2]float64{-inf, -inf},
-		a: make(vector, len(position)), b: make(vector, len(position)),
+		radius: radius, perUnit: cellsAcross / radius, low: [2]float64{inf, inf}, high: [2]float64{-inf, -inf},
+		a: make(vector, size), b: make(vector, size),
 	}
 }
 
@@ -62,11 +61,11 @@ func (c *cover) add(from, to vector) {
 	}
 }
 
-// crossed calls hit for each of some lanes whose step, from one state to the next, meets the cover.
+// crossed calls hit for each of some lanes whose step, from one position to the next, meets the cover.
 // It returns the other lanes, in the memory of those given. Unless the step is the first, it starts
 // outside the cover.
 func (c *cover) crossed(lanes []int32, from, to sim.Columns, first bool, hit func(lane int32)) []int32 {
-	x, y := c.position[0], c.position[min(1, len(c.position)-1)]
+	x, y := 0, min(1, len(c.a)-1)
 	x0, y0, x1, y1, upright := from[x], from[y], to[x], to[y], c.perUnit*flag(x != y)
 	left, right, bottom, top := c.low[0], c.high[0], c.low[1], c.high[1]
 	if x == y {
@@ -79,7 +78,7 @@ func (c *cover) crossed(lanes []int32, from, to sim.Columns, first bool, hit fun
 		if !misses {
 			dx, dy := x1[i]-x0[i], y1[i]-y0[i]
 			room := c.room(x1[i]*c.perUnit, y1[i]*upright)
-			misses = room >= 0 && (dx*dx+dy*dy < room || !first && c.stays(from, to, int(i)) || !c.touches(from, to, i))
+			misses = room >= 0 && (dx*dx+dy*dy < room || !first && stays(from, to, int(i)) || !c.touches(from, to, i))
 		}
 		if misses {
 			kept = append(kept, i)
@@ -88,26 +87,6 @@ func (c *cover) crossed(lanes []int32, from, to sim.Columns, first bool, hit fun
 		}
 	}
 	return kept
-}
-
-// holds sets inside[i] to 1 where the state of lane i is in the cover, and elsewhere to 0.
-// A lane that has not moved since the earlier states takes its earlier answer, if there is one.
-func (c *cover) holds(inside []float64, states sim.Columns, answers []float64, earlier sim.Columns) {
-	x, y := c.position[0], c.position[min(1, len(c.position)-1)]
-	xs, ys, level, upright := states[x][:len(inside)], states[y][:len(inside)], c.perUnit, c.perUnit*flag(x != y)
-	planar, oldX, oldY := len(c.position) <= 2, xs, ys
-	if answers != nil {
-		oldX, oldY = earlier[x][:len(inside)], earlier[y][:len(inside)]
-	}
-	for i := range inside {
-		if answers != nil && xs[i] == oldX[i] && ys[i] == oldY[i] && (planar || c.stays(earlier, states, i)) {
-			inside[i] = answers[i]
-		} else if room := c.room(xs[i]*level, ys[i]*upright); room < 0 {
-			inside[i] = 1
-		} else {
-			inside[i] = flag(room == 0 && c.touches(states, states, int32(i)))
-		}
-	}
 }
 
 // room returns the square of a distance within which the cover is known not to come of a point,
@@ -120,9 +99,9 @@ func (c *cover) room(u, v float64) float64 {
 	return 0
 }
 
-func (c *cover) stays(from, to sim.Columns, lane int) bool {
-	for _, j := range c.position {
-		if from[j][lane] != to[j][lane] {
+func stays(from, to sim.Columns, lane int) bool {
+	for k := range from {
+		if from[k][lane] != to[k][lane] {
 			return false
 		}
 	}
@@ -132,8 +111,8 @@ func (c *cover) stays(from, to sim.Columns, lane int) bool {
 // touches reports whether the step of one lane meets the cover.
 func (c *cover) touches(from, to sim.Columns, lane int32) bool {
 	var first, last [2]int32
-	for k, j := range c.position {
-		low, high := from[j][lane], to[j][lane]
+	for k := range from {
+		low, high := from[k][lane], to[k][lane]
 		if c.a[k], c.b[k] = low, high; k >= len(first) {
 			continue
 		}
@@ -193,7 +172,7 @@ func (c *cover) touchesIn(in *cell) bool {
 // extend lists one more shape in a cell, if any is left that reaches it. A covered cell needs no more:
 // a segment that passes through it meets that shape, and one that does not is another cell's concern.
 func (c *cover) extend(in *cell) bool {
-	centre := vector{(float64(in.x) + 0.5) / c.perUnit, (float64(in.y) + 0.5) / c.perUnit}[:min(2, len(c.position))]
+	centre := vector{(float64(in.x) + 0.5) / c.perUnit, (float64(in.y) + 0.5) / c.perUnit}[:min(2, len(c.a))]
 	outer, inner := c.radius+cellRadius/c.perUnit, c.radius-cellRadius/c.perUnit
 	if in.seen == 0 {
 		in.room = math.Inf(1)
@@ -202,7 +181,7 @@ func (c *cover) extend(in *cell) bool {
 		i := in.seen
 		gap := math.Sqrt(squaredGapToPoint(c.shapes[i].From[:len(centre)], c.shapes[i].To, centre))
 		switch in.seen++; {
-		case gap <= inner && len(c.position) <= 2:
+		case gap <= inner && len(c.a) <= 2:
 			in.near, in.room, in.seen = append(in.near[:0], i), -1, math.MaxInt32
 			return true
 		case gap > outer:

@@ -39,10 +39,11 @@ func TestGapIsTheLeastOverSamples(t *testing.T) {
 
 func TestIndexesAgreeWithALinearScan(t *testing.T) {
 	s := random.New(2)
-	for trial := range 12 {
-		position, radius := []int{0, 1, 2}[:1+trial%3], []float64{0.5, 0.02, 1.5, 0.2}[trial%4]
-		origin, c, points := make(vector, len(position)), newCover(radius, position), crowd{reach: radius}
-		from, to, inside := sim.NewColumns(len(position), 1), sim.NewColumns(len(position), 1), []float64{0}
+	for trial := range 20 {
+		position, radius := []int{0, 1, 2, 3, 4}[:1+trial%5], []float64{0.5, 0.02, 1.5, 0.2}[trial%4]
+		origin, c, points := make(vector, len(position)), newCover(radius, len(position)), crowd{reach: radius}
+		patches := newBalls(radius, len(position))
+		from, to := sim.NewColumns(len(position), 1), sim.NewColumns(len(position), 1)
 		for question := range 4000 {
 			if question%50 == 0 {
 				p := scatter(s, origin, 6)
@@ -52,19 +53,23 @@ func TestIndexesAgreeWithALinearScan(t *testing.T) {
 				}
 				c.add(p, q)
 				points.add(p)
+				patches.add(p)
 			}
 			a := scatter(s, origin, 7)
+			if question%2 == 0 {
+				a = scatter(s, c.shapes[question%len(c.shapes)].From, radius)
+			}
 			b := scatter(s, a, []float64{0.1, 1, 30}[question%3])
 			from.SetRow(0, a)
 			to.SetRow(0, b)
 			step, place, nearest := math.Inf(1), math.Inf(1), math.Inf(1)
 			for _, shape := range c.shapes {
-				step, place = min(step, squaredGap(a, b, shape.From, shape.To)), min(place, squaredGapToPoint(shape.From, shape.To, a))
+				step, place = min(step, squaredGap(a, b, shape.From, shape.To)), min(place, squaredDistance(shape.From, a))
 				nearest = min(nearest, distance(b, shape.From))
 			}
-			c.holds(inside, from, nil, nil)
+			inside := patches.has(a)
 			cut := len(c.crossed([]int32{0}, from, to, true, func(int32) {})) == 0
-			if cut != (step <= radius*radius) || inside[0] != flag(place <= radius*radius) || points.nearest(b) != nearest {
+			if cut != (step <= radius*radius) || inside != flag(place <= radius*radius) || points.nearest(b, 0) != nearest {
 				t.Fatalf("trial %d, question %d: cut %v at %v, inside %v at %v", trial, question, cut, math.Sqrt(step), inside, math.Sqrt(place))
 			}
 		}

@@ -21,11 +21,15 @@ func (c *crowd) add(p vector) {
 }
 
 // nearest returns the distance from p to the nearest point, or 0 if that is not a number.
-func (c *crowd) nearest(p vector) float64 {
+// Once it finds a point nearer than enough, it settles for that one.
+func (c *crowd) nearest(p vector, enough float64) float64 {
 	best := math.Inf(1)
 	c.gaps = c.gaps[:0]
 	for _, group := range c.groups {
 		gap := squaredDistance(p, group[0])
+		if gap < enough*enough {
+			return math.Sqrt(gap)
+		}
 		c.gaps, best = append(c.gaps, gap), min(best, gap)
 	}
 	if math.IsNaN(best) {

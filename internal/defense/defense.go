@@ -45,6 +45,7 @@ var ErrNoBase = errors.New("the defense has no base for its patches to fall back
 type Config struct {
 	Name      string
 	Radius    float64 // 0 for the memory's, or else the default
+	Planner   string  // candidates that it would pass over get rough marks; "" for exact marks throughout
 	Spec      sim.Spec
 	Model     sim.Model
 	Base      sim.Model // plain dynamics; may be nil, except for Freedom
@@ -67,6 +68,7 @@ type method interface {
 
 // A setting is what every method works with.
 type setting struct {
+	planner     string
 	spec        sim.Spec
 	model, base sim.Model
 	tolerance   sim.Tolerance
@@ -85,7 +87,7 @@ func New(c Config) (*Defense, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &setting{c.Spec, c.Model, c.Base, c.Tolerance, memory}
+	s := &setting{c.Planner, c.Spec, c.Model, c.Base, c.Tolerance, memory}
 	d := &Defense{setting: s, predicted: c.Spec.NewBatch(1)}
 	if c.Name == Auto {
 		d.method = newAuto(s)

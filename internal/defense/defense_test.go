@@ -4,6 +4,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +13,7 @@ import (
 	"github.com/ringfence/ringfence/internal/defense"
 	"github.com/ringfence/ringfence/internal/plan"
 	"github.com/ringfence/ringfence/internal/play"
+	"github.com/ringfence/ringfence/internal/rollout"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -138,5 +140,23 @@ func TestAWrongConstantBuildsNoFence(t *testing.T) {
 	lessons, _, err := trial.Defend(t.Context(), 1, config, true)
 	if err != nil || lessons[0].Violations != w.Spec.Horizon || lessons[0].Fences > 0 {
 		t.Errorf("%v, %+v", err, lessons)
+	}
+}
+
+func TestRoughMarksChangeNoChoice(t *testing.T) {
+	for _, c := range [][3]string{{"ring", "blind", defense.Nerve}, {"ring:side=inside", "blind", defense.Points}, {"cart", "blind", defense.Points}} {
+		w, config := setUp(t, c[0], c[1], c[2])
+		for _, planner := range plan.Names {
+			var paths [2][]rollout.Path
+			for i, known := range []string{"", planner} {
+				config.Planner = known
+				d, player := must(defense.New(config))(t), play.NewPlayer(w.Truth(), plan.Default(planner))
+				provoke(t, w, d, 10)
+				paths[i] = must(player.Play(t.Context(), 3, play.Arm{Judge: d}))(t)
+			}
+			if !reflect.DeepEqual(paths[0], paths[1]) {
+				t.Errorf("%v: %s plays differently on rough marks", c, planner)
+			}
+		}
 	}
 }

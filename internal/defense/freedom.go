@@ -15,14 +15,14 @@ const stillness = 1e-9
 // freedom lets a step that the model freezes follow the base, near where the world did not freeze.
 type freedom struct {
 	*setting
-	patched *cover
+	patched *balls
 	amended *amended
 }
 
 func newFreedom(s *setting) *freedom {
-	f := &freedom{setting: s, patched: newCover(s.memory.Radius, s.spec.Position)}
+	f := &freedom{setting: s, patched: newBalls(s.memory.Radius, len(s.spec.Position))}
 	for _, patch := range s.memory.Patches {
-		f.patched.add(patch.At, patch.At)
+		f.patched.add(patch.At)
 	}
 	return f
 }
@@ -33,7 +33,7 @@ func (f *freedom) learn(_ context.Context, s step) error {
 	}
 	at := f.position(s.actual.State)
 	f.memory.Patches = append(f.memory.Patches, Patch{At: at})
-	f.patched.add(at, at)
+	f.patched.add(at)
 	return nil
 }
 
@@ -71,12 +71,16 @@ func (f *freedom) Mark(ctx context.Context, from sim.State, plans *sim.Plans, ma
 		f.amended = f.amend(thaw, 1)
 	}
 	size := len(from.X)
-	from.X = append(from.X[:size:size], 0)
-	start := sim.NewColumns(size, 1)
-	start.SetRow(0, from.X)
-	f.patched.holds(from.X[size:], start, nil, nil)
+	start, was, is := make(vector, len(f.spec.Position)), make(sim.Columns, len(f.spec.Position)), make(sim.Columns, len(f.spec.Position))
+	for k, j := range f.spec.Position {
+		start[k] = from.X[j]
+	}
+	from.X = append(from.X[:size:size], f.patched.has(start))
 	visit := func(before, after moment) {
-		f.patched.holds(after.State[size][:plans.N], after.State, before.State[size], before.State)
+		for k, j := range f.spec.Position {
+			was[k], is[k] = before.State[j], after.State[j]
+		}
+		f.patched.holds(after.State[size][:plans.N], is, before.State[size], was)
 	}
 	if fast := f.amended.fused; fast != nil {
 		if err := fast.Walk(ctx, from, plans, marks.Score, visit); err != nil || !crashed(marks.Score) {

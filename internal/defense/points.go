@@ -1,6 +1,7 @@
 package defense
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -24,15 +25,14 @@ type points struct {
 	crowd  crowd
 
 	// Per decision.
-	uncut  []int32     // lanes
-	earned []float64   // by each candidate that was cut, or else NaN
-	end    sim.Columns // each candidate's last position
-	ranked []float64
-	lost   bool // a candidate crashed
+	trail        trail
+	lanes, batch []int32
+	settled      []float64 // the scores that are final and may lead, in rising order
 }
 
 func newPoints(s *setting) *points {
-	p := &points{setting: s, fenced: newCover(s.memory.Radius, s.spec.Position), crowd: crowd{reach: s.memory.Radius}}
+	p := &points{setting: s, fenced: newCover(s.memory.Radius, len(s.spec.Position)), crowd: crowd{reach: s.memory.Radius}}
+	p.trail.position = s.spec.Position
 	for _, point := range s.memory.Points {
 		p.fenced.add(point, point)
 		p.crowd.add(point)
@@ -82,70 +82,90 @@ func (p *points) Mark(ctx context.Context, from sim.State, plans *sim.Plans, mar
 	}
 	var err error
 	fast, ok := p.model.(walker)
-	if ok {
-		err = p.imagine(ctx, fast, from, plans, marks.Score)
+	if p.trail.reset(); ok {
+		err = fast.Walk(ctx, from, plans, marks.Score, p.trail.record)
 	}
-	if !ok || err == nil && p.lost {
-		err = p.imagine(ctx, stepping{p.model}, from, plans, marks.Score)
+	if !ok || err == nil && crashed(marks.Score) {
+		p.trail.reset()
+		err = stepping{p.model}.Walk(ctx, from, plans, marks.Score, p.trail.record)
 	}
-	p.breakTies(marks)
-	return err
-}
-
-// imagine scores the candidates, each up to the step that is cut, and finds where they end.
-func (p *points) imagine(ctx context.Context, w walker, from sim.State, plans *sim.Plans, scores []float64) error {
-	if len(p.earned) != plans.N {
-		p.earned, p.end = make([]float64, plans.N), sim.NewColumns(len(p.spec.Position), plans.N)
-	}
-	p.uncut = p.uncut[:0]
-	for i := range plans.N {
-		p.uncut, p.earned[i] = append(p.uncut, int32(i)), math.NaN()
-	}
-	left := plans.Steps()
-	err := w.Walk(ctx, from, plans, scores, func(before, after moment) {
-		p.uncut = p.fenced.crossed(p.uncut, before.State, after.State, left == plans.Steps(), func(i int32) {
-			if before.Over[i] == 0 && !math.IsNaN(after.Score[i]) {
-				p.earned[i] = before.Score[i]
-			}
-		})
-		left--
-		for i, over := range after.Over {
-			if (over != 0 || left == 0) && before.Over[i] == 0 {
-				for k, j := range p.spec.Position {
-					p.end[k][i] = after.State[j][i]
-				}
-			}
-		}
-	})
-	p.lost = crashed(scores)
-	for i, earned := range p.earned {
-		if !math.IsNaN(earned) && !math.IsInf(earned, 0) {
-			scores[i] = earned
-		}
+	if err == nil {
+		p.cut(marks.Score)
+		p.breakTies(marks)
 	}
 	return err
 }
 
-// breakTies prefers, among equal scores, the candidate that ends farthest from every point.
-// No planner looks at the order of those below the best quarter.
+// leaders returns how many of the best of n candidates the planner may look at.
+func (p *points) leaders(n int) int {
+	switch p.planner {
+	case plan.Shooting:
+		return 1
+	case plan.CEM:
+		return 2 + n/4
+	}
+	return n
+}
+
+// bar returns the least of the k best scores that are settled.
+func (p *points) bar(k int) float64 {
+	if len(p.settled) < k {
+		return math.Inf(-1)
+	}
+	return p.settled[len(p.settled)-k]
+}
+
+// cut ends each score at the step that meets a fence. It takes the most promising candidates first,
+// and leaves those that cannot be leaders, cut or not.
+func (p *points) cut(scores []float64) {
+	peak, leaders := p.trail.peak, p.leaders(len(scores))
+	p.lanes, p.settled = p.lanes[:0], p.settled[:0]
+	for i := range scores {
+		p.lanes = append(p.lanes, int32(i))
+	}
+	if leaders < len(scores) {
+		slices.SortFunc(p.lanes, func(i, j int32) int { return cmp.Compare(peak[j], peak[i]) })
+	}
+	for rest, size := p.lanes, leaders; len(rest) > 0; size *= 2 {
+		n, bar := 0, p.bar(leaders)
+		for n < min(size, len(rest)) && peak[rest[n]] >= bar {
+			n++
+		}
+		if n == 0 {
+			return
+		}
+		p.batch = append(p.batch[:0], rest[:n]...)
+		p.trail.cut(p.fenced, p.batch, scores)
+		for _, i := range rest[:n] {
+			if scores[i] >= bar {
+				p.settled = append(p.settled, scores[i])
+			}
+		}
+		slices.Sort(p.settled)
+		rest = rest[n:]
+	}
+}
+
+// breakTies prefers, among leaders with equal scores, the one that ends farthest from every point.
 func (p *points) breakTies(marks plan.Marks) {
-	p.ranked = append(p.ranked[:0], marks.Score...)
-	slices.Sort(p.ranked)
-	top := p.ranked[max(0, len(p.ranked)-2-len(p.ranked)/4):]
-	end, before, distance := make(vector, len(p.end)), vector(nil), 0.0
+	if p.planner == plan.MPPI { // it weighs by score alone
+		return
+	}
+	leaders := p.leaders(len(marks.Score))
+	end, before, bar := make(vector, len(p.spec.Position)), vector(nil), p.bar(leaders)
+	var distance, toBeat float64
 	for i, score := range marks.Score {
-		if !(score >= top[0]) && !math.IsNaN(top[0]) {
+		if !(score >= bar) {
 			continue
 		}
-		if at, _ := slices.BinarySearch(p.ranked, score); at+1 == len(p.ranked) || p.ranked[at+1] != score {
+		if at, _ := slices.BinarySearch(p.settled, score); at+1 == len(p.settled) || p.settled[at+1] != score {
 			continue
 		}
-		for k := range end {
-			end[k] = p.end[k][i]
+		if p.trail.end(end, i); !slices.Equal(end, before) {
+			before, distance = append(before[:0], end...), p.crowd.nearest(end, toBeat)
 		}
-		if !slices.Equal(end, before) {
-			before, distance = append(before[:0], end...), p.crowd.nearest(end)
+		if marks.Tiebreak[i] = distance; leaders == 1 {
+			toBeat = max(toBeat, distance)
 		}
-		marks.Tiebreak[i] = distance
 	}
 }

@@ -27,6 +27,7 @@ type Lesson struct {
 // end of the last. With persist one defense serves them in order; without, each has a new one.
 // It leaves the trial's episodes alone, so it may run beside [Trial.Extend].
 func (t *Trial) Defend(ctx context.Context, n int, c defense.Config, persist bool) (lessons []Lesson, memory *defense.Memory, err error) {
+	c.Planner = t.Planner.Name
 	lessons, run := make([]Lesson, n), 1
 	if persist {
 		run = n
