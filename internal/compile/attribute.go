@@ -78,6 +78,10 @@ func (m *machine) valueAttribute(v value, name string, missing func() value) val
 		if i := v.class.fieldIndex(name); i >= 0 {
 			return v.items[i]
 		}
+	case complexNumber:
+		if part, ok := map[string]num{"real": v.re, "imag": v.im}[name]; ok {
+			return part
+		}
 	case *member:
 		switch name {
 		case "name":

@@ -141,6 +141,8 @@ func alike(x, y value) bool {
 	case tuple:
 		y, ok := y.(tuple)
 		return ok && len(x) == len(y)
+	case complexNumber:
+		return is[complexNumber](y)
 	case *record:
 		y, ok := y.(*record)
 		return ok && x.class == y.class
@@ -152,6 +154,8 @@ func (m *machine) mergeAlike(cond *graph.Node, yes, no value) value {
 	switch yes := yes.(type) {
 	case num:
 		return m.Select(cond, yes, no.(num))
+	case complexNumber:
+		return complexNumber{m.Select(cond, yes.re, no.(complexNumber).re), m.Select(cond, yes.im, no.(complexNumber).im)}
 	case *record:
 		return &record{yes.class, m.Merge(cond, yes.items, no.(*record).items).(tuple)}
 	}

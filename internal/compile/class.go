@@ -25,14 +25,16 @@ type class struct {
 	kind       classKind
 	attributes *namespace // nil for one of Python's own
 	body       []syntax.Stmt
+	dataOptions
 
 	fields  []field // of a dataclass or named tuple
-	frozen  bool    // of a dataclass
-	slots   bool    // of a dataclass: it has no attributes but its fields
-	ints    bool    // of an enum: its members are ints too
+	mixin   string  // of an enum: "int" or "str", if its members are of that type too
 	members tuple   // of an enum, in order
 	byName  *dict   // of an enum
 }
+
+// dataOptions are the arguments of "dataclass".
+type dataOptions struct{ frozen, slots, keywordOnly bool }
 
 type (
 	// An object is an instance of a plain class or a dataclass.
@@ -75,7 +77,8 @@ var (
 	namedTupleClass = &class{name: "NamedTuple", kind: tupleClass}
 	namespaceClass  = &class{name: "types.SimpleNamespace", base: objectClass}
 	plainEnumClass  = &class{name: "Enum", kind: enumClass}
-	intEnumClass    = &class{name: "IntEnum", kind: enumClass, base: plainEnumClass, ints: true}
+	intEnumClass    = &class{name: "IntEnum", kind: enumClass, base: plainEnumClass, mixin: "int"}
+	strEnumClass    = &class{name: "Enum", kind: enumClass, base: plainEnumClass, mixin: "str"}
 )
 
 func classOf(v value) *class {
@@ -92,13 +95,13 @@ func classOf(v value) *class {
 	return nil
 }
 
-// plain returns the tuple behind a named tuple, the int behind a member of an IntEnum, or else v.
+// plain returns the tuple behind a named tuple, the int or string behind a member of a mixed enum, or else v.
 func plain(v value) value {
 	switch v := v.(type) {
 	case *record:
 		return v.items
 	case *member:
-		if v.class.ints {
+		if v.class.mixin != "" {
 			return v.value
 		}
 	}
@@ -131,18 +134,24 @@ func (c *class) honours(name string) bool {
 			return c.kind == plainClass
 		}
 	}
-	return name == "repr" || name == "str" && c.kind != exceptionClass ||
+	return name == "repr" || name == "str" || name == "init" && c.kind == exceptionClass ||
 		c.kind == plainClass && slices.Contains([]string{"init", "post_init", "call", "getitem", "neg", "abs", "len", "iter", "slots"}, name)
 }
 
 func (f *frame) newClass(e *syntax.Class) value {
 	c := &class{name: e.Name, base: objectClass, body: e.Body}
-	for i, v := range f.evalAll(e.Bases) {
+	bases := f.evalAll(e.Bases)
+	if len(bases) == 1 && same(bases[0], typedDictClass) {
+		return f.typedDict(c)
+	} else if len(bases) == 2 && same(bases[1], plainEnumClass) && same(bases[0], library["str"]) {
+		bases = tuple{strEnumClass}
+	}
+	for i, v := range bases {
 		base, ok := v.(*class)
 		if !ok || i > 0 || base.attributes != nil && base.kind != plainClass && base.kind != exceptionClass {
 			f.Refuse("a class with these bases")
 		}
-		c.base, c.kind, c.ints = base, base.kind, base.ints
+		c.base, c.kind, c.mixin = base, base.kind, base.mixin
 	}
 	for base, depth := c, 0; base != nil; base, depth = base.base, depth+1 {
 		if depth > maxCalls {
@@ -153,7 +162,7 @@ func (f *frame) newClass(e *syntax.Class) value {
 	s.class, c.attributes = c, s.namespace
 	(&frame{machine: f.machine, scope: s}).block(e.Body)
 	f.line = e.Line
-	if slices.Contains([]string{"int", "float", "bool", "str", "tuple", "list", "dict", "set", "frozenset", "range", "slice", "NoneType"}, c.name) {
+	if slices.Contains([]string{"int", "float", "bool", "str", "tuple", "list", "dict", "set", "frozenset", "range", "slice", "NoneType", "complex"}, c.name) {
 		f.Refuse("a class named like a built-in type")
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.cells)) {
@@ -233,9 +242,9 @@ func defineClasses() {
 		}
 		return &ancestor{c.base, a[1]}
 	})
-	define("dataclasses.dataclass", "_? frozen= slots= order= repr=", func(m *machine, a []value) value {
-		frozen, slots := m.flag(a[1]), m.flag(a[2])
-		decorator := &builtin{"dataclass", "_", func(m *machine, a []value) value { return m.dataclass(a[0], frozen, slots) }}
+	define("dataclasses.dataclass", "_? frozen= slots= kw_only= order= repr=", func(m *machine, a []value) value {
+		options := dataOptions{m.flag(a[1]), m.flag(a[2]), m.flag(a[3])}
+		decorator := &builtin{"dataclass", "_", func(m *machine, a []value) value { return m.dataclass(a[0], options) }}
 		if a[0] == nil {
 			return decorator
 		}

@@ -98,6 +98,7 @@ func (m *machine) identical(x, y value) *graph.Node {
 func (m *machine) equal(x, y value) *graph.Node {
 	switch {
 	case is[text](x) || is[text](y) || is[*hint](x) || is[*hint](y) || is[*view](x) || is[*view](y):
+	case is[complexNumber](x) || is[complexNumber](y):
 	case is[dtype](x) || is[dtype](y):
 		return m.Graph.Bool(m.kindOf(x) == m.kindOf(y))
 	case is[*dict](x) && is[*dict](y):
@@ -141,7 +142,7 @@ func (m *machine) itemsEqual(x, y value) *graph.Node {
 		return m.condition(func() *graph.Node {
 			if x, y := m.pick(x), m.pick(y); is[num](x) && is[num](y) {
 				return m.itemsEqual(x, y)
-			} else if !same(x, y) || is[text](x) {
+			} else if !same(x, y) || is[text](x) || is[complexNumber](x) {
 				return m.truth(m.compare("==", x, y))
 			}
 			return m.Graph.Bool(true)
@@ -186,7 +187,7 @@ func (m *machine) contains(container, item value) *graph.Node {
 		case *array:
 			return m.anyOf(m.compare("==", c, item))
 		case string:
-			if part, ok := m.pick(item).(string); ok {
+			if part, ok := plain(m.pick(item)).(string); ok {
 				m.Spend(len(c) / 8)
 				return m.Graph.Bool(strings.Contains(c, part))
 			}

@@ -39,7 +39,7 @@ func TestConventions(t *testing.T) {
 	for text, want := range map[string][]float64{ // from the state (1, 2) and the action 3
 		"def step(s, a):\n s[0] += a\n return s\ndef reward(s, a, n): return s[0] + 10 * n[0]\ndef terminal(s): return s[0] > 3": {4, 2, 41, 1},
 		"def step(s, a): return [[a], (s[1],)]\ndef reward(s, scale=2): return [s[0] * scale]":                                   {3, 2, 6, 0},
-		"def transition(s, a): return s[::-1]\ndef reward_func(s, a, n): return n[0] - a, s[0]":                                  {2, 1, -1, 1},
+		"type S = list[float]\ndef transition(s: S, a): return s[::-1]\ndef reward_func(s, a, n): return n[0] - a, s[0]":         {2, 1, -1, 1},
 		`import functools
 def logged(f):
  @functools.wraps(f)
@@ -117,6 +117,8 @@ var unsupported = map[string]string{
 	stepping("return [x, math.gamma(y)]"):                                          "m.py:2: math.gamma",
 	stepping("return [x, eval('y')]"):                                              "m.py:2: the built-in eval",
 	stepping("return [x, f'{x}' == '1.0']"):                                        "m.py:2: == between",
+	stepping("return np.empty(2)"):                                                 "an element of numpy.empty",
+	stepping("raise ValueError(eval('x'))"):                                        "m.py:2: the built-in eval",
 	stepping("yield s"):                                                            "m.py:1: the next state is a",
 	"def g():\n try: yield\n except: pass\n[*g()]":                                 "m.py:2: 'try' in a generator",
 	"from collections import deque\ndeque()":                                       "m.py:2: collections.deque",

@@ -62,7 +62,7 @@ func (m *machine) throw(when *graph.Node, e *exception) {
 // Escape leaves a transition to CPython where a condition holds.
 func (m *machine) Escape(when *graph.Node, reason string) {
 	if when = m.flow.Simplify(when); m.And(m.flow.Path(), when) == m.Graph.Bool(true) {
-		m.Refuse("%s", reason)
+		m.giveUp(reason)
 	}
 	m.end(when, graph.Raise{Line: m.line, Message: reason, Escape: true})
 }
@@ -79,6 +79,9 @@ func (m *machine) end(when *graph.Node, outcome graph.Raise) {
 }
 
 func (m *machine) newException(c *class, args []value) *exception {
+	if c.find("__init__") != nil || c.find("__str__") != nil {
+		m.Refuse("an exception with its own __init__ or __str__")
+	}
 	e := &exception{class: c}
 	if len(args) > 0 {
 		e.message = m.describe(args[0])
@@ -108,7 +111,7 @@ func (m *machine) raiseValue(v value) {
 func (f *frame) raise(s *syntax.Raise) {
 	v := f.handling
 	if s.Value != nil {
-		v = f.eval(s.Value)
+		v = f.evalComplaint(s.Value)
 	} else if v == nil {
 		f.fail("RuntimeError", "No active exception to reraise")
 	}
@@ -117,6 +120,14 @@ func (f *frame) raise(s *syntax.Raise) {
 	}
 	f.line = s.Line
 	f.raiseValue(v)
+}
+
+// evalComplaint evaluates what is about to be raised. Few transitions come this way, so whatever is
+// refused here leaves only those to CPython.
+func (f *frame) evalComplaint(e syntax.Expr) value {
+	defer func(outer bool) { f.complaining = outer }(f.complaining)
+	f.complaining = f.era == stepping
+	return f.eval(e)
 }
 
 // withHandler runs body with another place for exceptions to go.

@@ -89,6 +89,8 @@ func (m *machine) literal(v any) value {
 		return m.Integer(v)
 	case float64:
 		return m.float(v)
+	case complex128:
+		return complexNumber{m.float(real(v)), m.float(imag(v))}
 	}
 	return v
 }

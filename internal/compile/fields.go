@@ -55,7 +55,7 @@ func (m *machine) makeMembers(c *class) {
 	next := 1.0
 	m.declared(c, func(name string, s *syntax.Assign) {
 		v := c.attributes.get(name)
-		if is[automatic](v) && next > 0 {
+		if is[automatic](v) && next > 0 && c.mixin != "str" {
 			v = m.Const(number.Int, next)
 		}
 		x, isNumber := v.(num)
@@ -65,7 +65,7 @@ func (m *machine) makeMembers(c *class) {
 		} else {
 			next = x.Lo + 1
 		}
-		if s.Value == nil || name[0] == '_' || !isInt && (c.ints || !isNumber && !is[string](v) && !is[tuple](v)) {
+		if s.Value == nil || name[0] == '_' || c.mixin != "" && c.mixin != typeName(v) || !isInt && (c.mixin == "int" || !isNumber && !is[string](v) && !is[tuple](v)) {
 			m.Refuse("the member %s of %s", name, c.name)
 		}
 		i := slices.IndexFunc(c.members, func(other value) bool { return m.flow.Decide(m.itemsEqual(other.(*member).value, v)) })
@@ -90,7 +90,7 @@ func (m *machine) memberFor(c *class, v value) value {
 func (m *machine) fieldValues(c *class, args []value, keywords []keyword) tuple {
 	signature := &syntax.Func{Name: c.name}
 	for _, f := range c.fields {
-		signature.Params = append(signature.Params, syntax.Param{Name: f.name})
+		signature.Params = append(signature.Params, syntax.Param{Name: f.name, KeywordOnly: c.keywordOnly})
 	}
 	values, _, _ := m.bind(signature, args, keywords)
 	for i, f := range c.fields {
@@ -141,13 +141,13 @@ func (m *machine) replacing(v value, changes []keyword) value {
 	return m.instantiate(c, nil, keywords)
 }
 
-func (m *machine) dataclass(v value, frozen, slots bool) value {
+func (m *machine) dataclass(v value, options dataOptions) value {
 	c, ok := v.(*class)
 	if !ok || c.kind != plainClass || c.base != objectClass || c.find("__init__") != nil {
 		m.Refuse("a dataclass with a base or its own __init__")
 	}
 	made := *c // classes are not in cells, so the undecorated one must stay as it is
-	made.kind, made.frozen, made.slots, made.fields = dataClass, frozen, slots, m.fieldsOf(c)
+	made.kind, made.dataOptions, made.fields = dataClass, options, m.fieldsOf(c)
 	return &made
 }
 

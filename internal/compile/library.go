@@ -12,6 +12,12 @@ import (
 // "type.name". Constants are Go numbers, since nodes belong to one machine. Only init writes to it.
 var library = map[string]value{}
 
+// A constant is a number of one of NumPy's kinds in the library.
+type constant struct {
+	kind  number.Kind
+	value float64
+}
+
 // A module is known by its name.
 type module string
 
@@ -25,7 +31,7 @@ func init() {
 	for _, more := range []func(){
 		defineBuiltins, defineTypes, defineIterators, defineSequences, defineDicts, defineStrings, defineClasses,
 		defineCopies, defineMath, defineRandom, defineArrays, defineUfuncs, defineReductions,
-		defineTyping, defineFunctools, defineOperators, defineItertools, defineQuiet,
+		defineTyping, defineFunctools, defineOperators, defineItertools, defineQuiet, defineComplex, defineLinearAlgebra,
 	} {
 		more()
 	}
@@ -41,6 +47,8 @@ func (m *machine) builtinNamed(name string) value {
 	switch v := library[name].(type) {
 	case float64:
 		return m.Const(number.Float, v)
+	case constant:
+		return m.Const(v.kind, v.value)
 	case int:
 		return m.int(v)
 	case bool:
@@ -76,7 +84,7 @@ func (m *machine) member(from module, name string) value {
 
 // importOnly lists what models often import and then never use.
 const importOnly = `collections.Counter collections.OrderedDict collections.defaultdict collections.deque dataclasses.asdict
-	dataclasses.astuple dataclasses.fields pathlib.Path pprint.pprint typing.Generic typing.Protocol typing.TypedDict`
+	dataclasses.astuple dataclasses.fields pathlib.Path pprint.pprint typing.Generic typing.Protocol`
 
 // An opaque value exists in Python, and any use of it is refused.
 type opaque string

@@ -17,9 +17,10 @@ type machine struct {
 	globals *namespace
 	era     int
 
-	handler  func(*exception) // takes an exception to the innermost "try", if there is one
-	handling value            // the exception that a bare "raise" repeats
-	draws    []int            // the line of each random draw
+	handler     func(*exception) // takes an exception to the innermost "try", if there is one
+	handling    value            // the exception that a bare "raise" repeats
+	complaining bool             // see evalComplaint
+	draws       []int            // the line of each random draw
 
 	byColumns bool // an array has been transposed, so NumPy may lay out new ones by columns
 	layouts   map[*flow.Cell]layout
@@ -45,10 +46,16 @@ func newMachine(file string) *machine {
 	return m
 }
 
-// Refuse leaves the model to CPython.
+// Refuse leaves the model to CPython, or only this path if it is about to raise. It does not return.
 func (m *machine) Refuse(format string, args ...any) {
-	panic(abort{&Unsupported{m.file, m.line, fmt.Sprintf("%.200s", printable(fmt.Sprintf(format, args...)))}})
+	reason := fmt.Sprintf("%.200s", printable(fmt.Sprintf(format, args...)))
+	if m.complaining {
+		m.Escape(m.Graph.Bool(true), reason)
+	}
+	m.giveUp(reason)
 }
+
+func (m *machine) giveUp(reason string) { panic(abort{&Unsupported{m.file, m.line, reason}}) }
 
 // refuse is Refuse for a place that needs a value.
 func (m *machine) refuse(format string, args ...any) value {
@@ -59,10 +66,10 @@ func (m *machine) refuse(format string, args ...any) value {
 // Spend counts work against the limits.
 func (m *machine) Spend(steps int) {
 	if m.steps += steps; m.steps > maxSteps {
-		m.Refuse("too much work to do at compile time")
+		m.giveUp("too much work to do at compile time")
 	}
 	if m.Graph.Len() > maxNodes {
-		m.Refuse("the graph would be too large")
+		m.giveUp("the graph would be too large")
 	}
 }
 
@@ -77,7 +84,7 @@ func (m *machine) allot(items int) {
 // descend counts a level of recursion, and returns the function that ends it.
 func (m *machine) descend() func() {
 	if m.depth++; m.depth > maxDepth {
-		m.Refuse("code or data that is nested too deeply")
+		m.giveUp("code or data that is nested too deeply")
 	}
 	m.Spend(1)
 	return m.ascend

@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -129,9 +130,15 @@ func defineArrays() {
 	}
 	library["numpy.newaxis"] = none{}
 	define("numpy.ndarray", "", nil)
+	define("numpy.finfo", "_", func(m *machine, a []value) value { return module("numpy.finfo(" + m.kindOf(a[0]).String() + ")") })
+	for kind, limits := range map[number.Kind][2]float64{number.Float32: {0x1p-23, math.MaxFloat32}, number.Float64: {0x1p-52, math.MaxFloat64}} {
+		for name, x := range map[string]float64{"eps": limits[0], "max": limits[1], "min": -limits[1]} {
+			library["numpy.finfo("+kind.String()+")."+name] = constant{kind, x}
+		}
+	}
 	define("numpy.isscalar", "_", func(m *machine, a []value) value {
 		v := plain(m.pick(a[0]))
-		return m.bool(is[num](v) || typeName(v) == "str")
+		return m.bool(is[num](v) || is[complexNumber](v) || typeName(v) == "str")
 	})
 	for _, name := range []string{"shape", "ndim", "size"} {
 		define("numpy."+name, "_", func(m *machine, a []value) value { return m.arrayAttribute(m.asArray(a[0], nil), name) })
@@ -174,6 +181,16 @@ func defineConstructors() {
 		define("numpy."+name, "shape dtype?", func(m *machine, a []value) value { return m.filled(a[0], m.float(x), a[1]) })
 		define("numpy."+name+"_like", "a dtype?", func(m *machine, a []value) value { return like(m, a[0], m.float(x), a[1]) })
 	}
+	define("numpy.empty", "shape dtype?", func(m *machine, a []value) value {
+		t := m.tensor(m.filled(a[0], m.float(0), a[1]))
+		for i := range t.items { // whatever was in memory is as good as a draw
+			t.items[i] = m.draw(t.kind, number.Anything())
+		}
+		if t.kind != number.Float64 && t.kind != number.Float32 {
+			m.Refuse("numpy.empty of anything but floats")
+		}
+		return m.newArray(t)
+	})
 	define("numpy.full", "shape fill_value dtype?", func(m *machine, a []value) value { return m.filled(a[0], a[1], a[2]) })
 	define("numpy.full_like", "a fill_value dtype?", func(m *machine, a []value) value { return like(m, a[0], a[1], a[2]) })
 	define("numpy.diag", "_", func(m *machine, a []value) value { return m.diagonal(m.tensorOf(a[0], nil)) })

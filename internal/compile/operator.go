@@ -19,6 +19,8 @@ func (m *machine) unary(op string, v value) value {
 		switch x := plain(m.snapshot(v)).(type) {
 		case num:
 			return m.Unary(op, x)
+		case complexNumber:
+			return m.complexUnary(op, x)
 		case *array:
 			return m.elementwise(func(x []num) num { return m.Unary(op, x[0]) }, x)
 		case *object:
@@ -74,6 +76,8 @@ func (m *machine) operate(op string, x, y value) value {
 		}
 	case is[num](x) && is[num](y):
 		return m.Binary(op, x.(num), y.(num))
+	case is[complexNumber](x) || is[complexNumber](y):
+		return m.complexBinary(op, m.complex(x), m.complex(y))
 	case op == "*" && is[num](y) && (isSequence(x) || is[string](x)):
 		return m.repeated(x, y.(num))
 	case op == "*" && is[num](x) && (isSequence(y) || is[string](y)):

@@ -8,6 +8,9 @@ import (
 // logger stands for any "logging.Logger".
 const logger = "logging.Logger()"
 
+// stream stands for the standard output and error.
+const stream = module("sys.stdout")
+
 // A quietContext is a context manager that changes nothing that a graph can see.
 type quietContext struct{}
 
@@ -15,6 +18,9 @@ type quietContext struct{}
 func defineQuiet() {
 	quiet := func(name, params string) {
 		define(name, params, func(m *machine, a []value) value {
+			if name == "print" && given(a[4]) && !same(a[4], stream) {
+				m.Refuse("printing to a file")
+			}
 			for _, v := range a {
 				if rest, ok := v.(tuple); ok {
 					for _, item := range rest {
@@ -26,7 +32,8 @@ func defineQuiet() {
 			return none{}
 		})
 	}
-	quiet("print", "* sep= end= flush=")
+	quiet("print", "* sep= end= flush= file=")
+	library["sys.stdout"], library["sys.stderr"] = stream, stream
 	quiet("warnings.warn", "message category? stacklevel?")
 	quiet("numpy.set_printoptions", "precision= suppress= linewidth=")
 	quiet("logging.basicConfig", "level= format= datefmt=")

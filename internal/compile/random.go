@@ -8,7 +8,7 @@ import (
 	"github.com/ringfence/ringfence/internal/graph"
 )
 
-// generator stands for any "numpy.random.Generator".
+// generator stands for any "numpy.random.Generator" or "RandomState".
 const generator = "numpy.random.Generator()"
 
 // draw returns a random number, as an input with a negative index. A model may make draws, as
@@ -62,7 +62,9 @@ func defineRandom() {
 			m.Refuse("a seed that may be negative")
 		}
 	}
-	define("numpy.random.default_rng", "seed?", func(m *machine, a []value) value { checkSeed(m, a[0]); return module(generator) })
+	for _, name := range []string{"numpy.random.default_rng", "numpy.random.RandomState"} {
+		define(name, "seed?", func(m *machine, a []value) value { checkSeed(m, a[0]); return module(generator) })
+	}
 	for _, name := range []string{"random.seed", "numpy.random.seed"} {
 		define(name, "_?", func(m *machine, a []value) value { checkSeed(m, a[0]); return none{} })
 	}
@@ -104,7 +106,7 @@ func (m *machine) excludeDraws(p *graph.Program) {
 	}
 	for _, root := range roots {
 		if m.line = drawLine[root]; m.line > 0 {
-			m.Refuse("a random draw reaches the result")
+			m.Refuse("a random draw reaches the result, or an element of numpy.empty does")
 		}
 	}
 	p.Branches = slices.DeleteFunc(p.Branches, func(b graph.Branch) bool { return drawLine[b.Cond]+drawLine[b.Path] > 0 })

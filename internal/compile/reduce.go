@@ -1,7 +1,6 @@
 package compile
 
 import (
-	"math"
 	"slices"
 	"strings"
 
@@ -146,67 +145,4 @@ func defineReductions() {
 		}
 		return m.copyArray(sums, nil)
 	})
-	define("numpy.linalg.norm", "x ord? axis?", (*machine).norm)
-	define("numpy.matmul", "_ _", func(m *machine, a []value) value { return m.matmul(m.tensor(a[0]), m.tensor(a[1])) })
-	define("numpy.dot", "_ _", func(m *machine, a []value) value {
-		x, y := m.tensorOf(a[0], nil), m.tensorOf(a[1], nil)
-		if len(x.shape) == 0 || len(y.shape) == 0 {
-			return m.binary("*", m.result(x), m.result(y))
-		}
-		return m.matmul(x, y)
-	})
-	define("numpy.outer", "_ _", func(m *machine, a []value) value {
-		return m.binary("*", m.reshape(m.flatten(a[0]), []int{-1, 1}), m.flatten(a[1]))
-	})
-	define("numpy.cross", "_ _", func(m *machine, a []value) value {
-		x, y := m.tensorOf(a[0], nil), m.tensorOf(a[1], nil)
-		if !slices.Equal(x.shape, []int{3}) || !slices.Equal(y.shape, []int{3}) {
-			m.Refuse("numpy.cross of anything but two vectors of length 3")
-		}
-		minor := func(i, j int) value {
-			return m.Binary("-", m.Binary("*", x.items[i], y.items[j]), m.Binary("*", x.items[j], y.items[i]))
-		}
-		return m.copyArray(tuple{minor(1, 2), minor(2, 0), minor(0, 1)}, nil)
-	})
-}
-
-func (m *machine) norm(a []value) value {
-	order := 2.0
-	if given(a[1]) {
-		x, known := m.real(a[1]).Const()
-		if order = x; !known || !given(a[2]) && len(m.tensor(a[0]).shape) != 1 || x != 1 && x != 2 && !math.IsInf(x, 1) {
-			m.Refuse("this norm")
-		}
-	}
-	return m.reduce(a[0], a[2], func(m *machine, xs []num) num {
-		if xs = m.inexact(xs); order == 2 {
-			return m.Numpy(graph.Sqrt, m.inner(xs, xs))
-		}
-		for i, x := range xs {
-			xs[i] = m.Unary("abs", x)
-		}
-		if order == 1 {
-			return m.sum(xs)
-		}
-		return extremeOf(graph.Max)(m, xs)
-	})
-}
-
-// matmul multiplies vectors and matrices.
-func (m *machine) matmul(x, y tensor) value {
-	if min(len(x.shape), len(y.shape)) == 0 || max(len(x.shape), len(y.shape)) > 2 || len(x.items) == 0 || len(y.items) == 0 {
-		m.Refuse("a matrix product in these dimensions")
-	}
-	n := y.shape[0]
-	if x.shape[len(x.shape)-1] != n {
-		m.fail("ValueError", "shapes %v and %v are not aligned", x.shape, y.shape)
-	}
-	out, columns := tensor{shape: slices.Concat(x.shape[:len(x.shape)-1], y.shape[1:])}, len(y.items)/n
-	for row := range slices.Chunk(x.items, n) {
-		for j := range columns {
-			out.items = append(out.items, m.inner(row, gathered(y.items[j:], scaled(counting(n), columns))))
-		}
-	}
-	out.kind = out.items[0].Kind
-	return m.result(out)
 }

@@ -141,6 +141,14 @@ func defineShapes() {
 			return slices.Insert(slices.Clone(shape), m.axis(orElse(a[1], m.int(0)), len(shape)+1), 1)
 		})
 	})
+	define("numpy.tile", "A reps", func(m *machine, a []value) value {
+		t, n := m.tensorOf(a[0], nil), m.strictCount(a[1])
+		if len(t.shape) > 1 || n < 0 || n > maxItems {
+			m.Refuse("tiling this array")
+		}
+		m.allot(n * len(t.items))
+		return m.newArray(tensor{slices.Repeat(t.items, n), []int{n * len(t.items)}, t.kind})
+	})
 	define("numpy.append", "arr values", func(m *machine, a []value) value {
 		return m.concatenateArrays(tuple{m.flatten(a[0]), m.flatten(a[1])}, nil, atLeast(0))
 	})

@@ -29,6 +29,8 @@ func (f *frame) exec(s syntax.Stmt) {
 		f.update(s)
 	case *syntax.Define:
 		f.define(s)
+	case *syntax.Alias:
+		f.store(s.Name, &hint{})
 	case *syntax.If:
 		f.flow.Branch(f.test(s.Test), f.running(s.Body), f.running(s.Else))
 	case *syntax.Loop:
@@ -43,7 +45,7 @@ func (f *frame) exec(s syntax.Stmt) {
 		f.flow.When(f.Not(f.test(s.Test)), func() {
 			message := ""
 			if s.Message != nil {
-				message = f.describe(f.eval(s.Message))
+				message = f.describe(f.evalComplaint(s.Message))
 			}
 			f.line = s.Line
 			f.fail("AssertionError", "%s", message)

@@ -88,7 +88,7 @@ func isType(v value) bool {
 	}
 	_, isKind := kindNamed(b.name)
 	return isKind || b == noneType || abstractTypes[b.name] != nil ||
-		slices.Contains([]string{"str", "tuple", "list", "dict", "set", "frozenset", "range", "numpy.ndarray"}, b.name)
+		slices.Contains([]string{"str", "tuple", "list", "dict", "set", "frozenset", "range", "complex", "numpy.ndarray"}, b.name)
 }
 
 func (m *machine) isInstance(v, t value) bool {
@@ -109,6 +109,8 @@ func (m *machine) isInstance(v, t value) bool {
 	case *builtin:
 		if x, ok := plain(v).(num); ok && abstractTypes[t.name] != nil {
 			return abstractTypes[t.name](x.Kind)
+		} else if is[complexNumber](v) && t.name == "numbers.Number" {
+			return true
 		} else if isType(t) {
 			return typeName(plain(v)) == t.name
 		}

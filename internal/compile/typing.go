@@ -1,12 +1,29 @@
 package compile
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/ringfence/ringfence/internal/syntax"
+)
 
 var (
 	futureAnnotations = &hint{}
+	typedDictClass    = &hint{}
 	// containers lists, for an abstract container, which of the basic types and NumPy's are instances of it.
 	containers = map[*hint]string{}
 )
+
+// typedDict returns the class that a "TypedDict" defines. It makes plain dicts.
+func (f *frame) typedDict(c *class) value {
+	f.declared(c, func(name string, s *syntax.Assign) {
+		if f.checkAnnotations(s.Annotations); s.Value != nil {
+			f.Refuse("a value for the key %s", name)
+		}
+	})
+	made := *library["dict"].(*builtin)
+	made.name = "TypedDict"
+	return &made
+}
 
 func defineTyping() {
 	const sequences = "str tuple list"
@@ -30,5 +47,9 @@ func defineTyping() {
 	}
 	define("typing.cast", "_ _", func(_ *machine, a []value) value { return a[1] })
 	define("typing.final", "_", func(_ *machine, a []value) value { return a[0] })
+	library["typing.TypedDict"] = typedDictClass
+	define("typing.NewType", "_ _", func(*machine, []value) value {
+		return &builtin{"NewType", "_", func(_ *machine, a []value) value { return a[0] }}
+	})
 	define("typing.TypeVar", "_ * bound=", func(*machine, []value) value { return &hint{} })
 }

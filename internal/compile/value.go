@@ -43,6 +43,8 @@ func typeName(v value) string {
 	switch v := v.(type) {
 	case num:
 		return v.Kind.String()
+	case complexNumber:
+		return "complex"
 	case none:
 		return "NoneType"
 	case string, text:

@@ -40,7 +40,7 @@ type (
 		Span
 		ID string
 	}
-	// A Literal holds nil, a bool, an int64, a float64, a string or an [Ellipsis].
+	// A Literal holds nil, a bool, an int64, a float64, a complex128, a string or an [Ellipsis].
 	Literal struct {
 		Span
 		Value any
@@ -204,6 +204,11 @@ type (
 		Name       string
 		Value      Expr
 		Decorators []Expr
+	}
+	// An Alias is "type Name = ...", whose value Python does not evaluate.
+	Alias struct {
+		Span
+		Name string
 	}
 	// An If holds any "elif" in Else.
 	If struct {

@@ -20,7 +20,8 @@ func (c *converter) number(n *node) Expr {
 	case !based && digits != written && strayUnderscore().MatchString(written):
 		c.fail(n.start, "invalid decimal literal")
 	case strings.HasSuffix(digits, "j"):
-		return &Other{at, "a complex number"}
+		value, _ := strconv.ParseFloat(strings.TrimSuffix(digits, "j"), 64)
+		return &Literal{at, complex(0, value)}
 	case n.kind == "float":
 		value, _ := strconv.ParseFloat(digits, 64) // out of range is infinity, as in Python
 		return &Literal{at, value}

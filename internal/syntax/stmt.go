@@ -71,6 +71,10 @@ func (c *converter) stmt(n *node) Stmt {
 		return c.define(n, nil)
 	case "decorated_definition":
 		return c.define(n.last(), n.kids[:len(n.kids)-1])
+	case "type_alias_statement":
+		if name := n.kids[0].kids[0]; name.kind == "identifier" {
+			return &Alias{at, c.scope.bind(c.name(name))}
+		}
 	case "print_statement", "exec_statement":
 		if n.find("chevron") == nil {
 			c.fail(n.start, "'%s' without parentheses is Python 2", n.all[0].kind)
