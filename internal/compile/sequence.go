@@ -166,6 +166,8 @@ func (m *machine) indexOne(v, key value) value {
 		if v.isConst() && !is[*slice](m.pick(key)) {
 			return m.intervalItem(v, m.int(m.position(key, int(m.intervalLength(v).Lo), "range object index out of range")))
 		}
+	case rowJoiner:
+		return m.joinRow(key)
 	case *hint:
 		return &hint{}
 	case *builtin:

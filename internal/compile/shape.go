@@ -91,6 +91,21 @@ func (m *machine) concatenateArrays(arrays, along value, prepare func(shape []in
 	return m.newArray(out)
 }
 
+// A rowJoiner is "numpy.r_".
+type rowJoiner struct{}
+
+func (m *machine) joinRow(key value) value {
+	parts, ok := m.pick(key).(tuple)
+	if !ok {
+		parts = tuple{key}
+	}
+	joined := m.concatenateArrays(parts, nil, atLeast(1))
+	if slices.ContainsFunc(parts, func(v value) bool { kind := m.tensor(v).kind; return kind == number.Float32 || kind == number.Int32 }) {
+		m.Refuse("numpy.r_ of 32-bit numbers")
+	}
+	return joined
+}
+
 // atLeast pads a shape with leading ones.
 func atLeast(dimensions int) func([]int) []int {
 	return func(shape []int) []int {
@@ -140,6 +155,23 @@ func defineShapes() {
 		return m.concatenateArrays(a[0], a[1], func(shape []int) []int {
 			return slices.Insert(slices.Clone(shape), m.axis(orElse(a[1], m.int(0)), len(shape)+1), 1)
 		})
+	})
+	library["numpy.r_"] = rowJoiner{}
+	define("numpy.roll", "a shift", func(m *machine, a []value) value {
+		t := m.tensorOf(a[0], nil)
+		if n := len(t.items); n > 0 {
+			cut := (n - m.strictCount(a[1])%n) % n
+			t.items = slices.Concat(t.items[cut:], t.items[:cut])
+		}
+		return m.newArray(t)
+	})
+	define("numpy.diff", "a", func(m *machine, a []value) value {
+		t := m.tensorOf(a[0], nil)
+		if len(t.shape) != 1 || t.shape[0] < 2 {
+			m.Refuse("the differences of this array")
+		}
+		shape := []int{t.shape[0] - 1}
+		return m.binary("-", m.newArray(tensor{t.items[1:], shape, t.kind}), m.newArray(tensor{t.items[:shape[0]], shape, t.kind}))
 	})
 	define("numpy.tile", "A reps", func(m *machine, a []value) value {
 		t, n := m.tensorOf(a[0], nil), m.strictCount(a[1])
