@@ -49,7 +49,7 @@ func (f *frame) newFunction(e *syntax.Func) value {
 
 func (f *frame) evalCall(e *syntax.Call) value {
 	callee := f.eval(e.Func)
-	args := f.spread(e.Args, false)
+	args := f.arguments(e, callee)
 	if same(callee, library["super"]) && len(e.Args) == 0 {
 		args = f.implicitSuper()
 	}

@@ -49,7 +49,7 @@ func (f *frame) eval(e syntax.Expr) value {
 	case *syntax.Display:
 		return f.collection(e.Kind, f.spread(e.Items, e.Kind == syntax.Dict))
 	case *syntax.Comprehension:
-		return f.comprehension(e)
+		return f.comprehension(e, f.eval(e.Clauses[0].X))
 	case *syntax.Walrus:
 		v := f.eval(e.Value)
 		f.store(e.Name, v)
@@ -155,43 +155,4 @@ func (m *machine) collection(kind syntax.Collection, items value) value {
 		return m.newDict(items)
 	}
 	return items
-}
-
-func (f *frame) comprehension(e *syntax.Comprehension) value {
-	source := f.eval(e.Clauses[0].X)
-	inner := &frame{machine: f.machine, scope: f.newScope(e.Scope, f.scope)}
-	run := func(yield func(value)) { inner.clauses(e, 0, source, yield) }
-	if e.Kind != syntax.Generator {
-		defer inner.scope.release()
-		return f.collection(e.Kind, f.gather(run))
-	}
-	inner.scope.capture()
-	if len(e.Clauses) > 1 {
-		return f.pushing(run)
-	}
-	return f.mapping(source, func(item value) value {
-		inner.assign(e.Clauses[0].Target, item)
-		return inner.eval(e.Item)
-	})
-}
-
-// clauses runs a comprehension from clause i on. The first clause's source is already evaluated.
-func (f *frame) clauses(e *syntax.Comprehension, i int, source value, yield func(value)) {
-	defer f.descend()()
-	if i == len(e.Clauses) {
-		yield(f.eval(e.Item))
-		return
-	}
-	clause := e.Clauses[i]
-	if clause.Target == nil {
-		f.flow.When(f.test(clause.X), func() { f.clauses(e, i+1, nil, yield) })
-		return
-	}
-	if i > 0 {
-		source = f.eval(clause.X)
-	}
-	f.iterate(source, func(item value) {
-		f.assign(clause.Target, item)
-		f.clauses(e, i+1, nil, yield)
-	})
 }

@@ -133,7 +133,7 @@ func (m *machine) newCell(v value) *flow.Cell {
 
 func (m *machine) set(c *flow.Cell, v value) {
 	if c.Era < m.era {
-		m.Refuse("the model keeps state between calls")
+		m.Refuse("the model keeps state between calls, or changes something in a loop over a set")
 	}
 	m.flow.Set(c, v)
 }

@@ -1,5 +1,7 @@
 package syntax
 
+import "strings"
+
 var collections = map[string]Collection{
 	"tuple": Tuple, "expression_list": Tuple, "pattern_list": Tuple, "tuple_pattern": Tuple, "list": List, "list_pattern": List,
 	"set": Set, "dictionary": Dict, "list_comprehension": List, "set_comprehension": Set,
@@ -36,6 +38,9 @@ func (c *converter) expr(n *node) Expr {
 	case "conditional_expression":
 		return &Conditional{Span: at, Then: c.expr(n.kids[0]), Test: c.expr(n.kids[1]), Else: c.expr(n.kids[2])}
 	case "named_expression":
+		if name := c.name(n.kids[0]); c.scope.kind == comprehensionScope && c.scope.Locals[name] {
+			c.fail(n.start, "':=' cannot rebind the comprehension's variable '%s'", name)
+		}
 		return &Walrus{at, c.scope.statements().bind(c.name(n.kids[0])), c.expr(n.kids[1])}
 	case "attribute":
 		return &Attribute{at, c.expr(n.kids[0]), c.name(n.kids[1])}
@@ -66,7 +71,7 @@ func (c *converter) expr(n *node) Expr {
 			each(n.kids, c.expr)
 			return &Other{at, n.kind}
 		} else if c.scope.kind == comprehensionScope {
-			c.scope.statements().yields = true
+			c.scope.statements().yields = true // it may stand in the first "in", and nowhere else
 			return &Other{at, "'yield' in a comprehension"}
 		}
 		c.scope.yields = true
@@ -148,7 +153,7 @@ func (c *converter) slice(n *node) Expr {
 		if kid.kind == ":" {
 			part++
 		} else {
-			s.Parts[part] = c.expr(kid)
+			s.Parts[part] = c.expr(c.parenthesized(kid))
 		}
 	}
 	return s
@@ -261,7 +266,7 @@ func (c *converter) function(n *node, name string, params *node, body func() []S
 // parameters fills in the parameters of f, and returns their identifiers.
 func (c *converter) parameters(f *Func, params *node) (names []*node) {
 	keywordOnly := false
-	for _, n := range params.kids {
+	for i, n := range params.kids {
 		var value Expr
 		if f.Keywords != "" {
 			c.fail(n.start, "no parameter can follow **%s", f.Keywords)
@@ -286,11 +291,11 @@ func (c *converter) parameters(f *Func, params *node) (names []*node) {
 			if keywordOnly || len(f.Params) == 0 || f.Params[0].PositionOnly {
 				c.fail(n.start, "invalid syntax: '/' cannot stand here")
 			}
-			for i := range f.Params {
-				f.Params[i].PositionOnly = true
+			for j := range f.Params {
+				f.Params[j].PositionOnly = true
 			}
 		case "keyword_separator":
-			if keywordOnly || n == params.last() {
+			if keywordOnly || i+1 == len(params.kids) || strings.HasPrefix(c.source(params.kids[i+1]), "**") {
 				c.fail(n.start, "invalid syntax: a bare '*' must stand once, before named parameters")
 			}
 			keywordOnly = true

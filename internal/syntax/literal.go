@@ -38,7 +38,11 @@ func (c *converter) number(n *node) Expr {
 // strings converts adjacent string literals.
 func (c *converter) strings(at Span, literals []*node) Expr {
 	var parts []Expr
+	isBytes := func(n *node) bool { return strings.ContainsAny(c.source(n.kids[0]), "bB") }
 	for _, n := range literals {
+		if isBytes(n) != isBytes(literals[0]) {
+			c.fail(n.start, "cannot mix bytes and text literals")
+		}
 		opening := c.source(n.kids[0])
 		prefix := strings.ToLower(strings.TrimRight(opening, `"'`))
 		switch prefix {
@@ -75,7 +79,9 @@ func (c *converter) pieces(n *node, start, end int, prefix string) (parts []Expr
 func (c *converter) field(n *node) Expr {
 	f := &Field{Span: c.at(n), X: c.expr(n.kids[0])}
 	if conversion := n.find("type_conversion"); conversion != nil {
-		f.Conversion = c.source(conversion)[1:]
+		if f.Conversion = c.source(conversion)[1:]; !strings.Contains("sra", f.Conversion) {
+			c.fail(conversion.start, "invalid conversion in an f-string: expected 's', 'r' or 'a'")
+		}
 	}
 	if n.find("=") != nil {
 		f.Conversion = "="

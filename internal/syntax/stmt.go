@@ -6,8 +6,11 @@ import (
 )
 
 func (c *converter) block(n *node) (body []Stmt) {
-	for _, kid := range n.kids {
+	for i, kid := range n.kids {
 		c.starts[kid.start] = true
+		if kid.kind == "future_import_statement" && (n.kind != "module" || !mayPrecedeFuture(n.kids, i)) {
+			c.fail(kid.start, "an import from __future__ must come at the beginning of the file")
+		}
 		switch kid.kind {
 		case "pass_statement":
 		case "global_statement", "nonlocal_statement":
@@ -19,6 +22,14 @@ func (c *converter) block(n *node) (body []Stmt) {
 		}
 	}
 	return body
+}
+
+// mayPrecedeFuture reports whether the statement before number i is absent, a docstring or a future import.
+func mayPrecedeFuture(statements []*node, i int) bool {
+	if i == 0 || statements[i-1].kind == "future_import_statement" {
+		return true
+	}
+	return i == 1 && statements[0].kind == "expression_statement"
 }
 
 // suite converts the block of a statement or clause, which may be absent.
@@ -48,6 +59,8 @@ func (c *converter) stmt(n *node) Stmt {
 	case "raise_statement":
 		if n.find("expression_list") != nil {
 			c.fail(n.start, "'raise Error, message' is Python 2; write 'raise Error(message)'")
+		} else if n.find("from") != nil && len(n.kids) < 2 {
+			c.fail(n.start, "invalid syntax: nothing is raised before 'from'")
 		}
 		return &Raise{at, c.optional(n, 0), c.optional(n, 1)}
 	case "assert_statement":
@@ -93,6 +106,10 @@ func (c *converter) optional(n *node, i int) Expr {
 func (c *converter) expressionStatement(statement *node) Stmt {
 	at, n := c.at(statement), statement.kids[0]
 	switch n.kind {
+	case "list_splat":
+		if statement.find(",") == nil {
+			c.fail(n.start, "a starred expression cannot stand here")
+		}
 	case "augmented_assignment":
 		target := c.target(n.kids[0])
 		if _, ok := target.(*Display); ok {
@@ -276,7 +293,9 @@ func (c *converter) imports(n *node) (out []Stmt) {
 		if from != "" {
 			imp.Module, imp.Member = from, imp.Module
 		}
-		if imp.As == "*" && c.scope.kind != moduleScope {
+		if strings.Contains(imp.Member, ".") {
+			c.fail(name.start, "invalid syntax: a dotted name cannot be imported from a module")
+		} else if imp.As == "*" && c.scope.kind != moduleScope {
 			c.fail(name.start, "import * is only allowed at module level")
 		}
 		c.scope.bind(imp.As)
@@ -292,6 +311,9 @@ func (c *converter) match(n *node) Stmt {
 		converted := Case{Pattern: c.several(clause, patterns, c.pattern)}
 		if guard := clause.find("if_clause"); guard != nil {
 			converted.Guard = c.expr(guard.kids[0])
+		}
+		if _, always := converted.Pattern.(*Name); always && converted.Guard == nil && clause != n.last().last() {
+			c.fail(clause.start, "this case always matches, so the later ones cannot be reached")
 		}
 		converted.Body = c.suite(clause)
 		match.Cases = append(match.Cases, converted)
