@@ -59,7 +59,7 @@ func (m *machine) compare(op string, x, y value) value {
 		switch x, y := plain(m.snapshot(x)), plain(m.snapshot(y)); {
 		case is[num](x) && is[num](y):
 			return m.Compare(op, x.(num), y.(num))
-		case is[*array](x) || is[*array](y) || isNumpy(x) && isSequence(y) || isNumpy(y) && isSequence(x):
+		case is[*array](x) || is[*array](y) || isNumpy(x) && isArrayLike(y) || isNumpy(y) && isArrayLike(x):
 			return m.elementwise(func(x []num) num { return m.Compare(op, x[0], x[1]) }, x, y)
 		case op == "==":
 			return boolean(m.equal(x, y))
@@ -70,6 +70,8 @@ func (m *machine) compare(op string, x, y value) value {
 		}
 	})
 }
+
+func isArrayLike(v value) bool { return isSequence(v) || is[*interval](v) }
 
 // identical is "is", for the objects whose identity Python defines.
 func (m *machine) identical(x, y value) *graph.Node {

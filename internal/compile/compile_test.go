@@ -120,6 +120,7 @@ var unsupported = map[string]string{
 	stepping("return np.empty(2)"):                                                 "an element of numpy.empty",
 	stepping("raise ValueError(eval('x'))"):                                        "m.py:2: the built-in eval",
 	stepping("any(s.pop() > t for t in {1, 2})"):                                   "changes something in a loop over a set",
+	"import warnings\nwarnings.warn('a', 1)":                                       "m.py:2: a category that is not a warning",
 	stepping("yield s"):                                                            "m.py:1: the next state is a",
 	"def g():\n try: yield\n except: pass\n[*g()]":                                 "m.py:2: 'try' in a generator",
 	"from collections import deque\ndeque()":                                       "m.py:2: collections.deque",

@@ -12,7 +12,7 @@ func defineLinearAlgebra() {
 	define("numpy.linalg.solve", "a b", func(m *machine, a []value) value { return m.solve(m.tensorOf(a[0], nil), m.tensorOf(a[1], nil)) })
 	define("numpy.linalg.inv", "a", func(m *machine, a []value) value {
 		t := m.tensorOf(a[0], nil)
-		return m.solve(t, m.tensor(m.invoke(library["numpy.eye"], m.length(a[0]))))
+		return m.solve(t, m.tensor(m.invoke(library["numpy.eye"], m.int(atLeast(1)(t.shape)[0]))))
 	})
 	define("numpy.linalg.norm", "x ord? axis?", (*machine).norm)
 	define("numpy.matmul", "_ _", func(m *machine, a []value) value { return m.matmul(m.tensor(a[0]), m.tensor(a[1])) })

@@ -16,25 +16,20 @@ type quietContext struct{}
 
 // defineQuiet defines the functions that only print, or say how to print. Here they do nothing.
 func defineQuiet() {
-	quiet := func(name, params string) {
-		define(name, params, func(m *machine, a []value) value {
-			if name == "print" && given(a[4]) && !same(a[4], stream) {
-				m.Refuse("printing to a file")
-			}
-			for _, v := range a {
-				if rest, ok := v.(tuple); ok {
-					for _, item := range rest {
-						m.str(item)
-					}
-				}
-				m.str(v)
-			}
-			return none{}
-		})
-	}
-	quiet("print", "* sep= end= flush= file=")
+	quiet := func(name, params string) { define(name, params, (*machine).mention) }
 	library["sys.stdout"], library["sys.stderr"] = stream, stream
-	quiet("warnings.warn", "message category? stacklevel?")
+	define("print", "* sep= end= flush= file=", func(m *machine, a []value) value {
+		if given(a[4]) && !same(a[4], stream) {
+			m.Refuse("printing to a file")
+		}
+		return m.mention(a)
+	})
+	define("warnings.warn", "message category? stacklevel=", func(m *machine, a []value) value {
+		if c, _ := a[1].(*class); given(a[1]) && !c.inherits(exceptions["Warning"]) {
+			m.Refuse("a category that is not a warning")
+		}
+		return m.mention(a)
+	})
 	quiet("numpy.set_printoptions", "precision= suppress= linewidth=")
 	quiet("logging.basicConfig", "level= format= datefmt=")
 	quiet(logger+".setLevel", "level")
@@ -61,4 +56,18 @@ func defineQuiet() {
 	ignoring("warnings.simplefilter", "action category?", 1, none{})
 	ignoring("warnings.filterwarnings", "action category=", 1, none{})
 	ignoring("numpy.errstate", faults, len(strings.Fields(faults)), quietContext{})
+}
+
+// mention makes sure that printing these arguments would run none of the model's code.
+func (m *machine) mention(args []value) value {
+	for _, v := range args {
+		if rest, ok := v.(tuple); ok {
+			for _, item := range rest {
+				m.str(item)
+			}
+		} else {
+			m.str(v)
+		}
+	}
+	return none{}
 }

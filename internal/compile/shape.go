@@ -158,9 +158,9 @@ func defineShapes() {
 	})
 	library["numpy.r_"] = rowJoiner{}
 	define("numpy.roll", "a shift", func(m *machine, a []value) value {
-		t := m.tensorOf(a[0], nil)
+		t, shift := m.tensorOf(a[0], nil), m.strictCount(a[1])
 		if n := len(t.items); n > 0 {
-			cut := (n - m.strictCount(a[1])%n) % n
+			cut := (n - shift%n) % n
 			t.items = slices.Concat(t.items[cut:], t.items[:cut])
 		}
 		return m.newArray(t)
