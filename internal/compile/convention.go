@@ -111,6 +111,7 @@ func (t *transition) environment() func() tuple {
 		t.reject("the class Environment must define set_state(state) and step(action)")
 	}
 	var env value
+	t.first = nil // a second run would not meet the environment as it was constructed
 	t.setUp(func() { env = t.invoke(c) })
 	t.redate(env, stepping) // a transition may change it, since the next meets it as it was constructed
 	return func() tuple {
@@ -203,13 +204,21 @@ func (t *transition) done(v value) value      { return boolean(t.truth(v)) }
 
 func (m *machine) program(sig sim.Signature) *graph.Program {
 	t := &transition{machine: m, Signature: sig}
+	m.first = &firstRun{}
 	run := t.convention()
 	m.era = stepping
-	// These stand if every path raises.
-	outcome := tuple{slices.Repeat(tuple{m.float(0)}, sig.State.Size()), m.float(0), m.bool(false)}
-	m.flow.Survives(func() {
-		t.state, t.action = t.inputs(sig.State, 0), t.inputs(sig.Action, sig.State.Size())
-		outcome = m.split(func() value { return run() }).(tuple)
+	outcome := m.stateless(func() tuple {
+		// These stand if every path raises.
+		outcome := tuple{slices.Repeat(tuple{m.float(0)}, sig.State.Size()), m.float(0), m.bool(false)}
+		survives := m.flow.Survives(func() {
+			t.state, t.action = t.inputs(sig.State, 0), t.inputs(sig.Action, sig.State.Size())
+			outcome = m.split(func() value { return run() }).(tuple)
+		})
+		if !survives && m.first != nil && m.first.written != nil {
+			m.line = m.first.line
+			m.Refuse(keepsState)
+		}
+		return outcome
 	})
 	p := &graph.Program{
 		StateSize: sig.State.Size(), ActionSize: sig.Action.Size(), Reward: outcome[1].(num).Node, Done: outcome[2].(num).Node,

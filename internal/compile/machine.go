@@ -16,6 +16,7 @@ type machine struct {
 	line    int
 	globals *namespace
 	era     int
+	first   *firstRun // nil unless this transition may leave something behind
 
 	handler     func(*exception) // takes an exception to the innermost "try", if there is one
 	handling    value            // the exception that a bare "raise" repeats
@@ -28,13 +29,6 @@ type machine struct {
 	steps, calls, depth int
 	ascend              func()
 }
-
-// The eras in which a cell may be made. Writing to one from an earlier era would outlast the transition.
-const (
-	cached = iota - 1 // of a result that a cache would hand out again
-	importing
-	stepping
-)
 
 func newMachine(file string) *machine {
 	m := &machine{file: file, line: 1, layouts: map[*flow.Cell]layout{}}
@@ -122,62 +116,6 @@ func (m *machine) choose(cond *graph.Node, yes, no value) value {
 		return yes
 	}
 	return no
-}
-
-// newCell returns a cell that exists from here on along the current path.
-func (m *machine) newCell(v value) *flow.Cell {
-	c := &flow.Cell{Era: m.era}
-	m.flow.Set(c, v)
-	return c
-}
-
-func (m *machine) set(c *flow.Cell, v value) {
-	if c.Era < m.era {
-		m.Refuse("the model keeps state between calls, or changes something in a loop over a set")
-	}
-	m.flow.Set(c, v)
-}
-
-// redate moves all that a value holds to an era.
-func (m *machine) redate(v value, era int) {
-	defer m.descend()()
-	move := func(c *flow.Cell) {
-		if c.Era != era && c.Era != cached {
-			c.Era = era
-			m.redate(c.Value, era)
-		}
-	}
-	switch v := plain(v).(type) {
-	case *choice:
-		for _, o := range v.options {
-			m.redate(o.value, era)
-		}
-	case tuple:
-		for _, item := range v {
-			m.redate(item, era)
-		}
-	case *list:
-		move(v.cell)
-	case *dict:
-		move(v.cell)
-	case *array:
-		move(v.cell)
-	case *iterator:
-		if era == cached {
-			move(v.taken)
-		}
-	case *function:
-		for s := v.closure; s != nil && era == cached; s = s.parent {
-			m.redate(&object{attributes: s.namespace}, era)
-		}
-	case *object:
-		if v.attributes.era != era && v.attributes.era != cached {
-			v.attributes.era = era
-			for _, c := range v.attributes.cells {
-				move(c)
-			}
-		}
-	}
 }
 
 // A namespace holds variables or attributes.

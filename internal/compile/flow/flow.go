@@ -42,6 +42,13 @@ func New(language Language) *Machine {
 	return &Machine{Graph: new(graph.Builder), language: language, path: &literal{}}
 }
 
+// Restart forgets the path so far, and returns its raises. Cells keep their values.
+func (m *Machine) Restart() []graph.Raise {
+	raises := m.Raises
+	m.path, m.Raises, m.Branches = &literal{}, nil, nil
+	return raises
+}
+
 // A Cell is a mutable place.
 type Cell struct {
 	Value Value // on the current path; change it with [Machine.Set]
