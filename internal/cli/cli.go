@@ -53,6 +53,9 @@ type invocation struct {
 func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	in := &invocation{stdout: stdout}
 	root := in.rootCommand()
+	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
+		offerCompletions(root)
+	}
 	root.SetArgs(append([]string{}, args...)) // nil would mean os.Args
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -13,7 +13,6 @@ import (
 	"github.com/ringfence/ringfence/internal/load"
 	"github.com/ringfence/ringfence/internal/phrase"
 	"github.com/ringfence/ringfence/sim"
-	"github.com/ringfence/ringfence/worlds"
 )
 
 // A count is a flag for a positive number. Left unset it stays 0, which the API takes as the default.
@@ -50,7 +49,6 @@ func addTarget(cmd *cobra.Command) *target {
 	flags.DurationVar(&t.load.Timeout, "timeout", 0, "how long CPython may take to answer, such as 30s")
 	flags.Var(&count{&t.megabytes, 1 << 30}, "memory", "the megabytes that one CPython process may use")
 	suggest(cmd, "engine", load.Engines)
-	_ = cmd.RegisterFlagCompletionFunc("world", cobra.FixedCompletions(worlds.Names(), cobra.ShellCompDirectiveDefault))
 	return t
 }
 
@@ -58,8 +56,7 @@ const choicesKey = "choices"
 
 // suggest records a flag's only values, for shell completion and for checking campaigns.
 func suggest(cmd *cobra.Command, flag string, values []string) {
-	_ = cmd.Flags().SetAnnotation(flag, choicesKey, values) // both fail only for a flag that does not exist
-	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.Flags().SetAnnotation(flag, choicesKey, values) // it fails only for a flag that does not exist
 }
 
 func (t *target) loadOptions() ringfence.LoadOptions {

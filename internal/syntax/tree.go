@@ -66,9 +66,7 @@ func (t *text) parse(plain []byte, added []int) *node {
 		panic(err)
 	}
 	var firstError, reports int
-	tree := parser.ParseWithOptions(func(offset int, _ sitter.Point) []byte {
-		return plain[min(offset, len(plain)):min(offset+chunkSize, len(plain))]
-	}, nil, &sitter.ParseOptions{ProgressCallback: func(state sitter.ParseState) bool {
+	options := &sitter.ParseOptions{ProgressCallback: func(state sitter.ParseState) bool {
 		if state.HasError && reports == 0 {
 			firstError = r.offset(uint(state.CurrentByteOffset))
 		}
@@ -76,7 +74,11 @@ func (t *text) parse(plain []byte, added []int) *node {
 			reports++
 		}
 		return reports > patience
-	}})
+	}}
+	tree := parser.ParseWithOptions(func(offset int, _ sitter.Point) []byte {
+		return plain[min(offset, len(plain)):min(offset+chunkSize, len(plain))]
+	}, nil, options)
+	options.ProgressCallback = nil // the binding never lets go of the options, and the callback holds the whole text
 	if tree == nil {
 		t.fail(firstError, "invalid syntax at or shortly before this place")
 	}
