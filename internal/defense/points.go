@@ -1,7 +1,6 @@
 package defense
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -102,7 +101,7 @@ func (p *points) leaders(n int) int {
 	case plan.Shooting:
 		return 1
 	case plan.CEM:
-		return 2 + n/4
+		return 2 + n/8 // its elite
 	}
 	return n
 }
@@ -119,30 +118,31 @@ func (p *points) bar(k int) float64 {
 // and leaves those that cannot be leaders, cut or not.
 func (p *points) cut(scores []float64) {
 	peak, leaders := p.trail.peak, p.leaders(len(scores))
-	p.lanes, p.settled = p.lanes[:0], p.settled[:0]
-	for i := range scores {
-		p.lanes = append(p.lanes, int32(i))
+	top, above := min(slices.Max(peak), math.MaxFloat64), math.NaN()
+	if leaders >= len(scores) {
+		top = 0 // all at once
 	}
-	if leaders < len(scores) {
-		slices.SortFunc(p.lanes, func(i, j int32) int { return cmp.Compare(peak[j], peak[i]) })
-	}
-	for rest, size := p.lanes, leaders; len(rest) > 0; size *= 2 {
-		n, bar := 0, p.bar(leaders)
-		for n < min(size, len(rest)) && peak[rest[n]] >= bar {
-			n++
+	p.settled = p.settled[:0]
+	for _, share := range []float64{1, 0.95, 0.85, 0.7, 0.5, 0.25, 0} { // cheaper than a sort; no peak is below 0
+		bar := p.bar(leaders)
+		level := max(bar, share*top)
+		p.lanes = p.lanes[:0]
+		for i, score := range peak {
+			if score >= level && !(score >= above) {
+				p.lanes = append(p.lanes, int32(i))
+			}
 		}
-		if n == 0 {
-			return
-		}
-		p.batch = append(p.batch[:0], rest[:n]...)
+		p.batch = append(p.batch[:0], p.lanes...)
 		p.trail.cut(p.fenced, p.batch, scores)
-		for _, i := range rest[:n] {
+		for _, i := range p.lanes {
 			if scores[i] >= bar {
 				p.settled = append(p.settled, scores[i])
 			}
 		}
 		slices.Sort(p.settled)
-		rest = rest[n:]
+		if above = level; level == bar || level == 0 {
+			return
+		}
 	}
 }
 
