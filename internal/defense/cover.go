@@ -14,6 +14,7 @@ import (
 type cover struct {
 	radius    float64
 	shapes    []Segment
+	lines     []line                     // through each shape
 	low, high [2]float64                 // a box round it all
 	cells     *[gridSide * gridSide]cell // the grid wraps round, and a cell makes way for another in its slot
 	perUnit   float64                    // cells per unit of length
@@ -21,6 +22,9 @@ type cover struct {
 	question  uint64                     // its number
 	asked     []uint64                   // per shape, the last question that it was tried on
 }
+
+// A line holds the points of the grid's plane whose product with a unit normal is level.
+type line struct{ nx, ny, level float64 }
 
 type cell struct {
 	x, y, seen int32
@@ -55,6 +59,11 @@ func (c *cover) add(from, to vector) {
 	}
 	c.shapes, c.asked = append(c.shapes, Segment{from, to}), append(c.asked, 0)
 	a, b := flat(from), flat(to)
+	nx, ny := 1.0, 0.0
+	if length := math.Hypot(b[0]-a[0], b[1]-a[1]); length > 0 {
+		nx, ny = (a[1]-b[1])/length, (b[0]-a[0])/length
+	}
+	c.lines = append(c.lines, line{nx, ny, nx*a[0] + ny*a[1]})
 	for k := range a {
 		c.low[k] = min(c.low[k], min(a[k], b[k])-1.01*c.radius)
 		c.high[k] = max(c.high[k], max(a[k], b[k])+1.01*c.radius)
@@ -177,10 +186,14 @@ func (c *cover) extend(in *cell) bool {
 	if in.seen == 0 {
 		in.room = math.Inf(1)
 	}
-	for int(in.seen) < len(c.shapes) {
-		i := in.seen
+	at := flat(centre)
+	for i := in.seen; int(i) < len(c.shapes); i++ {
+		l := &c.lines[i]
+		if beyond := math.Abs(l.nx*at[0]+l.ny*at[1]-l.level) - outer; beyond*math.Abs(beyond) > in.room {
+			continue // even its line is too far off to matter
+		}
 		gap := math.Sqrt(squaredGapToPoint(c.shapes[i].From[:len(centre)], c.shapes[i].To, centre))
-		switch in.seen++; {
+		switch in.seen = i + 1; {
 		case gap <= inner && len(c.a) <= 2:
 			in.near, in.room, in.seen = append(in.near[:0], i), -1, math.MaxInt32
 			return true
@@ -191,6 +204,7 @@ func (c *cover) extend(in *cell) bool {
 			return true
 		}
 	}
+	in.seen = max(in.seen, int32(len(c.shapes)))
 	return false
 }
 
