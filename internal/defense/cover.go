@@ -84,16 +84,15 @@ func (c *cover) crossed(lanes []int32, from, to sim.Columns, first bool, hit fun
 	for _, i := range lanes {
 		misses := x0[i] < left && x1[i] < left || x0[i] > right && x1[i] > right ||
 			y0[i] < bottom && y1[i] < bottom || y0[i] > top && y1[i] > top
-		if !misses {
+		if !misses && (first || x0[i] != x1[i] || y0[i] != y1[i] || len(from) > 2 && !stays(from, to, int(i))) {
 			dx, dy := x1[i]-x0[i], y1[i]-y0[i]
 			room := c.room(x1[i]*c.perUnit, y1[i]*upright)
-			misses = room >= 0 && (dx*dx+dy*dy < room || !first && stays(from, to, int(i)) || !c.touches(from, to, i))
+			if room < 0 || !(dx*dx+dy*dy < room) && c.touches(from, to, i) {
+				hit(i)
+				continue
+			}
 		}
-		if misses {
-			kept = append(kept, i)
-		} else {
-			hit(i)
-		}
+		kept = append(kept, i)
 	}
 	return kept
 }
