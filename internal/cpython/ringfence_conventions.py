@@ -140,9 +140,9 @@ class Binding:
 
     def functions(self, terminal: bool) -> list[str]:
         step = self.take("step", self.module["step"], "state, action")
-        long = accepts(self.module["reward"], 3) and not accepts(self.module["reward"], 1)
-        long = long or [*inspect.signature(self.module["reward"]).parameters][1:2] == ["action"]
-        reward = self.take("reward", self.module["reward"], "state, action, next_state" if long else "next_state")
+        func = self.module["reward"]
+        long = accepts(func, 3) and (not accepts(func, 1) or [*inspect.signature(func).parameters][1:2] == ["action"])
+        reward = self.take("reward", func, "state, action, next_state" if long else "next_state")
         if terminal:
             self.take("terminal", self.module["terminal"], "state")
         return [
