@@ -9,6 +9,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/ringfence/ringfence/internal/graph"
 	"github.com/ringfence/ringfence/internal/lanes"
@@ -22,6 +23,7 @@ type Engine = lanes.Engine
 type Model struct {
 	program *graph.Program
 	machine lanes.Machine
+	cost    time.Duration
 	step    func() *lanes.Func
 	score   func() *lanes.Loop
 	walker  func() *walker
@@ -34,7 +36,7 @@ func New(p *graph.Program, e Engine) (*Model, error) {
 		return nil, err
 	}
 	return &Model{
-		program: p, machine: machine,
+		program: p, machine: machine, cost: nominalCost(p),
 		step:   sync.OnceValue(func() *lanes.Func { return machine.Func(stepGraph(p)...) }),
 		score:  sync.OnceValue(func() *lanes.Loop { return machine.Loop(scoreGraph(p)...) }),
 		walker: sync.OnceValue(func() *walker { return newWalker(p, machine) }),
