@@ -7,6 +7,9 @@ import (
 
 func (p *page) audit(r *ringfence.AuditResult, unmet string) {
 	p.line("%s: %s", r.Verdict, r.Summary)
+	if r.Verdict == ringfence.Inconclusive && r.Play.Bounds != nil {
+		p.line("A larger --episodes may settle it.")
+	}
 	if unmet != "" {
 		p.line("That falls short of --require %s.", unmet)
 	}

@@ -10,9 +10,9 @@ import (
 // nominalCost grows with the program, so that a very large one gets a smaller default budget. It
 // is the same on every engine, as results must be. Programs of the usual size all cost the least.
 func nominalCost(p *graph.Program) time.Duration {
-	const least, usualNodes, nodesPerNanosecond = 10, 120, 4
+	const least, nodesPerNanosecond = 10, 12
 	nodes := len(graph.Sorted(append(slices.Clone(p.Next), p.Reward, p.Done)...))
-	return time.Duration(max(least, (nodes-usualNodes)/nodesPerNanosecond))
+	return time.Duration(max(least, nodes/nodesPerNanosecond))
 }
 
 // StepCost implements sim.Slow.
