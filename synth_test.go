@@ -231,36 +231,20 @@ func TestGuidance(t *testing.T) {
 	}
 }
 
-// An artifact is one turn of a published refinement.
-type artifact struct {
-	ID, World, Code string
-	Seed            uint64
-	Rollouts        int
-	Failures        *int
-	Fragile, Last   bool
-}
-
 // refinements visits every nth published run, or all if RINGFENCE_CORPUS is set, with a replay of it.
-func refinements(t *testing.T, nth int, visit func(turns []artifact, o SynthOptions)) {
-	data, err := os.ReadFile(testenv.Shared(t, "corpus/artifacts.jsonl"))
-	if err != nil {
-		t.Fatal(err)
-	}
+func refinements(t *testing.T, nth int, visit func(turns []testenv.Artifact, o SynthOptions)) {
 	if os.Getenv("RINGFENCE_CORPUS") != "" {
 		nth = 1
 	}
-	var turns []artifact
+	var turns []testenv.Artifact
 	var lines []byte
 	runs, replay := 0, filepath.Join(t.TempDir(), "replay.jsonl")
-	for line := range bytes.Lines(data) {
-		var a artifact
-		if err := json.Unmarshal(line, &a); err != nil {
-			t.Fatal(err)
-		}
+	for _, a := range testenv.Corpus(t) {
+		line, _ := json.Marshal(map[string]string{"code": a.Code})
 		if strings.HasSuffix(a.ID, "/0") {
 			turns, lines = nil, nil
 		}
-		if turns, lines = append(turns, a), append(lines, line...); !a.Last {
+		if turns, lines = append(turns, a), append(append(lines, line...), '\n'); !a.Last {
 			continue
 		}
 		if runs++; runs%nth == 0 {
@@ -274,7 +258,7 @@ func refinements(t *testing.T, nth int, visit func(turns []artifact, o SynthOpti
 
 func TestPaperProtocolGivesThePublishedCounts(t *testing.T) {
 	testenv.Python(t) // for the programs that do not compile
-	refinements(t, 23, func(turns []artifact, o SynthOptions) {
+	refinements(t, 23, func(turns []testenv.Artifact, o SynthOptions) {
 		o.Paper = true
 		r := mustSynth(t, turns[0].World, o)
 		for i, a := range turns {
@@ -294,7 +278,7 @@ func TestPaperProtocolGivesThePublishedCounts(t *testing.T) {
 
 func TestDefaultProtocolAcceptsOnlyRightPrograms(t *testing.T) {
 	testenv.Python(t)
-	refinements(t, 83, func(turns []artifact, o SynthOptions) {
+	refinements(t, 83, func(turns []testenv.Artifact, o SynthOptions) {
 		last := turns[len(turns)-1]
 		if *last.Failures > 0 {
 			return // the paper rejected it too

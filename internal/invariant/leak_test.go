@@ -1,12 +1,9 @@
 package invariant
 
 import (
-	"bufio"
-	"encoding/json"
 	"flag"
 	"fmt"
 	"math"
-	"os"
 	"strings"
 	"testing"
 
@@ -59,25 +56,16 @@ func TestPlantedLeaksAreNeverProved(t *testing.T) {
 
 // Language models wrote these programs from the whole rule, so each is exact.
 func TestCorpus(t *testing.T) {
-	f, err := os.Open(testenv.Shared(t, "corpus/artifacts.jsonl"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer f.Close()
 	var pairs []pair
-	taken, lines := map[string]int{}, bufio.NewScanner(f)
-	for lines.Buffer(nil, 1<<20); lines.Scan(); {
-		var a struct{ ID, World, Code string }
-		if err := json.Unmarshal(lines.Bytes(), &a); err != nil {
-			t.Fatal(err)
-		}
+	taken := map[string]int{}
+	for _, a := range testenv.Corpus(t) {
 		if strings.Contains(a.ID, "/full/") && (*wholeCorpus || taken[a.World] == 0) {
 			taken[a.World]++
 			pairs = append(pairs, pair{a.ID, builtIn(t, a.World), a.Code, "bits exact"})
 		}
 	}
 	if len(pairs) == 0 {
-		t.Fatal("the corpus has no program of the full arm", lines.Err())
+		t.Fatal("the corpus has no program of the full arm")
 	}
 	check(t, pairs)
 }

@@ -1,10 +1,8 @@
 package repair
 
 import (
-	"bufio"
-	"encoding/json"
 	"flag"
-	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -63,25 +61,9 @@ func TestModelThatNeedsCPython(t *testing.T) {
 var corpusSize = flag.Int("corpus", 4, "how many of the corpus's failing ring programs to repair")
 
 func TestCorpus(t *testing.T) {
-	file, err := os.Open(testenv.Shared(t, "corpus/artifacts.jsonl"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close()
-	type program struct {
-		ID, World, Code string
-		Failures        int
-	}
-	var failing []program
-	for lines := json.NewDecoder(bufio.NewReader(file)); lines.More(); {
-		var p program
-		if err := lines.Decode(&p); err != nil {
-			t.Fatal(err)
-		}
-		if p.Failures > 0 && strings.HasPrefix(p.World, "ring") {
-			failing = append(failing, p)
-		}
-	}
+	failing := slices.DeleteFunc(testenv.Corpus(t), func(a testenv.Artifact) bool {
+		return a.Failures == nil || *a.Failures == 0 || !strings.HasPrefix(a.World, "ring")
+	})
 	for _, p := range effect.Spread(failing, *corpusSize) {
 		t.Run(p.ID, func(t *testing.T) {
 			w, _ := builtin(t, p.World)
