@@ -50,7 +50,8 @@ def constant(name: str, value: Any, depth: int = 0) -> object:  # noqa: ANN401
         return {"float": repr(float(value))}
     if isinstance(value, (list, tuple, range)) and depth < 8 and len(value) <= 1 << 16:
         return [constant(name, item, depth + 1) for item in value]
-    raise Stop(f"{orders['name']}: {name} must be made of numbers, strings and short lists, not {type(value).__name__}")
+    found = "a list this long or this deep" if isinstance(value, (list, tuple, range)) else type(value).__name__
+    raise Stop(f"{orders['name']}: {name} must be made of numbers, strings and short lists, not {found}")
 
 
 def find_numpy(wanted: bool) -> object:
