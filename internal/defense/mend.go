@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/graph"
+	"github.com/ringfence/ringfence/sim"
 )
 
 // mend is auto's rule: it applies the patches to the model's outcome, and then the fences.
@@ -98,6 +99,8 @@ func (d *drawing) stop(f Fence, state []*graph.Node, o outcome, most *graph.Node
 		case slices.Contains(d.spec.Position, j):
 		case f.Keep[j] == 0:
 			next[j] = d.Const(0)
+		case d.spec.State.Kinds[j] == sim.Integer:
+			next[j] = d.Apply(graph.Round, d.Apply(graph.Mul, o.next[j], d.Const(f.Keep[j])))
 		default:
 			next[j] = d.Apply(graph.Mul, o.next[j], d.Const(f.Keep[j]))
 		}

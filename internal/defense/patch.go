@@ -98,6 +98,9 @@ func (a *auto) elsewhere(from vector, stride float64) (places []vector) {
 			for _, side := range []float64{-1, 1} {
 				place := slices.Clone(from)
 				place[k] += math.Ldexp(side*stride, doublings-1-power)
+				if a.spec.State.Kinds[a.spec.Position[k]] == sim.Integer {
+					place[k] = math.Round(place[k])
+				}
 				places = append(places, place)
 			}
 		}
