@@ -38,7 +38,8 @@ var plainPython = grammar{
 	},
 	"block": {"$statement", "$statement\n$statement", "$statement\n$statement\n$statement"},
 	"statement": {
-		"$variable = $number", "$variable = $number", "$variable += $number", "$variable, $variable = $number, $number", "k = $int",
+		// The pair is a list because CPython 3.11.2 stores "y, y = a, b" in the wrong order.
+		"$variable = $number", "$variable = $number", "$variable += $number", "$variable, $variable = [$number, $number]", "k = $int",
 		"$list[$small] = $number", "$list[0] -= $number", "p = $list", "q = $list", "box.value = $number", "bump($number)",
 		"if $test:\n\t$block", "if $test:\n\t$block\nelse:\n\t$block", "if $test:\n\t$block\nelif $test:\n\t$block\nelse:\n\t$block",
 		"if $test:\n\treturn [$number, $number, $variable, $variable]", "if $test and $test:\n\traise KeyError",
