@@ -197,11 +197,14 @@ func (a *auditor) play(ctx context.Context) error {
 
 // followPlanners makes a witness of an error that only the planners have met.
 func (a *auditor) followPlanners(ctx context.Context) error {
+	if a.result.Reach.Status == Reached {
+		return nil
+	}
 	var leads []rollout.Route
 	for _, trial := range a.trials {
 		leads = append(leads, play.Leads(trial.Episodes)...)
 	}
-	if a.result.Reach.Status == Reached || len(leads) == 0 {
+	if len(leads) == 0 {
 		return nil
 	}
 	return a.reacher.search(ctx, leads, false)

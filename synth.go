@@ -227,7 +227,7 @@ func (r *SynthResult) judge(ctx context.Context, w *World, o SynthOptions) error
 	}
 	defer m.Close()
 	r.Gate, r.Passed = &GateResult{subject(w, m), r.Kept.Gate, o.Seed}, r.Kept.Gate.Passed
-	r.Gate.Counterexamples = r.Gate.Counterexamples[:min(5, len(r.Gate.Counterexamples))]
+	r.Gate.Counterexamples = r.Gate.Counterexamples[:min(defaultCounterexamples, len(r.Gate.Counterexamples))]
 	if o.Paper {
 		if r.Class, err = w.classify(ctx, m); err != nil {
 			return err

@@ -38,6 +38,11 @@ func Score(ctx context.Context, m Model, from State, p *Plans, scores []float64)
 	if fast, ok := m.(Scorer); ok {
 		return fast.Score(ctx, from, p, scores)
 	}
+	return ScoreBySteps(ctx, m, from, p, scores)
+}
+
+// ScoreBySteps is [Score] through Step alone, which a [Scorer] can fall back on.
+func ScoreBySteps(ctx context.Context, m Model, from State, p *Plans, scores []float64) error {
 	b := NewBatch(p.N, len(from.X), len(p.At(0)))
 	over := make([]bool, p.N)
 	for i := range p.N {

@@ -73,7 +73,7 @@ func (m *amended) Score(ctx context.Context, from sim.State, p *sim.Plans, score
 			return err
 		}
 	}
-	return sim.Score(ctx, struct{ sim.Model }{m}, from, p, scores)
+	return sim.ScoreBySteps(ctx, m, from, p, scores)
 }
 
 func (m *amended) Step(ctx context.Context, b *sim.Batch) error {

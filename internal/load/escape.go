@@ -57,7 +57,7 @@ func (e *escaping) Score(ctx context.Context, from sim.State, p *sim.Plans, scor
 	if err := e.Model.Score(ctx, from, p, scores); err != nil || !slices.ContainsFunc(scores[:p.N], math.IsNaN) {
 		return err
 	}
-	return sim.Score(ctx, struct{ sim.Model }{e}, from, p, scores)
+	return sim.ScoreBySteps(ctx, e, from, p, scores)
 }
 
 func (e *escaping) interpreter(ctx context.Context, why error) (sim.Model, error) {
