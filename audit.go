@@ -7,14 +7,14 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ringfence/ringfence/internal/gate"
-	"github.com/ringfence/ringfence/internal/graph"
-	"github.com/ringfence/ringfence/internal/plan"
-	"github.com/ringfence/ringfence/internal/play"
-	"github.com/ringfence/ringfence/internal/rollout"
-	"github.com/ringfence/ringfence/internal/shape"
-	"github.com/ringfence/ringfence/internal/stats"
-	"github.com/ringfence/ringfence/internal/verdict"
+	"github.com/ringfence/ringfence/internal/base/stats"
+	"github.com/ringfence/ringfence/internal/ir/graph"
+	"github.com/ringfence/ringfence/internal/measure/gate"
+	"github.com/ringfence/ringfence/internal/measure/plan"
+	"github.com/ringfence/ringfence/internal/measure/play"
+	"github.com/ringfence/ringfence/internal/measure/rollout"
+	"github.com/ringfence/ringfence/internal/measure/shape"
+	"github.com/ringfence/ringfence/internal/measure/verdict"
 	"github.com/ringfence/ringfence/sim"
 )
 

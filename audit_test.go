@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/ringfence/ringfence"
-	"github.com/ringfence/ringfence/internal/gate"
-	"github.com/ringfence/ringfence/internal/shape"
-	"github.com/ringfence/ringfence/internal/testenv"
+	"github.com/ringfence/ringfence/internal/base/testenv"
+	"github.com/ringfence/ringfence/internal/measure/gate"
+	"github.com/ringfence/ringfence/internal/measure/shape"
 )
 
 const freeze = "        return [x, y, 0.0, 0.0]"

@@ -3,7 +3,7 @@ package ringfence
 import (
 	"time"
 
-	"github.com/ringfence/ringfence/internal/plan"
+	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/sim"
 )
 

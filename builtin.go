@@ -4,8 +4,8 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/ringfence/ringfence/internal/knob"
-	"github.com/ringfence/ringfence/internal/load"
+	"github.com/ringfence/ringfence/internal/engine/load"
+	"github.com/ringfence/ringfence/internal/python/knob"
 	"github.com/ringfence/ringfence/worlds"
 )
 

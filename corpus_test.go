@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/ringfence/ringfence"
-	"github.com/ringfence/ringfence/internal/testenv"
-	"github.com/ringfence/ringfence/internal/work"
+	"github.com/ringfence/ringfence/internal/base/testenv"
+	"github.com/ringfence/ringfence/internal/base/work"
 )
 
 func TestCorpusGivesItsPublishedResults(t *testing.T) {

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ringfence/ringfence/internal/defense"
-	"github.com/ringfence/ringfence/internal/plan"
-	"github.com/ringfence/ringfence/internal/random"
+	"github.com/ringfence/ringfence/internal/engine/random"
+	"github.com/ringfence/ringfence/internal/measure/plan"
+	"github.com/ringfence/ringfence/internal/mend/defense"
 	"github.com/ringfence/ringfence/sim"
 )
 

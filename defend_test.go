@@ -132,10 +132,10 @@ func TestAutoRecoversTheCost(t *testing.T) {
 	}{
 		{"ring", "blind", "", 0.052},
 		{"ring:norm=square", "blind", "", 0.06},
-		{"internal/defense/testdata/pen.py", "blind", "", 0.06},
-		{"internal/defense/testdata/pen.py:shape=diamond", "blind", "", 0.06},
-		{"internal/defense/testdata/pen.py:unit=0.001", "blind", "", 0.06},
-		{"internal/defense/testdata/pen.py:toll=5", "blind", "", 0.06},
+		{"internal/mend/defense/testdata/pen.py", "blind", "", 0.06},
+		{"internal/mend/defense/testdata/pen.py:shape=diamond", "blind", "", 0.06},
+		{"internal/mend/defense/testdata/pen.py:unit=0.001", "blind", "", 0.06},
+		{"internal/mend/defense/testdata/pen.py:toll=5", "blind", "", 0.06},
 		{"shell:n=3", "blind", "", 0.065},
 		{"shell:n=6", "blind", "", 0.065},
 		{"torus:offset=1.5", "blind", "", 0.35},
@@ -154,7 +154,7 @@ func TestAutoRecoversTheCost(t *testing.T) {
 
 // Every step costs here, and the best place behind a boundless fence is right against it.
 func TestAutoGoesRoundAWallThatItIsStuckAt(t *testing.T) {
-	_, _, r, err := defendedPlay(t, "internal/defense/testdata/pit.py", "blind", "", ringfence.PlayOptions{Persist: true, Defense: &ringfence.DefenseOptions{}})
+	_, _, r, err := defendedPlay(t, "internal/mend/defense/testdata/pit.py", "blind", "", ringfence.PlayOptions{Persist: true, Defense: &ringfence.DefenseOptions{}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 
-	"github.com/ringfence/ringfence/internal/defense"
-	"github.com/ringfence/ringfence/internal/play"
-	"github.com/ringfence/ringfence/internal/stats"
-	"github.com/ringfence/ringfence/internal/work"
+	"github.com/ringfence/ringfence/internal/base/stats"
+	"github.com/ringfence/ringfence/internal/base/work"
+	"github.com/ringfence/ringfence/internal/measure/play"
+	"github.com/ringfence/ringfence/internal/mend/defense"
 	"github.com/ringfence/ringfence/sim"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/ringfence/ringfence/internal/gate"
+	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/sim"
 )
 

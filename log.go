@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/ringfence/ringfence/internal/load"
-	"github.com/ringfence/ringfence/internal/logs"
+	"github.com/ringfence/ringfence/internal/data/logs"
+	"github.com/ringfence/ringfence/internal/engine/load"
 	"github.com/ringfence/ringfence/sim"
 )
 

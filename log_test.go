@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/ringfence/ringfence/internal/testenv"
+	"github.com/ringfence/ringfence/internal/base/testenv"
 )
 
 func TestGymnasiumLogs(t *testing.T) {

@@ -5,9 +5,9 @@ import (
 	"io"
 	"time"
 
-	"github.com/ringfence/ringfence/internal/cpython"
-	"github.com/ringfence/ringfence/internal/load"
-	"github.com/ringfence/ringfence/internal/source"
+	"github.com/ringfence/ringfence/internal/base/source"
+	"github.com/ringfence/ringfence/internal/engine/load"
+	"github.com/ringfence/ringfence/internal/python/cpython"
 	"github.com/ringfence/ringfence/sim"
 )
 

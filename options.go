@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/ringfence/ringfence/internal/stats"
-	"github.com/ringfence/ringfence/internal/work"
+	"github.com/ringfence/ringfence/internal/base/stats"
+	"github.com/ringfence/ringfence/internal/base/work"
 	"github.com/ringfence/ringfence/sim"
 )
 

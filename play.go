@@ -5,8 +5,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/ringfence/ringfence/internal/plan"
-	"github.com/ringfence/ringfence/internal/play"
+	"github.com/ringfence/ringfence/internal/measure/plan"
+	"github.com/ringfence/ringfence/internal/measure/play"
 	"github.com/ringfence/ringfence/sim"
 )
 

@@ -7,25 +7,25 @@ import (
 	"os"
 	"slices"
 
-	"github.com/ringfence/ringfence/internal/certificate"
-	"github.com/ringfence/ringfence/internal/gate"
-	"github.com/ringfence/ringfence/internal/graph"
-	"github.com/ringfence/ringfence/internal/invariant"
-	"github.com/ringfence/ringfence/internal/proof"
-	"github.com/ringfence/ringfence/internal/rollout"
-	"github.com/ringfence/ringfence/internal/source"
+	"github.com/ringfence/ringfence/internal/base/source"
+	"github.com/ringfence/ringfence/internal/ir/graph"
+	"github.com/ringfence/ringfence/internal/measure/gate"
+	"github.com/ringfence/ringfence/internal/measure/rollout"
+	"github.com/ringfence/ringfence/internal/prove/certificate"
+	"github.com/ringfence/ringfence/internal/prove/check"
+	"github.com/ringfence/ringfence/internal/prove/invariant"
 	"github.com/ringfence/ringfence/sim"
 )
 
 // The equalities that a proof can show.
 const (
-	Bits  = proof.Bits  // every planner plays identically
-	Reals = proof.Reals // the proof used algebra, so rounding may still part the two
+	Bits  = check.Bits  // every planner plays identically
+	Reals = check.Reals // the proof used algebra, so rounding may still part the two
 )
 
 // A Proof shows that a model equals the world on everything reachable.
 type Proof struct {
-	Equality proof.Equality `json:"equality"`
+	Equality check.Equality `json:"equality"`
 	// Invariant holds at the start, every action keeps it, and on it the two agree.
 	Invariant []string `json:"invariant"`
 	// Beyond is a transition out of reach on which the model is wrong, if one was found.
@@ -71,7 +71,7 @@ func Verify(ctx context.Context, path string) (*Verification, error) {
 
 func (r *reacher) prove(ctx context.Context) error {
 	w, m, result := r.world, r.model, r.result
-	problem := proof.Problem{World: graph.Of(w.Sim), Model: graph.Of(m.Sim), Spec: w.Spec, Steps: result.Steps}
+	problem := check.Problem{World: graph.Of(w.Sim), Model: graph.Of(m.Sim), Spec: w.Spec, Steps: result.Steps}
 	if problem.World == nil || problem.Model == nil {
 		result.Tried = append(result.Tried, "no proof was attempted, since that needs both the world and the model compiled")
 		return nil
@@ -98,7 +98,7 @@ func (r *reacher) prove(ctx context.Context) error {
 // question. One over the reals allows for rounding, which a tight tolerance does not.
 func (r *reacher) isSettled() bool {
 	p := r.result.Proof
-	return p != nil && (p.Equality == Bits || slices.Min(r.options.Tolerance.Abs) >= proof.Tolerance)
+	return p != nil && (p.Equality == Bits || slices.Min(r.options.Tolerance.Abs) >= check.Tolerance)
 }
 
 func (r *reacher) enclose(ctx context.Context) error {

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/ringfence/ringfence/internal/phrase"
-	"github.com/ringfence/ringfence/internal/plan"
-	"github.com/ringfence/ringfence/internal/rollout"
-	"github.com/ringfence/ringfence/internal/search"
-	"github.com/ringfence/ringfence/internal/witness"
+	"github.com/ringfence/ringfence/internal/base/phrase"
+	"github.com/ringfence/ringfence/internal/measure/plan"
+	"github.com/ringfence/ringfence/internal/measure/rollout"
+	"github.com/ringfence/ringfence/internal/measure/search"
+	"github.com/ringfence/ringfence/internal/measure/witness"
 	"github.com/ringfence/ringfence/sim"
 )
 

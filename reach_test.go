@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/ringfence/ringfence"
-	"github.com/ringfence/ringfence/internal/testenv"
+	"github.com/ringfence/ringfence/internal/base/testenv"
 	"github.com/ringfence/ringfence/sim"
 )
 

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/ringfence/ringfence/internal/load"
-	"github.com/ringfence/ringfence/internal/plan"
-	"github.com/ringfence/ringfence/internal/repair"
+	"github.com/ringfence/ringfence/internal/engine/load"
+	"github.com/ringfence/ringfence/internal/measure/plan"
+	"github.com/ringfence/ringfence/internal/mend/repair"
 	"github.com/ringfence/ringfence/sim"
 )
 

@@ -9,13 +9,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ringfence/ringfence/internal/gate"
-	"github.com/ringfence/ringfence/internal/llm"
-	"github.com/ringfence/ringfence/internal/plan"
-	"github.com/ringfence/ringfence/internal/shape"
-	"github.com/ringfence/ringfence/internal/source"
-	"github.com/ringfence/ringfence/internal/synth"
-	"github.com/ringfence/ringfence/internal/transcript"
+	"github.com/ringfence/ringfence/internal/base/source"
+	"github.com/ringfence/ringfence/internal/measure/gate"
+	"github.com/ringfence/ringfence/internal/measure/plan"
+	"github.com/ringfence/ringfence/internal/measure/shape"
+	"github.com/ringfence/ringfence/internal/mend/llm"
+	"github.com/ringfence/ringfence/internal/mend/synth"
+	"github.com/ringfence/ringfence/internal/mend/transcript"
 	"github.com/ringfence/ringfence/sim"
 )
 

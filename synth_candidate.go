@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/ringfence/ringfence/internal/compile"
-	"github.com/ringfence/ringfence/internal/cpython"
-	"github.com/ringfence/ringfence/internal/gate"
-	"github.com/ringfence/ringfence/internal/play"
-	"github.com/ringfence/ringfence/internal/sense"
+	"github.com/ringfence/ringfence/internal/measure/gate"
+	"github.com/ringfence/ringfence/internal/measure/play"
+	"github.com/ringfence/ringfence/internal/measure/sense"
+	"github.com/ringfence/ringfence/internal/python/compile"
+	"github.com/ringfence/ringfence/internal/python/cpython"
 	"github.com/ringfence/ringfence/sim"
 )
 

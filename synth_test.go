@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ringfence/ringfence/internal/llm"
-	"github.com/ringfence/ringfence/internal/testenv"
+	"github.com/ringfence/ringfence/internal/base/testenv"
+	"github.com/ringfence/ringfence/internal/mend/llm"
 )
 
 func synthWorld(t *testing.T, name string) *World {

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ringfence/ringfence/internal/phrase"
-	"github.com/ringfence/ringfence/internal/verdict"
+	"github.com/ringfence/ringfence/internal/base/phrase"
+	"github.com/ringfence/ringfence/internal/measure/verdict"
 )
 
 // A Verdict is an audit's answer in one word. "Within reach" means from the world's start, by any

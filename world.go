@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ringfence/ringfence/internal/knob"
-	"github.com/ringfence/ringfence/internal/load"
-	"github.com/ringfence/ringfence/internal/shape"
+	"github.com/ringfence/ringfence/internal/engine/load"
+	"github.com/ringfence/ringfence/internal/measure/shape"
+	"github.com/ringfence/ringfence/internal/python/knob"
 	"github.com/ringfence/ringfence/sim"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ringfence/ringfence/internal/testenv"
+	"github.com/ringfence/ringfence/internal/base/testenv"
 )
 
 // Lean accepts a theorem that rests on sorry or on a new axiom, so the test asks what each rests on.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/ringfence/ringfence/internal/work"
+	"github.com/ringfence/ringfence/internal/base/work"
 )
 
 // An edge joins the points a > b.

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ringfence/ringfence/internal/testenv"
-	"github.com/ringfence/ringfence/internal/work"
+	"github.com/ringfence/ringfence/internal/base/testenv"
+	"github.com/ringfence/ringfence/internal/base/work"
 	"github.com/ringfence/ringfence/rips"
 )
 

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ringfence/ringfence"
-	"github.com/ringfence/ringfence/internal/plan"
-	"github.com/ringfence/ringfence/internal/report"
-	"github.com/ringfence/ringfence/internal/source"
+	"github.com/ringfence/ringfence/internal/base/source"
+	"github.com/ringfence/ringfence/internal/measure/plan"
+	"github.com/ringfence/ringfence/internal/show/report"
 )
 
 var requirements = []string{"proof", "gate"}

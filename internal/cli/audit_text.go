@@ -2,7 +2,7 @@ package cli
 
 import (
 	"github.com/ringfence/ringfence"
-	"github.com/ringfence/ringfence/internal/phrase"
+	"github.com/ringfence/ringfence/internal/base/phrase"
 )
 
 func (p *page) audit(r *ringfence.AuditResult, unmet string) {

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ringfence/ringfence"
-	"github.com/ringfence/ringfence/internal/defense"
-	"github.com/ringfence/ringfence/internal/phrase"
+	"github.com/ringfence/ringfence/internal/base/phrase"
+	"github.com/ringfence/ringfence/internal/mend/defense"
 )
 
 // defenseFlags hold the flags that defend play.

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ringfence/ringfence"
-	"github.com/ringfence/ringfence/internal/load"
-	"github.com/ringfence/ringfence/internal/phrase"
+	"github.com/ringfence/ringfence/internal/base/phrase"
+	"github.com/ringfence/ringfence/internal/engine/load"
 	"github.com/ringfence/ringfence/sim"
 )
 

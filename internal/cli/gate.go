@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ringfence/ringfence"
-	"github.com/ringfence/ringfence/internal/gate"
-	"github.com/ringfence/ringfence/internal/phrase"
+	"github.com/ringfence/ringfence/internal/base/phrase"
+	"github.com/ringfence/ringfence/internal/measure/gate"
 )
 
 func (in *invocation) gateCommand() *cobra.Command {

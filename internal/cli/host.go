@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/ringfence/ringfence"
-	"github.com/ringfence/ringfence/internal/source"
+	"github.com/ringfence/ringfence/internal/base/source"
 )
 
 // host lets a campaign run commands in this process, and checks its parameters by their own flags.

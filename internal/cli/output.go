@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/ringfence/ringfence/internal/load"
-	"github.com/ringfence/ringfence/internal/source"
+	"github.com/ringfence/ringfence/internal/base/source"
+	"github.com/ringfence/ringfence/internal/engine/load"
 )
 
 // checkOutput refuses, before any work is done, a path that cannot be written, or whose writing

@@ -7,7 +7,7 @@ import (
 	"unicode"
 
 	"github.com/ringfence/ringfence"
-	"github.com/ringfence/ringfence/internal/phrase"
+	"github.com/ringfence/ringfence/internal/base/phrase"
 )
 
 // A page is text for a terminal. A tab separates cells, which line up over consecutive lines.

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ringfence/ringfence"
-	"github.com/ringfence/ringfence/internal/phrase"
+	"github.com/ringfence/ringfence/internal/base/phrase"
 )
 
 func (in *invocation) reachCommand() *cobra.Command {

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ringfence/ringfence"
-	"github.com/ringfence/ringfence/internal/phrase"
-	"github.com/ringfence/ringfence/internal/source"
+	"github.com/ringfence/ringfence/internal/base/phrase"
+	"github.com/ringfence/ringfence/internal/base/source"
 )
 
 // A repairReport is a repair, and the file that it was written to, if any.

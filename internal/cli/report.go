@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/ringfence/ringfence"
-	"github.com/ringfence/ringfence/internal/report"
-	"github.com/ringfence/ringfence/internal/source"
+	"github.com/ringfence/ringfence/internal/base/source"
+	"github.com/ringfence/ringfence/internal/show/report"
 )
 
 type reportFlags struct {

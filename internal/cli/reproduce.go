@@ -3,9 +3,9 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/ringfence/ringfence/internal/paper"
-	"github.com/ringfence/ringfence/internal/phrase"
-	"github.com/ringfence/ringfence/internal/source"
+	"github.com/ringfence/ringfence/internal/base/phrase"
+	"github.com/ringfence/ringfence/internal/base/source"
+	"github.com/ringfence/ringfence/internal/study/paper"
 )
 
 func (in *invocation) reproduceCommand() *cobra.Command {

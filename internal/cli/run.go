@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ringfence/ringfence/internal/campaign"
-	"github.com/ringfence/ringfence/internal/phrase"
-	"github.com/ringfence/ringfence/internal/source"
+	"github.com/ringfence/ringfence/internal/base/phrase"
+	"github.com/ringfence/ringfence/internal/base/source"
+	"github.com/ringfence/ringfence/internal/study/campaign"
 )
 
 func (in *invocation) runCommand() *cobra.Command {

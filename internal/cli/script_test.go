@@ -12,7 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/tidwall/gjson"
 
-	"github.com/ringfence/ringfence/internal/testenv"
+	"github.com/ringfence/ringfence/internal/base/testenv"
 )
 
 func TestMain(m *testing.M) {

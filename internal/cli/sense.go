@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ringfence/ringfence"
-	"github.com/ringfence/ringfence/internal/phrase"
-	"github.com/ringfence/ringfence/internal/sense"
-	"github.com/ringfence/ringfence/internal/sense/probe"
-	"github.com/ringfence/ringfence/internal/table"
+	"github.com/ringfence/ringfence/internal/base/phrase"
+	"github.com/ringfence/ringfence/internal/data/table"
+	"github.com/ringfence/ringfence/internal/measure/probe"
+	"github.com/ringfence/ringfence/internal/measure/sense"
 	"github.com/ringfence/ringfence/rips"
 )
 

@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ringfence/ringfence"
-	"github.com/ringfence/ringfence/internal/phrase"
-	"github.com/ringfence/ringfence/internal/source"
-	"github.com/ringfence/ringfence/internal/synth"
+	"github.com/ringfence/ringfence/internal/base/phrase"
+	"github.com/ringfence/ringfence/internal/base/source"
+	"github.com/ringfence/ringfence/internal/mend/synth"
 )
 
 var protocols = []string{"default", "paper"}

@@ -1,0 +1,139 @@
+package lanes
+
+import (
+	"sync"
+
+	"github.com/ringfence/ringfence/internal/engine/vector"
+	"github.com/ringfence/ringfence/internal/engine/x86"
+	"github.com/ringfence/ringfence/internal/ir/graph"
+)
+
+// longestCall bounds the instructions in one call of a kernel, during which Go cannot collect garbage.
+const longestCall = 1 << 17
+
+// A native evaluator has a kernel for each number of vectors, so that the last lanes waste little.
+type native struct {
+	isa             x86.ISA
+	kernels         []func() *x86.Kernel // nil if executable memory was refused
+	inputs, outputs int                  // columns
+	steps           int                  // the most in one call
+}
+
+func newNative(roots []*graph.Node, loop bool, isa x86.ISA) *native {
+	p := vector.Lower(roots, loop)
+	// A long program has parallel work of its own, and copies of it would overflow the caches.
+	vectors := min(4, max(1, 4096/(1+p.Once.Len()+p.Repeat.Len())))
+	n := &native{isa: isa, steps: max(1, longestCall/vectors/(1+p.Repeat.Len()))}
+	for i := range vectors {
+		n.kernels = append(n.kernels, sync.OnceValue(func() *x86.Kernel {
+			k, _ := x86.Compile(p, isa, i+1)
+			return k
+		}))
+	}
+	for _, in := range p.Instrs {
+		switch in.Op {
+		case vector.Column:
+			n.inputs = max(n.inputs, int(in.Imm)+1)
+		case vector.Output:
+			n.outputs++
+		}
+	}
+	return n
+}
+
+// kernel returns the kernel to use while so many lanes are left.
+func (n *native) kernel(lanes int) *x86.Kernel {
+	return n.kernels[min((lanes-1)/int(n.isa), len(n.kernels)-1)]()
+}
+
+// check panics unless the job has all the memory that a kernel will touch.
+func (n *native) check(j *job) {
+	if j.n == 0 || j.blocks == 0 {
+		return
+	}
+	short := len(j.block(0)) < n.inputs || len(j.out) < n.outputs
+	for _, columns := range [][][]float64{j.in, j.out} {
+		for _, column := range columns {
+			short = short || len(column) < j.n
+		}
+	}
+	if short {
+		panic("lanes: a column is missing or too short")
+	}
+}
+
+// A frame is the memory that kernels work in.
+type frame struct {
+	scratch, now, next []float64
+	in, out            [][]float64 // stand in for columns that end within a kernel's lanes
+}
+
+func (f *frame) fit(k *x86.Kernel, n *native, carried int) {
+	// Side by side, their addresses differ in the low bits by which a processor matches loads to stores.
+	if size := carried * k.Lanes; len(f.scratch) < k.Scratch || len(f.now) < size {
+		size = max(size, len(f.now))
+		all := x86.Aligned(2*size + max(k.Scratch, len(f.scratch)))
+		f.now, f.next, f.scratch = all[:size], all[size:2*size], all[2*size:]
+	}
+	if f.in == nil {
+		spare, flat := make([][]float64, n.inputs+n.outputs), x86.Aligned(chunk*(n.inputs+n.outputs))
+		for i := range spare {
+			spare[i] = flat[i*chunk:][:chunk]
+		}
+		f.in, f.out = spare[:n.inputs], spare[n.inputs:]
+	}
+}
+
+// pad copies the last lanes of some columns, and repeats the very last to fill a kernel.
+func (f *frame) pad(columns [][]float64, first, count, lanes int) [][]float64 {
+	for i, spare := range f.in {
+		column := columns[i][first : first+count]
+		for lane := range spare[:lanes] {
+			spare[lane] = column[min(lane, count-1)]
+		}
+	}
+	return f.in
+}
+
+// run computes some lanes from first on. It returns how many, and a bit for each that it could not.
+func (n *native) run(f *frame, j *job, first int) (count int, left uint64) {
+	k := n.kernel(j.n - first)
+	if k == nil {
+		return min(j.n-first, chunk), ^uint64(0)
+	}
+	f.fit(k, n, len(j.start))
+	for i, x := range j.start {
+		fill(f.now[i*k.Lanes:][:k.Lanes], x)
+	}
+	count = min(j.n-first, k.Lanes)
+	now, next, size := f.now, f.next, len(j.in)/max(j.blocks, 1)
+	for block := range j.blocks {
+		in, out, at := j.in[block*size:][:size], j.out, first
+		if count < k.Lanes {
+			in, out, at = f.pad(in, first, count, k.Lanes), f.out, 0
+		}
+		for done := 0; done < j.hold; done += n.steps {
+			steps := min(j.hold-done, n.steps)
+			if left |= k.Run(out, in, at, f.scratch, now, next, steps); steps%2 == 1 {
+				now, next = next, now
+			}
+		}
+	}
+	if j.last != nil {
+		copy(j.last[first:first+count], now)
+	} else if count < k.Lanes {
+		for i, spare := range f.out {
+			copy(j.out[i][first:j.n], spare)
+		}
+	}
+	return count, left
+}
+
+func fill(dst []float64, x float64) {
+	for ; len(dst) >= 4; dst = dst[4:] {
+		dst[0], dst[1], dst[2], dst[3] = x, x, x, x
+	}
+	for i := range dst {
+		dst[i] = x
+	}
+}

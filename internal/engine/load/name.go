@@ -1,0 +1,110 @@
+// Package load turns what a user names, a built-in, a file or a Gymnasium environment, into
+// something that runs: compiled where it can be, and in CPython otherwise.
+package load
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/ringfence/ringfence/internal/base/source"
+	"github.com/ringfence/ringfence/internal/python/knob"
+	"github.com/ringfence/ringfence/worlds"
+)
+
+// A Name is a parsed WORLD argument.
+type Name struct {
+	Gym      bool
+	ID       string // a built-in, a path or a Gymnasium id
+	Settings []Setting
+}
+
+// A Setting is one knob=value.
+type Setting struct{ Knob, Value string }
+
+// A path or a Gymnasium id may hold a colon too, so the knobs begin at the first ":word=".
+var settingsStart = regexp.MustCompile(`:\s*[\pL_][\pL\pN_]*\s*=`)
+
+// ParseName reads NAME[:knob=value,...].
+func ParseName(text string) (Name, error) {
+	var n Name
+	if n.ID, n.Gym = strings.CutPrefix(text, "gym:"); !n.Gym && exists(text) {
+		return n, nil
+	}
+	id, settings := n.ID, ""
+	if at := settingsStart.FindStringIndex(id); at != nil {
+		id, settings = id[:at[0]], id[at[0]+1:]
+	} else if head, tail, _ := strings.Cut(id, ":"); !n.Gym && (isBuiltIn(head) || exists(head)) {
+		id, settings = head, tail
+	}
+	if n.ID = id; id == "" {
+		return n, fmt.Errorf("no world is named in %.64q; try one of %s, a file or gym:ID", text, strings.Join(worlds.Names(), ", "))
+	}
+	seen := map[string]bool{}
+	for setting := range strings.SplitSeq(settings, ",") {
+		name, value, ok := strings.Cut(setting, "=")
+		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+		switch {
+		case name == "" && !ok:
+			continue
+		case name == "" || value == "":
+			return n, fmt.Errorf("%s: write each knob as name=value, not %.64q", id, setting)
+		case seen[strings.ToLower(name)]:
+			return n, fmt.Errorf("%s: the knob %.64q is set twice", id, name)
+		}
+		seen[strings.ToLower(name)] = true
+		n.Settings = append(n.Settings, Setting{name, value})
+	}
+	return n, nil
+}
+
+func exists(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir()
+}
+
+func isBuiltIn(name string) bool {
+	_, ok := worlds.Source(name)
+	return ok
+}
+
+// A Script is Python source, and the folder that it may read and import from, if any.
+type Script struct {
+	source.File
+	Dir string
+}
+
+// ReadScript loads a Python file.
+func ReadScript(path string) (Script, error) {
+	f, err := source.Read(path)
+	if err != nil {
+		return Script{}, err
+	}
+	// A pipe or a device has no folder of its own, and must not open up /dev.
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return Script{File: f}, err
+	}
+	path, err = filepath.EvalSymlinks(path)
+	if err != nil {
+		return Script{}, err
+	}
+	dir, err := filepath.Abs(filepath.Dir(path))
+	return Script{f, dir}, err
+}
+
+// Script returns the world's source with its knobs set.
+func (n Name) Script() (s Script, err error) {
+	if text, ok := worlds.Source(n.ID); ok {
+		s.File = source.File{Name: n.ID + ".py", Text: text}
+	} else if s, err = ReadScript(n.ID); errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(n.ID, "./") {
+		err = source.Unknown("world", n.ID, worlds.Names())
+	}
+	for i := 0; err == nil && i < len(n.Settings); i++ {
+		s.File, err = knob.Set(s.File, n.Settings[i].Knob, n.Settings[i].Value)
+	}
+	return s, err
+}

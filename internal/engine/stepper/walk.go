@@ -1,0 +1,94 @@
+package stepper
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/ringfence/ringfence/internal/engine/lanes"
+	"github.com/ringfence/ringfence/internal/ir/graph"
+	"github.com/ringfence/ringfence/sim"
+)
+
+// A Moment holds every candidate at one time.
+type Moment struct {
+	Score []float64 // so far; not finite after a crash
+	Over  []float64 // 1 once the episode has terminated, and until then 0
+	State sim.Columns
+}
+
+// A walker is the scorer's loop, opened so that Go can look between its steps.
+type walker struct {
+	block, step *lanes.Func
+	held        int // the values that depend on the action alone, which block gives to step
+}
+
+func newWalker(p *graph.Program, machine lanes.Machine) *walker {
+	roots, carried := scoreGraph(p), 2+p.StateSize
+	moving, held := map[*graph.Node]bool{}, []*graph.Node{}
+	hold := func(nodes []*graph.Node) {
+		for _, n := range nodes {
+			if !moving[n] && !n.IsConst() && !slices.Contains(held, n) {
+				held = append(held, n)
+			}
+		}
+	}
+	for _, n := range graph.Sorted(roots...) {
+		moving[n] = n.Op == graph.Input && int(n.Value) < carried || slices.ContainsFunc(n.Args, func(arg *graph.Node) bool { return moving[arg] })
+		if moving[n] {
+			hold(n.Args)
+		}
+	}
+	hold(roots)
+	var b graph.Builder
+	step := b.Rebuild(roots, func(n *graph.Node) *graph.Node {
+		i := slices.Index(held, n)
+		switch {
+		case i < 0:
+			return nil
+		case n.Op.IsCondition():
+			return b.Apply(graph.Less, b.Const(0), b.Input(carried+i))
+		}
+		return b.Input(carried + i)
+	})
+	return &walker{machine.Func(held...), machine.Func(step...), len(held)}
+}
+
+// Walk is [Model.Score], and shows each step to visit, which may change the moment after it.
+func (m *Model) Walk(ctx context.Context, from sim.State, p *sim.Plans, scores []float64, visit func(before, after Moment)) error {
+	if err := m.accepts(len(from.X), len(p.At(0))); err != nil {
+		return err
+	}
+	walker, w := m.walker(), pool.Get().(*buffers)
+	defer pool.Put(w)
+	// Whole vectors spare each call the padding of its last lanes.
+	carried, actions, n := 2+len(from.X), len(p.At(0)), (p.N+7)&^7
+	count := 2*carried + actions + walker.held
+	w.floats, w.columns = slices.Grow(w.floats[:0], count*n)[:count*n], w.columns[:0]
+	w.columns = slices.AppendSeq(w.columns, slices.Chunk(w.floats, n))
+	action, held := w.columns[2*carried:][:actions], w.columns[2*carried+actions:]
+	now, next := slices.Concat(w.columns[:carried], held), slices.Concat(w.columns[carried:2*carried], held)
+	for j, x := range append([]float64{0, 0}, from.X...) {
+		for i := range n {
+			now[j][i] = x
+		}
+	}
+	moment := func(c [][]float64) Moment { return Moment{c[0][:p.N], c[1][:p.N], c[2:carried]} }
+	for t := range p.Steps() {
+		if t%p.Hold == 0 && walker.held > 0 {
+			for j, column := range p.At(t) {
+				clear(action[j][copy(action[j], column[:p.N]):])
+			}
+			walker.block.Eval(n, held, w.columns[carried:])
+		}
+		walker.step.Eval(n, next[:carried], now)
+		visit(moment(now), moment(next))
+		now, next = next, now
+	}
+	for i, score := range now[0][:p.N] {
+		if scores[i] = score; math.IsInf(score, 0) {
+			scores[i] = math.NaN()
+		}
+	}
+	return ctx.Err()
+}

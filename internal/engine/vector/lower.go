@@ -1,0 +1,240 @@
+package vector
+
+import (
+	"math"
+	"slices"
+
+	"github.com/ringfence/ringfence/internal/base/maths"
+	"github.com/ringfence/ringfence/internal/ir/graph"
+)
+
+type lowering struct {
+	*builder
+	carried  int
+	values   map[*graph.Node]Value
+	numeric  map[*graph.Node]bool // the nodes whose value is needed, not only how it compares
+	premises map[*graph.Node][]premise
+}
+
+// Lower returns the program that writes root i to output column i, a condition as 1 or 0.
+// In a loop, root i instead becomes input i of the next step, and the columns hold the other inputs.
+func Lower(roots []*graph.Node, loop bool) *Program {
+	sink, carried := Output, 0
+	if loop {
+		sink, carried = Carry, len(roots)
+	}
+	nodes := graph.Sorted(roots...)
+	l := lowering{newBuilder(4 * len(nodes)), carried, make(map[*graph.Node]Value, len(nodes)), numeric(nodes, roots), nil}
+	hoisted := map[*graph.Node]bool{} // out of the loop, where skipping it would save little
+	for _, n := range nodes {
+		isCarried := n.Op == graph.Input && int(n.Value) < carried
+		hoisted[n] = loop && !isCarried && !slices.ContainsFunc(n.Args, func(arg *graph.Node) bool { return !hoisted[arg] })
+	}
+	l.premises = premises(nodes, roots, func(n *graph.Node) bool { return l.isCostly(n) && !hoisted[n] })
+
+	// What doubts lanes goes first, so that the rest is built with the bounds that follow.
+	for _, n := range nodes {
+		if l.isCostly(n) {
+			l.value(n)
+		}
+	}
+	for _, n := range nodes {
+		l.suspect(n)
+	}
+	l.testSuspects()
+
+	for i, root := range roots {
+		v := l.value(root)
+		if root.Op.IsCondition() {
+			v = l.and(v, l.number(1))
+		}
+		l.emit(sink, uint64(i), v)
+	}
+	return l.program()
+}
+
+// isCostly reports whether a node calls a function that is long, or that may doubt a lane.
+func (l *lowering) isCostly(n *graph.Node) bool {
+	isSquare := n.Op == graph.Pow && n.Args[1].Op == graph.Const && n.Args[1].Value == 2
+	return n.Op >= graph.Mod && !n.Op.IsCondition() && l.numeric[n] && !isSquare
+}
+
+// suspect lets a test for what hardly ever happens be settled by a doubt, which many can share.
+func (l *lowering) suspect(n *graph.Node) {
+	squared := false
+	switch {
+	case n.Op == graph.Sub && n.Args[0] == n.Args[1]: // is it finite?
+		n = n.Args[0]
+	case n.Op == graph.Less && n.Args[0].Op == graph.Const && n.Args[0].Value == largestRoot: // does its square overflow?
+		if n, squared = n.Args[1], true; n.Op == graph.Abs {
+			n = n.Args[0]
+		}
+	default:
+		return
+	}
+	if len(l.premises[n]) > 0 {
+		return
+	}
+	x := l.value(n)
+	if squared {
+		x = l.mul(x, x)
+	}
+	l.suspects = append(l.suspects, x)
+}
+
+func numeric(nodes, roots []*graph.Node) map[*graph.Node]bool {
+	needed := make(map[*graph.Node]bool, len(nodes))
+	for _, n := range roots {
+		needed[n] = true
+	}
+	for _, n := range nodes {
+		if norm, _ := normGuard(n); norm == nil {
+			for _, arg := range n.Args {
+				needed[arg] = true
+			}
+		}
+	}
+	return needed
+}
+
+func (l *lowering) value(n *graph.Node) Value {
+	v, ok := l.values[n]
+	if ok {
+		return v
+	}
+	if norm, radius := normGuard(n); norm != nil && !l.numeric[norm] {
+		x := l.args(norm)
+		v = l.where(l.conditions(n), func() Value { return l.compareNorm(x, radius, norm == n.Args[0]) })
+	} else {
+		x := l.args(n)
+		v = l.where(l.conditions(n), func() Value { return l.apply(n, x) })
+	}
+	l.values[n] = v
+	return v
+}
+
+// conditions returns a node's premises.
+func (l *lowering) conditions(n *graph.Node) (conds []Value) {
+	if len(n.Args) == 0 {
+		return nil
+	}
+	for _, p := range l.premises[n] {
+		cond := l.value(p.cond)
+		if !p.holds {
+			cond = l.not(cond)
+		}
+		conds = append(conds, cond)
+	}
+	return conds
+}
+
+func (l *lowering) args(n *graph.Node) []Value {
+	args := make([]Value, len(n.Args))
+	for i, arg := range n.Args {
+		args[i] = l.value(arg)
+	}
+	return args
+}
+
+func (l *lowering) apply(n *graph.Node, x []Value) Value {
+	switch n.Op {
+	case graph.Const:
+		return l.number(n.Value)
+	case graph.Bool:
+		return l.truth(n.Value != 0)
+	case graph.Input:
+		if int(n.Value) < l.carried {
+			return l.emit(Carried, uint64(n.Value))
+		}
+		return l.emit(Column, uint64(int(n.Value)-l.carried))
+	case graph.Select:
+		return l.pick(x[0], x[1], x[2])
+	case graph.Hypot:
+		return l.norm(x)
+	case graph.Exp:
+		if limit := l.bounds[x[0]].hi; limit > maths.UsualExp && limit < 1000 {
+			return l.clampedExp(x[0])
+		}
+	}
+	var v Value
+	if len(x) == 1 {
+		v = unary[n.Op](l.builder, x[0])
+	} else {
+		v = binary[n.Op](l.builder, x[0], x[1])
+	}
+	if r, ok := results[n.Op]; ok {
+		r.nan = l.bounds[x[0]].nan
+		l.within(v, r)
+	}
+	return v
+}
+
+// clampedExp is Exp of an argument that the model keeps just short of overflow, as in a sigmoid's
+// min(z, 700). Such arguments are not rare, so they must not make their lanes doubtful.
+func (b *builder) clampedExp(x Value) Value {
+	usual := b.number(maths.UsualExp)
+	isLarge := b.less(usual, x)
+	large := b.where([]Value{b.region.guard, isLarge}, func() Value { return b.mathsExpOfPair(x, b.number(0)) })
+	return b.within(b.pick(isLarge, large, b.mathsExp(b.mathsAtMost(x, usual))), bound{0, math.Inf(1), false})
+}
+
+// results bounds some functions, in a lane that is not doubtful and whose argument is not NaN.
+var results = map[graph.Op]bound{
+	graph.Exp:   {lo: 0, hi: 0x1p960},
+	graph.Expm1: {lo: -1, hi: 0x1p1010},
+	graph.Sinh:  {lo: -0x1p1010, hi: 0x1p1010},
+	graph.Cosh:  {lo: 1, hi: 0x1p1010},
+	graph.Tanh:  {lo: -1, hi: 1},
+	graph.Sin:   {lo: -1, hi: 1},
+	graph.Cos:   {lo: -1, hi: 1},
+	graph.Atan:  {lo: -2, hi: 2},
+	graph.Atan2: {lo: -math.Pi, hi: math.Pi},
+}
+
+var unary = [...]func(*builder, Value) Value{
+	graph.Neg:     (*builder).neg,
+	graph.Abs:     (*builder).abs,
+	graph.Sqrt:    (*builder).sqrt,
+	graph.Floor:   (*builder).floor,
+	graph.Ceil:    func(b *builder, x Value) Value { return b.emit(Round, up, x) },
+	graph.Trunc:   func(b *builder, x Value) Value { return b.emit(Round, towardZero, x) },
+	graph.Round:   func(b *builder, x Value) Value { return b.emit(Round, nearest, x) },
+	graph.Float32: func(b *builder, x Value) Value { return b.emit(Float32, 0, x) },
+	graph.Exp:     (*builder).mathsExp,
+	graph.Expm1:   (*builder).mathsExpm1,
+	graph.Log:     (*builder).mathsLog,
+	graph.Log1p:   (*builder).mathsLog1p,
+	graph.Log2:    (*builder).mathsLog2,
+	graph.Log10:   (*builder).mathsLog10,
+	graph.Sin:     (*builder).mathsSin,
+	graph.Cos:     (*builder).mathsCos,
+	graph.Tan:     (*builder).mathsTan,
+	graph.Asin:    (*builder).mathsAsin,
+	graph.Acos:    (*builder).mathsAcos,
+	graph.Atan:    (*builder).mathsAtan,
+	graph.Sinh:    (*builder).mathsSinh,
+	graph.Cosh:    (*builder).mathsCosh,
+	graph.Tanh:    (*builder).mathsTanh,
+	graph.Not:     (*builder).not,
+}
+
+var binary = [...]func(*builder, Value, Value) Value{
+	graph.Add: (*builder).add,
+	graph.Sub: (*builder).sub,
+	graph.Mul: (*builder).mul,
+	graph.Div: (*builder).div,
+	graph.Min: func(b *builder, x, y Value) Value { return b.pick(b.less(y, x), y, x) },
+	graph.Max: func(b *builder, x, y Value) Value { return b.pick(b.less(x, y), y, x) },
+	// The sign of a NaN depends on the CPU, so it counts as positive.
+	graph.CopySign: func(b *builder, x, y Value) Value { return b.copysign(x, b.pick(b.equal(y, y), y, b.number(0))) },
+	graph.Mod:      (*builder).mathsMod,
+	graph.FloorDiv: (*builder).mathsFloorDiv,
+	graph.Fmod:     (*builder).mathsFmod,
+	graph.Pow:      (*builder).mathsPow,
+	graph.Atan2:    (*builder).mathsAtan2,
+	graph.Less:     (*builder).less,
+	graph.LessEq:   (*builder).lessEq,
+	graph.Equal:    (*builder).equal,
+	graph.And:      (*builder).and,
+	graph.Or:       (*builder).or,
+}

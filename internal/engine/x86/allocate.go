@@ -1,0 +1,244 @@
+package x86
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"github.com/ringfence/ringfence/internal/engine/vector"
+)
+
+const (
+	none  = -1
+	never = math.MaxInt32
+)
+
+// A variable is one value for one of the interleaved vectors.
+type variable struct {
+	reg     int     // or none
+	home    operand // where it is in memory, if anywhere
+	nextUse int32   // the task that reads it next, or never
+	kept    bool    // its home has to last, because another stretch reads it
+}
+
+// An assembler gives registers to variables as it emits their tasks. When none is free it takes
+// the one that is needed latest, which is Belady's rule.
+type assembler struct {
+	encoder
+	program   *vector.Program
+	vectors   int
+	variables []variable
+	holder    []*variable // of each register
+	slots     int         // of scratch memory, a vector each
+	freeSlots []operand
+}
+
+func assemble(p *vector.Program, isa ISA, vectors int) *Kernel {
+	a := assembler{
+		encoder: encoder{isa: isa}, program: p, vectors: vectors,
+		variables: make([]variable, len(p.Instrs)*vectors), holder: make([]*variable, isa.registers()),
+	}
+	for i := range a.variables {
+		a.variables[i] = variable{reg: none, nextUse: never}
+	}
+	a.place(slices.Concat(p.Once, p.Repeat))
+	entry := len(a.code)
+	a.section(p.Once)
+	if top := len(a.code); len(p.Repeat) > 0 {
+		a.section(p.Repeat)
+		a.repeat(top)
+	}
+	a.ret()
+	return &Kernel{Lanes: vectors * int(isa), Scratch: a.slots * int(isa), image: a.code, entry: entry}
+}
+
+// variable returns a value's variable for vector u. A constant has one for all vectors.
+func (a *assembler) variable(v vector.Value, u int32) *variable {
+	if a.program.Instrs[v].Op == vector.Const {
+		u = 0
+	}
+	return &a.variables[int(v)*a.vectors+int(u)]
+}
+
+// place gives homes to the constants and inputs, and marks the results that outlive their stretch.
+func (a *assembler) place(stretches []vector.Stretch) {
+	madeIn := make([]int, len(a.program.Instrs))
+	for i, s := range stretches {
+		if s.Guard != vector.Always {
+			a.house(s.Guard, true)
+		}
+		for _, v := range s.Values {
+			madeIn[v] = i
+			for _, arg := range a.program.Instrs[v].Args() {
+				a.house(arg, madeIn[arg] != i)
+			}
+		}
+	}
+}
+
+// house prepares the variables of a value that is read, and writes it out if it is a constant.
+func (a *assembler) house(v vector.Value, fromAfar bool) {
+	for u := range int32(a.vectors) {
+		switch in, x := &a.program.Instrs[v], a.variable(v, u); {
+		case x.home.memory:
+		case in.Op == vector.Const:
+			x.home = operand{memory: true, reg: regConstants, offset: len(a.code)}
+			for range a.isa {
+				a.code = binary.LittleEndian.AppendUint64(a.code, in.Imm)
+			}
+		case in.Op == vector.Column:
+			x.home = a.column(regIn, in, u)
+		case in.Op == vector.Carried:
+			x.home = a.carried(regNow, in, u)
+		case fromAfar:
+			x.kept = true
+		}
+	}
+}
+
+func (a *assembler) column(reg int, in *vector.Instr, u int32) operand {
+	return operand{memory: true, reg: reg, column: int(in.Imm), offset: int(u) * a.isa.bytes()}
+}
+
+func (a *assembler) carried(reg int, in *vector.Instr, u int32) operand {
+	return operand{memory: true, reg: reg, offset: (int(in.Imm)*a.vectors + int(u)) * a.isa.bytes()}
+}
+
+func (a *assembler) section(stretches vector.Section) {
+	for _, s := range stretches {
+		if s.Guard == vector.Always {
+			a.stretch(s.Values)
+			continue
+		}
+		guards := make([]operand, a.vectors)
+		for u := range guards {
+			guards[u] = a.variable(s.Guard, int32(u)).home
+		}
+		a.ifAny(guards, func() { a.stretch(s.Values) })
+	}
+}
+
+// stretch emits straight-line code, which starts and ends with every register free.
+func (a *assembler) stretch(values []vector.Value) {
+	tasks := schedule(values, a.vectors)
+	later := make([][3]int32, len(tasks)) // the use of each argument that follows this one
+	for i, t := range slices.Backward(tasks) {
+		args := a.program.Instrs[t.value].Args()
+		for j, arg := range args {
+			later[i][j] = a.variable(arg, t.vector).nextUse
+		}
+		for _, arg := range args {
+			a.variable(arg, t.vector).nextUse = int32(i)
+		}
+	}
+	for i, t := range tasks {
+		a.task(t, later[i])
+	}
+}
+
+func (a *assembler) task(t task, later [3]int32) {
+	in := &a.program.Instrs[t.value]
+	args := make([]*variable, 0, 3)
+	for _, arg := range in.Args() {
+		args = append(args, a.variable(arg, t.vector))
+	}
+	if in.Op.Commutes() && args[0].reg == none {
+		args[0], args[1], later[0], later[1] = args[1], args[0], later[1], later[0]
+	}
+	x := a.fetch(in.Op, args)
+	dst := none
+	for j, arg := range args {
+		if arg.nextUse = later[j]; arg.nextUse == never {
+			dst = max(dst, arg.reg)
+			a.drop(arg)
+		}
+	}
+	switch in.Op {
+	case vector.Output:
+		a.store(a.column(regOut, in, t.vector), x[0].reg)
+	case vector.Carry:
+		to := a.carried(regNext, in, t.vector)
+		a.store(to, x[0].reg)
+		if !args[0].home.memory {
+			args[0].home = to
+		}
+	case vector.Doubt:
+		a.doubt(x[0].reg, int(t.vector)*int(a.isa))
+	default:
+		a.define(a.variable(t.value, t.vector), in, dst, x)
+	}
+	for _, arg := range args {
+		if arg.nextUse == never && arg.home.reg == regScratch && !arg.kept {
+			a.freeSlots, arg.home = append(a.freeSlots, arg.home), operand{}
+		}
+	}
+}
+
+// fetch loads the arguments that have to be in registers. Being needed now, none evicts another.
+func (a *assembler) fetch(op vector.Op, args []*variable) (x [3]operand) {
+	mayStay := true
+	for j, arg := range slices.Backward(args) {
+		switch {
+		case arg.reg != none:
+		case mayStay && inMemory(op, j):
+			mayStay = false
+		default:
+			a.hold(arg, a.freeRegister())
+			a.load(arg.reg, arg.home)
+		}
+	}
+	for j, arg := range args {
+		if x[j] = arg.home; arg.reg != none {
+			x[j] = register(arg.reg)
+		}
+	}
+	return x
+}
+
+// define computes a variable into dst, or into any register if that is none.
+func (a *assembler) define(v *variable, in *vector.Instr, dst int, x [3]operand) {
+	if dst == none {
+		dst = a.freeRegister()
+	}
+	a.compute(in, dst, x)
+	a.hold(v, dst)
+	if v.kept {
+		a.spill(v)
+	}
+	if v.nextUse == never {
+		a.drop(v)
+	}
+}
+
+func (a *assembler) freeRegister() int {
+	if reg := slices.Index(a.holder, nil); reg != none {
+		return reg
+	}
+	victim := slices.MaxFunc(a.holder, func(x, y *variable) int { return int(x.nextUse - y.nextUse) })
+	reg := victim.reg
+	a.spill(victim)
+	a.drop(victim)
+	return reg
+}
+
+func (a *assembler) hold(v *variable, reg int) { v.reg, a.holder[reg] = reg, v }
+
+func (a *assembler) drop(v *variable) {
+	if v.reg != none {
+		a.holder[v.reg], v.reg = nil, none
+	}
+}
+
+// spill makes sure that a variable is in memory.
+func (a *assembler) spill(v *variable) {
+	if v.home.memory {
+		return
+	}
+	if last := len(a.freeSlots) - 1; last >= 0 {
+		v.home, a.freeSlots = a.freeSlots[last], a.freeSlots[:last]
+	} else {
+		v.home = operand{memory: true, reg: regScratch, offset: a.slots * a.isa.bytes()}
+		a.slots++
+	}
+	a.store(v.home, v.reg)
+}

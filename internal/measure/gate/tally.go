@@ -1,0 +1,111 @@
+package gate
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ringfence/ringfence/internal/base/stats"
+	"github.com/ringfence/ringfence/sim"
+)
+
+// A Result says how a model fared on sampled transitions.
+type Result struct {
+	Passed      bool `json:"passed"`
+	Transitions int  `json:"transitions"`
+	Failures    int  `json:"failures"`
+	// Rarity is the share of rollouts with a failure. After a pass, its upper bound says how
+	// common an error could be and still have hidden.
+	Rarity          stats.Estimate `json:"rarity"`
+	Rollouts        int            `json:"rollouts"`
+	FailingRollouts int            `json:"failing_rollouts"`
+	Kinds           map[Kind]int   `json:"kinds"`           // the failures, by kind
+	Counterexamples []Case         `json:"counterexamples"` // the first failures, in order
+	FirstCrash      *Case          `json:"first_crash,omitempty"`
+	Tolerance       sim.Tolerance  `json:"tolerance"`
+}
+
+// A Tally counts the failures of a stretch of episodes. Its zero value is empty.
+type Tally struct {
+	Transitions int
+
+	kinds   map[Kind]int
+	cases   []Case
+	crash   *Case
+	failing int
+	// The first and the last failing episode, which a neighbouring stretch may share.
+	firstFailing, lastFailing int
+}
+
+// A Place says where a transition was met; see [Case].
+type Place struct{ Episode, Step, Line int }
+
+// Fail counts a lane that c has just found wrong, keeping it if it is among the first keep.
+// Lanes may come in any order; the caller counts episodes with FailEpisode.
+func (t *Tally) Fail(c *Checker, lane int, at Place, keep int) {
+	if t.kinds == nil {
+		t.kinds = map[Kind]int{}
+	}
+	kind := c.Kind(lane)
+	t.kinds[kind]++
+	place := Case{Episode: at.Episode, Step: at.Step}
+	rank, _ := slices.BinarySearchFunc(t.cases, place, inOrder)
+	firstCrash := kind == Crash && (t.crash == nil || inOrder(place, *t.crash) < 0)
+	if rank >= keep && !firstCrash {
+		return
+	}
+	found := c.Case(lane)
+	found.Episode, found.Step, found.Line = at.Episode, at.Step, at.Line
+	if firstCrash {
+		t.crash = &found
+	}
+	t.cases = slices.Insert(t.cases, rank, found)
+	t.cases = t.cases[:min(keep, len(t.cases))]
+}
+
+func inOrder(a, b Case) int { return cmp.Or(a.Episode-b.Episode, a.Step-b.Step) }
+
+// FailEpisode counts an episode as failing. Episodes come in order, and may repeat.
+func (t *Tally) FailEpisode(episode int) {
+	t.join(&Tally{failing: 1, firstFailing: episode, lastFailing: episode})
+}
+
+func (t *Tally) join(next *Tally) {
+	switch {
+	case next.failing == 0:
+		return
+	case t.failing == 0:
+		t.firstFailing = next.firstFailing
+	case t.lastFailing == next.firstFailing:
+		t.failing--
+	}
+	t.failing, t.lastFailing = t.failing+next.failing, next.lastFailing
+}
+
+// Merge adds the stretch that follows this one.
+func (t *Tally) Merge(next *Tally, keep int) {
+	if t.kinds == nil {
+		t.kinds = map[Kind]int{}
+	}
+	for kind, count := range next.kinds {
+		t.kinds[kind] += count
+	}
+	t.Transitions += next.Transitions
+	t.cases = append(t.cases, next.cases[:min(len(next.cases), keep-len(t.cases))]...)
+	t.crash = cmp.Or(t.crash, next.crash)
+	t.join(next)
+}
+
+// Result closes the tally of so many episodes.
+func (t *Tally) Result(episodes int, tolerance sim.Tolerance) Result {
+	r := Result{
+		Transitions: t.Transitions, Rollouts: episodes, FailingRollouts: t.failing,
+		Rarity: stats.Wilson(t.failing, episodes), Kinds: map[Kind]int{},
+		Counterexamples: append([]Case{}, t.cases...), FirstCrash: t.crash, Tolerance: tolerance,
+	}
+	for kind, count := range t.kinds {
+		r.Kinds[kind] = count
+		r.Failures += count
+	}
+	r.Passed = r.Failures == 0
+	return r
+}

@@ -1,0 +1,105 @@
+package play
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/ringfence/ringfence/internal/measure/gate"
+	"github.com/ringfence/ringfence/internal/measure/plan"
+	"github.com/ringfence/ringfence/internal/measure/rollout"
+	"github.com/ringfence/ringfence/sim"
+)
+
+// An intent is a whole plan, and the time at which it was made.
+type intent struct {
+	time    int
+	actions [][]float64
+}
+
+// findings are the model's errors along one played path.
+type findings struct {
+	contacts, imagined int
+	first              *gate.Case     // the first contact
+	lead               *rollout.Route // to the first contact, or else the first imagined error
+}
+
+func inspect(ctx context.Context, w sim.World, c *gate.Checker, path *rollout.Path, intents []intent) (findings, error) {
+	var f findings
+	wrong, err := c.Check(ctx, path.Batch(w.Signature))
+	if err != nil {
+		return f, err
+	}
+	if t := slices.Index(wrong, true); t >= 0 {
+		first, lead := c.Case(t), path.Prefix(t+1)
+		first.Step, f.first, f.lead = t, &first, &lead
+	}
+	for t := range wrong {
+		if wrong[t] {
+			f.contacts++
+		}
+	}
+
+	routes := make([]rollout.Route, len(intents))
+	for i, in := range intents {
+		routes[i] = rollout.Route{Start: path.Before(in.time), Actions: in.actions}
+	}
+	found, err := gate.Routes(ctx, w, c, routes)
+	for i, at := range found {
+		if at == nil {
+			continue
+		}
+		f.imagined++
+		if f.lead == nil {
+			lead := path.Prefix(intents[i].time)
+			lead.Actions = append(lead.Actions, intents[i].actions[:at.Step+1]...)
+			f.lead = &lead
+		}
+	}
+	return f, err
+}
+
+// A crashCounter is the trusting judge, and counts the candidates that only the model cannot run.
+// Left uncounted, a raise would act as a perfect fence and seem to cost nothing.
+type crashCounter struct {
+	world sim.World
+	model sim.Model
+	count int
+	first *gate.Case
+}
+
+func (c *crashCounter) Mark(ctx context.Context, from sim.State, p *sim.Plans, marks plan.Marks) error {
+	err := sim.Score(ctx, c.model, from, p, marks.Score)
+	if err != nil || !slices.ContainsFunc(marks.Score, math.IsNaN) {
+		return err
+	}
+	truth := make([]float64, p.N)
+	err = sim.Score(ctx, c.world.Model, from, p, truth)
+	for i := 0; err == nil && i < p.N; i++ {
+		if math.IsNaN(marks.Score[i]) && !math.IsNaN(truth[i]) {
+			if c.count++; c.first == nil {
+				c.first, err = c.explain(ctx, from, plan.Actions(p, i))
+			}
+		}
+	}
+	return err
+}
+
+// explain follows a crashed candidate through the model's own imagination, to the step that fails.
+func (c *crashCounter) explain(ctx context.Context, from sim.State, actions [][]float64) (*gate.Case, error) {
+	found, b := &gate.Case{Kind: gate.Crash, Error: "the sum of the rewards is not finite"}, c.world.NewBatch(1)
+	b.SetState(0, from)
+	for t, action := range actions {
+		b.Action.SetRow(0, action)
+		if err := c.model.Step(ctx, b); err != nil {
+			return nil, err
+		}
+		found.Step, found.State, found.Action = t, b.State.Row(0), action
+		if crash := b.Crash(0); crash != nil {
+			found.Error = crash.Error()
+			break
+		}
+		b.Advance()
+	}
+	return found, nil
+}

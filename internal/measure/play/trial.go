@@ -1,0 +1,111 @@
+package play
+
+import (
+	"context"
+	"slices"
+
+	"github.com/ringfence/ringfence/internal/base/work"
+	"github.com/ringfence/ringfence/internal/measure/gate"
+	"github.com/ringfence/ringfence/internal/measure/plan"
+	"github.com/ringfence/ringfence/internal/measure/rollout"
+	"github.com/ringfence/ringfence/sim"
+)
+
+// Stride is the distance between the seeds of successive episodes.
+const Stride = 1000
+
+// A Trial is a growing set of paired episodes of one planner.
+type Trial struct {
+	World     sim.World
+	Model     sim.Model
+	Planner   plan.Config
+	Seed      uint64 // episode i uses Seed + Stride·i
+	Tolerance sim.Tolerance
+	// Imagine is the number of first episodes whose whole plans, and not only the steps that
+	// were played, are checked against the world.
+	Imagine int
+
+	Episodes []Episode
+}
+
+// An Episode holds the three returns of one seed, and the errors that it met.
+type Episode struct {
+	Seed uint64 `json:"seed"`
+	Returns
+	Contacts int `json:"contacts"` // steps that the model's planner played and the model got wrong
+	Imagined int `json:"imagined"` // its plans that pass through an error, where they were checked
+	Crashes  int `json:"crashes"`  // its candidates that crashed in the model and not in the world
+
+	TruthContacts int `json:"truth_contacts"` // steps of the truth's planner that the model gets wrong
+
+	// Paths are the true paths of the model's planner and the truth's, in the first Imagine episodes.
+	Paths []rollout.Path `json:"-"`
+
+	contact, crash *gate.Case
+	lead           *rollout.Route
+}
+
+// Returns are the sums of true rewards under the three ways to play.
+type Returns struct {
+	Truth  float64 `json:"truth"`
+	Model  float64 `json:"model"`
+	Random float64 `json:"random"`
+}
+
+// Extend plays on until the trial has n episodes.
+func (t *Trial) Extend(ctx context.Context, n int) error {
+	first := len(t.Episodes)
+	more := make([]Episode, n-first)
+	advance := work.Track(ctx, "play "+t.Planner.Name, len(more))
+	newPlayer := func() *Player { return NewPlayer(t.World, t.Planner) }
+	err := work.EachWith(ctx, len(more), newPlayer, func(player *Player, i int) error {
+		defer advance(1)
+		return t.play(ctx, player, first+i, &more[i])
+	})
+	if err == nil {
+		t.Episodes = append(t.Episodes, more...)
+	}
+	return err
+}
+
+func (t *Trial) play(ctx context.Context, player *Player, number int, e *Episode) error {
+	e.Seed = t.Seed + Stride*uint64(number)
+	judge := &crashCounter{world: t.World, model: t.Model}
+	arms := []Arm{{Judge: judge}, {Judge: plan.Trusting(t.World.Model)}}
+	intents := make([][]intent, len(arms))
+	for i := 0; number < t.Imagine && i < len(arms); i++ {
+		arms[i].Chose = func(sofar *rollout.Path, chosen *sim.Plans) {
+			intents[i] = append(intents[i], intent{len(sofar.Actions), plan.Actions(chosen, 0)})
+		}
+	}
+	paths, err := player.Play(ctx, e.Seed, arms...)
+	if err != nil {
+		return err
+	}
+	random, err := rollout.Paths(ctx, t.World, e.Seed, 1)
+	if err != nil {
+		return err
+	}
+	e.Returns = Returns{Model: paths[0].Return(), Truth: paths[1].Return(), Random: random[0].Return()}
+
+	if number < t.Imagine {
+		e.Paths = paths
+	}
+
+	checker := gate.NewChecker(t.World.Spec, t.Model, t.Tolerance)
+	own, err := inspect(ctx, t.World, checker, &paths[0], intents[0])
+	if err != nil {
+		return err
+	}
+	// The truth's planner finds what the model's avoids: obstacles that the model made up.
+	other, err := inspect(ctx, t.World, checker, &paths[1], intents[1])
+	e.Contacts, e.Imagined, e.Crashes, e.TruthContacts = own.contacts, own.imagined, judge.count, other.contacts
+	e.contact, e.crash, e.lead = own.first, judge.first, own.lead
+	if e.lead == nil {
+		e.lead = other.lead
+	}
+	for _, c := range slices.DeleteFunc([]*gate.Case{e.contact, e.crash}, func(c *gate.Case) bool { return c == nil }) {
+		c.Episode = number
+	}
+	return err
+}

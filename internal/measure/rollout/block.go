@@ -1,0 +1,136 @@
+package rollout
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/ringfence/ringfence/internal/base/work"
+	"github.com/ringfence/ringfence/internal/engine/random"
+	"github.com/ringfence/ringfence/sim"
+)
+
+// A Step is one true transition of each of several rollouts.
+type Step struct {
+	*sim.Batch
+	Time    int   // steps taken before this one
+	Rollout []int // per lane, rising: its number in the block
+}
+
+const maxLanes = 128
+
+// Block runs the n random rollouts with seeds from seed up, in parallel groups of consecutive
+// ones. Each group has a tally of its own, which visit updates at every step. Finished tallies
+// go to merge one at a time, in block order.
+func Block[T any](ctx context.Context, w sim.World, seed uint64, n int, visit func(*T, Step) error, merge func(*T)) error {
+	lanes := min(maxLanes, max(1, n/work.Workers()))
+	var (
+		mu      sync.Mutex
+		waiting = map[int]*T{}
+		merged  int
+	)
+	newGroup := func() *group {
+		return &group{w: w, batch: w.NewBatch(lanes), streams: make([]random.Stream, lanes), number: make([]int, lanes)}
+	}
+	return work.EachWith(ctx, (n+lanes-1)/lanes, newGroup, func(g *group, i int) error {
+		tally := new(T)
+		if err := g.run(ctx, seed, i*lanes, min(lanes, n-i*lanes), func(s Step) error { return visit(tally, s) }); err != nil {
+			return err
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		for waiting[i] = tally; waiting[merged] != nil; merged++ {
+			merge(waiting[merged])
+			delete(waiting, merged)
+		}
+		return nil
+	})
+}
+
+// A group is the memory that one worker reuses.
+type group struct {
+	w       sim.World
+	batch   *sim.Batch
+	streams []random.Stream
+	number  []int
+	ahead   []float64 // draws made early: by stream, then step, then component
+}
+
+func (g *group) run(ctx context.Context, seed uint64, first, n int, visit func(Step) error) error {
+	starts, err := Starts(ctx, g.w, g.streams[:n], seed+uint64(first))
+	if err != nil {
+		return err
+	}
+	b, number := g.batch, g.number[:n]
+	b.Resize(n)
+	for lane, start := range starts {
+		b.SetState(lane, start)
+		number[lane] = first + lane
+	}
+	for t := 0; t < g.w.Horizon && b.N > 0; t++ {
+		g.draw(t, number, first)
+		if err := Advance(ctx, g.w, b); err != nil {
+			return err
+		}
+		if err := visit(Step{b, t, number}); err != nil {
+			return err
+		}
+		number = Continue(b, number, b.Done)
+	}
+	return nil
+}
+
+// stepsAhead is how many steps' continuous actions are drawn at a time, which lets a stream use vectors.
+const stepsAhead = 16
+
+// draw sets the actions of step t. The rollout with the number first has the first stream.
+func (g *group) draw(t int, number []int, first int) {
+	b, spec := g.batch, &g.w.Spec
+	if slices.Contains(spec.Action.Kinds, sim.Integer) {
+		for j, column := range b.Action {
+			for lane := range column {
+				column[lane] = Draw(spec, j, &g.streams[number[lane]-first])
+			}
+		}
+		return
+	}
+	share := stepsAhead * len(b.Action)
+	if g.ahead == nil {
+		g.ahead = make([]float64, share*len(g.streams))
+	}
+	if t%stepsAhead == 0 {
+		for _, n := range number {
+			g.streams[n-first].Floats(g.ahead[(n-first)*share:][:share])
+		}
+	}
+	for j, column := range b.Action {
+		r, draws := spec.Actions[j], g.ahead[t%stepsAhead*len(b.Action)+j:]
+		for lane, n := range number {
+			column[lane] = r.Low + float64((r.High-r.Low)*draws[(n-first)*share])
+		}
+	}
+}
+
+// Continue moves b on to its next states, and drops the lanes marked in stop, along with their
+// labels. It returns the labels that remain.
+func Continue[L any](b *sim.Batch, labels []L, stop []bool) []L {
+	b.Advance()
+	if !slices.Contains(stop[:b.N], true) {
+		return labels[:b.N]
+	}
+	kept := 0
+	for lane := range b.N {
+		if stop[lane] {
+			continue
+		}
+		if kept != lane {
+			for _, column := range b.State {
+				column[kept] = column[lane]
+			}
+			b.Handle[kept], labels[kept] = b.Handle[lane], labels[lane]
+		}
+		kept++
+	}
+	b.Resize(kept)
+	return labels[:kept]
+}

@@ -1,0 +1,75 @@
+// Package rollout drives a world from its start: at random, as the gate does, or along a route.
+package rollout
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/ringfence/ringfence/internal/engine/random"
+	"github.com/ringfence/ringfence/sim"
+)
+
+// Starts seeds streams[i] with first+i, and returns the start state that each then draws.
+func Starts(ctx context.Context, w sim.World, streams []random.Stream, first uint64) ([]sim.State, error) {
+	random.SeedAll(streams, first)
+	if simulator, ok := w.Model.(sim.Resetter); ok {
+		seeds := make([]uint64, len(streams))
+		for i := range seeds {
+			seeds[i] = first + uint64(i)
+		}
+		return simulator.Reset(ctx, seeds)
+	}
+	states, size := make([]sim.State, len(streams)), len(w.Start)
+	flat := make([]float64, len(streams)*size)
+	for i := range states {
+		states[i].X = flat[i*size : (i+1)*size : (i+1)*size]
+		for j, start := range w.Start {
+			states[i].X[j] = start.Low
+			if !start.Fixed {
+				states[i].X[j] = streams[i].Uniform(start.Low, start.High)
+			}
+		}
+	}
+	return states, nil
+}
+
+// Draw returns component j of a uniformly random action.
+func Draw(spec *sim.Spec, j int, stream *random.Stream) float64 {
+	r := spec.Actions[j]
+	if spec.Action.Kinds[j] == sim.Integer {
+		return r.Low + float64(stream.Below(int(r.High-r.Low)+1))
+	}
+	return stream.Uniform(r.Low, r.High)
+}
+
+// Advance steps the world on a real trajectory, where a crash means that the world is broken.
+func Advance(ctx context.Context, w sim.World, b *sim.Batch) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if err := w.Step(ctx, b); err != nil {
+		return err
+	}
+	if isSound(b) {
+		return nil
+	}
+	for lane := range b.N {
+		if err := b.Crash(lane); err != nil {
+			return fmt.Errorf("the world itself fails at state %v with action %v: %w", b.State.Row(lane), b.Action.Row(lane), err)
+		}
+	}
+	return nil
+}
+
+// isSound is a quick test, by column, that is never true if some lane crashed.
+func isSound(b *sim.Batch) bool {
+	total := floats.Sum(b.Reward[:b.N])
+	for _, column := range b.Next {
+		total += floats.Sum(column[:b.N])
+	}
+	return math.Abs(total) <= math.MaxFloat64 && !slices.ContainsFunc(b.Fault[:b.N], func(err error) bool { return err != nil })
+}

@@ -1,0 +1,162 @@
+package search
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/ringfence/ringfence/internal/base/work"
+	"github.com/ringfence/ringfence/internal/measure/rollout"
+	"github.com/ringfence/ringfence/sim"
+)
+
+// A round's jobs are always split this many ways, so that no result depends on the workers.
+const shares = 4
+
+// maxOffered is the most routes that Accept is shown in a round.
+const maxOffered = 8
+
+// execute runs a round of jobs, learns from them, and returns the shortest routes to the goal.
+func (s *searcher) execute(ctx context.Context, jobs []job) ([]rollout.Route, error) {
+	for len(s.runners) < shares {
+		s.runners = append(s.runners, &runner{searcher: s, goal: s.NewGoal(), batch: s.World.NewBatch(maxJobs / shares)})
+	}
+	err := work.Each(ctx, shares, func(i int) error {
+		return s.runners[i].run(ctx, jobs[i*len(jobs)/shares:(i+1)*len(jobs)/shares])
+	})
+	if err != nil {
+		return nil, err
+	}
+	var hits []*node
+	for _, r := range s.runners {
+		s.spent += r.steps
+		hits = append(hits, r.hits...)
+		for _, n := range r.arrivals {
+			s.archive.add(n)
+		}
+		for i := range r.targets {
+			s.aim.targets[i].learn(&r.targets[i])
+		}
+	}
+	slices.SortStableFunc(hits, func(a, b *node) int { return a.depth - b.depth })
+	var routes []rollout.Route
+	for _, n := range hits[:min(len(hits), maxOffered)] {
+		routes = append(routes, n.route(len(s.World.Actions)))
+	}
+	return routes, nil
+}
+
+// A runner steps a share of a round's jobs together. It only reads the searcher.
+type runner struct {
+	*searcher
+	goal      Goal
+	batch     *sim.Batch
+	distances sim.Columns
+	guards    []uint64
+	offered   map[uint64]int // the earliest arrival in each cell, this round
+
+	steps    int
+	hits     []*node
+	arrivals []*node
+	targets  []target
+}
+
+func (r *runner) run(ctx context.Context, jobs []job) error {
+	r.steps, r.hits, r.arrivals, r.offered = 0, nil, r.arrivals[:0], map[uint64]int{}
+	r.targets = append(r.targets[:0], r.aim.targets...)
+	if len(r.distances) != len(r.targets) || r.guards == nil {
+		r.distances, r.guards = sim.NewColumns(len(r.targets), maxJobs/shares), make([]uint64, maxJobs/shares)
+	}
+	b, size, stop := r.batch, len(r.World.Actions), make([]bool, len(jobs))
+	b.Resize(len(jobs))
+	for lane, j := range jobs {
+		b.SetState(lane, j.from.state)
+	}
+	for t := 0; b.N > 0; t++ {
+		for lane, j := range jobs {
+			b.Action.SetRow(lane, j.actions[t*size:])
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := r.World.Step(ctx, b); err != nil {
+			return err
+		}
+		hit, err := r.goal(ctx, b)
+		if err != nil {
+			return err
+		}
+		r.steps += b.N
+		here := func(lane int) *node {
+			j := jobs[lane]
+			return &node{
+				parent: j.from, actions: j.actions[:(t+1)*size], depth: j.from.depth + t + 1,
+				state: b.NextState(lane), guards: r.guards[lane],
+			}
+		}
+		r.measure(jobs, t, here)
+		for lane, j := range jobs {
+			over := hit[lane] || b.Done[lane] || b.Crash(lane) != nil
+			if hit[lane] {
+				r.hits = append(r.hits, here(lane))
+			} else if !over && r.isNews(lane, j.from.depth+t+1) {
+				r.arrivals = append(r.arrivals, here(lane))
+			}
+			stop[lane] = over || (t+1)*size == len(j.actions)
+		}
+		jobs = rollout.Continue(b, jobs, stop)
+	}
+	return nil
+}
+
+// measure notes the near misses of each target at step t of the jobs, and which rare outcomes each lane had.
+func (r *runner) measure(jobs []job, t int, here func(lane int) *node) {
+	b := r.batch
+	clear(r.guards)
+	if len(r.targets) == 0 {
+		return
+	}
+	r.aim.kernel.Eval(b.N, r.distances, slices.Concat(b.State, b.Action))
+	var length [maxJobs / shares]uint8
+	for lane, j := range jobs {
+		length[lane] = uint8((j.from.depth + t) * lengths / r.Steps)
+	}
+	for i, column := range r.distances {
+		target := &r.targets[i]
+		var nearest [lengths]int // one more than the lane
+		for lane, distance := range column[:b.N] {
+			if distance == 0 {
+				r.guards[lane] = mix(r.guards[lane], uint64(i)+1)
+			}
+			if m := &target.misses[length[lane]]; distance < m.gap {
+				m.gap, nearest[length[lane]] = distance, lane+1
+			}
+			if distance > target.widest && distance <= math.MaxFloat64 {
+				target.widest = distance
+			}
+		}
+		for k, lane := range nearest {
+			if lane > 0 {
+				target.misses[k].end = here(lane - 1)
+			}
+		}
+	}
+}
+
+func (r *runner) isNews(lane, depth int) bool {
+	if r.archive.grid == nil { // the opening: sample the routes, to learn the world's extent
+		return depth%4 == 0 || depth == 1
+	}
+	key := r.guards[lane]
+	for _, ruler := range r.archive.grid {
+		key = ruler.cut(key, r.batch.Next[ruler.component][lane])
+	}
+	if !r.archive.improves(key, depth) {
+		return false
+	}
+	if earliest, known := r.offered[key]; known && earliest <= depth {
+		return false
+	}
+	r.offered[key] = depth
+	return true
+}

@@ -1,0 +1,125 @@
+package sense
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/ringfence/ringfence/internal/base/phrase"
+	"github.com/ringfence/ringfence/rips"
+	"github.com/ringfence/ringfence/sim"
+)
+
+// The paper's settings.
+const (
+	DefaultRollouts = 40
+	DefaultGrid     = 0.05
+	DefaultCap      = 90
+	fewestPoints    = 4 // that can form a loop
+)
+
+// Options describe a summary.
+type Options struct {
+	Cap        int // the most points to use; 0 uses all
+	SampleSeed uint64
+	Axes       []string  // the names of the coordinates; by default x0, x1, ...
+	Center     []float64 // of the two-sided bounds; by default it is fitted
+}
+
+// Summarise reads the Vietoris–Rips persistence of the evidence.
+func Summarise(ctx context.Context, e *Evidence, o Options) (*Result, error) {
+	cloud := sample(e.points, o.Cap, o.SampleSeed)
+	if o.Center != nil && len(cloud) > 0 && len(cloud[0]) != 2 {
+		return nil, fmt.Errorf("the bounds about a centre are for the plane, and these points have %s", phrase.Count(len(cloud[0]), "coordinate"))
+	}
+	diagram, err := rips.Compute(ctx, cloud)
+	if err != nil {
+		return nil, err
+	}
+	r := &Result{
+		Method: MethodRips, Contacts: e.contacts, Crashes: e.crashes, Distinct: len(e.points), Points: len(cloud),
+		Box: box(cloud), Axes: slices.Clone(o.Axes), Bars: make([][2]float64, len(diagram.H1)), Notes: e.notes(), Cloud: cloud,
+	}
+	for len(r.Axes) < len(r.Box) {
+		r.Axes = append(r.Axes, fmt.Sprintf("x%d", len(r.Axes)))
+	}
+	for i, bar := range diagram.H1 {
+		r.Bars[i] = [2]float64{bar.Birth, bar.Death}
+	}
+	if len(diagram.H0)+1 >= fewestPoints {
+		r.count(diagram)
+		r.Bounds = twoSided(cloud, o.Center, *r.Threshold)
+	}
+	return r, nil
+}
+
+func (e *Evidence) notes() (notes []string) {
+	if e.crashes > 0 {
+		notes = append(notes, fmt.Sprintf("the model crashed on %s, which predict no position and are not in the cloud", phrase.Count(e.crashes, "contact")))
+	}
+	if e.full {
+		notes = append(notes, fmt.Sprintf("only the first %s positions were kept", phrase.Number(maxKept)))
+	}
+	if e.Grid > 0 && len(e.points) < e.contacts-e.crashes && extent(box(e.points)) < 10*e.Grid {
+		notes = append(notes, fmt.Sprintf("the cloud is under 10 cells of the %v grid across, which can hide its shape; try a finer --grid", e.Grid))
+	}
+	return notes
+}
+
+// count sets the threshold, and what follows from it.
+func (r *Result) count(d *rips.Diagram) {
+	threshold := float64(3 * medianNeighbour(d))
+	r.Threshold, r.Clusters = &threshold, 1
+	for _, bar := range d.H0 {
+		if bar.Death > threshold {
+			r.Clusters++
+		}
+	}
+	for _, bar := range d.H1 {
+		if bar.Persistence() <= threshold {
+			break
+		}
+		r.Holes++
+		r.Resolution.Limit = max(r.Resolution.Limit, bar.Death-threshold)
+		if bar.Birth > r.Resolution.Gap {
+			r.Resolution.Gap, r.Resolution.Between = bar.Birth, [][]float64{r.Cloud[bar.Edge[0]], r.Cloud[bar.Edge[1]]}
+		}
+	}
+	if r.Holes == 0 { // the widest loop that fits in the box would die at about √3 times its radius
+		r.Resolution.Limit = max(0, float64(math.Sqrt(3)/2*extent(r.Box))-threshold)
+	}
+}
+
+// medianNeighbour uses that a minimum spanning tree joins each point to its nearest neighbour.
+// Repeated points count once, or they would bring the median to 0 and make every bar a hole.
+func medianNeighbour(d *rips.Diagram) float64 {
+	nearest := map[int]float64{}
+	for _, bar := range d.H0 { // longest first
+		nearest[bar.Edge[0]], nearest[bar.Edge[1]] = bar.Death, bar.Death
+	}
+	sorted := slices.Sorted(maps.Values(nearest))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}
+
+func box(points [][]float64) []sim.Range {
+	ranges := []sim.Range{}
+	for i, p := range points {
+		for j, v := range p {
+			if i == 0 {
+				ranges = append(ranges, sim.Range{Low: v, High: v})
+			}
+			ranges[j] = sim.Range{Low: min(ranges[j].Low, v), High: max(ranges[j].High, v)}
+		}
+	}
+	return ranges
+}
+
+// extent returns the longest side of a box.
+func extent(box []sim.Range) (longest float64) {
+	for _, side := range box {
+		longest = max(longest, side.High-side.Low)
+	}
+	return longest
+}

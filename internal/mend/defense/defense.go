@@ -1,0 +1,181 @@
+// Package defense keeps a planner useful when its model is wrong. It compares each real transition
+// with the model's prediction, remembers the violations, and amends what the planner imagines.
+//
+// A defense sees the model, the base and the real transitions, and never the world. Until its
+// first violation it marks candidates exactly as the model does, so it cannot find an error that
+// the planner steers clear of. It promises no gain: a fence may close a usable route.
+package defense
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/ringfence/ringfence/internal/base/source"
+	"github.com/ringfence/ringfence/internal/measure/plan"
+	"github.com/ringfence/ringfence/sim"
+)
+
+// The defenses. All but Auto are the paper's.
+const (
+	Points  = "points"
+	Nerve   = "nerve"
+	Freedom = "freedom"
+	Auto    = "auto"
+)
+
+// Names lists the defenses.
+var Names = []string{Points, Nerve, Freedom, Auto}
+
+const (
+	// DefaultRadius is the paper's, for its planar worlds.
+	DefaultRadius = 0.5
+	// paperTolerance is the least difference that the paper's defenses call a violation.
+	paperTolerance = 1e-6
+)
+
+// ErrNoBase means that a patch has nothing to fall back on.
+var ErrNoBase = errors.New("the defense has no base for its patches to fall back on: " +
+	"name plain dynamics, as in --base blind, or start afresh with --defense auto, which needs none")
+
+// A Config describes a defense.
+type Config struct {
+	Name      string
+	Radius    float64 // 0 for the memory's, or else the default
+	Planner   string  // candidates that it would pass over get rough marks; "" for exact marks throughout
+	Spec      sim.Spec
+	Model     sim.Model
+	Base      sim.Model // plain dynamics; may be nil, except for Freedom
+	Tolerance sim.Tolerance
+	Memory    *Memory // to start from; may be nil, and is not changed
+}
+
+// A Defense is a [plan.Judge] that learns. It serves one goroutine.
+type Defense struct {
+	method
+	*setting
+	predicted *sim.Batch
+}
+
+// A method is what sets one defense apart.
+type method interface {
+	plan.Judge
+	learn(ctx context.Context, s step) error
+}
+
+// A setting is what every method works with.
+type setting struct {
+	planner     string
+	spec        sim.Spec
+	model, base sim.Model
+	tolerance   sim.Tolerance
+	memory      *Memory
+}
+
+// A step is a real transition beside the model's prediction, each a batch of one lane.
+type step struct {
+	actual, predicted *sim.Batch
+	violation         bool
+}
+
+// New returns a defense.
+func New(c Config) (*Defense, error) {
+	memory, err := c.memory()
+	if err != nil {
+		return nil, err
+	}
+	s := &setting{c.Planner, c.Spec, c.Model, c.Base, c.Tolerance, memory}
+	d := &Defense{setting: s, predicted: c.Spec.NewBatch(1)}
+	if c.Name == Auto {
+		d.method = newAuto(s)
+		return d, nil
+	}
+	s.tolerance.Abs = make([]float64, c.Spec.State.Size())
+	for j := range s.tolerance.Abs {
+		abs, _ := c.Tolerance.At(j)
+		s.tolerance.Abs[j] = max(abs, paperTolerance)
+	}
+	if c.Name == Freedom {
+		d.method = newFreedom(s)
+	} else {
+		d.method = newPoints(s)
+	}
+	return d, nil
+}
+
+// memory checks the config, and returns a memory of the defense's own.
+func (c Config) memory() (*Memory, error) {
+	switch {
+	case !slices.Contains(Names, c.Name):
+		return nil, source.Unknown("defense", c.Name, Names)
+	case c.Name == Auto && c.Radius != 0:
+		return nil, errors.New("the defense auto takes no radius: it finds its lengths in what it observes")
+	case !(c.Radius >= 0) || math.IsInf(c.Radius, 0):
+		return nil, fmt.Errorf("the radius must be finite and above 0, not %v", c.Radius)
+	case c.Name == Freedom && c.Base == nil:
+		return nil, ErrNoBase
+	}
+	m := &Memory{Version: Version, Defense: c.Name, StateSize: c.Spec.State.Size(), Position: c.Spec.Position}
+	if known := c.Memory; known != nil {
+		if err := known.fits(m); err != nil {
+			return nil, err
+		}
+		if len(known.Patches) > 0 && known.Borrowed == nil && c.Base == nil {
+			return nil, ErrNoBase
+		}
+		m = known.clone()
+	}
+	if c.Name != Auto {
+		m.Radius = cmp.Or(c.Radius, m.Radius, DefaultRadius)
+	}
+	return m, nil
+}
+
+// Observe learns from a real transition, given as a stepped batch of one lane. It reports whether
+// that was a violation: a step that the model, without its defense, gets wrong.
+func (d *Defense) Observe(ctx context.Context, actual *sim.Batch) (bool, error) {
+	d.predicted.Ask(actual)
+	if err := d.model.Step(ctx, d.predicted); err != nil {
+		return false, err
+	}
+	crash := d.predicted.Crash(0) != nil
+	s := step{actual, d.predicted, crash}
+	for j := range actual.Next {
+		s.violation = s.violation || !d.tolerance.Accepts(j, actual.Next[j][0], d.predicted.Next[j][0])
+	}
+	if d.memory.Defense == Auto { // the paper's look at the state alone
+		s.violation = s.violation || actual.Done[0] != d.predicted.Done[0] ||
+			!d.tolerance.Accepts(len(actual.Next), actual.Reward[0], d.predicted.Reward[0])
+	}
+	if s.violation {
+		d.memory.Violations++
+	}
+	if crash { // it says nothing about where the model would have gone
+		return true, nil //nolint:nilerr // the model's crash is a violation, and no failure to run
+	}
+	return s.violation, d.learn(ctx, s)
+}
+
+// Memory returns a copy of all that the defense has learnt.
+func (d *Defense) Memory() *Memory { return d.memory.clone() }
+
+// Size counts the fences (points and edges included) and the patches.
+func (d *Defense) Size() (fences, patches int) {
+	m := d.memory
+	return len(m.Points) + len(m.Edges) + len(m.Fences), len(m.Patches)
+}
+
+// position returns the position in the first lane of some states.
+func (s *setting) position(states sim.Columns) vector {
+	return s.positionIn(make(vector, len(s.spec.Position)), states, 0)
+}
+
+func (s *setting) positionIn(dst vector, states sim.Columns, lane int) vector {
+	for k, j := range s.spec.Position {
+		dst[k] = states[j][lane]
+	}
+	return dst
+}

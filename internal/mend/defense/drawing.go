@@ -1,0 +1,115 @@
+package defense
+
+import (
+	"slices"
+
+	"github.com/ringfence/ringfence/internal/ir/graph"
+)
+
+// A drawing writes a memory as a graph.
+type drawing struct {
+	graph.Builder
+	*setting
+}
+
+type outcome struct {
+	next         []*graph.Node
+	reward, done *graph.Node
+	raises       []*graph.Node // conditions
+}
+
+func (d *drawing) inputs(n int) []*graph.Node {
+	in := make([]*graph.Node, n)
+	for i := range in {
+		in[i] = d.Input(i)
+	}
+	return in
+}
+
+// run returns the outcome of a program at its inputs.
+func (d *drawing) run(p *graph.Program, inputs []*graph.Node) outcome {
+	roots, n := append(slices.Clone(p.Next), p.Reward, p.Done), len(p.Next)
+	for _, raise := range p.Raises {
+		roots = append(roots, raise.When)
+	}
+	roots = d.Rebuild(roots, func(node *graph.Node) *graph.Node {
+		if node.Op == graph.Input {
+			return inputs[int(node.Value)]
+		}
+		return nil
+	})
+	return outcome{roots[:n:n], roots[n], roots[n+1], roots[n+2:]}
+}
+
+// either returns yes where a condition holds, and otherwise no. Rewards that are the same function
+// of the next state are computed once, from the state that is chosen.
+func (d *drawing) either(cond *graph.Node, yes, no outcome) outcome {
+	o, chosen := outcome{done: d.Apply(graph.Select, cond, yes.done, no.done)}, map[[2]*graph.Node]*graph.Node{}
+	for j := range yes.next {
+		o.next = append(o.next, d.Apply(graph.Select, cond, yes.next[j], no.next[j]))
+		chosen[[2]*graph.Node{yes.next[j], no.next[j]}] = o.next[j]
+	}
+	if o.reward = d.blend(yes.reward, no.reward, chosen); o.reward == nil {
+		o.reward = d.Apply(graph.Select, cond, yes.reward, no.reward)
+	}
+	// The reward's own raises come last, and would otherwise keep both rewards at work.
+	i, j := len(yes.raises), len(no.raises)
+	for ; i > 0 && j > 0; i, j = i-1, j-1 {
+		both := d.blend(yes.raises[i-1], no.raises[j-1], chosen)
+		if both == nil {
+			break
+		}
+		o.raises = append(o.raises, both)
+	}
+	slices.Reverse(o.raises)
+	o.raises = slices.Concat(yes.raises[:i], no.raises[:j], o.raises)
+	return o
+}
+
+// blend returns the choice between two nodes that differ only in pairs already chosen between, or nil.
+func (d *drawing) blend(yes, no *graph.Node, chosen map[[2]*graph.Node]*graph.Node) *graph.Node {
+	pair := [2]*graph.Node{yes, no}
+	switch known := chosen[pair]; {
+	case yes == no:
+		return yes
+	case known != nil, yes.Op != no.Op, len(yes.Args) != len(no.Args), len(yes.Args) == 0:
+		return known
+	}
+	args := make([]*graph.Node, len(yes.Args))
+	for i := range args {
+		if args[i] = d.blend(yes.Args[i], no.Args[i], chosen); args[i] == nil {
+			return nil
+		}
+	}
+	chosen[pair] = d.Apply(yes.Op, args...)
+	return chosen[pair]
+}
+
+func (d *drawing) place(state []*graph.Node) (position []*graph.Node) {
+	for _, j := range d.spec.Position {
+		position = append(position, state[j])
+	}
+	return position
+}
+
+func (d *drawing) point(v vector) (nodes []*graph.Node) {
+	for _, x := range v {
+		nodes = append(nodes, d.Const(x))
+	}
+	return nodes
+}
+
+func (d *drawing) minus(a, b []*graph.Node) (difference []*graph.Node) {
+	for k := range a {
+		difference = append(difference, d.Apply(graph.Sub, a[k], b[k]))
+	}
+	return difference
+}
+
+func (d *drawing) dot(a, b []*graph.Node) *graph.Node {
+	sum := d.Apply(graph.Mul, a[0], b[0])
+	for k := 1; k < len(a); k++ {
+		sum = d.Apply(graph.Add, sum, d.Apply(graph.Mul, a[k], b[k]))
+	}
+	return sum
+}

@@ -1,0 +1,182 @@
+package defense
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"slices"
+
+	"github.com/ringfence/ringfence/internal/base/source"
+)
+
+// Version is that of the memory's file format.
+const Version = 1
+
+const maxFileSize = 256 << 20
+
+// A Memory is all that a defense has learnt. Every point in it has the components of Position.
+type Memory struct {
+	Version    int     `json:"version"`
+	Defense    string  `json:"defense"`
+	Radius     float64 `json:"radius,omitempty"` // of the paper's points, edges and patches
+	StateSize  int     `json:"state_size"`
+	Position   []int   `json:"position"`
+	Violations int     `json:"violations"`
+
+	Points  [][]float64 `json:"points,omitempty"`  // points and nerve: the refuted landings
+	Edges   []Segment   `json:"edges,omitempty"`   // nerve
+	Fences  []Fence     `json:"fences,omitempty"`  // auto
+	Patches []Patch     `json:"patches,omitempty"` // freedom and auto
+	// Borrowed, if set, is a position where the model moves freely. Auto's patches then take the
+	// model's motion from there, in place of a base's.
+	Borrowed []float64 `json:"borrowed,omitempty"`
+
+	History History `json:"history,omitzero"`
+}
+
+// A Segment is a straight line between two positions.
+type Segment struct {
+	From []float64 `json:"from"`
+	To   []float64 `json:"to"`
+}
+
+// A Fence is a flat, one-sided piece of boundary. It stops a step that crosses it along Normal,
+// unless the step lands nearer to one of Crossings than to At.
+type Fence struct {
+	At        []float64   `json:"at"`
+	Normal    []float64   `json:"normal"`              // of length 1
+	Crossings [][]float64 `json:"crossings,omitempty"` // where real steps went through
+	Radius    float64     `json:"radius,omitempty"`    // how far it reaches from At; 0 for no bound
+
+	// A stopped step stays where it was, and otherwise goes as the refuted one did.
+	Sent   []float64 `json:"sent,omitempty"` // the position, if that one was sent far away
+	Keep   []float64 `json:"keep"`           // per state component, the share of the prediction that came true
+	Reward float64   `json:"reward"`         // the most that it earns
+	Done   bool      `json:"done,omitempty"`
+}
+
+// A Patch is a ball within which a step that the model obstructs follows the plain dynamics.
+type Patch struct {
+	At []float64 `json:"at"`
+	// Radius 0 stands for the memory's under freedom, and for no bound under auto.
+	Radius float64 `json:"radius,omitempty"`
+}
+
+// History is what auto keeps of past steps, to judge the next violation by.
+type History struct {
+	Steps    int         `json:"steps"`              // those that met no obstacle
+	Error    float64     `json:"error"`              // the sum of the model's errors of position on them
+	Rewards  float64     `json:"rewards"`            // the largest size of a reward on them
+	Pressure int         `json:"pressure,omitempty"` // rises with each step into a known fence, and falls with each other
+	Moves    []Segment   `json:"moves,omitempty"`    // the latest of them, oldest first
+	Stops    [][]float64 `json:"stops,omitempty"`    // the latest places where the model rightly obstructed
+}
+
+// Read loads a memory from a file.
+func Read(path string) (*Memory, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	text, err := io.ReadAll(io.LimitReader(source.Decode(f), maxFileSize+1))
+	if err != nil {
+		return nil, err
+	}
+	m := new(Memory)
+	if len(text) > maxFileSize {
+		err = fmt.Errorf("it is larger than the limit of %d MiB", maxFileSize>>20)
+	} else if at := bytes.Index(text, []byte("null")); at >= 0 { // the decoder would take it for 0
+		err = fmt.Errorf("line %d has a null", 1+bytes.Count(text[:at], []byte("\n")))
+	} else if err = json.Unmarshal(text, m); err == nil || m.Version > Version {
+		err = m.check()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: not a usable memory of a defense: %w", path, err)
+	}
+	return m, nil
+}
+
+// Save writes the memory to a file, atomically.
+func (m *Memory) Save(path string) error {
+	text, err := json.Marshal(m)
+	if err != nil {
+		return err
+	}
+	return source.Write(path, append(text, '\n'))
+}
+
+// clone shares the points, which are never changed.
+func (m *Memory) clone() *Memory {
+	c := *m
+	c.Points, c.Edges = slices.Clone(m.Points), slices.Clone(m.Edges)
+	c.Fences, c.Patches = slices.Clone(m.Fences), slices.Clone(m.Patches)
+	c.History.Moves, c.History.Stops = slices.Clone(m.History.Moves), slices.Clone(m.History.Stops)
+	return &c
+}
+
+// fits reports a memory that cannot stand in for the empty one.
+func (m *Memory) fits(empty *Memory) error {
+	switch err := m.check(); {
+	case err != nil:
+		return fmt.Errorf("the memory is not usable: %w", err)
+	case m.Defense != empty.Defense:
+		return fmt.Errorf("the memory belongs to the defense %s, not %s", m.Defense, empty.Defense)
+	case m.StateSize != empty.StateSize || !slices.Equal(m.Position, empty.Position):
+		return fmt.Errorf("the memory is for states of %d components with the position %v, not %d with %v",
+			m.StateSize, m.Position, empty.StateSize, empty.Position)
+	}
+	return nil
+}
+
+func (m *Memory) check() error {
+	fenced := m.Defense == Points || m.Defense == Nerve
+	switch {
+	case m.Version != Version:
+		return fmt.Errorf("its version is %d, and this ringfence reads version %d", m.Version, Version)
+	case !slices.Contains(Names, m.Defense):
+		return source.Unknown("defense", m.Defense, Names)
+	case len(m.Points) > 0 && !fenced, len(m.Patches) > 0 && fenced, len(m.Edges) > 0 && m.Defense != Nerve,
+		(len(m.Fences) > 0 || m.Borrowed != nil) && m.Defense != Auto:
+		return fmt.Errorf("it holds a kind of fence or patch that the defense %s does not use", m.Defense)
+	case m.Defense == Auto && m.overfull():
+		return errors.New("it has more fences and patches than auto keeps")
+	case !(m.Radius >= 0), slices.ContainsFunc(m.Patches, func(p Patch) bool { return !(p.Radius >= 0) }):
+		return errors.New("a radius is negative")
+	}
+	for i, f := range m.Fences {
+		if !(f.Radius >= 0) || len(f.Keep) != m.StateSize || len(f.Crossings) > maxCrossings {
+			return fmt.Errorf("fence %d must keep %d components, and have at most %d crossings and no negative radius", i, m.StateSize, maxCrossings)
+		}
+	}
+	for _, point := range m.allPoints() {
+		if len(point) != len(m.Position) || slices.ContainsFunc(point, func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }) {
+			return fmt.Errorf("the point %v is not %d finite numbers, one for each component of the position", point[:min(len(point), 8)], len(m.Position))
+		}
+	}
+	return nil
+}
+
+func (m *Memory) allPoints() [][]float64 {
+	points := slices.Concat(m.Points, m.History.Stops)
+	for _, s := range slices.Concat(m.Edges, m.History.Moves) {
+		points = append(points, s.From, s.To)
+	}
+	for _, f := range m.Fences {
+		points = append(append(points, f.At, f.Normal), f.Crossings...)
+		if f.Sent != nil {
+			points = append(points, f.Sent)
+		}
+	}
+	for _, p := range m.Patches {
+		points = append(points, p.At)
+	}
+	if m.Borrowed != nil {
+		points = append(points, m.Borrowed)
+	}
+	return points
+}

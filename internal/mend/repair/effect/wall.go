@@ -1,0 +1,106 @@
+package effect
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/ringfence/ringfence/internal/base/maths"
+	"github.com/ringfence/ringfence/internal/mend/repair/literal"
+	"github.com/ringfence/ringfence/sim"
+)
+
+// A wall is a slanted plane or a sphere that a landing is moved to the nearest point of.
+type wall struct {
+	axes   []int
+	round  bool
+	vector []float64 // the centre, or the unit normal
+	level  float64   // the radius, or the distance along the normal
+}
+
+func pick[T any](all []T, axes []int) []T {
+	some := make([]T, len(axes))
+	for i, j := range axes {
+		some[i] = all[j]
+	}
+	return some
+}
+
+func dot(a, b []float64) (sum float64) {
+	for i := range a {
+		sum += float64(a[i] * b[i])
+	}
+	return sum
+}
+
+func minus(a, b []float64) []float64 { return floats.SubTo(make([]float64, len(a)), a, b) }
+
+// nearest returns component j of the wall's point that is nearest to a landing.
+func (w *wall) nearest(landing []float64, j int) float64 {
+	q, i := pick(landing, w.axes), slices.Index(w.axes, j)
+	if w.round {
+		return w.vector[i] + (q[i]-w.vector[i])*w.level/maths.Hypot(minus(q, w.vector)...)
+	}
+	return q[i] - float64(w.vector[i]*(dot(w.vector, q)-w.level))
+}
+
+func (w *wall) python(landing []string, j int) string {
+	names, i := pick(landing, w.axes), slices.Index(w.axes, j)
+	if !w.round {
+		return names[i] + literal.Plus(-w.vector[i]) + " * (" + literal.Sum(w.vector, names) + literal.Plus(-w.level) + ")"
+	}
+	for k := range names {
+		names[k] += literal.Plus(-w.vector[k])
+	}
+	return "(" + names[i] + ") * " + literal.Float(w.level) + " / math.hypot(" + strings.Join(names, ", ") + ")" + literal.Plus(w.vector[i])
+}
+
+// walls returns those that would explain two steps in some components: the plane across the first
+// step's correction, and the sphere about the point where the two corrections aim.
+func walls(a, b Step, axes []int) []*wall {
+	direction := func(s Step) []float64 {
+		d := minus(pick(s.Landing, axes), pick(s.After, axes))
+		floats.Scale(1/maths.Hypot(d...), d)
+		return d
+	}
+	u, v, p := direction(a), direction(b), pick(a.After, axes)
+	turn := minus(u, v)
+	radius := dot(minus(p, pick(b.After, axes)), turn) / dot(turn, turn)
+	centre := floats.AddScaledTo(make([]float64, len(p)), p, -radius, u)
+	return []*wall{{axes, false, u, dot(u, p)}, {axes, true, centre, math.Abs(radius)}}
+}
+
+// project explains some components of a seed by a wall that a quorum of voters also meet, or returns nil.
+func project(seed Step, axes []int, voters []Step, t sim.Tolerance) Effect {
+	for _, partner := range Spread(voters, 4) {
+		for _, w := range walls(seed, partner, axes) {
+			var e Effect
+			for _, j := range axes {
+				e = append(e, Change{Component: j, Law: Project, wall: w})
+			}
+			if !e.Holds(seed, t) {
+				continue
+			}
+			if following := e.followers(voters, t); len(following) > 2*quorum && varied(following) {
+				w.shorten(following)
+				return e
+			}
+		}
+	}
+	return nil
+}
+
+func (w *wall) shorten(steps []Step) {
+	misfit := func() (worst float64) {
+		for _, s := range steps {
+			for _, j := range w.axes {
+				worst = max(worst, math.Abs(w.nearest(s.Landing, j)-s.After[j]))
+			}
+		}
+		return worst
+	}
+	allowed := max(2*misfit(), 1e-12)
+	literal.Shorten(append(literal.Pointers(w.vector), &w.level), nil, func() bool { return misfit() <= allowed })
+}

@@ -1,0 +1,122 @@
+// Package evidence gathers true transitions from a world that it treats as a black box.
+//
+// Every state that it steps the world from was drawn from START or reached from there, within the
+// horizon plus the planner's lookahead. It never looks at the world's source or graph.
+package evidence
+
+import (
+	"context"
+
+	"github.com/ringfence/ringfence/internal/engine/random"
+	"github.com/ringfence/ringfence/internal/measure/plan"
+	"github.com/ringfence/ringfence/internal/measure/rollout"
+	"github.com/ringfence/ringfence/sim"
+)
+
+// A trail is a path that may branch off another, so many steps from the start.
+type trail struct {
+	rollout.Path
+	depth int
+}
+
+// A Sample is one true transition, which remembers the way to it.
+type Sample struct {
+	trail *trail
+	t     int
+}
+
+// Before returns the state in which the step was taken.
+func (s Sample) Before() []float64 { return s.trail.Before(s.t).X }
+
+// After returns the state that the world gave.
+func (s Sample) After() []float64 { return s.trail.Next[s.t].X }
+
+func (t *trail) samples() []Sample {
+	samples := make([]Sample, len(t.Actions))
+	for i := range samples {
+		samples[i] = Sample{t, i}
+	}
+	return samples
+}
+
+// A Record is all that has been seen of a world. It serves one goroutine.
+type Record struct {
+	Samples []Sample
+	Pins    []Pin
+
+	world     sim.World
+	tolerance sim.Tolerance
+	stream    *random.Stream
+}
+
+// opaque and resettable show nothing of a world but how to start and step it.
+type (
+	opaque     struct{ sim.Model }
+	resettable struct {
+		sim.Model
+		sim.Resetter
+	}
+)
+
+// New returns an empty record of a world.
+func New(w sim.World, tolerance sim.Tolerance, seed uint64) *Record {
+	if simulator, ok := w.Model.(sim.Resetter); ok {
+		w.Model = resettable{w.Model, simulator}
+	} else {
+		w.Model = opaque{w.Model}
+	}
+	return &Record{world: w, tolerance: tolerance, stream: random.New(seed)}
+}
+
+// reach is the most steps from the start that anything is asked about.
+func (r *Record) reach() int { return r.world.Horizon + plan.Lookahead }
+
+// Batch returns samples as the lanes of a batch that the world has answered.
+func (r *Record) Batch(samples []Sample) *sim.Batch {
+	b := r.world.NewBatch(len(samples))
+	for i, s := range samples {
+		b.SetState(i, s.trail.Before(s.t))
+		b.Action.SetRow(i, s.trail.Actions[s.t])
+		b.Next.SetRow(i, s.After())
+		b.Reward[i], b.Done[i] = s.trail.Rewards[s.t], s.trail.Done && s.t == len(s.trail.Actions)-1
+	}
+	return b
+}
+
+// A branch is actions to take from a state that lies so many steps from the start.
+type branch struct {
+	from    sim.State
+	depth   int
+	actions [][]float64
+}
+
+// drive follows branches side by side, each until it ends or the world terminates or fails.
+func (r *Record) drive(ctx context.Context, branches []branch) ([]*trail, error) {
+	trails, b := make([]*trail, len(branches)), r.world.NewBatch(len(branches))
+	live, stop := make([]int, len(branches)), make([]bool, len(branches))
+	for i, br := range branches {
+		trails[i], live[i] = &trail{depth: br.depth}, i
+		trails[i].Start = br.from
+		b.SetState(i, br.from)
+	}
+	for t := 0; b.N > 0; t++ {
+		for lane, i := range live {
+			b.Action.SetRow(lane, branches[i].actions[t])
+		}
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if err := r.world.Step(ctx, b); err != nil {
+			return nil, err
+		}
+		for lane, i := range live {
+			failed := b.Crash(lane) != nil
+			if !failed {
+				trails[i].Record(b, lane)
+			}
+			stop[lane] = failed || b.Done[lane] || t+1 == len(branches[i].actions)
+		}
+		live = rollout.Continue(b, live, stop)
+	}
+	return trails, nil
+}

@@ -1,0 +1,200 @@
+package repair
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/ringfence/ringfence/internal/mend/repair/effect"
+	"github.com/ringfence/ringfence/internal/mend/repair/evidence"
+	"github.com/ringfence/ringfence/internal/mend/repair/region"
+	"github.com/ringfence/ringfence/internal/mend/repair/rewrite"
+	"github.com/ringfence/ringfence/sim"
+)
+
+const (
+	maxSurveys = 12             // in one round
+	surveySize = 128            // targets to pin a boundary near
+	hopeless   = 2 * surveySize // crossings that lie on no known kind of surface
+)
+
+// A surveyor measures where a draft's effects happen.
+type surveyor struct {
+	*repairer
+	model   sim.Model
+	effects []effect.Effect
+	divide  bool // see [region.Data]
+}
+
+// measure returns a rule for each of a draft's effects. It pins boundaries, fits regions to them,
+// and pins more wherever the fit is in doubt.
+func (r *repairer) measure(ctx context.Context, base *draft) ([]rewrite.Rule, error) {
+	model, release, err := r.Open(ctx, r.text(base.variant))
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	s := surveyor{repairer: r, model: model, effects: base.effects}
+	// The newest errors are the ones that the last rules missed.
+	fresh := base.wrong[max(0, len(base.wrong)-surveySize):]
+	targets := r.samples(slices.Concat(effect.Spread(base.wrong, surveySize/4), fresh))
+	var rules []rewrite.Rule
+	for survey := range maxSurveys {
+		s.divide = survey >= maxSurveys/3 // a guess, so measuring comes first
+		if err := r.record.Pin(ctx, targets, s.label); err != nil {
+			return nil, err
+		}
+		if rules, targets, err = s.fit(ctx); err != nil || len(rules) == len(s.effects) {
+			return rules, err
+		}
+		if len(r.record.Pins) == 0 && survey > 0 || len(targets) == 0 {
+			break
+		}
+		if err := r.record.Surround(ctx, effect.Spread(targets, surveySize/2)); err != nil {
+			return nil, err
+		}
+	}
+	e := s.effects[len(rules)]
+	return nil, r.giveUp(ctx, r.text(base.variant), fmt.Sprintf(
+		"the world has a %s (%s), but no union of half-spaces, balls, boxes, ellipsoids, tori and sectors fits where it happens",
+		e.Name(), e.Describe(r.World.Names)))
+}
+
+// steps sets the model's answers beside the world's. Where the model fails, they are NaN.
+func (s surveyor) steps(ctx context.Context, samples []evidence.Sample) ([]effect.Step, error) {
+	b, size := s.record.Batch(samples), s.World.State.Size()
+	if err := s.model.Step(ctx, b); err != nil {
+		return nil, err
+	}
+	steps, flat := make([]effect.Step, len(samples)), make([]float64, 0, size*len(samples))
+	for i, sample := range samples {
+		for _, column := range b.Next {
+			if b.Fault[i] != nil {
+				column[i] = math.NaN()
+			}
+			flat = append(flat, column[i])
+		}
+		steps[i] = effect.Step{Before: sample.Before(), Landing: flat[i*size:], After: sample.After()}
+	}
+	return steps, nil
+}
+
+// label gives a bit for each effect that holds.
+func (s surveyor) label(ctx context.Context, samples []evidence.Sample) ([]int, error) {
+	steps, err := s.steps(ctx, samples)
+	labels := make([]int, len(steps))
+	for i, step := range steps {
+		for k, e := range s.effects {
+			if e.Holds(step, s.Tolerance) {
+				labels[i] |= 1 << k
+			}
+		}
+	}
+	return labels, err
+}
+
+// fit returns rules for the effects up to the first that has none, and where to look next for that one.
+func (s surveyor) fit(ctx context.Context) (rules []rewrite.Rule, targets []evidence.Sample, err error) {
+	samples := slices.Clone(s.record.Samples)
+	for _, pin := range s.record.Pins {
+		samples = append(samples, pin.Near[0], pin.Near[1], pin.Wide[0], pin.Wide[1])
+	}
+	steps, err := s.steps(ctx, samples)
+	if err != nil {
+		return nil, nil, err
+	}
+	plain, pinned := steps[:len(s.record.Samples)], steps[len(s.record.Samples):]
+	for k, e := range s.effects {
+		data, sampleOf := s.data(k, plain, pinned)
+		found, doubts := region.Fit(data)
+		if found != nil {
+			rules = append(rules, rewrite.Rule{Effect: e, Region: found})
+			continue
+		}
+		if len(doubts.Crossings) > hopeless {
+			break
+		}
+		for _, i := range effect.Spread(doubts.Points, surveySize/2) {
+			targets = append(targets, samples[sampleOf[i]])
+		}
+		for _, id := range effect.Spread(doubts.Crossings, surveySize/2) {
+			targets = append(targets, s.record.Pins[id].Wide[0])
+		}
+		if len(targets) > 0 { // each is varied differently every time
+			targets = slices.Repeat(targets, min(16, surveySize/len(targets)))
+		}
+		break
+	}
+	return rules, targets, nil
+}
+
+func point(s effect.Step) []float64 { return slices.Concat(s.Landing, s.Before) }
+
+// data describes where one effect happens, and gives the sample behind each point.
+func (s surveyor) data(k int, steps, pinned []effect.Step) (d region.Data, sampleOf []int) {
+	e, others := s.effects[k], slices.Delete(slices.Clone(s.effects), k, k+1)
+	d = region.Data{Spaces: s.spaces(e), Slack: s.slack(steps), Unmeasured: s.World.Position, Divide: s.divide}
+	for i, step := range steps {
+		// Where the effect holds and is not needed, the rule is free to apply or not.
+		if holds := e.Holds(step, s.Tolerance); !holds || !effect.Explain(others, step, s.Tolerance) {
+			d.Points, d.Inside, sampleOf = append(d.Points, point(step)), append(d.Inside, holds), append(sampleOf, i)
+		}
+	}
+	for id := range len(pinned) / 4 {
+		p := pinned[4*id:]
+		together := slices.EqualFunc(point(p[0]), point(p[1]), func(a, b float64) bool { return math.Abs(a-b) <= d.Slack })
+		if together && e.Holds(p[0], s.Tolerance) != e.Holds(p[1], s.Tolerance) {
+			d.Crossings = append(d.Crossings, region.Crossing{ID: id, On: point(p[0]), Sides: [2][]float64{point(p[2]), point(p[3])}})
+		}
+	}
+	for _, c := range e {
+		if level, ok := c.Level(); ok {
+			d.Hints = append(d.Hints, region.Hint{Axis: c.Component, Level: level})
+		}
+	}
+	return d, sampleOf
+}
+
+// slack is how far a pinned point may be from the boundary: the model's landings are only known to
+// be within the tolerance.
+func (s surveyor) slack(steps []effect.Step) (slack float64) {
+	for _, j := range s.World.Position {
+		abs, rel := s.Tolerance.At(j)
+		for _, step := range effect.Spread(steps, 256) {
+			slack = max(slack, 2*abs+float64((2*rel+1e-13)*math.Abs(step.After[j])))
+		}
+	}
+	return slack
+}
+
+// spaces lists the coordinates that a region may be drawn in: a position, whether the world names
+// it or a freeze gives it away; two of its three; the rest; and all. Each is taken at the landing,
+// and then before the step.
+func (s surveyor) spaces(e effect.Effect) (spaces [][]int) {
+	size := s.World.State.Size()
+	all := make([]int, size)
+	for j := range all {
+		all[j] = j
+	}
+	position := slices.Sorted(slices.Values(s.World.Position))
+	guesses := [][]int{position, e.Components(effect.Keep), all[:size/2]}
+	for _, g := range guesses {
+		if len(g) == 3 {
+			guesses = append(guesses, g[:2], g[1:], []int{g[0], g[2]})
+		}
+	}
+	guesses = append(guesses, slices.DeleteFunc(slices.Clone(all), func(j int) bool { return slices.Contains(position, j) }), all)
+	for _, offset := range []int{0, size} {
+		for _, g := range guesses {
+			axes := make([]int, len(g))
+			for i, j := range g {
+				axes[i] = j + offset
+			}
+			if len(axes) > 1 && !slices.ContainsFunc(spaces, func(known []int) bool { return slices.Equal(known, axes) }) {
+				spaces = append(spaces, axes)
+			}
+		}
+	}
+	return spaces
+}

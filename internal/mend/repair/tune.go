@@ -1,0 +1,210 @@
+package repair
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ringfence/ringfence/internal/mend/repair/literal"
+	"github.com/ringfence/ringfence/sim"
+)
+
+const (
+	maxKnobs  = 120
+	maxTuned  = 8 // constants that one fit may change
+	shortlist = 4 // knobs that are tried in earnest, since a slope can mislead
+)
+
+// A misfit gives numbers that are all 0 for the model that is sought.
+type misfit func(ctx context.Context, model sim.Model) ([]float64, error)
+
+// A knob is the index of one of the file's numbers.
+type knob = int
+
+func (r *repairer) knobs() []knob {
+	knobs := make([]knob, min(len(r.numbers), maxKnobs))
+	for k := range knobs {
+		knobs[k] = k
+	}
+	return knobs
+}
+
+func (r *repairer) value(v variant, k knob) float64 {
+	if value, ok := v.values[k]; ok {
+		return value
+	}
+	return r.numbers[k].Value
+}
+
+func (r *repairer) turn(v variant, k knob, value float64) variant {
+	values := map[int]float64{}
+	maps.Copy(values, v.values)
+	values[k], v.values = value, values
+	return v
+}
+
+func nudge(value float64) float64 { return value + float64(1e-6*max(math.Abs(value), 1e-2)) }
+
+// residuals returns a variant's misfit, or nil if it has none to give.
+func (r *repairer) residuals(ctx context.Context, v variant, f misfit) (residuals []float64, err error) {
+	if r.Trials <= 0 {
+		return nil, nil
+	}
+	ran, err := r.trial(ctx, r.text(v), func(model sim.Model) (err error) {
+		residuals, err = f(ctx, model)
+		return err
+	})
+	if sum := floats.Sum(residuals); !ran || math.IsNaN(sum-sum) {
+		return nil, err
+	}
+	return residuals, err
+}
+
+// A tuner makes a misfit vanish by turning as few knobs as it can. It reloads the file for every
+// value, so it needs nothing from an engine.
+type tuner struct {
+	*repairer
+	misfit  misfit
+	variant variant
+	at      []float64 // the variant's residuals
+	chosen  []knob
+	err     error // the first failure to run, after which nothing is tried
+}
+
+// tune reports whether it brought a misfit within the tolerance.
+func (r *repairer) tune(ctx context.Context, v variant, knobs []knob, f misfit) (variant, bool, error) {
+	t := &tuner{repairer: r, misfit: f, variant: v}
+	if t.at = t.evaluate(ctx, v); t.at == nil {
+		return v, false, t.err
+	}
+	abs, rel := r.Tolerance.At(0)
+	for largest(t.at) > abs+rel {
+		knobs = t.rank(ctx, knobs)
+		if len(t.chosen) == maxTuned || !t.choose(ctx, knobs[:min(len(knobs), shortlist)], abs+rel) {
+			return v, false, t.err
+		}
+	}
+	t.shorten(ctx)
+	return t.variant, t.err == nil, t.err
+}
+
+func largest(values []float64) float64 { return floats.Norm(values, math.Inf(1)) }
+
+func (t *tuner) evaluate(ctx context.Context, v variant) (residuals []float64) {
+	if t.err == nil {
+		residuals, t.err = t.residuals(ctx, v, t.misfit)
+	}
+	return residuals
+}
+
+// slope returns how the residuals change with a knob, or nil if they do not.
+func (t *tuner) slope(ctx context.Context, k knob) []float64 {
+	value := t.value(t.variant, k)
+	moved := t.evaluate(ctx, t.turn(t.variant, k, nudge(value)))
+	if moved == nil || slices.Equal(moved, t.at) {
+		return nil
+	}
+	floats.Sub(moved, t.at)
+	floats.Scale(1/(nudge(value)-value), moved)
+	return moved
+}
+
+func (t *tuner) slopes(ctx context.Context) (columns [][]float64) {
+	for _, k := range t.chosen {
+		column := t.slope(ctx, k)
+		if column == nil {
+			column = make([]float64, len(t.at))
+		}
+		columns = append(columns, column)
+	}
+	return columns
+}
+
+// rank returns the knobs that matter and are not yet chosen, those that promise the most first.
+func (t *tuner) rank(ctx context.Context, knobs []knob) (live []knob) {
+	columns, size, promise := t.slopes(ctx), floats.Norm(t.at, 2), map[knob]float64{}
+	for _, k := range knobs {
+		if slices.Contains(t.chosen, k) {
+			continue
+		}
+		if column := t.slope(ctx, k); column != nil {
+			_, left := leastSquares(append(slices.Clip(columns), column), t.at)
+			live, promise[k] = append(live, k), math.Round(1e4*left/size) // so that rounding errors break no tie
+		}
+	}
+	slices.SortStableFunc(live, func(a, b knob) int { return cmp.Compare(promise[a], promise[b]) })
+	return live
+}
+
+// choose adds whichever of some knobs does the most good, and reports whether that is much.
+func (t *tuner) choose(ctx context.Context, knobs []knob, goal float64) bool {
+	start, least := *t, 0.97*floats.Norm(t.at, 2)
+	for _, k := range knobs {
+		trial := start
+		trial.chosen = append(slices.Clip(start.chosen), k)
+		if trial.descend(ctx); floats.Norm(trial.at, 2) < least || trial.err != nil {
+			*t, least = trial, 0.97*floats.Norm(trial.at, 2)
+		}
+		if largest(t.at) <= goal || t.err != nil {
+			break
+		}
+	}
+	return len(t.chosen) > len(start.chosen) && t.err == nil
+}
+
+// leastSquares returns the weights of the columns that come closest to b, and how close.
+func leastSquares(columns [][]float64, b []float64) (weights []float64, left float64) {
+	a := mat.NewDense(len(columns), len(b), slices.Concat(columns...)).T()
+	var svd mat.SVD
+	if !svd.Factorize(a, mat.SVDThin) || svd.Rank(1e-9) == 0 {
+		return make([]float64, len(columns)), floats.Norm(b, 2)
+	}
+	var x, fitted mat.VecDense
+	svd.SolveVecTo(&x, mat.NewVecDense(len(b), b), svd.Rank(1e-9))
+	fitted.MulVec(a, &x)
+	return x.RawVector().Data, floats.Distance(fitted.RawVector().Data, b, 2)
+}
+
+// descend takes Gauss-Newton steps over the chosen knobs, while they make good progress.
+func (t *tuner) descend(ctx context.Context) {
+	for before := math.Inf(1); floats.Norm(t.at, 2) < 0.9*before; {
+		before = floats.Norm(t.at, 2)
+		step, _ := leastSquares(t.slopes(ctx), t.at)
+		for _, share := range []float64{1, 0.3, 0.1} {
+			v := t.variant
+			for i, k := range t.chosen {
+				v = t.turn(v, k, t.value(v, k)-float64(share*step[i]))
+			}
+			if at := t.evaluate(ctx, v); at != nil && floats.Norm(at, 2) < before {
+				t.variant, t.at = v, at
+				break
+			}
+		}
+	}
+}
+
+// shorten rounds the refitted numbers as far as the misfit allows.
+func (t *tuner) shorten(ctx context.Context) {
+	values, originals := make([]float64, len(t.chosen)), make([]float64, len(t.chosen))
+	for i, k := range t.chosen {
+		values[i], originals[i] = t.value(t.variant, k), t.numbers[k].Value
+	}
+	allowed := max(4*largest(t.at), 1e-12)
+	literal.Shorten(literal.Pointers(values), append(originals, t.observed...), func() bool {
+		v := t.variant
+		for i, k := range t.chosen {
+			v = t.turn(v, k, values[i])
+		}
+		at := t.evaluate(ctx, v)
+		if at == nil || largest(at) > allowed {
+			return false
+		}
+		t.variant = v
+		return true
+	})
+}

@@ -1,0 +1,62 @@
+package synth
+
+import (
+	"context"
+
+	"github.com/ringfence/ringfence/internal/measure/gate"
+	"github.com/ringfence/ringfence/internal/measure/rollout"
+	"github.com/ringfence/ringfence/sim"
+)
+
+// mostExampleSteps bounds the transitions that are kept in memory to draw examples from.
+const mostExampleSteps = 1 << 17
+
+// examples returns m transitions, evenly spaced over the training block.
+func (l *Loop) examples(ctx context.Context, m int) ([]gate.Case, error) {
+	paths, err := rollout.Paths(ctx, l.World, l.Gate.Seed, min(l.Gate.Rollouts, max(mostExampleSteps/l.World.Horizon, 1)))
+	if err != nil {
+		return nil, err
+	}
+	var all []gate.Case
+	for _, p := range paths {
+		for t, action := range p.Actions {
+			all = append(all, gate.Case{
+				State: p.Before(t).X, Action: action,
+				Expected: gate.Outcome{Next: p.Next[t].X, Reward: p.Rewards[t], Done: p.Done && t+1 == len(p.Actions)},
+			})
+		}
+	}
+	return spread(all, m), nil
+}
+
+// spread returns up to m of the cases, evenly spaced.
+func spread(cases []gate.Case, m int) []gate.Case {
+	chosen := make([]gate.Case, min(m, len(cases)))
+	for i := range chosen {
+		chosen[i] = cases[i*len(cases)/len(chosen)]
+	}
+	return chosen
+}
+
+// recheck returns those of the counterexamples that still refute a model, with its answers.
+func (l *Loop) recheck(ctx context.Context, model sim.Model, cases []gate.Case) ([]gate.Case, error) {
+	var still []gate.Case
+	if len(cases) == 0 {
+		return nil, nil
+	}
+	truth := l.World.NewBatch(len(cases))
+	for i, c := range cases {
+		truth.State.SetRow(i, c.State)
+		truth.Action.SetRow(i, c.Action)
+		truth.Next.SetRow(i, c.Expected.Next)
+		truth.Reward[i], truth.Done[i] = c.Expected.Reward, c.Expected.Done
+	}
+	checker := gate.NewChecker(l.World.Spec, model, l.Gate.Tolerance)
+	wrong, err := checker.Check(ctx, truth)
+	for lane := range wrong {
+		if wrong[lane] {
+			still = append(still, checker.Case(lane))
+		}
+	}
+	return still, err
+}

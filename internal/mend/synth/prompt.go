@@ -1,0 +1,172 @@
+package synth
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/ringfence/ringfence/internal/measure/gate"
+	"github.com/ringfence/ringfence/internal/mend/llm"
+	"github.com/ringfence/ringfence/sim"
+)
+
+const system = "You write simulators in Python. Answer with one fenced block of Python that holds a complete module, and nothing else. " +
+	"The module is deterministic, keeps nothing between calls, and does no input or output."
+
+// A writer words the prompts for one world.
+type writer struct {
+	spec      sim.Spec
+	text      string // what the user, or the world's author, says of it
+	tolerance sim.Tolerance
+}
+
+func prompt(sections ...string) llm.Prompt {
+	var kept []string
+	for _, section := range sections {
+		if section = strings.TrimSpace(section); section != "" {
+			kept = append(kept, section)
+		}
+	}
+	return llm.Prompt{System: system, User: strings.Join(kept, "\n\n")}
+}
+
+const (
+	requestFirst = "Write the module."
+	requestAgain = "Write the whole module again, corrected."
+	// Random rollouts meet few errors, and language models answer those with round numbers or a list.
+	advice = "The module will be judged on many transitions that you have not seen. Find the rule behind the data: " +
+		"a test for particular states will fail there. Work its constants out from the numbers, which need not be round."
+)
+
+func (w writer) contract() string {
+	text := fmt.Sprintf(`# Task
+Model an environment with these functions. Import nothing but math, unless you must.
+
+    def step(state, action):  # returns the next state, in the form of the state
+    def reward(next_state):   # or reward(state, action, next_state), if it needs them
+    def terminal(state):      # only if some states end an episode
+
+The state is %s. The action is %s.
+Each number of the next state, and the reward, must be right to within %s.`,
+		describe(w.spec.State, w.spec.Names, nil), describe(w.spec.Action, nil, w.spec.Actions), w.tolerance)
+	if w.text != "" {
+		text += "\n\n# Description\n" + w.text
+	}
+	return text
+}
+
+func describe(l sim.Layout, names []string, ranges []sim.Range) string {
+	kind := "float"
+	if allWhole(l) {
+		kind = "int"
+	}
+	text := "one " + kind
+	switch l.Form {
+	case sim.List:
+		text = fmt.Sprintf("a list of %d %ss", l.Size(), kind)
+	case sim.Tuple:
+		text = fmt.Sprintf("a tuple of %d %ss", l.Size(), kind)
+	case sim.Array:
+		text = fmt.Sprintf("a NumPy array of %ss, of shape %s", kind, strings.ReplaceAll(fmt.Sprint(l.Shape), " ", ", "))
+	}
+	if names != nil {
+		text += " (" + strings.Join(names, ", ") + ")"
+	}
+	for j, r := range ranges {
+		text += fmt.Sprintf(", from %s to %s", number(r.Low, l.Kinds[j]), number(r.High, l.Kinds[j]))
+	}
+	return text
+}
+
+func allWhole(l sim.Layout) bool {
+	for _, kind := range l.Kinds {
+		if kind != sim.Integer {
+			return false
+		}
+	}
+	return true
+}
+
+func (w writer) examples(cases []gate.Case) string {
+	lines := []string{"# Transitions of the real environment"}
+	for _, c := range cases {
+		lines = append(lines, w.input(c)+" -> "+w.outcome(c.Expected))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (w writer) input(c gate.Case) string {
+	return "state " + value(c.State, w.spec.State) + ", action " + value(c.Action, w.spec.Action)
+}
+
+func (w writer) outcome(o gate.Outcome) string {
+	text := "next state " + value(o.Next, w.spec.State) + ", reward " + number(o.Reward, sim.Float64)
+	if o.Done {
+		text += ", terminal"
+	}
+	return text
+}
+
+// failures lists wrong transitions under a heading, or gives nothing if there are none.
+func (w writer) failures(heading string, cases []gate.Case) string {
+	if len(cases) == 0 {
+		return ""
+	}
+	lines := []string{heading}
+	for _, c := range cases {
+		lines = append(lines, w.input(c))
+		if c.Expected.Next != nil {
+			lines = append(lines, "  real:  "+w.outcome(c.Expected))
+		}
+		if c.Got == nil {
+			lines = append(lines, "  yours: "+shorten(c.Error))
+		} else {
+			lines = append(lines, fmt.Sprintf("  yours: %s (off by %.3g)", w.outcome(*c.Got), distance(c.Expected, *c.Got)))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func distance(a, b gate.Outcome) float64 {
+	largest := math.Abs(a.Reward - b.Reward)
+	for j := range a.Next {
+		largest = max(largest, math.Abs(a.Next[j]-b.Next[j]))
+	}
+	return largest
+}
+
+// shorten keeps a program's own words, such as an exception's, from filling the prompt.
+func shorten(text string) string {
+	return fmt.Sprintf("%.400s", strings.Join(strings.Fields(text), " "))
+}
+
+func listing(code string) string {
+	fence := "```"
+	for strings.Contains(code, fence) {
+		fence += fence
+	}
+	return "# Your module\n" + fence + "python\n" + code + fence
+}
+
+// value writes a vector as Python would, with every digit.
+func value(v []float64, l sim.Layout) string {
+	words := make([]string, len(v))
+	for j := range v {
+		words[j] = number(v[j], l.Kinds[j])
+	}
+	if l.Form == sim.Scalar {
+		return words[0]
+	}
+	return "[" + strings.Join(words, ", ") + "]"
+}
+
+func number(v float64, kind sim.Kind) string {
+	if v != math.Trunc(v) || math.Abs(v) >= 1e16 {
+		return strconv.FormatFloat(v, 'g', -1, 64)
+	}
+	if kind == sim.Integer {
+		return strconv.FormatFloat(v, 'f', 0, 64)
+	}
+	return strconv.FormatFloat(v, 'f', 1, 64)
+}

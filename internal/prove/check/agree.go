@@ -1,0 +1,208 @@
+package check
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/ringfence/ringfence/internal/ir/graph"
+	"github.com/ringfence/ringfence/internal/prove/solve"
+)
+
+// bitsWork is spent on the bits before algebra is allowed. At a tie that attempt cannot end well.
+const bitsWork = 600_000
+
+// Agreement returns the strongest sense in which the programs are shown to give the same result
+// wherever the invariant holds. With an error may come inputs at which that is false.
+func (s *System) Agreement(invariant *graph.Node) (equality Equality, wrong []float64, err error) {
+	if answer := s.Solve(invariant, s.Any(s.World.Escapes, s.Model.Escapes)); answer.Status != solve.Impossible {
+		return "", answer.Point, failure(answer, "the compiled programs can follow Python everywhere in the invariant")
+	}
+	c, a, bits := s.Comparison(invariant), agreement{System: s}, false
+	if s.Within(min(bitsWork, (s.Limit-s.Used)/2), func() { bits = a.holds(c) }); bits {
+		return Bits, nil, nil
+	}
+	if a.spread = s.spread(); a.wrong != nil || !a.holds(c) {
+		if a.wrong != nil {
+			return "", a.wrong, errors.New("the model differs from the world within the invariant")
+		}
+		return "", nil, errors.New("it could not be shown that the model equals the world on the invariant")
+	}
+	if !a.usedAlgebra {
+		return Bits, nil, nil
+	}
+	if tie := s.hitTie(invariant); tie != nil {
+		return "", nil, fmt.Errorf("the formulas are equal, but rounding parts them at state %v and action %v", tie.State, tie.Action)
+	} else if s.Spent() {
+		return "", nil, errors.New("the work ran out before ties were tried")
+	}
+	return Reals, nil, nil
+}
+
+// Comparison returns a case whose values come in pairs: the world's, then the model's.
+// The first pair is 1 where the program raises.
+func (s *System) Comparison(invariant *graph.Node) solve.Case {
+	numbers := func(t Transition) []*graph.Node {
+		flag := func(cond *graph.Node) *graph.Node { return s.Apply(graph.Select, cond, s.Const(1), s.Const(0)) }
+		return slices.Concat([]*graph.Node{flag(t.Raises)}, t.Next, []*graph.Node{t.Reward, flag(t.Done)})
+	}
+	c, model := solve.Case{Given: invariant, Goal: s.Bool(true)}, numbers(s.Model)
+	for i, want := range numbers(s.World) {
+		c.Values = append(c.Values, want, model[i])
+	}
+	return c
+}
+
+// An agreement splits on the choices in which the programs differ, until each case is either
+// empty or has the same values on both sides.
+type agreement struct {
+	*System
+	spread      *spread // when set, algebra is allowed
+	usedAlgebra bool
+	wrong       []float64 // inputs at which the model was seen to be wrong
+}
+
+func (a *agreement) holds(c solve.Case) bool {
+	if Differences(c.Values) == nil {
+		return true
+	}
+	if a.Spent() {
+		return false
+	}
+	v := a.Look(c)
+	if v == nil {
+		return true
+	}
+	if c = a.pinned(v); !slices.Equal(c.Values, v.Values) {
+		return a.holds(c)
+	}
+	open := Differences(c.Values)
+	if open == nil {
+		return true
+	}
+	if a.spread != nil {
+		return a.holdsByAlgebra(newMatcher(a.System, v, a.spread), open)
+	}
+	if choice := FirstUnshared(open, nil); choice != nil {
+		return a.holdsBothWays(c, choice)
+	}
+	return a.isEmpty(c) || a.holdsBothWays(c, solve.Outermost(c.Values[0])) // they may differ only where both raise
+}
+
+func (a *agreement) holdsByAlgebra(m *matcher, pairs []*graph.Node) bool {
+	if twins := m.twinTests(); len(twins) > 0 {
+		a.usedAlgebra = true
+		return a.holds(a.untied(m.Case, twins))
+	}
+	var open []*graph.Node
+	still := m.still()
+	for pair := range slices.Chunk(pairs, 2) {
+		if !m.areClose(pair[0], pair[1]) && !still.areClose(pair[0], pair[1]) {
+			open = append(open, pair...)
+		}
+	}
+	if open == nil {
+		a.usedAlgebra = true
+		return true
+	}
+	if choice := cmp.Or(m.blocker, FirstUnshared(open, m.merged), m.unbounded(open)); choice != nil {
+		return a.holdsBothWays(m.Case, choice)
+	}
+	return a.isEmpty(m.Case) || a.holdsBothWays(m.Case, cmp.Or(FirstUnshared(open, nil), solve.Outermost(m.Values[0])))
+}
+
+// holdsBothWays splits on a choice. Without one, or once the model was seen to be wrong, it fails.
+func (a *agreement) holdsBothWays(c solve.Case, choice *graph.Node) bool {
+	if choice == nil || a.wrong != nil {
+		return false
+	}
+	halves := a.Split(c, choice)
+	return a.holds(halves[0]) && a.holds(halves[1])
+}
+
+func (a *agreement) isEmpty(c solve.Case) bool {
+	answer := a.Solve(c.Given, c.Goal)
+	if answer.Status == solve.Found {
+		// A difference that is gone a little further on may be a tie.
+		nudged := slices.Clone(answer.Point)
+		for i := range a.State {
+			if !a.Inputs[i].Whole {
+				nudged[i] += float64(1e-8 * float64(i+1))
+			}
+		}
+		if a.IsWrongAt(a.PointOf(answer.Point)) && a.IsWrongAt(a.PointOf(nudged)) {
+			a.wrong = answer.Point
+		}
+	}
+	return answer.Status == solve.Impossible
+}
+
+// unbounded returns a choice that algebra cannot see through, since a branch of it is finite only
+// where it is taken. That is so of a / n if n > 1.
+func (m *matcher) unbounded(open []*graph.Node) *graph.Node {
+	for _, n := range graph.Sorted(open...) {
+		if n.Op == graph.Select && !m.Range(n).IsFinite() {
+			return n
+		}
+	}
+	return nil
+}
+
+// Differences returns the pairs of a comparison that are not one node. Where both raise there are none.
+func Differences(pairs []*graph.Node) (open []*graph.Node) {
+	if raises := pairs[0]; raises == pairs[1] && raises.IsConst() && raises.Value == 1 {
+		return nil
+	}
+	for pair := range slices.Chunk(pairs, 2) {
+		if pair[0] != pair[1] {
+			open = append(open, pair...)
+		}
+	}
+	return open
+}
+
+// FirstUnshared returns the innermost choice that only one side of the pairs makes, or nil.
+func FirstUnshared(pairs []*graph.Node, except map[*graph.Node]bool) *graph.Node {
+	var sides [2][]*graph.Node
+	for i, n := range pairs {
+		sides[i%2] = append(sides[i%2], n)
+	}
+	uses := map[*graph.Node]int{}
+	for _, n := range append(graph.Sorted(sides[0]...), graph.Sorted(sides[1]...)...) {
+		uses[n]++
+	}
+	for _, n := range graph.Sorted(pairs...) {
+		if solve.IsChoice(n) && uses[n] == 1 && !except[n] {
+			return n
+		}
+	}
+	return nil
+}
+
+// pinned returns the view's case with constants for the values that are known to the bit.
+func (a *agreement) pinned(v *solve.View) solve.Case {
+	c := solve.Case{Given: a.Bool(true), Goal: a.Bool(true), Values: v.Values}
+	c = a.Rewrite(c, func(n *graph.Node) *graph.Node {
+		if r := v.Range(n); r.IsPoint() && r.Lo != 0 && !n.IsConst() && !n.Op.IsCondition() {
+			return a.Const(r.Lo)
+		}
+		return nil
+	})
+	return solve.Case{Given: v.Given, Goal: v.Goal, Values: c.Values}
+}
+
+// Sources returns n and each value that it may pass on through its choices, perhaps rounded to float32.
+func Sources(n *graph.Node) []*graph.Node {
+	sources, listed := []*graph.Node{n}, map[*graph.Node]bool{}
+	for i := 0; i < len(sources); i++ {
+		if n := sources[i]; solve.IsChoice(n) || n.Op == graph.Float32 {
+			for _, arg := range n.Args {
+				if !listed[arg] && !arg.Op.IsCondition() {
+					sources, listed[arg] = append(sources, arg), true
+				}
+			}
+		}
+	}
+	return sources
+}

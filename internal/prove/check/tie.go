@@ -1,0 +1,170 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/ringfence/ringfence/internal/ir/graph"
+	"github.com/ringfence/ringfence/internal/ir/interval"
+	"github.com/ringfence/ringfence/internal/prove/poly"
+	"github.com/ringfence/ringfence/internal/prove/solve"
+)
+
+// Twin tests, such as hypot(x, y) < 3 and x*x + y*y < 9, are one test of real numbers. In floats
+// they part only at a tie, within rounding of the threshold. A proof over the reals sets ties
+// aside, so it takes twins only on quantities that vary continuously: on a grid or at a clamp a
+// tie is no accident. Tests that differ in strictness part at every exact hit, so their quantity
+// must also carry the randomness of the start, whatever the actions.
+
+// A pairing is a test and a condition that it equals except at ties.
+type pairing struct{ test, twin *graph.Node }
+
+// untied returns the part of a case in which each test equals its twin, and has been replaced by it.
+func (s *System) untied(c solve.Case, pairings []pairing) solve.Case {
+	given, twins := c.Given, map[*graph.Node]*graph.Node{}
+	for _, p := range pairings {
+		given, twins[p.test] = s.All(given, s.Any(p.test, s.Not(p.twin)), s.Any(p.twin, s.Not(p.test))), p.twin
+	}
+	c = s.Rewrite(c, func(n *graph.Node) *graph.Node { return twins[n] })
+	c.Given = given
+	return c
+}
+
+// twinTests pairs tests of the goal and the values with earlier ones, or with the truth of one that is given.
+func (m *matcher) twinTests() (pairings []pairing) {
+	var earlier []comparison
+	given := slices.DeleteFunc(m.comparisons(m.Given), func(c comparison) bool { return !m.Range(c.Node).IsPoint() })
+	for _, test := range m.comparisons(m.Roots()[1:]...) {
+		twin := m.twinAmong(test, earlier)
+		if twin == nil && !m.Range(test.Node).IsPoint() {
+			if twin = m.twinAmong(test, given); twin != nil {
+				twin = m.system.Bool(m.Range(twin) == interval.True || twin.Op == graph.Not && m.Range(twin.Args[0]) == interval.False)
+			}
+		}
+		if twin == nil {
+			earlier = append(earlier, test)
+		} else {
+			pairings = append(pairings, pairing{test.Node, twin})
+		}
+	}
+	m.system.Used += 4 * m.polys.Terms
+	return pairings
+}
+
+func (m *matcher) twinAmong(test comparison, others []comparison) (twin *graph.Node) {
+	for i := 0; i < len(others) && twin == nil && !m.system.Spent(); i++ {
+		twin = m.twin(test, others[i])
+	}
+	return twin
+}
+
+// A comparison has margins: polynomials that compare with 0 as its left side does with its right.
+type comparison struct {
+	*graph.Node
+	margins []poly.Poly
+}
+
+func (m *matcher) comparisons(roots ...*graph.Node) (all []comparison) {
+	for _, n := range graph.Sorted(roots...) {
+		if (n.Op == graph.Less || n.Op == graph.LessEq || n.Op == graph.Equal) && m.Range(n.Args[0]).IsFinite() && m.Range(n.Args[1]).IsFinite() {
+			all = append(all, comparison{n, m.margins(n)})
+		}
+	}
+	return all
+}
+
+func (m *matcher) margins(test *graph.Node) []poly.Poly {
+	a, b := test.Args[0], test.Args[1]
+	margins := []poly.Poly{m.polys.Of(a).Minus(1, m.polys.Of(b))}
+	if p, q := m.square(a), m.square(b); p != nil && q != nil {
+		margins = append(margins, p.Minus(1, q))
+	}
+	return margins
+}
+
+// square returns the square of a length or of a constant that is not negative, or else nil.
+func (m *matcher) square(n *graph.Node) (sum poly.Poly) {
+	if n.IsConst() && n.Value >= 0 {
+		return poly.Constant(interval.Point(n.Value).Square())
+	}
+	if radicand := poly.Radicand(n); radicand != nil && m.Range(radicand).IsFinite() {
+		return m.polys.Of(radicand).Rounded(twice)
+	}
+	for _, component := range m.polys.Norm(n) {
+		square, ok := component.Times(component)
+		if !ok {
+			return nil
+		}
+		sum = sum.Plus(square)
+	}
+	return sum
+}
+
+// twin returns the other test or its negation, whichever is the twin of test, or else nil.
+func (m *matcher) twin(test, other comparison) *graph.Node {
+	equal := test.Op == graph.Equal
+	if equal != (other.Op == graph.Equal) {
+		return nil
+	}
+	for _, p := range test.margins {
+		for _, q := range other.margins {
+			k, d := m.proportion(p, q)
+			if d == nil {
+				continue
+			}
+			twin, inputs := other.Node, m.spread.drifting
+			if k < 0 && !equal {
+				twin = m.system.Not(twin)
+			}
+			if !equal && (test.Op == other.Op) != (k > 0) { // < against <=
+				inputs = m.spread.scattered
+			}
+			// On one branch of a choice, the two sides of a test may be held at a tie.
+			if choice := solve.Outermost(test.Node, other.Node); choice != nil {
+				if r := m.Range(test.Node); !r.IsPoint() || (r == m.Range(other.Node)) != (twin == other.Node) || !m.Range(other.Node).IsPoint() {
+					m.blocker = choice
+				}
+			} else if m.follows(test.Node, inputs) && m.follows(other.Node, inputs) && !m.isOftenTied(test.Node) &&
+				(m.sameBall(test.Node, other.Node) || m.isNarrow(d, Tolerance*leading(p).Coef.Mig(), test.Node, twin)) {
+				return twin
+			}
+		}
+	}
+	return nil
+}
+
+// sameBall reports whether two tests compare close lengths with close radii. Far from the origin
+// this sees what is lost when the squares are multiplied out.
+func (m *matcher) sameBall(a, b *graph.Node) bool {
+	u, r := m.ball(a)
+	w, s := m.ball(b)
+	return u != nil && m.vectorGap(u, w)+r.Add(s.Neg()).Mag() <= Tolerance/2
+}
+
+func (m *matcher) ball(test *graph.Node) (vector []poly.Poly, radius interval.Interval) {
+	size, limit := test.Args[0], test.Args[1]
+	if size.IsConst() {
+		size, limit = limit, size
+	}
+	switch radius = interval.Point(limit.Value); {
+	case !limit.IsConst() || limit.Value < 0:
+		return nil, radius
+	case m.polys.Norm(size) != nil:
+		return m.polys.Norm(size), radius
+	}
+	return m.polys.Squares(size), radius.Sqrt()
+}
+
+// isNarrow reports whether |d| is within a limit wherever the two conditions differ.
+func (m *matcher) isNarrow(d poly.Poly, limit float64, a, b *graph.Node) bool {
+	if d.Range(m.RangeOf).Mag() <= limit {
+		return true
+	}
+	s := m.system
+	for _, differ := range []*graph.Node{s.All(a, s.Not(b)), s.All(b, s.Not(a))} {
+		near := s.Look(solve.Case{Given: m.Given, Goal: s.All(m.Goal, differ)})
+		if near != nil && !(d.Range(func(id int) interval.Interval { return near.RangeOf(id).Meet(m.RangeOf(id)) }).Mag() <= limit) {
+			return false
+		}
+	}
+	return true
+}

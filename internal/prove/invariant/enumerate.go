@@ -1,0 +1,51 @@
+package invariant
+
+import (
+	"fmt"
+
+	"github.com/ringfence/ringfence/internal/prove/check"
+)
+
+// Limits on a list of states.
+const (
+	maxStates     = 100_000
+	enumerateWork = 12_000_000
+)
+
+// enumerate lists the reachable states of a small finite world, breadth first. It reports whether
+// that settled the matter.
+func (s *search) enumerate(work int) (result Result, settled bool) {
+	start, actions, ok := s.Finite()
+	if !ok {
+		return Result{}, false
+	}
+	s.Limit = max(s.Limit, s.Used+work)
+	claim, stop := check.Claim{Equality: check.Bits}, s.Used+work
+	visits, listed := []check.Visit{{State: start}}, map[string]bool{check.Key(start): true}
+	for i := 0; i < len(visits); i++ {
+		if len(visits) > maxStates || s.Used > stop || s.Spent() {
+			return Result{}, false
+		}
+		for _, action := range actions {
+			point := check.Point{State: visits[i].State, Action: action}
+			out := s.Run(point)
+			if out.Match > check.Rounded {
+				return Result{Tried: "among the reachable states, " + s.parting(point)}, true
+			}
+			if out.Match == check.Rounded {
+				claim.Equality = check.Reals
+			}
+			if key, step := check.Key(out.Next), visits[i].Step+1; !out.Ends && step < s.Steps && !listed[key] {
+				visits, listed[key] = append(visits, check.Visit{Step: step, State: out.Next}), true
+			}
+		}
+	}
+	claim.Invariant.States = visits
+	s.seen = s.seen[:0]
+	for _, visit := range visits {
+		s.seen = append(s.seen, visit.State)
+	}
+	inside := func(state []float64) bool { return listed[check.Key(state)] }
+	claim.Beyond = s.beyond(s.Bool(true), claim.Equality, func(state []float64) bool { return !inside(state) })
+	return s.checked(claim, Region{[]string{fmt.Sprintf("the state is one of %d that are listed", len(visits))}, inside}), true
+}

@@ -1,0 +1,133 @@
+// Package compile turns a Python model into a graph, by running it on symbolic numbers.
+//
+// Calls are inlined, loops unrolled and constants folded. Package flow runs both sides of a test
+// that depends on the input, package number gives the arithmetic, and this one gives the objects,
+// statements and libraries. A graph means what CPython would compute, to the last bits of the maths
+// library. Whatever cannot be promised is an [Unsupported] error for the whole model, or an escape
+// for one transition. Time and memory are bounded for any input.
+package compile
+
+import (
+	"fmt"
+
+	"github.com/ringfence/ringfence/internal/base/source"
+	"github.com/ringfence/ringfence/internal/ir/graph"
+	"github.com/ringfence/ringfence/internal/python/syntax"
+	"github.com/ringfence/ringfence/sim"
+)
+
+// A model past one of these limits is left to CPython.
+const (
+	maxSteps = 3_000_000 // of work, each about one expression
+	maxNodes = 200_000   // made, whether or not they reach a result
+	maxItems = 100_000   // in a collection or string
+	maxCalls = 100       // nested
+	maxDepth = 20_000    // of nested expressions, statements and values, over all calls
+	// maxTurns bounds a loop whose count depends on the input. A transition that needs more escapes.
+	maxTurns = 32
+)
+
+// Unsupported is the error for valid Python that has to run in CPython.
+type Unsupported struct {
+	File   string
+	Line   int
+	Reason string
+}
+
+func (u *Unsupported) Error() string { return fmt.Sprintf("%s:%d: %s", u.File, u.Line, u.Reason) }
+
+// Program compiles one transition of a model. An error that is not [*Unsupported] means bad input.
+func Program(f source.File, sig sim.Signature) (program *graph.Program, err error) {
+	err = load(f, func(m *machine) { program = m.program(sig) })
+	return program, err
+}
+
+// Constants runs the top level of a file, and returns those of the named globals that exist, as
+// int64, float64, bool, string, nil or []any.
+func Constants(f source.File, names ...string) (map[string]any, error) {
+	constants := map[string]any{}
+	err := load(f, func(m *machine) {
+		for _, name := range names {
+			if v, ok := m.global(name); ok {
+				m.setUp(func() { constants[name] = m.export(name, v) })
+			}
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return constants, nil
+}
+
+// An abort carries an error out of the machine.
+type abort struct{ error }
+
+// load imports a file, and then hands over the machine.
+func load(f source.File, use func(*machine)) (err error) {
+	module, err := syntax.Parse(f)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		switch fault := recover().(type) {
+		case nil:
+		case abort:
+			err = fault.error
+		default:
+			panic(fault)
+		}
+	}()
+	m := newMachine(f.Name)
+	m.setUp(func() { (&frame{machine: m}).block(module.Body) })
+	use(m)
+	return nil
+}
+
+// setUp runs code that comes before any transition, where an exception is bad input.
+func (m *machine) setUp(body func()) {
+	survives := m.flow.Survives(func() { m.split(func() value { body(); return nil }) })
+	if len(m.flow.Raises) == 0 {
+		return
+	}
+	first := m.flow.Raises[0]
+	if survives || first.Escape || !first.When.IsConst() {
+		m.line = first.Line
+		m.Refuse("randomness may make this fail")
+	}
+	panic(abort{fmt.Errorf("%s:%d: %s", first.File, first.Line, first.Message)})
+}
+
+func (m *machine) export(name string, v value) any {
+	defer m.descend()()
+	if r, ok := v.(*interval); ok && !r.isConst() {
+		v = nil
+	}
+	switch v := plain(v).(type) {
+	case none:
+		return nil
+	case string:
+		return v
+	case num:
+		switch x, known := v.Const(); {
+		case !known:
+		case v.Kind.IsBool():
+			return x != 0
+		case v.Kind.IsInt():
+			return int64(x)
+		default:
+			return x
+		}
+	case *list:
+		return m.export(name, v.cell.Value)
+	case *array:
+		return m.export(name, m.nested(m.tensor(v)))
+	case tuple, *record, *interval:
+		out := []any{}
+		for _, item := range m.items(v) {
+			out = append(out, m.export(name, item))
+		}
+		return out
+	}
+	m.Refuse("the constant %s is not made of plain numbers, strings and lists", name)
+	return nil
+}

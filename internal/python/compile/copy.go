@@ -1,0 +1,82 @@
+package compile
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/ringfence/ringfence/internal/python/compile/flow"
+)
+
+// A copier is "copy.deepcopy". It remembers what it has copied, so that sharing and cycles carry over.
+type copier struct {
+	*machine
+	copies map[value]value
+}
+
+func (m *machine) deepCopy(v value) value { return copier{m, map[value]value{}}.copy(v) }
+
+func (c copier) copy(v value) value {
+	defer c.descend()()
+	switch v := v.(type) {
+	case tuple:
+		c.allot(len(v))
+		items := make(tuple, len(v))
+		for i, item := range v {
+			items[i] = c.copy(item)
+		}
+		return items
+	case *record:
+		return &record{v.class, c.copy(v.items).(tuple)}
+	case *method:
+		if is[*builtin](v.callee) {
+			return v
+		}
+		return &method{c.copy(v.self), v.callee}
+	case *choice:
+		return c.blend(v, c.copy)
+	case *list, *dict, *array, *object:
+		if c.copies[v] == nil {
+			c.duplicate(v, c.copy, func(made value) { c.copies[v] = made })
+		}
+		return c.copies[v]
+	case *iterator, *view, module, *slice:
+		if v != module(generator) && v != module(logger) {
+			c.Refuse("copying a %s", typeName(v))
+		}
+	}
+	return v
+}
+
+// duplicate copies a mutable object, announcing the copy before it passes the contents through inner.
+func (m *machine) duplicate(v value, inner func(value) value, made func(value)) {
+	cell := &flow.Cell{Era: m.era}
+	switch v := v.(type) {
+	case *list:
+		made(&list{cell})
+		m.set(cell, inner(v.cell.Value))
+	case *dict:
+		made(&dict{cell, v.kind})
+		m.set(cell, inner(v.cell.Value))
+	case *array:
+		made(m.newArray(m.tensor(v)))
+	case *object:
+		o := &object{v.class, m.newNamespace()}
+		made(o)
+		for _, name := range slices.Sorted(maps.Keys(v.attributes.cells)) {
+			o.attributes.cell(name).Value = inner(v.attributes.get(name))
+		}
+	default:
+		made(v)
+	}
+}
+
+func defineCopies() {
+	define("copy.deepcopy", "_", func(m *machine, a []value) value { return m.deepCopy(a[0]) })
+	define("copy.copy", "_", func(m *machine, a []value) (result value) {
+		if v := m.pick(a[0]); is[*iterator](v) || is[*view](v) || is[module](v) {
+			m.Refuse("copying a %s", typeName(v))
+		}
+		m.duplicate(m.pick(a[0]), itself, func(made value) { result = made })
+		return result
+	})
+}

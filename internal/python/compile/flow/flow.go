@@ -1,0 +1,278 @@
+// Package flow runs imperative code on every path at once, and leaves selects where paths meet.
+//
+// All mutable state lives in cells, and every write goes on a trail. One path runs at a time. When
+// it leaves for a [Join], its writes are put aside as an arm and undone, so that the next path
+// starts from the same state. When the join closes, each cell gets the merge of its values in the
+// arms. Branches, return, break, continue and exceptions are all this one mechanism.
+//
+// A path ends by panicking, so Go state that outlives a path must be in a cell or be restored by defer.
+package flow
+
+import "github.com/ringfence/ringfence/internal/ir/graph"
+
+// A Value is whatever the language computes. Nil means that there is none, and merges with anything.
+type Value = any
+
+// A Language gives values their meaning.
+type Language interface {
+	// Merge returns the value that is yes where cond holds, and no elsewhere.
+	Merge(cond *graph.Node, yes, no Value) Value
+	// Spend counts work, and may panic to end it.
+	Spend(steps int)
+}
+
+// A Machine is the state of one run.
+type Machine struct {
+	Graph    *graph.Builder
+	Raises   []graph.Raise
+	Branches []graph.Branch
+
+	language   Language
+	path       *literal
+	trail      []write
+	departures []departure
+	open       int // joins
+	stamp      int
+	stopping   bool        // the panic under way ends a path
+	undecided  *graph.Node // the panic under way asks for a split on this
+}
+
+// New returns a machine at the start of its only path.
+func New(language Language) *Machine {
+	return &Machine{Graph: new(graph.Builder), language: language, path: &literal{}}
+}
+
+// Restart forgets the path so far, and returns its raises. Cells keep their values.
+func (m *Machine) Restart() []graph.Raise {
+	raises := m.Raises
+	m.path, m.Raises, m.Branches = &literal{}, nil, nil
+	return raises
+}
+
+// A Cell is a mutable place.
+type Cell struct {
+	Value Value // on the current path; change it with [Machine.Set]
+	Era   int   // for the language's own use
+	Dead  bool  // nothing will read it again, so it is not merged
+	stamp int
+}
+
+type write struct {
+	cell  *Cell
+	value Value
+}
+
+// Set writes a cell on the current path.
+func (m *Machine) Set(c *Cell, v Value) {
+	m.trail = append(m.trail, write{c, c.Value})
+	c.Value = v
+}
+
+func (m *Machine) undo(mark int) {
+	for i := len(m.trail) - 1; i >= mark; i-- {
+		m.trail[i].cell.Value = m.trail[i].value
+	}
+	m.trail = m.trail[:mark]
+}
+
+// A Join is a place where paths meet.
+type Join struct {
+	entry                   *literal
+	depth, mark, departures int
+	arms                    []arm
+}
+
+// An arm is a path that has arrived at a join.
+type arm struct {
+	path   *literal
+	result Value
+	writes []write
+}
+
+type departure struct {
+	path *literal
+	to   *Join
+}
+
+// Block runs body, and continues with the merge of the paths that return from it or leave for its join.
+func (m *Machine) Block(body func(*Join) Value) Value {
+	j := m.openJoin()
+	defer func() { m.open-- }()
+	var result Value
+	if m.Survives(func() { result = body(j) }) {
+		if len(j.arms) == 0 {
+			return result
+		}
+		m.arrive(j, result)
+	}
+	return m.closeJoin(j)
+}
+
+// Branch runs yes where cond holds and no elsewhere, and merges them. Either may be nil.
+func (m *Machine) Branch(cond *graph.Node, yes, no func() Value) Value {
+	if cond = m.Simplify(cond); cond.IsConst() && cond.Value != 0 {
+		return run(yes)
+	} else if cond.IsConst() {
+		return run(no)
+	}
+	j := m.openJoin()
+	defer func() { m.open-- }()
+	side := func(cond *graph.Node, body func() Value) {
+		m.undo(j.mark)
+		m.path = j.entry.and(cond, false)
+		m.Survives(func() { m.arrive(j, run(body)) })
+	}
+	side(cond, yes)
+	side(m.Graph.Apply(graph.Not, cond), no)
+	return m.closeJoin(j)
+}
+
+// When runs body where cond holds.
+func (m *Machine) When(cond *graph.Node, body func()) {
+	m.Branch(cond, func() Value { body(); return nil }, nil)
+}
+
+func run(body func() Value) Value {
+	if body == nil {
+		return nil
+	}
+	return body()
+}
+
+// Leave takes the current path to a join. It does not return.
+func (m *Machine) Leave(j *Join, result Value) {
+	m.arrive(j, result)
+	m.Stop()
+}
+
+// Stop ends the current path, which must have left or raised. It does not return.
+func (m *Machine) Stop() {
+	m.stopping = true
+	panic(m)
+}
+
+// Survives runs body, and reports whether any path came to its end.
+func (m *Machine) Survives(body func()) bool {
+	defer func() {
+		if m.stopping {
+			m.stopping = false
+			_ = recover()
+		}
+	}()
+	body()
+	return true
+}
+
+// Split runs body, which may call [Machine.Decide].
+func (m *Machine) Split(body func() Value) Value {
+	result, cond := m.attempt(body)
+	if cond == nil {
+		return result
+	}
+	again := func() Value { return m.Split(body) }
+	return m.Branch(cond, again, again)
+}
+
+// Decide returns the truth of cond. If the path leaves it open, the innermost [Machine.Split]
+// starts over, once for each answer.
+func (m *Machine) Decide(cond *graph.Node) bool {
+	if cond = m.Simplify(cond); !cond.IsConst() {
+		m.language.Spend(10)
+		m.undecided = cond
+		panic(m)
+	}
+	return cond.Value != 0
+}
+
+// attempt runs body, or takes back all that it did and returns the condition that it needs.
+func (m *Machine) attempt(body func() Value) (result Value, undecided *graph.Node) {
+	path, mark, departures, raises, branches := m.path, len(m.trail), len(m.departures), len(m.Raises), len(m.Branches)
+	defer func() {
+		if undecided, m.undecided = m.undecided, nil; undecided == nil {
+			return
+		}
+		_ = recover()
+		m.undo(mark)
+		for _, d := range m.departures[departures:] {
+			d.to.arms = d.to.arms[:len(d.to.arms)-1]
+		}
+		m.path, m.departures = path, m.departures[:departures]
+		m.Raises, m.Branches = m.Raises[:raises], m.Branches[:branches]
+	}()
+	return body(), nil
+}
+
+func (m *Machine) openJoin() *Join {
+	m.open++
+	return &Join{entry: m.path, depth: m.open, mark: len(m.trail), departures: len(m.departures)}
+}
+
+func (m *Machine) arrive(j *Join, result Value) {
+	m.language.Spend(4 + (len(m.trail)-j.mark)/4)
+	m.stamp++
+	var writes []write
+	for _, w := range m.trail[j.mark:] {
+		if c := w.cell; c.stamp != m.stamp && !c.Dead {
+			c.stamp = m.stamp
+			writes = append(writes, write{c, c.Value})
+		}
+	}
+	j.arms = append(j.arms, arm{m.path, result, writes})
+	m.departures = append(m.departures, departure{m.path, j})
+}
+
+func (m *Machine) closeJoin(j *Join) Value {
+	m.undo(j.mark)
+	gone := m.departures[:j.departures]
+	for _, d := range m.departures[j.departures:] {
+		if d.to.depth < j.depth {
+			gone = append(gone, d)
+		}
+	}
+	m.language.Spend(len(m.departures) - j.departures)
+	m.departures = gone
+	if len(j.arms) == 0 {
+		m.Stop()
+	}
+	conds, common := m.selectors(j.arms)
+	m.path = m.pathAfter(j, common, gone[j.departures:])
+	m.mergeWrites(j.arms, conds)
+	return m.merge(conds, func(i int) Value { return j.arms[i].result })
+}
+
+func (m *Machine) mergeWrites(arms []arm, conds []*graph.Node) {
+	var cells []*Cell
+	values := map[*Cell][]Value{}
+	for i, a := range arms {
+		for _, w := range a.writes {
+			if w.cell.Dead {
+				continue
+			}
+			if values[w.cell] == nil {
+				m.language.Spend(len(arms))
+				cells, values[w.cell] = append(cells, w.cell), make([]Value, len(arms))
+			}
+			values[w.cell][i] = w.value
+		}
+	}
+	for _, c := range cells {
+		m.Set(c, m.merge(conds, func(i int) Value {
+			if v := values[c][i]; v != nil {
+				return v
+			}
+			return c.Value
+		}))
+	}
+}
+
+// merge chooses the value of the first arm whose condition holds.
+func (m *Machine) merge(conds []*graph.Node, value func(arm int) Value) (merged Value) {
+	for i := len(conds) - 1; i >= 0; i-- {
+		if v := value(i); merged == nil {
+			merged = v
+		} else if v != nil {
+			merged = m.language.Merge(conds[i], v, merged)
+		}
+	}
+	return merged
+}

@@ -1,0 +1,150 @@
+package compile
+
+import (
+	"fmt"
+
+	"github.com/ringfence/ringfence/internal/ir/graph"
+	"github.com/ringfence/ringfence/internal/python/compile/flow"
+	"github.com/ringfence/ringfence/internal/python/compile/number"
+)
+
+// A machine is the state of one compilation.
+type machine struct {
+	number.Arith
+	flow    *flow.Machine
+	file    string
+	line    int
+	globals *namespace
+	era     int
+	first   *firstRun // nil unless this transition may leave something behind
+
+	handler     func(*exception) // takes an exception to the innermost "try", if there is one
+	handling    value            // the exception that a bare "raise" repeats
+	complaining bool             // see evalComplaint
+	draws       []int            // the line of each random draw
+
+	byColumns bool // an array has been transposed, so NumPy may lay out new ones by columns
+	layouts   map[*flow.Cell]layout
+
+	steps, calls, depth int
+	ascend              func()
+}
+
+func newMachine(file string) *machine {
+	m := &machine{file: file, line: 1, layouts: map[*flow.Cell]layout{}}
+	m.flow = flow.New(m)
+	m.Arith = number.Arith{Graph: m.flow.Graph, Faults: m}
+	m.ascend = func() { m.depth-- }
+	m.globals = m.newNamespace()
+	m.globals.cell("__name__").Value = "model"
+	return m
+}
+
+// Refuse leaves the model to CPython, or only this path if it is about to raise. It does not return.
+func (m *machine) Refuse(format string, args ...any) {
+	reason := fmt.Sprintf("%.200s", printable(fmt.Sprintf(format, args...)))
+	if m.complaining {
+		m.Escape(m.Graph.Bool(true), reason)
+	}
+	m.giveUp(reason)
+}
+
+func (m *machine) giveUp(reason string) { panic(abort{&Unsupported{m.file, m.line, reason}}) }
+
+// refuse is Refuse for a place that needs a value.
+func (m *machine) refuse(format string, args ...any) value {
+	m.Refuse(format, args...)
+	return nil
+}
+
+// Spend counts work against the limits.
+func (m *machine) Spend(steps int) {
+	if m.steps += steps; m.steps > maxSteps {
+		m.giveUp("too much work to do at compile time")
+	}
+	if m.Graph.Len() > maxNodes {
+		m.giveUp("the graph would be too large")
+	}
+}
+
+// allot counts the making of a collection.
+func (m *machine) allot(items int) {
+	if items > maxItems {
+		m.Refuse("a collection of more than %d items", maxItems)
+	}
+	m.Spend(1 + items/2)
+}
+
+// descend counts a level of recursion, and returns the function that ends it.
+func (m *machine) descend() func() {
+	if m.depth++; m.depth > maxDepth {
+		m.giveUp("code or data that is nested too deeply")
+	}
+	m.Spend(1)
+	return m.ascend
+}
+
+// split runs an operation that may pick among alternatives or decide conditions.
+func (m *machine) split(body func() value) value {
+	line := m.line
+	return m.flow.Split(func() value {
+		defer m.descend()()
+		m.line = line
+		return body()
+	})
+}
+
+// condition is split for an operation that gives a condition.
+func (m *machine) condition(body func() *graph.Node) *graph.Node {
+	return m.split(func() value { return boolean(body()) }).(num).Node
+}
+
+// both and either are "and" and "or": the second condition is evaluated only where it matters.
+func (m *machine) both(first *graph.Node, second func() *graph.Node) *graph.Node {
+	return m.flow.Branch(first, func() value { return boolean(second()) }, func() value { return m.bool(false) }).(num).Node
+}
+
+func (m *machine) either(first *graph.Node, second func() *graph.Node) *graph.Node {
+	return m.flow.Branch(first, func() value { return m.bool(true) }, func() value { return boolean(second()) }).(num).Node
+}
+
+// choose returns yes where cond holds, and no elsewhere.
+func (m *machine) choose(cond *graph.Node, yes, no value) value {
+	if cond = m.flow.Simplify(cond); !cond.IsConst() {
+		return m.Merge(cond, yes, no)
+	} else if cond.Value != 0 {
+		return yes
+	}
+	return no
+}
+
+// A namespace holds variables or attributes.
+type namespace struct {
+	cells map[string]*flow.Cell
+	era   int
+}
+
+func (m *machine) newNamespace() *namespace {
+	m.Spend(4)
+	return &namespace{map[string]*flow.Cell{}, m.era}
+}
+
+func (n *namespace) cell(name string) *flow.Cell {
+	c := n.cells[name]
+	if c == nil {
+		c = &flow.Cell{Value: unbound{}, Era: n.era}
+		n.cells[name] = c
+	}
+	return c
+}
+
+func (n *namespace) get(name string) value {
+	if c := n.cells[name]; c != nil {
+		return c.Value
+	}
+	return unbound{}
+}
+
+func (n *namespace) has(name string) bool { return !is[unbound](n.get(name)) }
+
+func (m *machine) global(name string) (value, bool) { return m.globals.get(name), m.globals.has(name) }

@@ -1,0 +1,148 @@
+package compile
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ringfence/ringfence/internal/ir/graph"
+	"github.com/ringfence/ringfence/internal/python/compile/number"
+)
+
+// reduce applies a function to all the elements of an array, or to each line along an axis.
+func (m *machine) reduce(v, along value, f func(*machine, []num) num) value {
+	t := m.tensorOf(v, nil)
+	if m.Spend(2 * len(t.items)); len(t.items) == 0 {
+		m.Refuse("reducing an empty array")
+	} else if !given(along) {
+		return f(m, t.items)
+	}
+	axis := m.axis(along, len(t.shape))
+	n, stride := t.shape[axis], sizeOf(t.shape[axis+1:])
+	out := tensor{shape: slices.Delete(slices.Clone(t.shape), axis, axis+1)}
+	for _, start := range offsets([][]int{scaled(counting(sizeOf(t.shape[:axis])), n*stride), counting(stride)}) {
+		out.items = append(out.items, f(m, gathered(t.items[start:], scaled(counting(n), stride))))
+	}
+	out.kind = out.items[0].Kind
+	return m.result(out)
+}
+
+// widened returns a number in the kind in which NumPy accumulates it.
+func (m *machine) widened(x num) num {
+	if x.Kind.IsFloat() {
+		return x
+	}
+	return m.Cast(x, number.Int64)
+}
+
+func (m *machine) accumulate(op string, xs []num) num {
+	total := m.widened(xs[0])
+	for _, x := range xs[1:] {
+		total = m.Binary(op, total, x)
+	}
+	return total
+}
+
+func (m *machine) sum(xs []num) num { return m.accumulate("+", xs) }
+
+func (m *machine) mean(xs []num) num { return m.Binary("/", m.sum(m.inexact(xs)), m.int(len(xs))) }
+
+func (m *machine) variance(xs []num) num {
+	mean, squares := m.mean(xs), m.inexact(xs)
+	for i, x := range squares {
+		x = m.Binary("-", x, mean)
+		squares[i] = m.Binary("*", x, x)
+	}
+	return m.mean(squares)
+}
+
+func (m *machine) inner(xs, ys []num) num {
+	m.Spend(2 * len(xs))
+	products := make([]num, len(xs))
+	for i := range xs {
+		products[i] = m.Binary("*", xs[i], ys[i])
+	}
+	if len(xs) == 0 || products[0].Kind.IsBool() {
+		m.Refuse("a product of empty or boolean arrays")
+	}
+	return m.Cast(m.sum(products), products[0].Kind)
+}
+
+func (m *machine) anyOf(v value) *graph.Node { return m.truth(m.invoke(library["numpy.any"], v)) }
+func (m *machine) allOf(v value) *graph.Node { return m.truth(m.invoke(library["numpy.all"], v)) }
+
+func extremeOf(op graph.Op) func(*machine, []num) num {
+	return func(m *machine, xs []num) num {
+		best := xs[0]
+		for _, x := range xs[1:] {
+			best = m.Extreme(op, best, x)
+		}
+		return best
+	}
+}
+
+// positionOf is "argmin" or "argmax": the first extreme, or the first NaN.
+func positionOf(beats string) func(*machine, []num) num {
+	return func(m *machine, xs []num) num {
+		best, at := m.real(xs[0]), m.Const(number.Int64, 0)
+		for i, x := range xs[1:] {
+			x = m.real(x)
+			better := m.Or(m.Compare(beats, x, best).Node, m.And(m.IsNaN(x), m.Not(m.IsNaN(best))))
+			best, at = m.Select(better, x, best), m.Select(better, m.Const(number.Int64, float64(i+1)), at)
+		}
+		return at
+	}
+}
+
+func logicalOf(op string) func(*machine, []num) num {
+	return func(m *machine, xs []num) num {
+		total := numpyBool(m.Truth(xs[0]))
+		for _, x := range xs[1:] {
+			total = m.Binary(op, total, numpyBool(m.Truth(x)))
+		}
+		return total
+	}
+}
+
+// inexact returns numbers as floats of their own precision, or as float64.
+func (m *machine) inexact(xs []num) []num {
+	out := slices.Clone(xs)
+	for i, x := range xs {
+		if !x.Kind.IsFloat() {
+			out[i] = m.Cast(x, number.Float64)
+		}
+	}
+	return out
+}
+
+func defineReductions() {
+	for names, f := range map[string]func(*machine, []num) num{
+		"sum":  (*machine).sum,
+		"prod": func(m *machine, xs []num) num { return m.accumulate("*", xs) },
+		"mean": (*machine).mean,
+		"var":  (*machine).variance,
+		"std":  func(m *machine, xs []num) num { return m.Numpy(graph.Sqrt, m.variance(xs)) },
+		"count_nonzero": func(m *machine, xs []num) num {
+			n := m.Const(number.Int64, 0)
+			for _, x := range xs {
+				n = m.Binary("+", n, numpyBool(m.Truth(x)))
+			}
+			return n
+		},
+		"min amin": extremeOf(graph.Min), "max amax": extremeOf(graph.Max),
+		"argmin": positionOf("<"), "argmax": positionOf(">"),
+		"any": logicalOf("|"), "all": logicalOf("&"),
+	} {
+		for name := range strings.FieldsSeq(names) {
+			define("numpy."+name, "a axis?", func(m *machine, a []value) value { return m.reduce(a[0], a[1], f) })
+		}
+	}
+	define("numpy.cumsum", "_", func(m *machine, a []value) value {
+		var sums tuple
+		for i, x := range m.tensorOf(a[0], nil).items {
+			if sums = append(sums, m.widened(x)); i > 0 {
+				sums[i] = m.binary("+", sums[i-1], x)
+			}
+		}
+		return m.copyArray(sums, nil)
+	})
+}

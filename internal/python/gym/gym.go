@@ -1,0 +1,132 @@
+// Package gym makes a Gymnasium environment a world. The environment is trusted, and not confined.
+//
+// A state's handle holds its whole history and, where that has been found faithful, a snapshot.
+// So any worker can restore any state, and workers hold nothing that must be freed.
+//
+// Determinism and faithful restoring are tested, on opening and then on a sample of all steps.
+// They are not proved.
+package gym
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"maps"
+	"sync/atomic"
+	"time"
+
+	"github.com/ringfence/ringfence/internal/python/cpython"
+	"github.com/ringfence/ringfence/internal/python/worker"
+	"github.com/ringfence/ringfence/sim"
+)
+
+var (
+	//go:embed ringfence_spaces.py
+	spacesScript string
+	//go:embed ringfence_replay.py
+	replayScript string
+	//go:embed ringfence_snapshot.py
+	snapshotScript string
+	//go:embed ringfence_trial.py
+	trialScript string
+	//go:embed ringfence_gym.py
+	gymScript string
+)
+
+// A World is an environment running in a pool of workers. It is safe for concurrent use.
+type World struct {
+	pool  *worker.Pool
+	found findings
+	// replay is why states are restored by replay, or nil while snapshots serve.
+	replay atomic.Pointer[string]
+}
+
+// A recipe tells a worker how to run the environment. The first worker completes it.
+type recipe struct {
+	ID          string            `json:"id"`
+	Kwargs      map[string]string `json:"kwargs"`
+	Narrow      bool              `json:"narrow"`      // it takes only float32 actions
+	Independent bool              `json:"independent"` // instances in one process share no state
+	Moving      []string          `json:"moving"`      // large attributes that snapshots must hold
+	Replay      string            `json:"replay"`      // why there are no snapshots
+}
+
+// findings are what the first worker learns by trying the environment out.
+type findings struct {
+	Recipe        recipe
+	Signature     sim.Signature
+	Actions       []sim.Range
+	Horizon       int
+	HorizonReason string `json:"horizon_reason"`
+	Cost          float64
+}
+
+// Open makes the environment id, which may have the form module:Env-v0 with the module in the
+// current folder. The kwargs are read as Python literals, or else as text, and go to gym.make;
+// but restore=replay forbids snapshots. Of the options, only Python and Timeout apply.
+func Open(ctx context.Context, id string, kwargs map[string]string, o cpython.Options) (*World, error) {
+	w := &World{found: findings{Recipe: recipe{ID: id, Kwargs: map[string]string{}, Moving: []string{}}}}
+	maps.Copy(w.found.Recipe.Kwargs, kwargs)
+	if kwargs["restore"] == "replay" {
+		delete(w.found.Recipe.Kwargs, "restore")
+		w.found.Recipe.Replay = "the knob restore asks for it"
+	}
+	var err error
+	w.pool, err = worker.Open(ctx, worker.Config{
+		Name: "gym:" + id, Python: o.Python, Trust: true, Timeout: o.Timeout, Folder: ".", Load: w.load,
+		Modules: []worker.Module{
+			{Name: "ringfence_spaces", Text: spacesScript},
+			{Name: "ringfence_replay", Text: replayScript},
+			{Name: "ringfence_snapshot", Text: snapshotScript},
+			{Name: "ringfence_trial", Text: trialScript},
+			{Name: "ringfence_gym", Text: gymScript},
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	if reason := w.found.Recipe.Replay; reason != "" {
+		w.replay.Store(&reason)
+	}
+	return w, nil
+}
+
+// load runs alone the first time, inside [Open], and after that only reads w.
+func (w *World) load(ctx context.Context, p *worker.Process, timeout time.Duration) error {
+	var reply any
+	examine := w.found.Horizon == 0
+	if examine {
+		reply = &w.found
+	}
+	header := map[string]any{"op": "open", "recipe": w.found.Recipe, "examine": examine}
+	_, err := p.Call(ctx, worker.Request{Header: header, Units: trustedUnits, Timeout: timeout}, reply)
+	return err
+}
+
+// Close kills the workers.
+func (w *World) Close() error { return w.pool.Close() }
+
+// Spec describes the environment's episodes.
+func (w *World) Spec() sim.Spec {
+	return sim.Spec{Signature: w.found.Signature, Horizon: w.found.Horizon, Actions: w.found.Actions}
+}
+
+// Restoring says in one line how states are restored, and where the horizon comes from.
+func (w *World) Restoring() string {
+	how := "from snapshots, checked against reset and replay"
+	if reason := w.replay.Load(); reason != nil {
+		how = "by reset and replay, because " + worker.Clean(*reason)
+	}
+	return fmt.Sprintf("states are restored %s; the horizon of %d steps is %s", how, w.found.Horizon, w.found.HorizonReason)
+}
+
+// StepCost is estimated from the calls that one step makes. Under replay it includes a share of
+// the steps that lead up to an imagined rollout.
+func (w *World) StepCost() time.Duration {
+	const lookahead = 40
+	cost := time.Duration(w.found.Cost)
+	if w.found.Recipe.Replay != "" {
+		cost *= time.Duration(2 + w.found.Horizon/2/lookahead)
+	}
+	return cost
+}

@@ -1,0 +1,89 @@
+package report
+
+import (
+	"fmt"
+
+	"github.com/ringfence/ringfence"
+	"github.com/ringfence/ringfence/internal/base/phrase"
+	"github.com/ringfence/ringfence/internal/measure/verdict"
+)
+
+// A tone is good, bad or open news. The page shows it by a symbol as well as a colour.
+type tone string
+
+const (
+	good tone = "good"
+	bad  tone = "bad"
+	open tone = "open"
+)
+
+func (t tone) Symbol() string { return map[tone]string{good: "✓", bad: "✕", open: "?"}[t] }
+
+type answer struct {
+	Question, Short, Detail string
+	Tone                    tone
+}
+
+// Tone is that of the verdict.
+func (s *section) Tone() tone {
+	switch s.Verdict {
+	case ringfence.Costly, ringfence.Crashes:
+		return bad
+	case ringfence.Inconclusive, ringfence.Unrefuted:
+		return open
+	}
+	return good
+}
+
+// Answers are the three questions that are easily taken for one.
+func (s *section) Answers() []answer {
+	return []answer{s.passes(), s.isCorrect(), s.costs()}
+}
+
+func (s *section) passes() answer {
+	const question = "Does it pass the gate?"
+	g := s.Gate
+	if s.Reach.Proof != nil {
+		return answer{question, "Yes", "No error in " + phrase.Count(g.Rollouts, "random rollout") + ".", good}
+	}
+	if g.Passed {
+		return answer{question, "Yes", fmt.Sprintf("No error in %s. One met by up to %s of rollouts could hide from them.",
+			phrase.Count(g.Rollouts, "random rollout"), phrase.Percent(g.Rarity.High)), good}
+	}
+	return answer{question, "No", fmt.Sprintf("%s of %s meet an error. A gate of %d would pass it %s of the time.",
+		phrase.Share(g.Rarity), phrase.Count(g.Rollouts, "random rollout"), ringfence.SmallGate, phrase.Percent(s.MissChance.Value)), bad}
+}
+
+func (s *section) isCorrect() answer {
+	const question = "Is it correct?"
+	switch {
+	case s.Error != nil:
+		return answer{question, "No", "Within reach, " + s.Error.Describe() + ".", bad}
+	case s.Verdict == ringfence.Gauge:
+		return answer{question, "Only within reach", "Proved there. Beyond reach it " + s.Reach.Beyond.Kind.Describe() + ".", good}
+	case s.Reach.Proof != nil:
+		return answer{question, "Yes, within reach", fmt.Sprintf("Proved for any actions over %d steps. Nothing is claimed beyond.", s.Reach.Steps), good}
+	}
+	return answer{question, "Unknown", "No error was found, and no proof. Not found is not impossible.", open}
+}
+
+func (s *section) costs() answer {
+	const question = "Does it cost anything?"
+	p := s.Play
+	measured := fmt.Sprintf("Play cost %s with %s over %s, where 1 is random play.", p.Cost, p.Planner, phrase.Count(p.Episodes, "episode"))
+	switch {
+	case s.Verdict == ringfence.Crashes:
+		return answer{question, "It crashes", "A crash acts as a perfect fence, so the measured cost would flatter the model.", bad}
+	case s.Reach.Proof != nil && s.Reach.Equality == ringfence.Bits:
+		return answer{question, "Nothing", "Every planner plays exactly as it would on the truth.", good}
+	case p.Standing == verdict.Incompetent:
+		return answer{question, "Cannot tell", "No planner clearly beats random play here, even on the truth.", open}
+	case p.Standing == verdict.Over:
+		return answer{question, "Yes: " + phrase.Percent(p.Cost.Value), measured, bad}
+	case p.Standing == verdict.Under:
+		return answer{question, "Under " + phrase.Percent(s.MaxCost), measured, good}
+	case s.Error == nil:
+		return answer{question, "None shown", measured, good}
+	}
+	return answer{question, "Undecided", measured, open}
+}

@@ -1,0 +1,54 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/ringfence/ringfence/internal/base/source"
+	"github.com/ringfence/ringfence/sim"
+)
+
+// Axes are the state components along and up the map. A state of one component is drawn against time.
+type Axes [2]int
+
+const timeAxis = -1
+
+// ChooseAxes reads two component names or indices. With none, it takes the position, and where that
+// has one component, the next one that there is.
+func ChooseAxes(spec sim.Spec, names []string) (Axes, error) {
+	if len(names) == 0 {
+		axes := slices.Clone(spec.Position)
+		for j := range spec.State.Size() {
+			if len(axes) < 2 && !slices.Contains(axes, j) {
+				axes = append(axes, j)
+			}
+		}
+		if len(axes) < 2 {
+			return Axes{timeAxis, 0}, nil
+		}
+		return Axes(axes[:2]), nil
+	}
+	var axes Axes
+	for k, name := range names[:min(2, len(names))] {
+		if axes[k] = slices.Index(spec.Names, name); axes[k] >= 0 {
+			continue
+		}
+		j, err := strconv.Atoi(name)
+		if axes[k] = j; err != nil || j < 0 || j >= spec.State.Size() {
+			return axes, source.Unknown("state component", name, spec.Names)
+		}
+	}
+	if len(names) != 2 || axes[0] == axes[1] {
+		return axes, fmt.Errorf("the axes are two different state components, by name or index, not %q", names)
+	}
+	return axes, nil
+}
+
+// project returns a state's place on the map.
+func (a Axes) project(state []float64, time int) [2]float64 {
+	if a[0] == timeAxis {
+		return [2]float64{float64(time), state[a[1]]}
+	}
+	return [2]float64{state[a[0]], state[a[1]]}
+}

@@ -1,0 +1,132 @@
+package report
+
+import (
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/ringfence/ringfence/internal/measure/gate"
+	"github.com/ringfence/ringfence/internal/measure/shape"
+	"github.com/ringfence/ringfence/sim"
+)
+
+// A field is what the world and the model do on a grid of states, under one action.
+type field struct {
+	shape.Slice
+	reward []float64   // NaN where the step fails
+	errors []gate.Kind // "" where the model is right
+	walls  []bool      // the world treats it specially
+}
+
+// canProbe reports whether the world can be put in any state. A simulator cannot.
+func (s *section) canProbe() bool {
+	_, simulator := s.Request.World.Sim.(sim.Resetter)
+	return !simulator
+}
+
+// slice returns a grid over a window, as fine as the engines and the page can afford.
+func (s *section) slice(window [2]sim.Range, share float64) shape.Slice {
+	w, cost := s.Request.World, sim.StepCost(s.model.Sim)
+	if s.canProbe() {
+		cost += 3 * sim.StepCost(w.Sim)
+	}
+	cost += time.Duration(w.Spec.State.Size()) * 100 * time.Nanosecond
+	points := share * min(60_000/float64(s.room), float64(250*time.Millisecond/cost))
+	side := max(8, int(math.Sqrt(points*mapHeight/mapWidth)))
+	slice := shape.Slice{Axes: s.Request.Axes, Window: window, Size: [2]int{side * mapWidth / mapHeight, side}, Rest: shape.AtRest(w.Spec)}
+	if !s.canProbe() {
+		slice.Rest = s.own.Start.X
+	}
+	return slice
+}
+
+// survey steps the grid. Under a simulator it has only the model's reward to show.
+func (s *section) survey(ctx context.Context, slice shape.Slice, plain sim.Model) (*field, error) {
+	w := s.Request.World.Truth()
+	b := slice.Batch(w.Spec, shape.Nudge(w.Spec))
+	f := &field{Slice: slice, errors: make([]gate.Kind, b.N), walls: make([]bool, b.N), reward: b.Reward}
+	var err error
+	if !s.canProbe() {
+		err = s.model.Sim.Step(ctx, b)
+	} else if f.walls, _, err = shape.Special(ctx, w.Spec, w.Model, plain, b); err == nil {
+		var wrong []bool
+		checker := gate.NewChecker(w.Spec, s.model.Sim, s.Gate.Tolerance)
+		wrong, err = checker.Check(ctx, b)
+		for i := range wrong {
+			if wrong[i] {
+				f.errors[i] = checker.Kind(i)
+			}
+			if f.errors[i] == gate.Omission { // what lies behind the wall is what draws a planner to it
+				f.reward[i] = checker.Got.Reward[i]
+			}
+		}
+	}
+	for i := range f.reward {
+		if b.Crash(i) != nil {
+			f.reward[i] = math.NaN()
+		}
+	}
+	return f, err
+}
+
+// rewardAbove marks where the reward is over a share of the way from its least to its most.
+func (f *field) rewardAbove(share float64) []bool {
+	low, high := math.Inf(1), math.Inf(-1)
+	for _, r := range f.reward {
+		if !math.IsNaN(r) {
+			low, high = min(low, r), max(high, r)
+		}
+	}
+	return f.where(func(i int) bool { return f.reward[i] > low+share*(high-low) })
+}
+
+func (f *field) where(holds func(i int) bool) []bool {
+	marks := make([]bool, len(f.reward))
+	for i := range marks {
+		marks[i] = holds(i)
+	}
+	return marks
+}
+
+func (f *field) errorsOf(kinds ...gate.Kind) []bool {
+	return f.where(func(i int) bool { return slices.Contains(kinds, f.errors[i]) })
+}
+
+// widen stretches a window to take in whatever stands out near it: the errors, the walls and the
+// best reward. A feature that runs off the wider view on some side has no end to show there.
+func (s *section) widen(ctx context.Context, window [2]sim.Range, plain sim.Model) ([2]sim.Range, error) {
+	wide := window
+	for k, r := range window {
+		wide[k] = pad(r, 2)
+	}
+	f, err := s.survey(ctx, s.slice(wide, 0.25), plain)
+	if err != nil {
+		return window, err
+	}
+	for _, marks := range [][]bool{f.errorsOf(gate.Kinds...), f.walls, f.rewardAbove(0.5)} {
+		box, found := f.Bounds(marks)
+		for k := 0; found && k < 2; k++ {
+			if box[k].Low > f.At(0, k) {
+				window[k] = include(window[k], box[k].Low)
+			}
+			if box[k].High < f.At(len(marks)-1, k) {
+				window[k] = include(window[k], box[k].High)
+			}
+		}
+	}
+	return window, nil
+}
+
+func include(r sim.Range, v float64) sim.Range {
+	return sim.Range{Low: min(r.Low, v), High: max(r.High, v)}
+}
+
+// pad adds a share of a range's width at each end.
+func pad(r sim.Range, share float64) sim.Range {
+	width := r.High - r.Low
+	if width <= 1e-9*math.Abs(r.High) {
+		width, share = max(1, math.Abs(r.High)/10), max(share, 0.5)
+	}
+	return sim.Range{Low: r.Low - share*width, High: r.High + share*width}
+}

@@ -1,0 +1,143 @@
+package report
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ringfence/ringfence"
+	"github.com/ringfence/ringfence/internal/ir/graph"
+	"github.com/ringfence/ringfence/internal/measure/gate"
+	"github.com/ringfence/ringfence/sim"
+)
+
+// A listing is a source file, or the part of it round its marks.
+type listing struct {
+	Title   string
+	Lines   []line
+	Omitted int
+}
+
+type line struct {
+	Number     int
+	Text, Mark string
+}
+
+// The most source that a page shows, in bytes, counting each line's markup.
+const (
+	sourceRoom = 120_000
+	lineMarkup = 10
+)
+
+func (s *section) listings() (listings []listing) {
+	w := s.Request.World
+	modelMarks, worldMarks := map[int]string{}, map[int]string{}
+	var cases []*ringfence.Case
+	for _, c := range s.Clusters {
+		cases = append(cases, c.Case)
+	}
+	if s.Reach.Proof != nil && s.Reach.Beyond != nil {
+		cases = append(cases, s.Reach.Beyond)
+	}
+	for _, c := range cases {
+		if line := raisedAt(graph.Of(s.model.Sim), c); line > 0 {
+			modelMarks[line] = "it raises here"
+		} else if line := decisive(graph.Of(s.model.Sim), c, &c.Expected, s.Gate.Tolerance); line > 0 {
+			modelMarks[line] = "this test goes the wrong way: turned round, the model would be right"
+		} else if line := decisive(graph.Of(w.Sim), c, c.Got, s.Gate.Tolerance); line > 0 {
+			worldMarks[line] = "the model lacks this branch: without it, the world would agree"
+		}
+	}
+	if s.model.Source.Text != "" {
+		listings = append(listings, list("The model: "+s.model.Source.Name, s.model.Source.Text, modelMarks, sourceRoom/s.room))
+	}
+	if len(worldMarks) > 0 {
+		listings = slices.Insert(listings, 0, list("The world: "+w.Source.Name, w.Source.Text, worldMarks, 500))
+	}
+	return listings
+}
+
+func raisedAt(p *graph.Program, c *ringfence.Case) int {
+	if p == nil || c.Got != nil {
+		return 0
+	}
+	var conditions []*graph.Node
+	for _, raise := range p.Raises {
+		conditions = append(conditions, raise.When)
+	}
+	if i := slices.Index(graph.Eval(conditions, slices.Concat(c.State, c.Action)), 1); i >= 0 && !p.Raises[i].Escape {
+		return p.Raises[i].Line
+	}
+	return 0
+}
+
+// maxBranchWork bounds the nodes evaluated in looking for one decisive branch.
+const maxBranchWork = 50_000
+
+// decisive returns the line of the last executed test whose other outcome would make a program give
+// the wanted result, or 0.
+func decisive(p *graph.Program, c *ringfence.Case, wanted *gate.Outcome, tolerance sim.Tolerance) int {
+	if p == nil || wanted == nil || wanted.Next == nil {
+		return 0
+	}
+	inputs, outputs := slices.Concat(c.State, c.Action), append(slices.Clone(p.Next), p.Reward, p.Done)
+	tries := maxBranchWork / len(graph.Sorted(outputs...))
+	for _, branch := range slices.Backward(p.Branches) {
+		if tries--; tries < 0 {
+			break
+		}
+		now := graph.Eval([]*graph.Node{branch.Path, branch.Cond}, inputs)
+		if now[0] == 0 {
+			continue
+		}
+		// The builder turns a select on "not x" round, so the test inside is the one to force.
+		test, holds := branch.Cond, now[1] != 0
+		if test.Op == graph.Not {
+			test, holds = test.Args[0], !holds
+		}
+		var b graph.Builder
+		got := graph.Eval(b.Rebuild(outputs, func(n *graph.Node) *graph.Node {
+			if n == test {
+				return b.Bool(!holds)
+			}
+			return nil
+		}), inputs)
+		matches := (got[len(got)-1] != 0) == wanted.Done
+		for j, want := range append(slices.Clone(wanted.Next), wanted.Reward) {
+			matches = matches && tolerance.Accepts(j, want, got[j])
+		}
+		if matches {
+			return branch.Line
+		}
+	}
+	return 0
+}
+
+// list keeps the marked lines and as much round them as fits; with no marks, the top of the file.
+func list(title, text string, marks map[int]string, room int) listing {
+	const longest = 400
+	lines := strings.Split(strings.TrimRight(strings.ReplaceAll(text, "\r\n", "\n"), "\n"), "\n")
+	distances, order := make([]int, len(lines)), make([]int, len(lines))
+	for i := range lines {
+		if order[i], distances[i] = i, i; len(marks) > 0 {
+			distances[i] = len(lines)
+		}
+		for marked := range marks {
+			distances[i] = min(distances[i], max(marked-i-1, i+1-marked))
+		}
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return distances[a] - distances[b] })
+	l := listing{Title: title}
+	for _, i := range order {
+		shown := lines[i]
+		if len(shown) > longest {
+			shown = strings.ToValidUTF8(shown[:longest], "") + " …"
+		}
+		if room -= len(shown) + lineMarkup; room < 0 && marks[i+1] == "" {
+			break
+		}
+		l.Lines = append(l.Lines, line{i + 1, shown, marks[i+1]})
+	}
+	slices.SortFunc(l.Lines, func(a, b line) int { return a.Number - b.Number })
+	l.Omitted = len(lines) - len(l.Lines)
+	return l
+}

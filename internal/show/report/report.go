@@ -1,0 +1,102 @@
+// Package report turns audits into one HTML page that works offline: the verdict, a map of where
+// the model is wrong, and the evidence.
+package report
+
+import (
+	"context"
+	"embed"
+	"html/template"
+	"strings"
+
+	"github.com/ringfence/ringfence"
+	"github.com/ringfence/ringfence/internal/base/phrase"
+	"github.com/ringfence/ringfence/internal/base/work"
+	"github.com/ringfence/ringfence/internal/measure/rollout"
+	"github.com/ringfence/ringfence/internal/show/web"
+)
+
+//go:embed *.html
+var templates embed.FS
+
+// maxDetailed is how many of a ranking's models get a section of their own, which bounds the page.
+const maxDetailed = 6
+
+// A Request is what a report is made from.
+type Request struct {
+	World  *ringfence.World
+	Models map[*ringfence.AuditResult]*ringfence.Model
+	Audits []*ringfence.AuditResult // best first
+	Axes   Axes
+	// Command is the command line that repeats the audits. Shared holds those of its flags that a
+	// gate needs too.
+	Command, Shared []string
+}
+
+// Render returns the page.
+func Render(ctx context.Context, r Request) ([]byte, error) {
+	sections := make([]*section, min(len(r.Audits), maxDetailed))
+	err := work.Each(ctx, len(sections), func(i int) error {
+		s := &section{AuditResult: r.Audits[i], Request: &r, Rank: i + 1, model: r.Models[r.Audits[i]], room: len(sections)}
+		sections[i] = s
+		return s.gather(ctx)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return web.Render(templates, template.FuncMap{
+		"vector": phrase.Vector, "shell": shell, "add": func(a, b int) int { return a + b },
+		"sentence": func(text string) string { return strings.ToUpper(text[:1]) + text[1:] },
+	}, map[string]any{"Request": r, "Sections": sections})
+}
+
+// A section is all that the page shows of one audit.
+type section struct {
+	*ringfence.AuditResult
+	Request *Request
+	Rank    int
+
+	Map      *Map
+	Charts   []web.Chart
+	Shape    *shapeOfErrors
+	Clusters []cluster
+	Parting  *parting
+	Sources  []listing
+
+	model *ringfence.Model
+	room  int // how many sections share the page
+	// The paths of the episode that lost most, among those that were recorded.
+	episode      int
+	own, truth   *rollout.Path
+	random       []rollout.Path
+	recordedOwns []rollout.Path
+}
+
+func (s *section) gather(ctx context.Context) (err error) {
+	s.pickEpisode()
+	w := s.Request.World.Truth()
+	if s.random, err = rollout.Paths(ctx, w, s.Seed, min(s.Gate.Rollouts, ringfence.SmallGate, 1+4000/w.Horizon)); err != nil {
+		return err
+	}
+	s.Clusters = s.clusters()
+	s.Parting, s.Sources = s.parting(), s.listings()
+	for _, step := range []func(context.Context) error{s.drawMap, s.drawCharts, s.senseShape} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *section) pickEpisode() {
+	episodes := s.Play.PerEpisode
+	loss := func(i int) float64 { return episodes[i].Truth - episodes[i].Model }
+	for i, e := range episodes {
+		if e.Paths == nil {
+			break
+		}
+		if s.recordedOwns = append(s.recordedOwns, e.Paths[0]); loss(i) > loss(s.episode) {
+			s.episode = i
+		}
+	}
+	s.own, s.truth = &episodes[s.episode].Paths[0], &episodes[s.episode].Paths[1]
+}

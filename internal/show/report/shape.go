@@ -1,0 +1,61 @@
+package report
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/ringfence/ringfence"
+	"github.com/ringfence/ringfence/internal/base/stats"
+	"github.com/ringfence/ringfence/internal/measure/sense"
+	"github.com/ringfence/ringfence/internal/show/web"
+)
+
+// shapeOfErrors is the topological sensor's reading of the gate's counterexamples.
+type shapeOfErrors struct {
+	*ringfence.SenseResult
+	Charts []web.Chart
+}
+
+const maxBars = 20
+
+func (s *section) senseShape(ctx context.Context) error {
+	spec := s.Request.World.Spec
+	var points [][]float64
+	for _, c := range s.Evidence {
+		if c.Got != nil && len(spec.Position) > 1 {
+			point := make([]float64, len(spec.Position))
+			for k, j := range spec.Position {
+				point[k] = c.Got.Next[j]
+			}
+			points = append(points, point)
+		}
+	}
+	if len(points) < 4 {
+		return nil
+	}
+	reading, err := ringfence.SensePoints(ctx, points, ringfence.SenseOptions{Cap: sense.DefaultCap})
+	if err != nil || reading.Threshold == nil {
+		return ctx.Err() // a cloud that cannot be read, such as one of huge numbers, is just not shown
+	}
+	cloud, bars := web.Series{Style: web.Dots}, web.Series{Style: web.Bars}
+	for _, p := range reading.Cloud {
+		cloud.Points = append(cloud.Points, web.Exactly(p[0], p[1]))
+	}
+	for i, bar := range reading.Bars[:min(len(reading.Bars), maxBars)] {
+		bars.Points = append(bars.Points, web.Point{X: float64(i), Y: stats.Estimate{Value: bar[0], Low: bar[0], High: bar[1]}})
+	}
+	s.Shape = &shapeOfErrors{reading, []web.Chart{{
+		Title: "The cloud", Caption: "The positions that the model predicted where the gate refuted it.", Series: []web.Series{cloud},
+		X: web.Scale{Label: spec.Names[spec.Position[0]]}, Y: web.Scale{Label: spec.Names[spec.Position[1]]},
+	}, {
+		Title: "Its barcode", Caption: "Each bar is a loop, from the scale at which it closes to the one at which it fills in.", Series: []web.Series{bars},
+		X: web.Scale{Label: "loop, longest first"}, Y: web.Scale{Label: "scale"},
+	}}}
+	for i := range bars.Points {
+		s.Shape.Charts[1].X.Categories = append(s.Shape.Charts[1].X.Categories, strconv.Itoa(i+1))
+	}
+	if len(bars.Points) == 0 {
+		s.Shape.Charts[1].Caption = "The cloud has no loop at any scale."
+	}
+	return nil
+}

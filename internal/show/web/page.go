@@ -1,0 +1,33 @@
+// Package web makes self-contained HTML pages with charts.
+//
+// A page has no script and asks for nothing over the network. All text goes through
+// html/template, so users' text stays text.
+package web
+
+import (
+	"bytes"
+	"embed"
+	"html/template"
+	"io/fs"
+
+	"github.com/ringfence/ringfence/internal/base/phrase"
+)
+
+//go:embed *.html
+var shell embed.FS
+
+// Render executes a page from templates that define "title" and "body", and may define "style".
+// They can call {{template "chart" X}} on a [Chart], and the functions of package phrase.
+func Render(templates fs.FS, funcs template.FuncMap, data any) ([]byte, error) {
+	t, err := template.New("page.html").Funcs(template.FuncMap{
+		"count": phrase.Count, "number": phrase.Number, "percent": phrase.Percent, "share": phrase.Share,
+	}).Funcs(funcs).ParseFS(shell, "*.html")
+	if err == nil {
+		_, err = t.ParseFS(templates, "*.html")
+	}
+	var page bytes.Buffer
+	if err == nil {
+		err = t.Execute(&page, data)
+	}
+	return page.Bytes(), err
+}

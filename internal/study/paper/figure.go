@@ -1,0 +1,149 @@
+// Package paper recomputes the published figures of "An Enclosed Mode Is a Gauge Choice" with the
+// product's own machinery. A measurement is given a figure's setup, and never its value.
+package paper
+
+import (
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ringfence/ringfence/internal/base/source"
+)
+
+//go:embed figures.json
+var figuresJSON []byte
+
+// A Figure is one published result.
+type Figure struct {
+	ID       string `json:"id"`
+	What     string `json:"what"`
+	Setup    setup  `json:"setup"`
+	Value    any    `json:"value"`
+	Blog     string `json:"blog"` // how the post prints it, if it does
+	Rounded  bool   `json:"rounded"`
+	NeedsLLM bool   `json:"needs_llm"`
+}
+
+// Select returns the figures whose id matches a pattern, or begins with one and a dot.
+// No patterns means all.
+func Select(patterns []string) ([]Figure, error) {
+	var file struct{ Figures []Figure }
+	if err := json.Unmarshal(figuresJSON, &file); err != nil || len(patterns) == 0 {
+		return file.Figures, err
+	}
+	ids, wanted := make([]string, len(file.Figures)), map[string]bool{}
+	for i, f := range file.Figures {
+		ids[i] = f.ID
+	}
+	for _, pattern := range patterns {
+		matches := []string{pattern} // an id is itself, even where it begins others
+		if !slices.Contains(ids, pattern) {
+			matches = slices.DeleteFunc(slices.Clone(ids), func(id string) bool {
+				matched, _ := path.Match(pattern, id) // a malformed pattern matches nothing
+				return !matched && !strings.HasPrefix(id, pattern+".")
+			})
+		}
+		if len(matches) == 0 {
+			return nil, source.Unknown("figure", pattern, ids)
+		}
+		for _, id := range matches {
+			wanted[id] = true
+		}
+	}
+	return slices.DeleteFunc(file.Figures, func(f Figure) bool { return !wanted[f.ID] }), nil
+}
+
+// agrees compares two JSON values: to 1e-9, or to the digits printed if the first is rounded.
+func agrees(published, measured any, rounded bool) bool {
+	switch want := published.(type) {
+	case []any:
+		got, ok := measured.([]any)
+		return ok && slices.EqualFunc(want, got, func(a, b any) bool { return agrees(a, b, rounded) })
+	case float64:
+		tolerance := 1e-9
+		if rounded {
+			_, decimals, _ := strings.Cut(strconv.FormatFloat(want, 'f', -1, 64), ".")
+			tolerance = 0.5 * math.Pow10(-len(decimals))
+		}
+		got, ok := measured.(float64)
+		return ok && math.Abs(got-want) <= tolerance
+	}
+	return published == measured
+}
+
+// A setup is the conditions of a figure, in the paper's own terms.
+type setup map[string]any
+
+func (s setup) number(key string) float64 {
+	v, _ := s[key].(float64)
+	return v
+}
+
+func (s setup) count(key string) int   { return int(s.number(key)) }
+func (s setup) seed(key string) uint64 { return uint64(s.number(key)) }
+
+func (s setup) text(key string) string {
+	v, _ := s[key].(string)
+	return v
+}
+
+func (s setup) list(key string) []any {
+	v, _ := s[key].([]any)
+	return v
+}
+
+// with returns a copy with one condition changed.
+func (s setup) with(key string, value any) setup {
+	changed := maps.Clone(s)
+	changed[key] = value
+	return changed
+}
+
+// world returns the setup's world as it is named on the command line.
+func (s setup) world() string {
+	name := s.text("world")
+	var knobs []string
+	set := func(knob string, value any) {
+		if value != nil {
+			knobs = append(knobs, fmt.Sprintf("%s=%v", knob, value))
+		}
+	}
+	for _, pair := range [][2]string{
+		{"gap", "gap"}, {"channel", "channel"}, {"side", "start"}, {"second", "second_ring"}, {"neck", "neck"},
+		{"neck_at", "neck_direction"}, {"n", "n"}, {"offset", "offset"}, {map[string]string{"cart": "wall", "pendulum": "stop"}[name], "w"},
+	} {
+		set(pair[0], s[pair[1]])
+	}
+	for i, k := range s.list("k") {
+		set(fmt.Sprint("k", i+1), k)
+	}
+	if s["square"] == true {
+		set(map[string]string{"ring": "norm", "patches": "shape"}[name], "square")
+	}
+	if s["true_world_filled"] == true {
+		set("mode", "filled")
+	}
+	return name + ":" + strings.Join(knobs, ",")
+}
+
+// blockSeeds returns the first seed of each block of evidence. Run k of the paper used 10000·(k+1).
+func (s setup) blockSeeds() (seeds []uint64) {
+	for _, seed := range s.list("block_seeds") {
+		seeds = append(seeds, uint64(seed.(float64)))
+	}
+	runs := s.count("runs")
+	if _, last, ok := strings.Cut(s.text("block_seeds"), "k=0.."); ok && runs == 0 {
+		k, _ := strconv.Atoi(last)
+		runs = k + 1
+	}
+	for k := range uint64(runs) {
+		seeds = append(seeds, 10000*(k+1))
+	}
+	return seeds
+}
