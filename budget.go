@@ -24,10 +24,6 @@ const (
 // maxDefaultSearch is where the search's own bookkeeping, and not the dynamics, sets the pace.
 const maxDefaultSearch = 8_000_000
 
-// restoreTime is what a slow simulator adds to a step that is not part of an imagined rollout:
-// restoring the state before it, saving the one after, and checking a sample by replay.
-const restoreTime = 40 * time.Microsecond
-
 // A budget sizes the defaults for one world and model.
 type budget struct {
 	imagined time.Duration // one step of each, inside a candidate
@@ -36,13 +32,9 @@ type budget struct {
 }
 
 func newBudget(w *World, m *Model) budget {
-	pair := sim.StepCost(w.Sim) + sim.StepCost(m.Sim)
-	b := budget{pair, pair, w.Spec.Horizon}
-	_, slow := w.Sim.(sim.Slow)
-	if _, simulator := w.Sim.(sim.Resetter); slow && simulator {
-		b.compared += restoreTime
-	}
-	return b
+	world := sim.TraitsOf(w.Sim)
+	pair := world.StepCost + sim.StepCost(m.Sim)
+	return budget{imagined: pair, compared: pair + world.RestoreCost, horizon: w.Spec.Horizon}
 }
 
 func (b budget) steps(t time.Duration) int { return int(t / b.compared) }

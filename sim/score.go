@@ -10,6 +10,9 @@ type Plans struct {
 	N, Blocks, Hold int
 	// Action[block*components+j][i] is component j of that block in candidate i.
 	Action Columns
+	// Truncated, if not nil, is an output of [Score]: where a world truncates candidate i, it
+	// stores the number of steps that were taken. It leaves the others alone.
+	Truncated []int
 }
 
 // NewPlans returns n candidates of zeros.
@@ -32,7 +35,7 @@ type Scorer interface {
 }
 
 // Score sets scores[i] to the sum of the rewards that m gives candidate i, from 0 and in step
-// order, up to and including the step that terminates. A candidate that crashes by then (see
+// order, up to and including the step that ends the episode. A candidate that crashes by then (see
 // [Batch.Crash]), or whose sum is not finite, scores NaN.
 func Score(ctx context.Context, m Model, from State, p *Plans, scores []float64) error {
 	if fast, ok := m.(Scorer); ok {
@@ -43,7 +46,7 @@ func Score(ctx context.Context, m Model, from State, p *Plans, scores []float64)
 
 // ScoreBySteps is [Score] through Step alone, which a [Scorer] can fall back on.
 func ScoreBySteps(ctx context.Context, m Model, from State, p *Plans, scores []float64) error {
-	b := NewBatch(p.N, len(from.X), len(p.At(0)))
+	b := newBatch(p.N, len(from.X), len(p.At(0)), len(from.Hidden))
 	over := make([]bool, p.N)
 	for i := range p.N {
 		b.SetState(i, from)
@@ -55,19 +58,23 @@ func ScoreBySteps(ctx context.Context, m Model, from State, p *Plans, scores []f
 			return err
 		}
 		for i := range p.N {
-			if !over[i] {
-				scores[i] += b.Reward[i]
-				if b.Crash(i) != nil || math.IsInf(scores[i], 0) {
-					scores[i] = math.NaN()
-				}
-				over[i] = b.Done[i] || math.IsNaN(scores[i])
+			if over[i] {
+				continue
 			}
-			if over[i] { // idle on a state that the model can take
-				b.Next.SetRow(i, from.X)
-				b.NextHandle[i] = from.Handle
+			scores[i] += b.Reward[i]
+			if b.Crash(i) != nil || math.IsInf(scores[i], 0) {
+				scores[i] = math.NaN()
+			} else if b.Truncated[i] && p.Truncated != nil {
+				p.Truncated[i] = step + 1
 			}
+			over[i] = b.Ended(i) || math.IsNaN(scores[i])
 		}
 		b.Advance()
+		for i := range p.N {
+			if over[i] { // idle on a state that the model can take
+				b.SetState(i, from)
+			}
+		}
 	}
 	return nil
 }

@@ -8,7 +8,7 @@ type World struct {
 	Spec
 }
 
-// A Resetter is a simulator that draws its own start states, in place of [Spec.Start].
+// A Resetter is a world that draws its own start states, in place of [Spec.Start].
 type Resetter interface {
 	Reset(ctx context.Context, seeds []uint64) ([]State, error)
 }
@@ -22,13 +22,30 @@ type Spec struct {
 	Names    []string  // per state component; optional
 	Position []int     // the state components to draw, fence and sense; optional
 	Landmark *Landmark // optional
+
+	// Hidden lists the variables that the world keeps from step to step and does not show.
+	Hidden []Variable
+	// Truncates means that the world ends with its horizon, so nothing may look past that.
+	Truncates bool
+}
+
+// A Variable is one number of a world's hidden state.
+type Variable struct {
+	Name  string
+	Kind  Kind
+	Start float64 // unless the world is a [Resetter]
+}
+
+// NewBatch returns a batch of n lanes for this world and its models.
+func (s Spec) NewBatch(n int) *Batch {
+	return newBatch(n, s.State.Size(), s.Action.Size(), len(s.Hidden))
 }
 
 // A Landmark is a ring in the plane of the first two position components. The class of a model's
 // region, such as arc or disc, is measured around it.
 type Landmark struct{ X, Y, Inner, Outer float64 }
 
-// NewBatch returns a batch of n lanes for this world and its models.
+// NewBatch returns a batch of n lanes with no hidden state, which is all that a model needs.
 func (s Signature) NewBatch(n int) *Batch { return NewBatch(n, s.State.Size(), s.Action.Size()) }
 
 // A Range holds the numbers from Low to High, both included.

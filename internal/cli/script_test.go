@@ -25,6 +25,7 @@ func TestMain(m *testing.M) {
 //	json PATH VALUE      the last output has this value at a gjson path
 //	json PATH LOW HIGH   or a number in this range
 //	python [MODULE...]   skip the script without a CPython that has these modules
+//	cases FOLDER         copy the files of testdata/cases/FOLDER here
 //
 // $EXAMPLES is the repository's examples folder.
 func TestScripts(t *testing.T) {
@@ -35,7 +36,7 @@ func TestScripts(t *testing.T) {
 			testscript.Run(t, testscript.Params{
 				Files: []string{script},
 				Cmds: map[string]func(*testscript.TestScript, bool, []string){
-					"status": status, "json": checkJSON, "python": func(*testscript.TestScript, bool, []string) {},
+					"status": status, "json": checkJSON, "cases": copyCases, "python": func(*testscript.TestScript, bool, []string) {},
 				},
 				Setup: func(env *testscript.Env) error {
 					env.Setenv("EXAMPLES", filepath.Join(testenv.Root(t), "examples"))
@@ -57,6 +58,10 @@ func needPython(t *testing.T, script string) {
 			testenv.Python(t, words[1:]...)
 		}
 	}
+}
+
+func copyCases(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(os.CopyFS(ts.MkAbs("."), os.DirFS(filepath.Join("testdata", "cases", args[0]))))
 }
 
 func status(ts *testscript.TestScript, _ bool, args []string) {

@@ -116,10 +116,10 @@ func run(p *graph.Program, s Script, sig sim.Signature, o Options) (Loaded, erro
 		return Loaded{}, err
 	}
 	if !slices.ContainsFunc(p.Raises, func(r graph.Raise) bool { return r.Escape }) {
-		return Loaded{Model: m, Engine: m.Engine()}, nil
+		return Loaded{Model: m, Engine: m.Traits().Engine}, nil
 	}
 	open := func(ctx context.Context, why error) (Loaded, error) { return interpret(ctx, s, sig, o, why) }
-	return Loaded{Model: &escaping{Model: m, open: open}, Engine: m.Engine()}, nil
+	return Loaded{Model: &escaping{Model: m, open: open}, Engine: m.Traits().Engine}, nil
 }
 
 func interpret(ctx context.Context, s Script, sig sim.Signature, o Options, why error) (Loaded, error) {

@@ -14,58 +14,48 @@ const (
 	firstRaise
 )
 
-// A transition is a program made again in a builder of our own, where it can be added to.
-type transition struct {
-	graph.Builder
-	next, raises []*graph.Node
-	reward, done *graph.Node
+// stepGraph returns the next observation and hidden state, the reward and the outcome.
+func stepGraph(program *graph.Program) []*graph.Node {
+	var b graph.Builder
+	p := b.Inline(program, nil)
+	outcome := b.Apply(graph.Select, p.Done, b.Const(terminated), b.Const(running))
+	for i, raise := range slices.Backward(p.Raises) {
+		outcome = b.Apply(graph.Select, raise.When, b.Const(float64(firstRaise+i)), outcome)
+	}
+	return slices.Concat(p.Next, p.Hidden, []*graph.Node{p.Reward, outcome})
 }
 
-// newTransition moves the program's inputs up by shift.
-func newTransition(p *graph.Program, shift int) *transition {
-	roots := append(slices.Clone(p.Next), p.Reward, p.Done)
-	for _, raise := range p.Raises {
-		roots = append(roots, raise.When)
-	}
-	t, n := new(transition), len(p.Next)
-	roots = t.Rebuild(roots, func(node *graph.Node) *graph.Node {
-		if node.Op == graph.Input {
-			return t.Input(int(node.Value) + shift)
+// scoreGraph returns one step of a loop. It carries the score, whether the episode is over (1 or
+// 0), the observation and the hidden state; the action follows those among its inputs. A score
+// that is not finite stays so, which leaves no need to stop at a crash.
+func scoreGraph(program *graph.Program) []*graph.Node {
+	var b graph.Builder
+	count := 0
+	inputs := func(n int) (nodes []*graph.Node) {
+		for ; len(nodes) < n; count++ {
+			nodes = append(nodes, b.Input(count))
 		}
-		return nil
-	})
-	t.next, t.reward, t.done, t.raises = roots[:n:n], roots[n], roots[n+1], roots[n+2:]
-	return t
-}
-
-// stepGraph returns the next state, the reward and the outcome.
-func stepGraph(p *graph.Program) []*graph.Node {
-	t := newTransition(p, 0)
-	outcome := t.Apply(graph.Select, t.done, t.Const(terminated), t.Const(running))
-	for i, when := range slices.Backward(t.raises) {
-		outcome = t.Apply(graph.Select, when, t.Const(float64(firstRaise+i)), outcome)
+		return nodes
 	}
-	return append(t.next, t.reward, outcome)
-}
+	score, over := inputs(1)[0], inputs(1)[0]
+	state := inputs(program.StateSize)
+	hidden := inputs(len(program.Hidden))
+	action := inputs(program.ActionSize)
+	p := b.Inline(program, slices.Concat(state, action, hidden))
 
-// scoreGraph returns one step of the loop over the score, whether the episode is over (1 or 0),
-// and the state. A score that is not finite stays so, which leaves no need to stop at a crash.
-func scoreGraph(p *graph.Program) []*graph.Node {
-	t := newTransition(p, 2)
-	score, over := t.Input(0), t.Input(1)
-
-	poison := t.Const(math.Copysign(0, -1)) // NaN unless the next state is finite
-	for _, x := range t.next {
-		poison = t.Apply(graph.Add, poison, t.Apply(graph.Sub, x, x))
+	poison := b.Const(math.Copysign(0, -1)) // NaN unless the next state is finite
+	for _, x := range p.Next {
+		poison = b.Apply(graph.Add, poison, b.Apply(graph.Sub, x, x))
 	}
-	crash := t.Apply(graph.Not, t.Apply(graph.Equal, poison, t.Const(0)))
-	for _, when := range t.raises {
-		crash = t.Apply(graph.Or, crash, when)
+	crash := b.Apply(graph.Not, b.Apply(graph.Equal, poison, b.Const(0)))
+	for _, raise := range p.Raises {
+		crash = b.Apply(graph.Or, crash, raise.When)
 	}
 	// Adding the reward last keeps it from counting as conditional work.
-	sum := t.Apply(graph.Add, t.Apply(graph.Select, crash, t.Const(math.NaN()), score), t.reward)
-	if t.done != t.Bool(false) {
-		sum = t.Apply(graph.Select, t.Apply(graph.Equal, over, t.Const(0)), sum, score)
+	sum := b.Apply(graph.Add, b.Apply(graph.Select, crash, b.Const(math.NaN()), score), p.Reward)
+	if p.Done != b.Bool(false) {
+		sum = b.Apply(graph.Select, b.Apply(graph.Equal, over, b.Const(0)), sum, score)
 	}
-	return append([]*graph.Node{sum, t.Apply(graph.Select, t.done, t.Const(1), over)}, t.next...)
+	over = b.Apply(graph.Select, p.Done, b.Const(1), over)
+	return slices.Concat([]*graph.Node{sum, over}, p.Next, p.Hidden)
 }

@@ -5,6 +5,7 @@ package stepper
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -22,8 +23,7 @@ type Engine = lanes.Engine
 // A Model is a program that is ready to run. It is safe for concurrent use.
 type Model struct {
 	program *graph.Program
-	machine lanes.Machine
-	cost    time.Duration
+	traits  sim.Traits
 	step    func() *lanes.Func
 	score   func() *lanes.Loop
 	walker  func() *walker
@@ -36,22 +36,26 @@ func New(p *graph.Program, e Engine) (*Model, error) {
 		return nil, err
 	}
 	return &Model{
-		program: p, machine: machine, cost: nominalCost(p),
+		program: p, traits: traits(p, machine),
 		step:   sync.OnceValue(func() *lanes.Func { return machine.Func(stepGraph(p)...) }),
 		score:  sync.OnceValue(func() *lanes.Loop { return machine.Loop(scoreGraph(p)...) }),
 		walker: sync.OnceValue(func() *walker { return newWalker(p, machine) }),
 	}, nil
 }
 
-// Program returns the graph that m runs.
-func (m *Model) Program() *graph.Program { return m.program }
+// Traits implements [sim.Engine].
+func (m *Model) Traits() sim.Traits { return m.traits }
 
-// Engine returns "native" or "portable".
-func (m *Model) Engine() string {
-	if m.machine.Native() {
-		return "native"
+// traits give a very large program a greater cost, and so a smaller default budget. The cost is
+// the same on every machine, as results must be.
+func traits(p *graph.Program, machine lanes.Machine) sim.Traits {
+	const operationsPerNanosecond = 12
+	t := sim.Traits{Engine: "portable", Opaque: len(p.Hidden) > 0, Graph: p}
+	t.StepCost = max(sim.LeastStepCost, time.Duration(p.Operations()/operationsPerNanosecond))
+	if machine.Native() {
+		t.Engine = "native"
 	}
-	return "portable"
+	return t
 }
 
 // buffers are what one call needs at a time.
@@ -64,16 +68,19 @@ var pool = sync.Pool{New: func() any { return new(buffers) }}
 
 // Step implements [sim.Model]. A lane's fault is the first [*graph.Raise] that holds.
 func (m *Model) Step(ctx context.Context, b *sim.Batch) error {
-	if err := m.accepts(len(b.State), len(b.Action)); err != nil {
+	if err := m.accepts(len(b.State), len(b.Action), len(b.Hidden)); err != nil {
 		return err
 	}
 	w := pool.Get().(*buffers)
 	defer pool.Put(w)
 	w.floats = slices.Grow(w.floats[:0], b.N)
 	outcomes := w.floats[:b.N]
-	in := append(append(w.columns[:0], b.State...), b.Action...)
-	w.columns = append(append(in, b.Next...), b.Reward, outcomes)
-	m.step().Eval(b.N, w.columns[len(in):], in)
+	hidden, inputs := len(m.program.Hidden), m.program.Inputs()
+	w.columns = w.columns[:0]
+	for _, columns := range []sim.Columns{b.State, b.Action, b.Hidden[:hidden], b.Next, b.NextHidden[:hidden], {b.Reward, outcomes}} {
+		w.columns = append(w.columns, columns...)
+	}
+	m.step().Eval(b.N, w.columns[inputs:], w.columns[:inputs])
 	clear(w.columns)
 
 	clear(b.Done[:b.N])
@@ -90,12 +97,12 @@ func (m *Model) Step(ctx context.Context, b *sim.Batch) error {
 
 // Score implements [sim.Scorer].
 func (m *Model) Score(ctx context.Context, from sim.State, p *sim.Plans, scores []float64) error {
-	if err := m.accepts(len(from.X), len(p.At(0))); err != nil {
+	if err := m.accepts(len(from.X), len(p.At(0)), len(from.Hidden)); err != nil {
 		return err
 	}
 	w := pool.Get().(*buffers)
 	defer pool.Put(w)
-	w.floats = append(append(w.floats[:0], 0, 0), from.X...)
+	w.floats = m.appendCarried(w.floats[:0], from)
 	if err := m.score().Run(ctx, scores[:p.N], w.floats, p.Action, p.Blocks, p.Hold); err != nil {
 		return err
 	}
@@ -107,7 +114,17 @@ func (m *Model) Score(ctx context.Context, from sim.State, p *sim.Plans, scores 
 	return nil
 }
 
-func (m *Model) accepts(stateSize, actionSize int) error {
+// appendCarried appends what the loop of [scoreGraph] starts from.
+func (m *Model) appendCarried(carried []float64, from sim.State) []float64 {
+	carried = append(carried, 0, 0)
+	carried = append(carried, from.X...)
+	return append(carried, from.Hidden[:len(m.program.Hidden)]...)
+}
+
+func (m *Model) accepts(stateSize, actionSize, hiddenSize int) error {
+	if hiddenSize < len(m.program.Hidden) {
+		return errors.New("a world with hidden state can only step from a state that it has been in")
+	}
 	if p := m.program; stateSize != p.StateSize || actionSize != p.ActionSize {
 		return fmt.Errorf("the model was compiled for states of %d components and actions of %d, not %d and %d",
 			p.StateSize, p.ActionSize, stateSize, actionSize)

@@ -24,7 +24,7 @@ type walker struct {
 }
 
 func newWalker(p *graph.Program, machine lanes.Machine) *walker {
-	roots, carried := scoreGraph(p), 2+p.StateSize
+	roots, carried := scoreGraph(p), 2+p.StateSize+len(p.Hidden)
 	moving, held := map[*graph.Node]bool{}, []*graph.Node{}
 	hold := func(nodes []*graph.Node) {
 		for _, n := range nodes {
@@ -56,24 +56,25 @@ func newWalker(p *graph.Program, machine lanes.Machine) *walker {
 
 // Walk is [Model.Score], and shows each step to visit, which may change the moment after it.
 func (m *Model) Walk(ctx context.Context, from sim.State, p *sim.Plans, scores []float64, visit func(before, after Moment)) error {
-	if err := m.accepts(len(from.X), len(p.At(0))); err != nil {
+	if err := m.accepts(len(from.X), len(p.At(0)), len(from.Hidden)); err != nil {
 		return err
 	}
 	walker, w := m.walker(), pool.Get().(*buffers)
 	defer pool.Put(w)
 	// Whole vectors spare each call the padding of its last lanes.
-	carried, actions, n := 2+len(from.X), len(p.At(0)), (p.N+7)&^7
+	start := m.appendCarried(nil, from)
+	carried, actions, n := len(start), len(p.At(0)), (p.N+7)&^7
 	count := 2*carried + actions + walker.held
 	w.floats, w.columns = slices.Grow(w.floats[:0], count*n)[:count*n], w.columns[:0]
 	w.columns = slices.AppendSeq(w.columns, slices.Chunk(w.floats, n))
 	action, held := w.columns[2*carried:][:actions], w.columns[2*carried+actions:]
 	now, next := slices.Concat(w.columns[:carried], held), slices.Concat(w.columns[carried:2*carried], held)
-	for j, x := range append([]float64{0, 0}, from.X...) {
+	for j, x := range start {
 		for i := range n {
 			now[j][i] = x
 		}
 	}
-	moment := func(c [][]float64) Moment { return Moment{c[0][:p.N], c[1][:p.N], c[2:carried]} }
+	moment := func(c [][]float64) Moment { return Moment{c[0][:p.N], c[1][:p.N], c[2:][:len(from.X)]} }
 	for t := range p.Steps() {
 		if t%p.Hold == 0 && walker.held > 0 {
 			for j, column := range p.At(t) {

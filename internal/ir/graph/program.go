@@ -1,12 +1,19 @@
 package graph
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
 
-// A Program is one transition of a model. Its inputs are the state's components, then the action's.
+	"github.com/ringfence/ringfence/sim"
+)
+
+// A Program is one transition, as [sim.Batch] has it. Its inputs are the components of the
+// observation, then of the action, then of the hidden state.
 type Program struct {
 	StateSize, ActionSize int
 
 	Next   []*Node
+	Hidden []*Node // the next hidden state, which only a world has
 	Reward *Node
 	Done   *Node   // a condition
 	Raises []Raise // in the order of execution: the first that holds is the outcome
@@ -37,9 +44,51 @@ type Branch struct {
 }
 
 // Of returns the program behind a model, or nil when it has none to show.
-func Of(model any) *Program {
-	if compiled, ok := model.(interface{ Program() *Program }); ok {
-		return compiled.Program()
+func Of(model sim.Model) *Program {
+	p, _ := sim.TraitsOf(model).Graph.(*Program)
+	return p
+}
+
+// Inputs returns how many inputs the program has.
+func (p *Program) Inputs() int { return p.StateSize + p.ActionSize + len(p.Hidden) }
+
+// Operations implements [sim.Graph].
+func (p *Program) Operations() int {
+	return len(Sorted(slices.Concat(p.Next, p.Hidden, []*Node{p.Reward, p.Done})...))
+}
+
+// Outputs returns every node that the outcome of a transition depends on.
+func (p *Program) Outputs() []*Node {
+	outputs := slices.Concat(p.Next, p.Hidden, []*Node{p.Reward, p.Done})
+	for _, raise := range p.Raises {
+		outputs = append(outputs, raise.When)
 	}
-	return nil
+	return outputs
+}
+
+// Inline makes p again in b, with these nodes as its inputs, or with b's own if they are nil.
+// The copy has no Branches.
+func (b *Builder) Inline(p *Program, inputs []*Node) *Program {
+	outputs := b.Rebuild(p.Outputs(), func(n *Node) *Node {
+		if n.Op == Input && inputs != nil {
+			return inputs[int(n.Value)]
+		}
+		return nil
+	})
+	take := func(n int) []*Node {
+		taken := outputs[:n:n]
+		outputs = outputs[n:]
+		return taken
+	}
+	inlined := *p
+	inlined.Branches = nil
+	inlined.Next = take(len(p.Next))
+	inlined.Hidden = take(len(p.Hidden))
+	inlined.Reward = take(1)[0]
+	inlined.Done = take(1)[0]
+	inlined.Raises = slices.Clone(p.Raises)
+	for i, when := range outputs {
+		inlined.Raises[i].When = when
+	}
+	return &inlined
 }

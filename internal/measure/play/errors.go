@@ -26,7 +26,7 @@ type findings struct {
 
 func inspect(ctx context.Context, w sim.World, c *gate.Checker, path *rollout.Path, intents []intent) (findings, error) {
 	var f findings
-	wrong, err := c.Check(ctx, path.Batch(w.Signature))
+	wrong, err := c.Check(ctx, path.Batch(w.Spec))
 	if err != nil {
 		return f, err
 	}

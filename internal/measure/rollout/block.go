@@ -75,7 +75,7 @@ func (g *group) run(ctx context.Context, seed uint64, first, n int, visit func(S
 		if err := visit(Step{b, t, number}); err != nil {
 			return err
 		}
-		number = Continue(b, number, b.Done)
+		number = Continue(b, number, nil)
 	}
 	return nil
 }
@@ -111,23 +111,22 @@ func (g *group) draw(t int, number []int, first int) {
 	}
 }
 
-// Continue moves b on to its next states, and drops the lanes marked in stop, along with their
-// labels. It returns the labels that remain.
+// Continue moves b on to its next states. It drops the lanes whose episodes have ended and those
+// marked in stop, which may be nil, along with their labels. It returns the labels that remain.
 func Continue[L any](b *sim.Batch, labels []L, stop []bool) []L {
 	b.Advance()
-	if !slices.Contains(stop[:b.N], true) {
+	stop = stop[:min(len(stop), b.N)]
+	if !slices.Contains(stop, true) && !slices.Contains(b.Done, true) && !slices.Contains(b.Truncated, true) {
 		return labels[:b.N]
 	}
 	kept := 0
 	for lane := range b.N {
-		if stop[lane] {
+		if b.Ended(lane) || stop != nil && stop[lane] {
 			continue
 		}
 		if kept != lane {
-			for _, column := range b.State {
-				column[kept] = column[lane]
-			}
-			b.Handle[kept], labels[kept] = b.Handle[lane], labels[lane]
+			b.CopyState(kept, b, lane)
+			labels[kept] = labels[lane]
 		}
 		kept++
 	}

@@ -25,7 +25,12 @@ func Starts(ctx context.Context, w sim.World, streams []random.Stream, first uin
 	}
 	states, size := make([]sim.State, len(streams)), len(w.Start)
 	flat := make([]float64, len(streams)*size)
+	var hidden []float64
+	for _, variable := range w.Hidden {
+		hidden = append(hidden, variable.Start)
+	}
 	for i := range states {
+		states[i].Hidden = hidden
 		states[i].X = flat[i*size : (i+1)*size : (i+1)*size]
 		for j, start := range w.Start {
 			states[i].X[j] = start.Low

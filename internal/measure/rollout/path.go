@@ -19,8 +19,12 @@ type Path struct {
 	Route
 	Next    []sim.State // after each action
 	Rewards []float64
-	Done    bool // the last step terminated
+	// The last step terminated the episode, or the world truncated it there.
+	Done, Truncated bool
 }
+
+// Ended reports whether no step may follow.
+func (p *Path) Ended() bool { return p.Done || p.Truncated }
 
 // Before returns the state in which action t was taken; at the path's length, its last state.
 func (p *Path) Before(t int) sim.State {
@@ -43,15 +47,15 @@ func (p *Path) Record(b *sim.Batch, lane int) {
 	p.Actions = append(p.Actions, b.Action.Row(lane))
 	p.Next = append(p.Next, b.NextState(lane))
 	p.Rewards = append(p.Rewards, b.Reward[lane])
-	p.Done = b.Done[lane]
+	p.Done, p.Truncated = b.Done[lane], b.Truncated[lane]
 }
 
 // Prefix returns the route of the first n steps, which is safe to extend.
 func (p *Path) Prefix(n int) Route { return Route{p.Seed, p.Start, slices.Clip(p.Actions[:n])} }
 
 // Batch returns the path's transitions as the lanes of a stepped batch.
-func (p *Path) Batch(sig sim.Signature) *sim.Batch {
-	b := sig.NewBatch(len(p.Actions))
+func (p *Path) Batch(spec sim.Spec) *sim.Batch {
+	b := spec.NewBatch(len(p.Actions))
 	for t, action := range p.Actions {
 		b.SetState(t, p.Before(t))
 		b.Action.SetRow(t, action)
@@ -67,7 +71,7 @@ func Paths(ctx context.Context, w sim.World, seed uint64, n int) ([]Path, error)
 	return paths, Block(ctx, w, seed, n, func(_ *struct{}, s Step) error {
 		for lane, i := range s.Rollout {
 			if s.Time == 0 {
-				paths[i].Seed, paths[i].Start = seed+uint64(i), sim.State{X: s.State.Row(lane), Handle: s.Handle[lane]}
+				paths[i].Seed, paths[i].Start = seed+uint64(i), s.StateOf(lane)
 			}
 			paths[i].Record(s.Batch, lane)
 		}
@@ -75,10 +79,10 @@ func Paths(ctx context.Context, w sim.World, seed uint64, n int) ([]Path, error)
 	}, func(*struct{}) {})
 }
 
-// Follow drives the world along a route, until its end or until the episode terminates.
+// Follow drives the world along a route, until its end or until the episode's.
 func Follow(ctx context.Context, w sim.World, route Route) (Path, error) {
 	path, b := Path{Route: Route{Seed: route.Seed, Start: route.Start}}, w.NewBatch(1)
-	for t := 0; t < len(route.Actions) && !path.Done; t++ {
+	for t := 0; t < len(route.Actions) && !path.Ended(); t++ {
 		b.SetState(0, path.Before(t))
 		b.Action.SetRow(0, route.Actions[t])
 		if err := Advance(ctx, w, b); err != nil {

@@ -32,8 +32,8 @@ func (s *setting) amend(r rule, extra int) *amended {
 	m := &amended{setting: s, rule: r, extra: extra}
 	if program := m.fuse(); program != nil {
 		var engine stepper.Engine
-		if named, ok := s.model.(interface{ Engine() string }); ok {
-			engine = stepper.Engine(named.Engine())
+		if name := sim.TraitsOf(s.model).Engine; name != "" {
+			engine = stepper.Engine(name)
 		}
 		m.fused, _ = stepper.New(program, engine) // the model already runs on that engine
 	}

@@ -67,7 +67,7 @@ func (a *auto) explain(ctx context.Context, actual *sim.Batch, within float64) (
 	places := a.elsewhere(from, distance(from, got))
 	b := a.spec.NewBatch(len(places))
 	for i, place := range places {
-		b.SetState(i, sim.State{X: actual.State.Row(0), Handle: actual.Handle[0]})
+		b.SetState(i, actual.StateOf(0))
 		b.Action.SetRow(i, actual.Action.Row(0))
 		for k, j := range a.spec.Position {
 			b.State[j][i] = place[k]

@@ -120,6 +120,13 @@ func (w *World) Restoring() string {
 	return fmt.Sprintf("states are restored %s; the horizon of %d steps is %s", how, w.found.Horizon, w.found.HorizonReason)
 }
 
+// Traits implements [sim.Engine].
+func (w *World) Traits() sim.Traits {
+	// A lone step restores the state before it and saves the one after, and a sample is replayed.
+	const restoreCost = 40 * time.Microsecond
+	return sim.Traits{Engine: "cpython", StepCost: w.StepCost(), RestoreCost: restoreCost, Opaque: true}
+}
+
 // StepCost is estimated from the calls that one step makes. Under replay it includes a share of
 // the steps that lead up to an imagined rollout.
 func (w *World) StepCost() time.Duration {

@@ -21,7 +21,7 @@ type field struct {
 
 // canProbe reports whether the world can be put in any state. A simulator cannot.
 func (s *section) canProbe() bool {
-	_, simulator := s.Request.World.Sim.(sim.Resetter)
+	simulator := sim.TraitsOf(s.Request.World.Sim).Opaque
 	return !simulator
 }
 

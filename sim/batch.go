@@ -1,0 +1,117 @@
+package sim
+
+import "math"
+
+// A Batch holds N independent transitions, called lanes.
+type Batch struct {
+	N int
+
+	// Inputs. State is the observation; see [State] for Hidden and Handle.
+	State, Action Columns
+	Hidden        Columns
+	Handle        []any
+
+	// Outputs. The others mean nothing in a lane that has a Fault.
+	Next   Columns
+	Reward []float64
+	Done   []bool  // the episode terminated; a time limit does not count
+	Fault  []error // an exception, or a result of the wrong shape
+
+	// Outputs that only a world writes.
+	NextHidden Columns
+	NextHandle []any
+	Truncated  []bool // the world cut the episode short, and must not be stepped on from there
+}
+
+// NewBatch returns a batch of n lanes for states and actions with so many components.
+func NewBatch(n, stateSize, actionSize int) *Batch { return newBatch(n, stateSize, actionSize, 0) }
+
+func newBatch(n, stateSize, actionSize, hiddenSize int) *Batch {
+	return &Batch{
+		N:          n,
+		State:      NewColumns(stateSize, n),
+		Action:     NewColumns(actionSize, n),
+		Hidden:     NewColumns(hiddenSize, n),
+		Handle:     make([]any, n),
+		Next:       NewColumns(stateSize, n),
+		Reward:     make([]float64, n),
+		Done:       make([]bool, n),
+		Fault:      make([]error, n),
+		NextHidden: NewColumns(hiddenSize, n),
+		NextHandle: make([]any, n),
+		Truncated:  make([]bool, n),
+	}
+}
+
+// Ask gives b the inputs of other, sharing their memory.
+func (b *Batch) Ask(other *Batch) {
+	copy(b.State, other.State)
+	copy(b.Action, other.Action)
+	copy(b.Hidden, other.Hidden)
+	b.Handle = other.Handle
+	b.Resize(other.N)
+}
+
+// Resize sets the number of lanes, up to the number that b was made with.
+func (b *Batch) Resize(n int) {
+	b.N = n
+	for _, columns := range []Columns{b.State, b.Action, b.Hidden, b.Next, b.NextHidden} {
+		columns.Resize(n)
+	}
+	b.Handle, b.NextHandle = b.Handle[:n], b.NextHandle[:n]
+	b.Done, b.Truncated = b.Done[:n], b.Truncated[:n]
+	b.Reward, b.Fault = b.Reward[:n], b.Fault[:n]
+}
+
+// Advance makes the next states the current ones, by exchanging their buffers.
+func (b *Batch) Advance() {
+	b.State, b.Next = b.Next, b.State
+	b.Hidden, b.NextHidden = b.NextHidden, b.Hidden
+	b.Handle, b.NextHandle = b.NextHandle, b.Handle
+}
+
+// SetState puts s in a lane.
+func (b *Batch) SetState(lane int, s State) {
+	b.State.SetRow(lane, s.X)
+	b.Hidden.SetRow(lane, s.Hidden)
+	b.Handle[lane] = s.Handle
+}
+
+// CopyState puts the state of a lane of other, which may be b itself, in a lane of b.
+func (b *Batch) CopyState(lane int, other *Batch, from int) {
+	for j, column := range b.State {
+		column[lane] = other.State[j][from]
+	}
+	for j, column := range b.Hidden {
+		column[lane] = other.Hidden[j][from]
+	}
+	b.Handle[lane] = other.Handle[from]
+}
+
+// StateOf returns a copy of the state that a lane steps from.
+func (b *Batch) StateOf(lane int) State {
+	return State{X: b.State.Row(lane), Hidden: b.Hidden.Row(lane), Handle: b.Handle[lane]}
+}
+
+// NextState returns a copy of the state that a lane arrived in.
+func (b *Batch) NextState(lane int) State {
+	return State{X: b.Next.Row(lane), Hidden: b.NextHidden.Row(lane), Handle: b.NextHandle[lane]}
+}
+
+// Ended reports whether a lane's episode is over, by termination or by truncation.
+func (b *Batch) Ended(lane int) bool { return b.Done[lane] || b.Truncated[lane] }
+
+// Crash returns the lane's fault, or [ErrNotFinite], or nil when its outputs are usable.
+func (b *Batch) Crash(lane int) error {
+	if b.Fault[lane] != nil {
+		return b.Fault[lane]
+	}
+	poison := b.Reward[lane] - b.Reward[lane] // NaN exactly when the value is not finite
+	for _, column := range b.Next {
+		poison += column[lane] - column[lane]
+	}
+	if math.IsNaN(poison) {
+		return ErrNotFinite
+	}
+	return nil
+}
