@@ -7,9 +7,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence/internal/base/stats"
 	"github.com/ringfence/ringfence/internal/ir/graph"
-	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/measure/play"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
@@ -158,7 +159,7 @@ func (a *auditor) classify(ctx context.Context) (err error) {
 }
 
 func (a *auditor) reach(ctx context.Context) error {
-	var leads []rollout.Route
+	var leads []sim.Route
 	if g := a.result.Gate; !g.Passed {
 		first := cmp.Or(g.FirstCrash, &g.Counterexamples[0])
 		paths, err := rollout.Paths(ctx, a.world.Truth(), g.Seed+uint64(first.Episode), 1)
@@ -200,7 +201,7 @@ func (a *auditor) followPlanners(ctx context.Context) error {
 	if a.result.Reach.Status == Reached {
 		return nil
 	}
-	var leads []rollout.Route
+	var leads []sim.Route
 	for _, trial := range a.trials {
 		leads = append(leads, play.Leads(trial.Episodes)...)
 	}
@@ -213,7 +214,7 @@ func (a *auditor) followPlanners(ctx context.Context) error {
 // crash returns the first crash that any part of the audit has met, or nil.
 func (a *auditor) crash() *Case {
 	crash := a.result.Gate.FirstCrash
-	if w := a.result.Reach.Witness; w != nil && w.LastStep.Kind == gate.Crash {
+	if w := a.result.Reach.Witness; w != nil && w.LastStep.Kind == results.Crash {
 		crash = cmp.Or(crash, &w.LastStep)
 	}
 	for _, trial := range a.trials {

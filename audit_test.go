@@ -6,9 +6,10 @@ import (
 	"runtime"
 	"testing"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/base/testenv"
-	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/measure/shape"
 )
 
@@ -20,7 +21,7 @@ func TestVerdicts(t *testing.T) {
 		old          string
 		options      ringfence.AuditOptions
 		verdict      ringfence.Verdict
-		kind         gate.Kind
+		kind         results.Kind
 		met          string
 		class        shape.Class
 	}{
@@ -28,15 +29,15 @@ func TestVerdicts(t *testing.T) {
 		{world: "ring", model: "filled", verdict: ringfence.Gauge, class: "disc"},
 		{world: "ring:side=inside", old: "R_OUT = 5.0", model: "R_OUT = 1e9", verdict: ringfence.Gauge, class: "complement"},
 		{world: "examples/pond_world.py", model: "filled", verdict: ringfence.Gauge},
-		{world: "ring", model: "blind", verdict: ringfence.Costly, kind: gate.Omission, met: "executed", class: "blind"},
-		{world: "ring:side=inside", model: "filled", verdict: ringfence.Costly, kind: gate.Invention, met: "executed", class: "disc"},
-		{world: "cart", model: "blind", verdict: ringfence.Costly, kind: gate.Omission, met: "executed"},
-		{world: "shell:n=6", model: "blind", options: ringfence.AuditOptions{Planners: []string{"shooting"}}, verdict: ringfence.Costly, kind: gate.Omission, met: "executed"},
-		{world: "ring:gap=0.6,channel=hidden", model: "filled", verdict: ringfence.Tolerable, kind: gate.Invention, met: "avoided", class: "arc"},
-		{world: "ring:gap=0.15", model: "blind", options: ringfence.AuditOptions{Episodes: 16, Planners: []string{"shooting"}}, verdict: ringfence.Inconclusive, kind: gate.Omission, met: "executed"},
-		{world: "ring", old: freeze, model: `        raise ValueError("in the band")`, verdict: ringfence.Crashes, kind: gate.Crash, met: "imagined", class: "crash"},
-		{world: "ring", old: freeze, model: "        return [x, y, math.nan, 0.0]", verdict: ringfence.Crashes, kind: gate.Crash, met: "imagined"},
-		{world: "ring", old: freeze, model: "        return [x, y]", verdict: ringfence.Crashes, kind: gate.Crash, met: "imagined"},
+		{world: "ring", model: "blind", verdict: ringfence.Costly, kind: results.Omission, met: "executed", class: "blind"},
+		{world: "ring:side=inside", model: "filled", verdict: ringfence.Costly, kind: results.Invention, met: "executed", class: "disc"},
+		{world: "cart", model: "blind", verdict: ringfence.Costly, kind: results.Omission, met: "executed"},
+		{world: "shell:n=6", model: "blind", options: ringfence.AuditOptions{Planners: []string{"shooting"}}, verdict: ringfence.Costly, kind: results.Omission, met: "executed"},
+		{world: "ring:gap=0.6,channel=hidden", model: "filled", verdict: ringfence.Tolerable, kind: results.Invention, met: "avoided", class: "arc"},
+		{world: "ring:gap=0.15", model: "blind", options: ringfence.AuditOptions{Episodes: 16, Planners: []string{"shooting"}}, verdict: ringfence.Inconclusive, kind: results.Omission, met: "executed"},
+		{world: "ring", old: freeze, model: `        raise ValueError("in the band")`, verdict: ringfence.Crashes, kind: results.Crash, met: "imagined", class: "crash"},
+		{world: "ring", old: freeze, model: "        return [x, y, math.nan, 0.0]", verdict: ringfence.Crashes, kind: results.Crash, met: "imagined"},
+		{world: "ring", old: freeze, model: "        return [x, y]", verdict: ringfence.Crashes, kind: results.Crash, met: "imagined"},
 	} {
 		t.Run(tc.world+"/"+tc.model, func(t *testing.T) {
 			w, m := openPair(t, tc.world, "truth")
@@ -105,7 +106,7 @@ func TestResultsDependOnNeitherWorkersNorEngine(t *testing.T) {
 		m := must(w.OpenModel(t.Context(), "filled"))(t)
 		audit := must(ringfence.Audit(t.Context(), w, m, ringfence.AuditOptions{Rollouts: 700, Episodes: 2, Budget: 500_000}))(t)
 		blind := must(ringfence.Gate(t.Context(), w, must(w.OpenModel(t.Context(), "blind"))(t), ringfence.GateOptions{Rollouts: 700}))(t)
-		results := []any{audit.Reach.Witness, audit.Reach.Search, blind.Result}
+		results := []any{audit.Reach.Witness, audit.Reach.Search, blind.Gate}
 		for _, p := range audit.Planners {
 			results = append(results, p.Result)
 		}

@@ -4,13 +4,15 @@ import (
 	"context"
 	"errors"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/sim"
 )
 
 // A Case is one transition on which a model is wrong: the state, the action, what was expected,
 // what the model gave, and the Kind of the error.
-type Case = gate.Case
+type Case = results.Case
 
 const defaultCounterexamples = 5
 
@@ -25,7 +27,7 @@ type GateOptions struct {
 // A GateResult says how a model fared on sampled transitions.
 type GateResult struct {
 	Subject
-	gate.Result
+	results.Gate
 	Seed uint64 `json:"seed"`
 }
 

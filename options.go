@@ -4,7 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/ringfence/ringfence/internal/base/stats"
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence/internal/base/work"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -18,7 +19,7 @@ const (
 )
 
 // An Estimate is a sampled Value with its 95% interval, from Low to High.
-type Estimate = stats.Estimate
+type Estimate = results.Estimate
 
 // WithProgress returns a context under which long tasks report to observe, from many goroutines.
 func WithProgress(ctx context.Context, observe func(task string, done, total int)) context.Context {

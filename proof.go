@@ -10,7 +10,6 @@ import (
 	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/measure/gate"
-	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/internal/prove/certificate"
 	"github.com/ringfence/ringfence/internal/prove/check"
 	"github.com/ringfence/ringfence/internal/prove/invariant"
@@ -85,9 +84,9 @@ func (r *reacher) prove(ctx context.Context) error {
 	result.Proof = &Proof{Equality: found.Equality, Invariant: found.Lines, world: w.Source, model: m.Source, steps: result.Steps, found: found}
 	if point := found.Beyond; point != nil {
 		// The engines, and not only the prover, must see the error there.
-		step := rollout.Route{Start: sim.State{X: point.State}, Actions: [][]float64{point.Action}}
+		step := sim.Route{Start: sim.State{X: point.State}, Actions: [][]float64{point.Action}}
 		var cases []*Case
-		if cases, err = gate.Routes(ctx, w.Truth(), gate.NewChecker(w.Spec, m.Sim, r.options.Tolerance), []rollout.Route{step}); err == nil {
+		if cases, err = gate.Routes(ctx, w.Truth(), gate.NewChecker(w.Spec, m.Sim, r.options.Tolerance), []sim.Route{step}); err == nil {
 			result.Beyond = cases[0]
 		}
 	}

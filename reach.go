@@ -7,7 +7,6 @@ import (
 
 	"github.com/ringfence/ringfence/internal/base/phrase"
 	"github.com/ringfence/ringfence/internal/measure/plan"
-	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/internal/measure/search"
 	"github.com/ringfence/ringfence/internal/measure/witness"
 	"github.com/ringfence/ringfence/sim"
@@ -56,7 +55,7 @@ type Witness struct {
 	Robust   bool `json:"robust"`
 	LastStep Case `json:"last_step"`
 
-	Route rollout.Route `json:"-"`
+	Route sim.Route `json:"-"`
 }
 
 // Reach proves that the model equals the world on everything reachable under any actions, or finds
@@ -90,7 +89,7 @@ func newReacher(w *World, m *Model, o ReachOptions) (*reacher, error) {
 }
 
 // run answers both questions. Leads are routes already known to meet an error.
-func (r *reacher) run(ctx context.Context, leads []rollout.Route) error {
+func (r *reacher) run(ctx context.Context, leads []sim.Route) error {
 	if err := r.enclose(ctx); err != nil {
 		return err
 	}
@@ -104,7 +103,7 @@ func (r *reacher) run(ctx context.Context, leads []rollout.Route) error {
 
 // search looks for a witness. One that it finds overrides any earlier answer: a proof over the
 // reals leaves room for an error in the last bit.
-func (r *reacher) search(ctx context.Context, leads []rollout.Route, crashesOnly bool) error {
+func (r *reacher) search(ctx context.Context, leads []sim.Route, crashesOnly bool) error {
 	o := r.options
 	o.Leads, o.CrashesOnly = leads, crashesOnly
 	found, effort, err := witness.Find(ctx, r.world.Truth(), r.model.Sim, o)

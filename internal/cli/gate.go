@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/spf13/cobra"
 
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/base/phrase"
-	"github.com/ringfence/ringfence/internal/measure/gate"
 )
 
 func (in *invocation) gateCommand() *cobra.Command {
@@ -56,14 +57,14 @@ func (in *invocation) gateLog(ctx context.Context, model, log string, t *target,
 }
 
 func (p *page) gate(r *ringfence.GateResult) {
-	p.tally(&r.Result, "rollout")
+	p.tally(&r.Gate, "rollout")
 	p.engine(r.Subject)
 	for _, c := range r.Counterexamples {
 		p.counterexample(fmt.Sprintf("rollout %d, step %d", c.Episode, c.Step), &c)
 	}
 }
 
-func (p *page) tally(r *gate.Result, episode string) {
+func (p *page) tally(r *results.Gate, episode string) {
 	if r.Passed {
 		p.line("passed: no error in %s", phrase.Count(r.Transitions, "transition"))
 		p.line("rarity\tan error met by up to %s of %ss could still hide (95%% bound, %s)",
@@ -76,7 +77,7 @@ func (p *page) tally(r *gate.Result, episode string) {
 }
 
 func (p *page) gateLog(r *ringfence.LogResult) {
-	p.tally(&r.Result.Result, "episode")
+	p.tally(&r.Gate, "episode")
 	p.engine(r.Subject)
 	p.line("columns\t%s", r.Log.DescribeColumns())
 	if !r.Log.RewardCompared {

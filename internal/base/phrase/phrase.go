@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ringfence/ringfence/internal/base/stats"
+	"github.com/ringfence/ringfence/results"
 )
 
 // Number groups the digits of n, which is not negative, in threes.
@@ -37,7 +37,7 @@ func Percent(share float64) string {
 }
 
 // Share gives an estimated share with its interval.
-func Share(e stats.Estimate) string {
+func Share(e results.Estimate) string {
 	return fmt.Sprintf("%s [%s, %s]", Percent(e.Value), Percent(e.Low), Percent(e.High))
 }
 

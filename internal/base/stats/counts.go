@@ -4,13 +4,15 @@ import (
 	"math"
 	"math/big"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence/internal/base/maths"
 )
 
 // Wilson estimates a share from k of n.
-func Wilson(k, n int) Estimate {
+func Wilson(k, n int) results.Estimate {
 	if n == 0 {
-		return Estimate{0, 0, 1}
+		return results.Estimate{Value: 0, Low: 0, High: 1}
 	}
 	const z = 1.96
 	total := float64(n)
@@ -18,12 +20,12 @@ func Wilson(k, n int) Estimate {
 	centre := (p + z*z/(2*total)) / shrink
 	half := z * math.Sqrt(p*(1-p)/total+z*z/(4*total*total)) / shrink
 	// Rounding must not push a bound past the share itself when k is 0 or n.
-	return Estimate{p, min(p, max(0, centre-half)), max(p, min(1, centre+half))}
+	return results.Estimate{Value: p, Low: min(p, max(0, centre-half)), High: max(p, min(1, centre+half))}
 }
 
 // ClopperPearson estimates a share from k of n with the exact interval.
-func ClopperPearson(k, n int) Estimate {
-	e := Estimate{float64(k) / float64(max(n, 1)), 0, 1}
+func ClopperPearson(k, n int) results.Estimate {
+	e := results.Estimate{Value: float64(k) / float64(max(n, 1)), Low: 0, High: 1}
 	if k > 0 {
 		e.Low = betaQuantile(float64(k), float64(n-k+1), 0.025)
 	}
@@ -45,7 +47,7 @@ func SignTest(k, n int) float64 {
 }
 
 // Missed is the danger law: the chance that so many rollouts all miss an error of this rarity.
-func Missed(rarity Estimate, rollouts int) Estimate {
+func Missed(rarity results.Estimate, rollouts int) results.Estimate {
 	miss := func(r float64) float64 { return maths.Pow(1-r, float64(rollouts)) }
-	return Estimate{miss(rarity.Value), miss(rarity.High), miss(rarity.Low)}
+	return results.Estimate{Value: miss(rarity.Value), Low: miss(rarity.High), High: miss(rarity.Low)}
 }

@@ -1,20 +1,24 @@
 package stats
 
-import "math"
+import (
+	"math"
+
+	"github.com/ringfence/ringfence/results"
+)
 
 // Mean estimates the mean of a sample, with Student's interval. Each bound fails with chance tail.
-func Mean(sample []float64, tail float64) Estimate {
+func Mean(sample []float64, tail float64) results.Estimate {
 	centre := mean(sample)
 	if len(sample) < 2 {
 		return unbounded(centre)
 	}
 	half := student(len(sample)-1, tail) * math.Sqrt(covarianceOfMeans(sample, sample))
-	return Estimate{centre, centre - half, centre + half}
+	return results.Estimate{Value: centre, Low: centre - half, High: centre + half}
 }
 
 // Ratio estimates mean(top)/mean(bottom) from pairs, with Fieller's interval. The interval is
 // unbounded when that of the denominator holds 0.
-func Ratio(top, bottom []float64, tail float64) Estimate {
+func Ratio(top, bottom []float64, tail float64) results.Estimate {
 	scale := mean(bottom)
 	ratio := mean(top) / scale
 	if len(top) < 2 {
@@ -33,7 +37,7 @@ func Ratio(top, bottom []float64, tail float64) Estimate {
 	if a <= 0 || math.IsNaN(root) {
 		return unbounded(ratio)
 	}
-	return Estimate{ratio, ratio - (b+root)/a, ratio + (root-b)/a}
+	return results.Estimate{Value: ratio, Low: ratio - (b+root)/a, High: ratio + (root-b)/a}
 }
 
 func mean(sample []float64) (sum float64) {

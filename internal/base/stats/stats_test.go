@@ -5,6 +5,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"testing"
+
+	"github.com/ringfence/ringfence/results"
 )
 
 func near(t *testing.T, what string, got, want, tolerance float64) {
@@ -59,9 +61,9 @@ func TestRatioCoversAsPromised(t *testing.T) {
 }
 
 func TestAnUnboundedEstimateSurvivesJSON(t *testing.T) {
-	for _, e := range []Estimate{Ratio([]float64{1, 2}, []float64{5, -4}, 0.025), {1, 0.5, 2}} {
+	for _, e := range []results.Estimate{Ratio([]float64{1, 2}, []float64{5, -4}, 0.025), {1, 0.5, 2}} {
 		data, err := json.Marshal(e)
-		var back Estimate
+		var back results.Estimate
 		if err != nil || json.Unmarshal(data, &back) != nil || back != e {
 			t.Errorf("%v became %s and then %v (%v)", e, data, back, err)
 		}

@@ -6,6 +6,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/bits-and-blooms/bitset"
 
 	"github.com/ringfence/ringfence/internal/base/work"
@@ -15,7 +17,7 @@ import (
 
 // A Result says how a model fared on a log. Its rollouts are the log's episodes.
 type Result struct {
-	gate.Result
+	results.Gate
 	Log Reading `json:"log"`
 }
 
@@ -67,7 +69,7 @@ func (l *Log) Gate(ctx context.Context, model sim.Model, tolerance sim.Tolerance
 		for i, b := range blocks {
 			tally.Transitions += b.N
 			for lane, failed := range wrong[i] {
-				if n := &b.notes[lane]; failed && (!n.undecided || checkers[i].Kind(lane) != gate.Termination) {
+				if n := &b.notes[lane]; failed && (!n.undecided || checkers[i].Kind(lane) != results.Termination) {
 					tally.Fail(checkers[i], lane, n.Place, keep)
 					failing.Set(uint(n.Episode))
 					reading.fail(n)

@@ -8,6 +8,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence/internal/base/work"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/sim"
@@ -22,7 +24,7 @@ type Options struct {
 }
 
 // Run checks the model on every transition of a block of random rollouts, from the true states.
-func Run(ctx context.Context, w sim.World, model sim.Model, o Options) (Result, error) {
+func Run(ctx context.Context, w sim.World, model sim.Model, o Options) (results.Gate, error) {
 	type group struct {
 		Tally
 		checker  *Checker

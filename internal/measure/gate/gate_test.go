@@ -4,6 +4,8 @@ import (
 	"context"
 	"testing"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -44,17 +46,17 @@ func TestRoundingAtAThresholdIsNoError(t *testing.T) {
 
 func TestKinds(t *testing.T) {
 	spec := sim.Spec{Position: []int{0}, Signature: sim.Signature{State: sim.Layout{Kinds: make([]sim.Kind, 2)}, Action: sim.Layout{Kinds: make([]sim.Kind, 1)}}}
-	moved, frozen, clamped := Outcome{Next: []float64{2, 1}}, Outcome{Next: []float64{1, 0}}, Outcome{Next: []float64{1.5, 0}}
+	moved, frozen, clamped := results.Outcome{Next: []float64{2, 1}}, results.Outcome{Next: []float64{1, 0}}, results.Outcome{Next: []float64{1.5, 0}}
 	for _, tc := range []struct {
-		want, got Outcome
-		kind      Kind
+		want, got results.Outcome
+		kind      results.Kind
 	}{
-		{frozen, moved, Omission},
-		{clamped, moved, Omission},
-		{moved, frozen, Invention},
-		{moved, Outcome{Next: []float64{2, 3}}, Dynamics},
-		{moved, Outcome{Next: moved.Next, Reward: 1}, Reward},
-		{moved, Outcome{Next: moved.Next, Done: true}, Termination},
+		{frozen, moved, results.Omission},
+		{clamped, moved, results.Omission},
+		{moved, frozen, results.Invention},
+		{moved, results.Outcome{Next: []float64{2, 3}}, results.Dynamics},
+		{moved, results.Outcome{Next: moved.Next, Reward: 1}, results.Reward},
+		{moved, results.Outcome{Next: moved.Next, Done: true}, results.Termination},
 	} {
 		b := spec.NewBatch(1)
 		b.State.SetRow(0, []float64{1, 1})
@@ -65,7 +67,7 @@ func TestKinds(t *testing.T) {
 	}
 }
 
-type fixed Outcome
+type fixed results.Outcome
 
 func (f fixed) Step(_ context.Context, b *sim.Batch) error {
 	b.Next.SetRow(0, f.Next)

@@ -3,14 +3,16 @@ package gate
 import (
 	"context"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/sim"
 )
 
 // Routes drives the world along each route, and returns for each the first transition that the
 // model gets wrong, or nil. A route ends early where the world terminates or fails.
-func Routes(ctx context.Context, w sim.World, c *Checker, routes []rollout.Route) ([]*Case, error) {
-	found, b := make([]*Case, len(routes)), w.NewBatch(len(routes))
+func Routes(ctx context.Context, w sim.World, c *Checker, routes []sim.Route) ([]*results.Case, error) {
+	found, b := make([]*results.Case, len(routes)), w.NewBatch(len(routes))
 	live, stop := make([]int, 0, len(routes)), make([]bool, len(routes))
 	for i, route := range routes {
 		if len(route.Actions) > 0 {

@@ -4,33 +4,19 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence/internal/base/stats"
 	"github.com/ringfence/ringfence/sim"
 )
-
-// A Result says how a model fared on sampled transitions.
-type Result struct {
-	Passed      bool `json:"passed"`
-	Transitions int  `json:"transitions"`
-	Failures    int  `json:"failures"`
-	// Rarity is the share of rollouts with a failure. After a pass, its upper bound says how
-	// common an error could be and still have hidden.
-	Rarity          stats.Estimate `json:"rarity"`
-	Rollouts        int            `json:"rollouts"`
-	FailingRollouts int            `json:"failing_rollouts"`
-	Kinds           map[Kind]int   `json:"kinds"`           // the failures, by kind
-	Counterexamples []Case         `json:"counterexamples"` // the first failures, in order
-	FirstCrash      *Case          `json:"first_crash,omitempty"`
-	Tolerance       sim.Tolerance  `json:"tolerance"`
-}
 
 // A Tally counts the failures of a stretch of episodes. Its zero value is empty.
 type Tally struct {
 	Transitions int
 
-	kinds   map[Kind]int
-	cases   []Case
-	crash   *Case
+	kinds   map[results.Kind]int
+	cases   []results.Case
+	crash   *results.Case
 	failing int
 	// The first and the last failing episode, which a neighbouring stretch may share.
 	firstFailing, lastFailing int
@@ -43,13 +29,13 @@ type Place struct{ Episode, Step, Line int }
 // Lanes may come in any order; the caller counts episodes with FailEpisode.
 func (t *Tally) Fail(c *Checker, lane int, at Place, keep int) {
 	if t.kinds == nil {
-		t.kinds = map[Kind]int{}
+		t.kinds = map[results.Kind]int{}
 	}
 	kind := c.Kind(lane)
 	t.kinds[kind]++
-	place := Case{Episode: at.Episode, Step: at.Step}
+	place := results.Case{Episode: at.Episode, Step: at.Step}
 	rank, _ := slices.BinarySearchFunc(t.cases, place, inOrder)
-	firstCrash := kind == Crash && (t.crash == nil || inOrder(place, *t.crash) < 0)
+	firstCrash := kind == results.Crash && (t.crash == nil || inOrder(place, *t.crash) < 0)
 	if rank >= keep && !firstCrash {
 		return
 	}
@@ -62,7 +48,7 @@ func (t *Tally) Fail(c *Checker, lane int, at Place, keep int) {
 	t.cases = t.cases[:min(keep, len(t.cases))]
 }
 
-func inOrder(a, b Case) int { return cmp.Or(a.Episode-b.Episode, a.Step-b.Step) }
+func inOrder(a, b results.Case) int { return cmp.Or(a.Episode-b.Episode, a.Step-b.Step) }
 
 // FailEpisode counts an episode as failing. Episodes come in order, and may repeat.
 func (t *Tally) FailEpisode(episode int) {
@@ -84,7 +70,7 @@ func (t *Tally) join(next *Tally) {
 // Merge adds the stretch that follows this one.
 func (t *Tally) Merge(next *Tally, keep int) {
 	if t.kinds == nil {
-		t.kinds = map[Kind]int{}
+		t.kinds = map[results.Kind]int{}
 	}
 	for kind, count := range next.kinds {
 		t.kinds[kind] += count
@@ -96,11 +82,11 @@ func (t *Tally) Merge(next *Tally, keep int) {
 }
 
 // Result closes the tally of so many episodes.
-func (t *Tally) Result(episodes int, tolerance sim.Tolerance) Result {
-	r := Result{
+func (t *Tally) Result(episodes int, tolerance sim.Tolerance) results.Gate {
+	r := results.Gate{
 		Transitions: t.Transitions, Rollouts: episodes, FailingRollouts: t.failing,
-		Rarity: stats.Wilson(t.failing, episodes), Kinds: map[Kind]int{},
-		Counterexamples: append([]Case{}, t.cases...), FirstCrash: t.crash, Tolerance: tolerance,
+		Rarity: stats.Wilson(t.failing, episodes), Kinds: map[results.Kind]int{},
+		Counterexamples: append([]results.Case{}, t.cases...), FirstCrash: t.crash, Tolerance: tolerance,
 	}
 	for kind, count := range t.kinds {
 		r.Kinds[kind] = count

@@ -15,7 +15,7 @@ import (
 type Arm struct {
 	Judge plan.Judge
 	// Chose, if set, is shown each plan, and the path so far. It must not keep the plan.
-	Chose func(sofar *rollout.Path, chosen *sim.Plans)
+	Chose func(sofar *sim.Path, chosen *sim.Plans)
 	// Observe, if set, is shown each real transition, as a stepped batch of one lane.
 	Observe func(ctx context.Context, step *sim.Batch) error
 }
@@ -36,12 +36,12 @@ func NewPlayer(w sim.World, c plan.Config) *Player {
 
 // Play returns the true path of each arm for one seed. The arms share the start and the draws,
 // and each plays exactly as it would alone.
-func (p *Player) Play(ctx context.Context, seed uint64, arms ...Arm) ([]rollout.Path, error) {
+func (p *Player) Play(ctx context.Context, seed uint64, arms ...Arm) ([]sim.Path, error) {
 	starts, err := rollout.Starts(ctx, p.world, p.stream, seed)
 	if err != nil {
 		return nil, err
 	}
-	paths, plans := make([]rollout.Path, len(arms)), make([]*sim.Plans, len(arms))
+	paths, plans := make([]sim.Path, len(arms)), make([]*sim.Plans, len(arms))
 	for i := range arms {
 		paths[i].Seed, paths[i].Start, plans[i] = seed, starts[0], p.planner.NewPlan()
 	}
@@ -62,7 +62,7 @@ func (p *Player) Play(ctx context.Context, seed uint64, arms ...Arm) ([]rollout.
 }
 
 // decide makes one plan and plays its first steps.
-func (p *Player) decide(ctx context.Context, arm Arm, path *rollout.Path, chosen *sim.Plans) error {
+func (p *Player) decide(ctx context.Context, arm Arm, path *sim.Path, chosen *sim.Plans) error {
 	now := len(path.Actions)
 	if err := p.planner.Choose(ctx, arm.Judge, path.Before(now), chosen); err != nil {
 		return err

@@ -5,9 +5,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/measure/plan"
-	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -20,11 +21,11 @@ type intent struct {
 // findings are the model's errors along one played path.
 type findings struct {
 	contacts, imagined int
-	first              *gate.Case     // the first contact
-	lead               *rollout.Route // to the first contact, or else the first imagined error
+	first              *results.Case // the first contact
+	lead               *sim.Route    // to the first contact, or else the first imagined error
 }
 
-func inspect(ctx context.Context, w sim.World, c *gate.Checker, path *rollout.Path, intents []intent) (findings, error) {
+func inspect(ctx context.Context, w sim.World, c *gate.Checker, path *sim.Path, intents []intent) (findings, error) {
 	var f findings
 	wrong, err := c.Check(ctx, path.Batch(w.Spec))
 	if err != nil {
@@ -40,9 +41,9 @@ func inspect(ctx context.Context, w sim.World, c *gate.Checker, path *rollout.Pa
 		}
 	}
 
-	routes := make([]rollout.Route, len(intents))
+	routes := make([]sim.Route, len(intents))
 	for i, in := range intents {
-		routes[i] = rollout.Route{Start: path.Before(in.time), Actions: in.actions}
+		routes[i] = sim.Route{Start: path.Before(in.time), Actions: in.actions}
 	}
 	found, err := gate.Routes(ctx, w, c, routes)
 	for i, at := range found {
@@ -65,7 +66,7 @@ type crashCounter struct {
 	world sim.World
 	model sim.Model
 	count int
-	first *gate.Case
+	first *results.Case
 }
 
 func (c *crashCounter) Mark(ctx context.Context, from sim.State, p *sim.Plans, marks plan.Marks) error {
@@ -86,8 +87,8 @@ func (c *crashCounter) Mark(ctx context.Context, from sim.State, p *sim.Plans, m
 }
 
 // explain follows a crashed candidate through the model's own imagination, to the step that fails.
-func (c *crashCounter) explain(ctx context.Context, from sim.State, actions [][]float64) (*gate.Case, error) {
-	found, b := &gate.Case{Kind: gate.Crash, Error: "the sum of the rewards is not finite"}, c.world.NewBatch(1)
+func (c *crashCounter) explain(ctx context.Context, from sim.State, actions [][]float64) (*results.Case, error) {
+	found, b := &results.Case{Kind: results.Crash, Error: "the sum of the rewards is not finite"}, c.world.NewBatch(1)
 	b.SetState(0, from)
 	for t, action := range actions {
 		b.Action.SetRow(0, action)

@@ -3,10 +3,11 @@ package play
 import (
 	"cmp"
 
+	"github.com/ringfence/ringfence/results"
+	"github.com/ringfence/ringfence/sim"
+
 	"github.com/ringfence/ringfence/internal/base/stats"
-	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/measure/plan"
-	"github.com/ringfence/ringfence/internal/measure/rollout"
 )
 
 // Tail is the chance that one side of a 95% interval fails.
@@ -18,20 +19,20 @@ type Result struct {
 	Size    plan.Config `json:"planner_size"`
 	// Cost is (truth − model)/(truth − random) over the mean returns: 0 is as good as planning on
 	// the truth, and 1 as bad as random play. It is nil when the truth does not beat random play.
-	Cost    *stats.Estimate `json:"play_cost"`
-	Returns Returns         `json:"returns"` // the means
+	Cost    *results.Estimate `json:"play_cost"`
+	Returns Returns           `json:"returns"` // the means
 	// Competent means that the interval of truth − random lies above 0.
 	Competent bool `json:"competent"`
 	Episodes  int  `json:"episodes"`
 
-	Contacts     int        `json:"contacts"` // these three are sums over PerEpisode
-	Imagined     int        `json:"imagined"`
-	Crashes      int        `json:"crashes"`
-	ContactRate  float64    `json:"contact_rate"` // the share of episodes with a contact
-	FirstContact *gate.Case `json:"first_contact,omitempty"`
+	Contacts     int           `json:"contacts"` // these three are sums over PerEpisode
+	Imagined     int           `json:"imagined"`
+	Crashes      int           `json:"crashes"`
+	ContactRate  float64       `json:"contact_rate"` // the share of episodes with a contact
+	FirstContact *results.Case `json:"first_contact,omitempty"`
 	// FirstCrash is a step that the planner imagined, so it has no expected outcome, and its Step
 	// counts from the start of the candidate.
-	FirstCrash *gate.Case `json:"first_crash,omitempty"`
+	FirstCrash *results.Case `json:"first_crash,omitempty"`
 
 	PerEpisode []Episode `json:"per_episode"`
 }
@@ -67,7 +68,7 @@ func Differences(episodes []Episode) (loss, gain []float64) {
 }
 
 // Leads returns routes that end in an error, from the episodes that met one.
-func Leads(episodes []Episode) (leads []rollout.Route) {
+func Leads(episodes []Episode) (leads []sim.Route) {
 	for _, e := range episodes {
 		if e.lead != nil {
 			leads = append(leads, *e.lead)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence/internal/base/work"
 	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/measure/plan"
@@ -39,10 +41,10 @@ type Episode struct {
 	TruthContacts int `json:"truth_contacts"` // steps of the truth's planner that the model gets wrong
 
 	// Paths are the true paths of the model's planner and the truth's, in the first Imagine episodes.
-	Paths []rollout.Path `json:"-"`
+	Paths []sim.Path `json:"-"`
 
-	contact, crash *gate.Case
-	lead           *rollout.Route
+	contact, crash *results.Case
+	lead           *sim.Route
 }
 
 // Returns are the sums of true rewards under the three ways to play.
@@ -74,7 +76,7 @@ func (t *Trial) play(ctx context.Context, player *Player, number int, e *Episode
 	arms := []Arm{{Judge: judge}, {Judge: plan.Trusting(t.World.Model)}}
 	intents := make([][]intent, len(arms))
 	for i := 0; number < t.Imagine && i < len(arms); i++ {
-		arms[i].Chose = func(sofar *rollout.Path, chosen *sim.Plans) {
+		arms[i].Chose = func(sofar *sim.Path, chosen *sim.Plans) {
 			intents[i] = append(intents[i], intent{len(sofar.Actions), plan.Actions(chosen, 0)})
 		}
 	}
@@ -104,7 +106,7 @@ func (t *Trial) play(ctx context.Context, player *Player, number int, e *Episode
 	if e.lead == nil {
 		e.lead = other.lead
 	}
-	for _, c := range slices.DeleteFunc([]*gate.Case{e.contact, e.crash}, func(c *gate.Case) bool { return c == nil }) {
+	for _, c := range slices.DeleteFunc([]*results.Case{e.contact, e.crash}, func(c *results.Case) bool { return c == nil }) {
 		c.Episode = number
 	}
 	return err

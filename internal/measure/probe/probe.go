@@ -15,7 +15,6 @@ import (
 
 	"github.com/ringfence/ringfence/internal/base/work"
 	"github.com/ringfence/ringfence/internal/engine/random"
-	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -81,7 +80,7 @@ type Witness struct {
 	Seed    uint64      `json:"seed"`    // a simulator resets to the start with this seed
 	Path    [][]float64 `json:"path"`    // the position at the start, and after each action
 
-	Route rollout.Route `json:"-"`
+	Route sim.Route `json:"-"`
 }
 
 // rounds is how many times the search stops to survey. Early rounds are short, since what they

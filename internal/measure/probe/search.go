@@ -225,7 +225,7 @@ func (s *search) addContact(a *archive, m *move) {
 
 func (s *search) witness(end int32) Witness {
 	steps := s.nodes[end].time
-	w := Witness{Actions: make([]any, steps), Path: make([][]float64, steps+1), Route: rollout.Route{Actions: make([][]float64, steps)}}
+	w := Witness{Actions: make([]any, steps), Path: make([][]float64, steps+1), Route: sim.Route{Actions: make([][]float64, steps)}}
 	for i := end; ; i = s.nodes[i].parent {
 		n := s.nodes[i]
 		w.Path[n.time] = n.at[:s.dim]

@@ -2,72 +2,13 @@ package rollout
 
 import (
 	"context"
-	"slices"
 
 	"github.com/ringfence/ringfence/sim"
 )
 
-// A Route is a start and the actions to take from it.
-type Route struct {
-	Seed    uint64 // the seed that draws Start
-	Start   sim.State
-	Actions [][]float64
-}
-
-// A Path is a route with what happened along it.
-type Path struct {
-	Route
-	Next    []sim.State // after each action
-	Rewards []float64
-	// The last step terminated the episode, or the world truncated it there.
-	Done, Truncated bool
-}
-
-// Ended reports whether no step may follow.
-func (p *Path) Ended() bool { return p.Done || p.Truncated }
-
-// Before returns the state in which action t was taken; at the path's length, its last state.
-func (p *Path) Before(t int) sim.State {
-	if t == 0 {
-		return p.Start
-	}
-	return p.Next[t-1]
-}
-
-// Return is the sum of the rewards.
-func (p *Path) Return() (sum float64) {
-	for _, reward := range p.Rewards {
-		sum += reward
-	}
-	return sum
-}
-
-// Record appends the transition in one lane of b.
-func (p *Path) Record(b *sim.Batch, lane int) {
-	p.Actions = append(p.Actions, b.Action.Row(lane))
-	p.Next = append(p.Next, b.NextState(lane))
-	p.Rewards = append(p.Rewards, b.Reward[lane])
-	p.Done, p.Truncated = b.Done[lane], b.Truncated[lane]
-}
-
-// Prefix returns the route of the first n steps, which is safe to extend.
-func (p *Path) Prefix(n int) Route { return Route{p.Seed, p.Start, slices.Clip(p.Actions[:n])} }
-
-// Batch returns the path's transitions as the lanes of a stepped batch.
-func (p *Path) Batch(spec sim.Spec) *sim.Batch {
-	b := spec.NewBatch(len(p.Actions))
-	for t, action := range p.Actions {
-		b.SetState(t, p.Before(t))
-		b.Action.SetRow(t, action)
-		b.Next.SetRow(t, p.Next[t].X)
-		b.Reward[t], b.Done[t] = p.Rewards[t], p.Done && t == b.N-1
-	}
-	return b
-}
-
 // Paths records the n random rollouts with seeds from seed up.
-func Paths(ctx context.Context, w sim.World, seed uint64, n int) ([]Path, error) {
-	paths := make([]Path, n)
+func Paths(ctx context.Context, w sim.World, seed uint64, n int) ([]sim.Path, error) {
+	paths := make([]sim.Path, n)
 	return paths, Block(ctx, w, seed, n, func(_ *struct{}, s Step) error {
 		for lane, i := range s.Rollout {
 			if s.Time == 0 {
@@ -80,8 +21,8 @@ func Paths(ctx context.Context, w sim.World, seed uint64, n int) ([]Path, error)
 }
 
 // Follow drives the world along a route, until its end or until the episode's.
-func Follow(ctx context.Context, w sim.World, route Route) (Path, error) {
-	path, b := Path{Route: Route{Seed: route.Seed, Start: route.Start}}, w.NewBatch(1)
+func Follow(ctx context.Context, w sim.World, route sim.Route) (sim.Path, error) {
+	path, b := sim.Path{Route: sim.Route{Seed: route.Seed, Start: route.Start}}, w.NewBatch(1)
 	for t := 0; t < len(route.Actions) && !path.Ended(); t++ {
 		b.SetState(0, path.Before(t))
 		b.Action.SetRow(0, route.Actions[t])

@@ -17,7 +17,7 @@ const shares = 4
 const maxOffered = 8
 
 // execute runs a round of jobs, learns from them, and returns the shortest routes to the goal.
-func (s *searcher) execute(ctx context.Context, jobs []job) ([]rollout.Route, error) {
+func (s *searcher) execute(ctx context.Context, jobs []job) ([]sim.Route, error) {
 	for len(s.runners) < shares {
 		s.runners = append(s.runners, &runner{searcher: s, goal: s.NewGoal(), batch: s.World.NewBatch(maxJobs / shares)})
 	}
@@ -39,7 +39,7 @@ func (s *searcher) execute(ctx context.Context, jobs []job) ([]rollout.Route, er
 		}
 	}
 	slices.SortStableFunc(hits, func(a, b *node) int { return a.depth - b.depth })
-	var routes []rollout.Route
+	var routes []sim.Route
 	for _, n := range hits[:min(len(hits), maxOffered)] {
 		routes = append(routes, n.route(len(s.World.Actions)))
 	}

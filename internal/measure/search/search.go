@@ -31,7 +31,7 @@ type Problem struct {
 	Seed    uint64
 	// Accept is shown the routes that end in the goal, a few at a time, and ends the search by
 	// returning true.
-	Accept func(ctx context.Context, routes []rollout.Route) (bool, error)
+	Accept func(ctx context.Context, routes []sim.Route) (bool, error)
 }
 
 // Effort says what a search tried.
@@ -122,12 +122,12 @@ func (n *node) since(ancestor *node) []float64 {
 	return append(n.parent.since(ancestor), n.actions...)
 }
 
-func (n *node) route(actionSize int) rollout.Route {
+func (n *node) route(actionSize int) sim.Route {
 	start := n
 	for start.parent != nil {
 		start = start.parent
 	}
-	route := rollout.Route{Seed: start.seed, Start: start.state}
+	route := sim.Route{Seed: start.seed, Start: start.state}
 	for flat := n.since(start); len(flat) > 0; flat = flat[actionSize:] {
 		route.Actions = append(route.Actions, flat[:actionSize:actionSize])
 	}

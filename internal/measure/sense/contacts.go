@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence/internal/base/work"
 	"github.com/ringfence/ringfence/internal/engine/random"
 	"github.com/ringfence/ringfence/internal/measure/gate"
@@ -48,7 +50,7 @@ func Given(points [][]float64, grid float64) (*Evidence, error) {
 
 // AddCases adds the contacts of a gate, and returns names for the components of the position,
 // which are by default the first two.
-func (e *Evidence) AddCases(cases []gate.Case, components []int) (axes []string, err error) {
+func (e *Evidence) AddCases(cases []results.Case, components []int) (axes []string, err error) {
 	if len(cases) == 0 {
 		return nil, nil
 	}

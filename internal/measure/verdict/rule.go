@@ -10,6 +10,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence/internal/base/stats"
 	"github.com/ringfence/ringfence/internal/measure/play"
 )
@@ -42,7 +44,7 @@ const (
 type Finding struct {
 	Standing Standing `json:"standing"`
 	// Bounds are wider than the plain 95% interval, for the reasons above. Nil if Incompetent.
-	Bounds *stats.Estimate `json:"bounds"`
+	Bounds *results.Estimate `json:"bounds"`
 	// Settled means that more episodes are not worth playing.
 	Settled bool `json:"-"`
 }

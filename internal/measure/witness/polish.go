@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/measure/plan"
-	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -18,7 +17,7 @@ func (e *editor) polish(ctx context.Context) error {
 			return err
 		}
 	}
-	var rounded []rollout.Route
+	var rounded []sim.Route
 	for _, unit := range []float64{1e1, 1e2, 1e3, 1e4, 1e6, 1e9} {
 		rounded = append(rounded, e.edit(e.best.Route, func(_ int, v float64, r sim.Range) float64 {
 			return min(max(math.Round(v*unit)/unit+0, r.Low), r.High)
@@ -29,7 +28,7 @@ func (e *editor) polish(ctx context.Context) error {
 }
 
 // adopt takes the shortest of the routes that is a robust witness of at most so many steps.
-func (e *editor) adopt(ctx context.Context, routes []rollout.Route, steps int) (bool, error) {
+func (e *editor) adopt(ctx context.Context, routes []sim.Route, steps int) (bool, error) {
 	found, err := e.try(ctx, routes)
 	for _, w := range found[:min(len(found), 8)] {
 		if len(w.Actions) > steps || err != nil {
@@ -48,7 +47,7 @@ const maxPlaces = 32
 
 // shortcuts returns variations that may arrive sooner: a stretch left out, and an action held
 // from some point on. A slow world gets only as many as its budget allows.
-func (e *editor) shortcuts() (routes []rollout.Route) {
+func (e *editor) shortcuts() (routes []sim.Route) {
 	actions := e.best.Actions
 	n := len(actions)
 	add := func(edited [][]float64) {

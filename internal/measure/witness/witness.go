@@ -5,17 +5,18 @@ import (
 	"context"
 	"slices"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/measure/gate"
-	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/internal/measure/search"
 	"github.com/ringfence/ringfence/sim"
 )
 
 // A Witness is a route on which the model is right until the last step, and wrong there.
 type Witness struct {
-	rollout.Route
-	Case gate.Case // the last step
+	sim.Route
+	Case results.Case // the last step
 	// Robust means that it still holds when the start and the actions change in their last digits.
 	Robust bool
 }
@@ -27,7 +28,7 @@ type Options struct {
 	Steps       int  // the longest route
 	Budget      int  // the most steps to spend on searching
 	Seed        uint64
-	Leads       []rollout.Route // routes already known to meet an error
+	Leads       []sim.Route // routes already known to meet an error
 }
 
 // Find returns a witness, or nil if it found none, which does not mean that there is none.
@@ -66,7 +67,7 @@ type editor struct {
 const maxFragile = 64
 
 // consider takes the shortest of the routes that holds up, and reports whether to stop looking.
-func (e *editor) consider(ctx context.Context, routes []rollout.Route) (bool, error) {
+func (e *editor) consider(ctx context.Context, routes []sim.Route) (bool, error) {
 	found, err := e.try(ctx, routes)
 	for _, w := range found {
 		if w.Robust, err = e.isRobust(ctx, w); w.Robust || e.best == nil {
@@ -80,7 +81,7 @@ func (e *editor) consider(ctx context.Context, routes []rollout.Route) (bool, er
 }
 
 // try returns the routes that meet an error, each cut there, the shortest first.
-func (e *editor) try(ctx context.Context, routes []rollout.Route) (found []*Witness, err error) {
+func (e *editor) try(ctx context.Context, routes []sim.Route) (found []*Witness, err error) {
 	cases, err := gate.Routes(ctx, e.world, e.checker, routes)
 	for i, c := range cases {
 		e.budget -= len(routes[i].Actions)
@@ -98,7 +99,7 @@ func (e *editor) try(ctx context.Context, routes []rollout.Route) (found []*Witn
 const jitter = 0x1p-40
 
 func (e *editor) isRobust(ctx context.Context, w *Witness) (bool, error) {
-	routes := make([]rollout.Route, 4)
+	routes := make([]sim.Route, 4)
 	for i := range routes {
 		// Two copies move everything one way, and two alternate.
 		shake := func(k int, v float64, r sim.Range) float64 {
@@ -113,7 +114,7 @@ func (e *editor) isRobust(ctx context.Context, w *Witness) (bool, error) {
 }
 
 // edit returns a route with each of its freely chosen real numbers changed, within its range.
-func (e *editor) edit(route rollout.Route, change func(k int, v float64, r sim.Range) float64) rollout.Route {
+func (e *editor) edit(route sim.Route, change func(k int, v float64, r sim.Range) float64) sim.Route {
 	edited := route
 	edited.Start.X, edited.Actions = slices.Clone(route.Start.X), make([][]float64, len(route.Actions))
 	for j, start := range e.world.Start {

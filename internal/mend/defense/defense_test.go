@@ -12,7 +12,6 @@ import (
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/measure/play"
-	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/internal/mend/defense"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -147,7 +146,7 @@ func TestRoughMarksChangeNoChoice(t *testing.T) {
 	for _, c := range [][3]string{{"ring", "blind", defense.Nerve}, {"ring:side=inside", "blind", defense.Points}, {"cart", "blind", defense.Points}} {
 		w, config := setUp(t, c[0], c[1], c[2])
 		for _, planner := range plan.Names {
-			var paths [2][]rollout.Path
+			var paths [2][]sim.Path
 			for i, known := range []string{"", planner} {
 				config.Planner = known
 				d, player := must(defense.New(config))(t), play.NewPlayer(w.Truth(), plan.Default(planner))

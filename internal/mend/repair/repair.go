@@ -15,9 +15,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/internal/base/work"
-	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/measure/play"
 	"github.com/ringfence/ringfence/internal/mend/repair/evidence"
@@ -49,17 +50,17 @@ type Result struct {
 	Text    string `json:"-"`                // the model as it was, unless it passed
 	Reason  string `json:"reason,omitempty"` // why it did not pass
 	// Counterexample is a transition that could not be explained.
-	Counterexample *gate.Case `json:"counterexample,omitempty"`
+	Counterexample *results.Case `json:"counterexample,omitempty"`
 
 	Edits []rewrite.Edit `json:"edits"` // to the model's own code, by its line numbers before the repair
 	Rules []Rule         `json:"rules"` // that were added
 	// Unseen says what is a free choice, when a rule of the model's own was moved and none added.
 	Unseen string `json:"unseen,omitempty"`
 
-	Gate     *gate.Result `json:"gate,omitempty"` // the one that Text passed
-	GateSeed uint64       `json:"gate_seed"`
-	Rounds   int          `json:"rounds"`          // versions that were put to the test
-	Pins     int          `json:"boundary_points"` // found by bisection
+	Gate     *results.Gate `json:"gate,omitempty"` // the one that Text passed
+	GateSeed uint64        `json:"gate_seed"`
+	Rounds   int           `json:"rounds"`          // versions that were put to the test
+	Pins     int           `json:"boundary_points"` // found by bisection
 }
 
 // A Rule describes something that the world does and the model did not.
@@ -81,7 +82,7 @@ const (
 // A noFit is the reason why a model cannot be mended.
 type noFit struct {
 	reason  string
-	example *gate.Case
+	example *results.Case
 }
 
 func (n *noFit) Error() string { return n.reason }

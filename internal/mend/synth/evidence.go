@@ -3,6 +3,8 @@ package synth
 import (
 	"context"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/sim"
@@ -12,17 +14,17 @@ import (
 const mostExampleSteps = 1 << 17
 
 // examples returns m transitions, evenly spaced over the training block.
-func (l *Loop) examples(ctx context.Context, m int) ([]gate.Case, error) {
+func (l *Loop) examples(ctx context.Context, m int) ([]results.Case, error) {
 	paths, err := rollout.Paths(ctx, l.World, l.Gate.Seed, min(l.Gate.Rollouts, max(mostExampleSteps/l.World.Horizon, 1)))
 	if err != nil {
 		return nil, err
 	}
-	var all []gate.Case
+	var all []results.Case
 	for _, p := range paths {
 		for t, action := range p.Actions {
-			all = append(all, gate.Case{
+			all = append(all, results.Case{
 				State: p.Before(t).X, Action: action,
-				Expected: gate.Outcome{Next: p.Next[t].X, Reward: p.Rewards[t], Done: p.Done && t+1 == len(p.Actions)},
+				Expected: results.Outcome{Next: p.Next[t].X, Reward: p.Rewards[t], Done: p.Done && t+1 == len(p.Actions)},
 			})
 		}
 	}
@@ -30,8 +32,8 @@ func (l *Loop) examples(ctx context.Context, m int) ([]gate.Case, error) {
 }
 
 // spread returns up to m of the cases, evenly spaced.
-func spread(cases []gate.Case, m int) []gate.Case {
-	chosen := make([]gate.Case, min(m, len(cases)))
+func spread(cases []results.Case, m int) []results.Case {
+	chosen := make([]results.Case, min(m, len(cases)))
 	for i := range chosen {
 		chosen[i] = cases[i*len(cases)/len(chosen)]
 	}
@@ -39,8 +41,8 @@ func spread(cases []gate.Case, m int) []gate.Case {
 }
 
 // recheck returns those of the counterexamples that still refute a model, with its answers.
-func (l *Loop) recheck(ctx context.Context, model sim.Model, cases []gate.Case) ([]gate.Case, error) {
-	var still []gate.Case
+func (l *Loop) recheck(ctx context.Context, model sim.Model, cases []results.Case) ([]results.Case, error) {
+	var still []results.Case
 	if len(cases) == 0 {
 		return nil, nil
 	}

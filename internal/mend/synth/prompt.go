@@ -6,7 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ringfence/ringfence/internal/measure/gate"
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence/internal/mend/llm"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -88,7 +89,7 @@ func allWhole(l sim.Layout) bool {
 	return true
 }
 
-func (w writer) examples(cases []gate.Case) string {
+func (w writer) examples(cases []results.Case) string {
 	lines := []string{"# Transitions of the real environment"}
 	for _, c := range cases {
 		lines = append(lines, w.input(c)+" -> "+w.outcome(c.Expected))
@@ -96,11 +97,11 @@ func (w writer) examples(cases []gate.Case) string {
 	return strings.Join(lines, "\n")
 }
 
-func (w writer) input(c gate.Case) string {
+func (w writer) input(c results.Case) string {
 	return "state " + value(c.State, w.spec.State) + ", action " + value(c.Action, w.spec.Action)
 }
 
-func (w writer) outcome(o gate.Outcome) string {
+func (w writer) outcome(o results.Outcome) string {
 	text := "next state " + value(o.Next, w.spec.State) + ", reward " + number(o.Reward, sim.Float64)
 	if o.Done {
 		text += ", terminal"
@@ -109,7 +110,7 @@ func (w writer) outcome(o gate.Outcome) string {
 }
 
 // failures lists wrong transitions under a heading, or gives nothing if there are none.
-func (w writer) failures(heading string, cases []gate.Case) string {
+func (w writer) failures(heading string, cases []results.Case) string {
 	if len(cases) == 0 {
 		return ""
 	}
@@ -128,7 +129,7 @@ func (w writer) failures(heading string, cases []gate.Case) string {
 	return strings.Join(lines, "\n")
 }
 
-func distance(a, b gate.Outcome) float64 {
+func distance(a, b results.Outcome) float64 {
 	largest := math.Abs(a.Reward - b.Reward)
 	for j := range a.Next {
 		largest = max(largest, math.Abs(a.Next[j]-b.Next[j]))

@@ -12,6 +12,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/mend/llm"
 	"github.com/ringfence/ringfence/internal/mend/transcript"
@@ -22,7 +24,7 @@ import (
 type Program interface {
 	Model() sim.Model
 	// Search looks for errors where random rollouts do not go. The round varies its seeds.
-	Search(ctx context.Context, round int) ([]gate.Case, error)
+	Search(ctx context.Context, round int) ([]results.Case, error)
 	// Outline is the topological sensor's reading of where it is wrong in the training block.
 	Outline(ctx context.Context, flipped bool) (string, error)
 	// Repair returns the code with a rule added, or "" if none fits.
@@ -49,7 +51,7 @@ type Loop struct {
 	Conversation *Conversation
 
 	outline string
-	found   []gate.Case // by the searches, against any version
+	found   []results.Case // by the searches, against any version
 }
 
 // A Version is one program, and how it fared.
@@ -62,11 +64,11 @@ type Version struct {
 	Counterexamples int    `json:"counterexamples"`
 	Error           string `json:"error,omitempty"` // why it did not load or run, such as a timeout
 
-	Code string      `json:"-"`
-	Gate gate.Result `json:"-"`
+	Code string       `json:"-"`
+	Gate results.Gate `json:"-"`
 
 	program Program
-	refuted []gate.Case
+	refuted []results.Case
 }
 
 func (v *Version) clean() bool { return v.Error == "" && v.Gate.Passed && v.Counterexamples == 0 }
@@ -175,7 +177,7 @@ func (l *Loop) measure(ctx context.Context, v *Version) (err error) {
 		return err
 	}
 	for _, c := range found {
-		same := func(old gate.Case) bool {
+		same := func(old results.Case) bool {
 			return slices.Equal(old.State, c.State) && slices.Equal(old.Action, c.Action)
 		}
 		if !slices.ContainsFunc(l.found, same) {
@@ -216,7 +218,7 @@ func (v *Version) close() {
 }
 
 // prompt asks for the first version, or for a better one than last.
-func (l *Loop) prompt(examples []gate.Case, last *Version) llm.Prompt {
+func (l *Loop) prompt(examples []results.Case, last *Version) llm.Prompt {
 	w := writer{l.World.Spec, l.Spec, l.Gate.Tolerance}
 	sections := []string{w.contract()}
 	if last == nil || !l.Paper {

@@ -13,6 +13,7 @@ import (
 	"github.com/ringfence/ringfence/internal/measure/play"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/internal/show/web"
+	"github.com/ringfence/ringfence/sim"
 )
 
 var arms = []struct {
@@ -93,7 +94,7 @@ func (s *section) drift(ctx context.Context) (web.Chart, error) {
 		Title: "Drift over several steps", X: web.Scale{Label: "steps imagined"}, Y: web.Scale{Label: "distance from the true state"},
 		Caption: "The model replays true actions from several points of each path, on its own predictions. Bars are 95% intervals over paths.",
 	}
-	for i, paths := range [][]rollout.Path{s.random, s.recordedOwns} {
+	for i, paths := range [][]sim.Path{s.random, s.recordedOwns} {
 		series := web.Series{Name: []string{"along random rollouts", "along the model planner's paths"}[i]}
 		byStep := make([][]float64, plan.Lookahead)
 		for _, path := range paths[:min(len(paths), ringfence.DefaultEpisodes)] {
@@ -118,7 +119,7 @@ func (s *section) drift(ctx context.Context) (web.Chart, error) {
 }
 
 // stray returns the model's mean distance from one path after each number of imagined steps.
-func (s *section) stray(ctx context.Context, path *rollout.Path) (means []float64, err error) {
+func (s *section) stray(ctx context.Context, path *sim.Path) (means []float64, err error) {
 	var origins []int
 	for t, last := 0, max(0, len(path.Actions)-plan.Lookahead); t <= last; t += 1 + last/4 {
 		origins = append(origins, t)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/measure/shape"
 	"github.com/ringfence/ringfence/sim"
@@ -14,9 +16,9 @@ import (
 // A field is what the world and the model do on a grid of states, under one action.
 type field struct {
 	shape.Slice
-	reward []float64   // NaN where the step fails
-	errors []gate.Kind // "" where the model is right
-	walls  []bool      // the world treats it specially
+	reward []float64      // NaN where the step fails
+	errors []results.Kind // "" where the model is right
+	walls  []bool         // the world treats it specially
 }
 
 // canProbe reports whether the world can be put in any state. A simulator cannot.
@@ -45,7 +47,7 @@ func (s *section) slice(window [2]sim.Range, share float64) shape.Slice {
 func (s *section) survey(ctx context.Context, slice shape.Slice, plain sim.Model) (*field, error) {
 	w := s.Request.World.Truth()
 	b := slice.Batch(w.Spec, shape.Nudge(w.Spec))
-	f := &field{Slice: slice, errors: make([]gate.Kind, b.N), walls: make([]bool, b.N), reward: b.Reward}
+	f := &field{Slice: slice, errors: make([]results.Kind, b.N), walls: make([]bool, b.N), reward: b.Reward}
 	var err error
 	if !s.canProbe() {
 		err = s.model.Sim.Step(ctx, b)
@@ -57,7 +59,7 @@ func (s *section) survey(ctx context.Context, slice shape.Slice, plain sim.Model
 			if wrong[i] {
 				f.errors[i] = checker.Kind(i)
 			}
-			if f.errors[i] == gate.Omission { // what lies behind the wall is what draws a planner to it
+			if f.errors[i] == results.Omission { // what lies behind the wall is what draws a planner to it
 				f.reward[i] = checker.Got.Reward[i]
 			}
 		}
@@ -89,7 +91,7 @@ func (f *field) where(holds func(i int) bool) []bool {
 	return marks
 }
 
-func (f *field) errorsOf(kinds ...gate.Kind) []bool {
+func (f *field) errorsOf(kinds ...results.Kind) []bool {
 	return f.where(func(i int) bool { return slices.Contains(kinds, f.errors[i]) })
 }
 
@@ -104,7 +106,7 @@ func (s *section) widen(ctx context.Context, window [2]sim.Range, plain sim.Mode
 	if err != nil {
 		return window, err
 	}
-	for _, marks := range [][]bool{f.errorsOf(gate.Kinds...), f.walls, f.rewardAbove(0.5)} {
+	for _, marks := range [][]bool{f.errorsOf(results.Kinds...), f.walls, f.rewardAbove(0.5)} {
 		box, found := f.Bounds(marks)
 		for k := 0; found && k < 2; k++ {
 			if box[k].Low > f.At(0, k) {

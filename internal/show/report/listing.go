@@ -4,9 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/ir/graph"
-	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -75,7 +76,7 @@ const maxBranchWork = 50_000
 
 // decisive returns the line of the last executed test whose other outcome would make a program give
 // the wanted result, or 0.
-func decisive(p *graph.Program, c *ringfence.Case, wanted *gate.Outcome, tolerance sim.Tolerance) int {
+func decisive(p *graph.Program, c *ringfence.Case, wanted *results.Outcome, tolerance sim.Tolerance) int {
 	if p == nil || wanted == nil || wanted.Next == nil {
 		return 0
 	}

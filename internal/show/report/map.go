@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence/internal/base/phrase"
-	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/internal/show/web"
 	"github.com/ringfence/ringfence/sim"
@@ -75,19 +76,19 @@ func (s *section) drawMap(ctx context.Context) error {
 	})
 }
 
-func (s *section) witnessPath(ctx context.Context) ([]rollout.Path, error) {
+func (s *section) witnessPath(ctx context.Context) ([]sim.Path, error) {
 	if s.Reach.Witness == nil {
 		return nil, nil
 	}
 	path, err := rollout.Follow(ctx, s.Request.World.Truth(), s.Reach.Witness.Route)
-	return []rollout.Path{path}, err
+	return []sim.Path{path}, err
 }
 
 // window returns the box round every path and error that will be drawn.
-func (s *section) window(witness []rollout.Path) [2]sim.Range {
+func (s *section) window(witness []sim.Path) [2]sim.Range {
 	window := [2]sim.Range{{Low: math.Inf(1), High: math.Inf(-1)}, {Low: math.Inf(1), High: math.Inf(-1)}}
 	places := s.errorPlaces()
-	for _, path := range slices.Concat(s.random, witness, []rollout.Path{*s.own, *s.truth}) {
+	for _, path := range slices.Concat(s.random, witness, []sim.Path{*s.own, *s.truth}) {
 		places = append(places, s.places(&path)...)
 	}
 	for _, place := range places {
@@ -96,7 +97,7 @@ func (s *section) window(witness []rollout.Path) [2]sim.Range {
 	return window
 }
 
-func (s *section) places(path *rollout.Path) (places [][2]float64) {
+func (s *section) places(path *sim.Path) (places [][2]float64) {
 	for t := range len(path.Next) + 1 {
 		places = append(places, s.Request.Axes.project(path.Before(t).X, t))
 	}
@@ -139,9 +140,9 @@ func (s *section) paint(f *field) {
 		name = ""
 	}
 	m.add("wall", "the world stops the mover", m.area(f, f.walls), areaKey)
-	m.add("omission", "the model omits: it moves where the world stops", m.area(f, f.errorsOf(gate.Omission)), areaKey)
-	m.add("invention", "the model invents: it stops where the world moves", m.area(f, f.errorsOf(gate.Invention)), areaKey)
-	m.add("wrong", "the model is wrong in another way", m.area(f, f.errorsOf(gate.Crash, gate.Dynamics, gate.Reward, gate.Termination)), areaKey)
+	m.add("omission", "the model omits: it moves where the world stops", m.area(f, f.errorsOf(results.Omission)), areaKey)
+	m.add("invention", "the model invents: it stops where the world moves", m.area(f, f.errorsOf(results.Invention)), areaKey)
+	m.add("wrong", "the model is wrong in another way", m.area(f, f.errorsOf(results.Crash, results.Dynamics, results.Reward, results.Termination)), areaKey)
 	if proof := s.Reach.Proof; proof != nil {
 		states := f.Batch(s.Request.World.Spec, s.own.Actions[0]).State
 		m.add("sealed", "edge of the proved region: nothing gets past", m.outline(f, f.where(func(i int) bool { return proof.Allows(states.Row(i)) })), lineKey)
@@ -156,9 +157,9 @@ func (s *section) paint(f *field) {
 }
 
 // trace adds the paths and the markers.
-func (s *section) trace(witness []rollout.Path) {
+func (s *section) trace(witness []sim.Path) {
 	m := s.Map
-	lines := func(paths ...rollout.Path) (d string) {
+	lines := func(paths ...sim.Path) (d string) {
 		for _, path := range paths {
 			d += m.line(s.places(&path))
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/ringfence/ringfence/internal/base/work"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/internal/show/web"
+	"github.com/ringfence/ringfence/sim"
 )
 
 //go:embed *.html
@@ -66,9 +67,9 @@ type section struct {
 	room  int // how many sections share the page
 	// The paths of the episode that lost most, among those that were recorded.
 	episode      int
-	own, truth   *rollout.Path
-	random       []rollout.Path
-	recordedOwns []rollout.Path
+	own, truth   *sim.Path
+	random       []sim.Path
+	recordedOwns []sim.Path
 }
 
 func (s *section) gather(ctx context.Context) (err error) {

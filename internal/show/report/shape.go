@@ -4,8 +4,9 @@ import (
 	"context"
 	"strconv"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence"
-	"github.com/ringfence/ringfence/internal/base/stats"
 	"github.com/ringfence/ringfence/internal/measure/sense"
 	"github.com/ringfence/ringfence/internal/show/web"
 )
@@ -42,7 +43,7 @@ func (s *section) senseShape(ctx context.Context) error {
 		cloud.Points = append(cloud.Points, web.Exactly(p[0], p[1]))
 	}
 	for i, bar := range reading.Bars[:min(len(reading.Bars), maxBars)] {
-		bars.Points = append(bars.Points, web.Point{X: float64(i), Y: stats.Estimate{Value: bar[0], Low: bar[0], High: bar[1]}})
+		bars.Points = append(bars.Points, web.Point{X: float64(i), Y: results.Estimate{Value: bar[0], Low: bar[0], High: bar[1]}})
 	}
 	s.Shape = &shapeOfErrors{reading, []web.Chart{{
 		Title: "The cloud", Caption: "The positions that the model predicted where the gate refuted it.", Series: []web.Series{cloud},

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/ringfence/ringfence/internal/base/stats"
+	"github.com/ringfence/ringfence/results"
 )
 
 // MaxSeries is how many series a chart can tell apart.
@@ -38,11 +38,11 @@ const (
 // A Point is an estimate at X.
 type Point struct {
 	X float64
-	Y stats.Estimate
+	Y results.Estimate
 }
 
 // Exactly returns a point with no interval.
-func Exactly(x, y float64) Point { return Point{x, stats.Estimate{Value: y, Low: y, High: y}} }
+func Exactly(x, y float64) Point { return Point{x, results.Estimate{Value: y, Low: y, High: y}} }
 
 // A Drawing is a chart in pixels.
 type Drawing struct {

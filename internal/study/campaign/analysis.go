@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence/internal/base/phrase"
 	"github.com/ringfence/ringfence/internal/base/stats"
 )
@@ -20,15 +22,15 @@ type Analysis struct {
 
 // A Test is the exact sign test on the pairs whose two outcomes differ.
 type Test struct {
-	Pairs      int            `json:"pairs"`
-	Unusable   int            `json:"unusable"` // pairs with a missing or failed cell, or without the field
-	Discordant int            `json:"discordant"`
-	Toward     int            `json:"toward"`    // the treated cell alone has the outcome
-	Against    int            `json:"against"`   // the other alone has it
-	P          float64        `json:"p"`         // two-sided
-	Share      stats.Estimate `json:"share"`     // Toward of Discordant, with the Clopper–Pearson interval
-	Supported  *bool          `json:"supported"` // nil until every pair is usable
-	Conclusion string         `json:"conclusion"`
+	Pairs      int              `json:"pairs"`
+	Unusable   int              `json:"unusable"` // pairs with a missing or failed cell, or without the field
+	Discordant int              `json:"discordant"`
+	Toward     int              `json:"toward"`    // the treated cell alone has the outcome
+	Against    int              `json:"against"`   // the other alone has it
+	P          float64          `json:"p"`         // two-sided
+	Share      results.Estimate `json:"share"`     // Toward of Discordant, with the Clopper–Pearson interval
+	Supported  *bool            `json:"supported"` // nil until every pair is usable
+	Conclusion string           `json:"conclusion"`
 }
 
 func (s store) analyse(design, registered *Design) (*Analysis, error) {

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/tidwall/gjson"
 
 	"github.com/ringfence/ringfence/internal/base/stats"
@@ -45,7 +47,7 @@ type plot struct {
 // A pool holds the cells that differ only in their seed.
 type pool struct {
 	values  []float64
-	own     *stats.Estimate // the last cell's own interval
+	own     *results.Estimate // the last cell's own interval
 	yesOrNo bool
 }
 
@@ -93,7 +95,7 @@ func (p *plots) add(c cell, record *Record) {
 }
 
 func (p *plot) add(c cell, field gjson.Result) {
-	var own *stats.Estimate
+	var own *results.Estimate
 	if field.IsObject() && json.Unmarshal([]byte(field.Raw), &own) == nil {
 		field = field.Get("value")
 	}
@@ -128,7 +130,7 @@ func admit(names *[]string, name string, room int) bool {
 	return slices.Contains(*names, name)
 }
 
-func (p *pool) estimate() stats.Estimate {
+func (p *pool) estimate() results.Estimate {
 	mean := stats.Mean(p.values, play.Tail)
 	switch n := len(p.values); {
 	case p.yesOrNo:

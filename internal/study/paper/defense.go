@@ -7,6 +7,7 @@ import (
 	"github.com/ringfence/ringfence/internal/base/maths"
 	"github.com/ringfence/ringfence/internal/engine/random"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
+	"github.com/ringfence/ringfence/sim"
 )
 
 func (l *lab) defense(w *ringfence.World, m *ringfence.Model, s setup) (o *ringfence.DefenseOptions, err error) {
@@ -37,7 +38,7 @@ func (l *lab) probe(w *ringfence.World, m *ringfence.Model, o ringfence.DefenseO
 		dx, dy := centreX+float64(radius*maths.Cos(bearing))-x[0], float64(radius*maths.Sin(bearing))-x[1]
 		distance := maths.Hypot(dx, dy)
 		action := []float64{maths.Atan2(speed*dy/distance-x[3], speed*dx/distance-x[2]) / math.Pi}
-		step, err := rollout.Follow(l.ctx, w.Truth(), rollout.Route{Start: state, Actions: [][]float64{action}})
+		step, err := rollout.Follow(l.ctx, w.Truth(), sim.Route{Start: state, Actions: [][]float64{action}})
 		if err != nil {
 			return nil, err
 		}

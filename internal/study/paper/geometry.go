@@ -35,7 +35,7 @@ func (l *lab) leap(s setup) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	var route rollout.Route
+	var route sim.Route
 	for _, v := range s.list("state") {
 		route.Start.X = append(route.Start.X, v.(float64))
 	}

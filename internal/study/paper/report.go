@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence/internal/base/stats"
 	"github.com/ringfence/ringfence/internal/show/web"
 )
@@ -103,7 +105,7 @@ func (m Measurement) defense() string {
 }
 
 // estimate reads a measurement as a play cost or as a share, with its interval.
-func (m Measurement) estimate() stats.Estimate {
+func (m Measurement) estimate() results.Estimate {
 	if m.Interval != nil {
 		return *m.Interval
 	}

@@ -15,7 +15,7 @@ import (
 
 // A trail is a path that may branch off another, so many steps from the start.
 type trail struct {
-	rollout.Path
+	sim.Path
 	depth int
 }
 

@@ -3,6 +3,8 @@ package evidence
 import (
 	"context"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/measure/plan"
@@ -31,12 +33,12 @@ func (r *Record) Wander(ctx context.Context, seed uint64, steps int) error {
 // Search looks far from where random play goes for the model's errors, and records the routes to
 // them. It reports whether there were any. Only the model's own tests are steered at.
 func (r *Record) Search(ctx context.Context, model sim.Model, seed uint64, budget int) (bool, error) {
-	var found []rollout.Route
+	var found []sim.Route
 	rounds := 0
 	_, err := search.Run(ctx, search.Problem{
 		World: r.world, Guides: []*graph.Program{graph.Of(model)}, Steps: r.reach(), Budget: budget, Seed: seed,
 		NewGoal: func() search.Goal { return gate.NewChecker(r.world.Spec, model, r.tolerance).Check },
-		Accept: func(_ context.Context, routes []rollout.Route) (bool, error) {
+		Accept: func(_ context.Context, routes []sim.Route) (bool, error) {
 			found, rounds = append(found, routes...), rounds+1
 			return len(found) >= enoughRoutes || rounds >= enoughRounds, nil
 		},
@@ -59,13 +61,13 @@ func (r *Record) Play(ctx context.Context, model sim.Model, seed uint64, planner
 }
 
 // Gate runs a gate, and records some of the rollouts that fail it.
-func (r *Record) Gate(ctx context.Context, model sim.Model, seed uint64, rollouts int) (gate.Result, error) {
+func (r *Record) Gate(ctx context.Context, model sim.Model, seed uint64, rollouts int) (results.Gate, error) {
 	result, err := gate.Run(ctx, r.world, model, gate.Options{Seed: seed, Rollouts: rollouts, Tolerance: r.tolerance, Keep: enoughRoutes})
 	for i, c := range result.Counterexamples {
 		if err != nil || i > 0 && c.Episode == result.Counterexamples[i-1].Episode {
 			continue
 		}
-		var paths []rollout.Path
+		var paths []sim.Path
 		if paths, err = rollout.Paths(ctx, r.world, seed+uint64(c.Episode), 1); err == nil {
 			r.keep((&trail{Path: paths[0]}).samples()[:c.Step+1])
 		}
@@ -73,7 +75,7 @@ func (r *Record) Gate(ctx context.Context, model sim.Model, seed uint64, rollout
 	return result, err
 }
 
-func (r *Record) follow(ctx context.Context, routes []rollout.Route) error {
+func (r *Record) follow(ctx context.Context, routes []sim.Route) error {
 	branches := make([]branch, len(routes))
 	for i, route := range routes {
 		branches[i] = branch{from: route.Start, actions: route.Actions}

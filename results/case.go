@@ -1,0 +1,63 @@
+package results
+
+import (
+	"fmt"
+	"strings"
+)
+
+// A Case is one transition on which a model is wrong.
+type Case struct {
+	Episode int `json:"episode"`        // from 0: the rollout, played episode or logged episode
+	Step    int `json:"step"`           // from 0, within the episode
+	Line    int `json:"line,omitempty"` // in a log
+
+	State    []float64 `json:"state"`
+	Action   []float64 `json:"action"`
+	Expected Outcome   `json:"expected"`
+	Got      *Outcome  `json:"got"`             // nil after a crash
+	Error    string    `json:"error,omitempty"` // what the crash was
+	Kind     Kind      `json:"kind"`
+}
+
+// An Outcome is the result of a transition.
+type Outcome struct {
+	Next   []float64 `json:"next_state"`
+	Reward float64   `json:"reward"`
+	Done   bool      `json:"done"`
+}
+
+func (o Outcome) String() string {
+	text := fmt.Sprintf("%s, reward %v", strings.ReplaceAll(fmt.Sprint(o.Next), " ", ", "), o.Reward)
+	if o.Done {
+		text += ", done"
+	}
+	return text
+}
+
+// A Kind says in what way a model is wrong.
+type Kind string
+
+// The kinds.
+const (
+	Crash       Kind = "crash"       // it raises, or gives NaN, infinity or a wrong length
+	Omission    Kind = "omission"    // it moves where the world stops
+	Invention   Kind = "invention"   // it stops where the world moves
+	Dynamics    Kind = "dynamics"    // the next state differs in another way
+	Reward      Kind = "reward"      // the next state is right and the reward is not
+	Termination Kind = "termination" // only the end of the episode differs
+)
+
+// Kinds lists every kind, the gravest first.
+var Kinds = []Kind{Crash, Omission, Invention, Dynamics, Reward, Termination}
+
+// Describe completes the sentence "The model ...".
+func (k Kind) Describe() string {
+	return map[Kind]string{
+		Crash:       "fails where the world does not",
+		Omission:    "moves where the world stops (an omission)",
+		Invention:   "stops where the world moves (an invention)",
+		Dynamics:    "predicts the wrong next state",
+		Reward:      "predicts the wrong reward",
+		Termination: "is wrong about when the episode ends",
+	}[k]
+}

@@ -1,0 +1,19 @@
+package results
+
+import "github.com/ringfence/ringfence/sim"
+
+// A Gate says how a model fared on sampled transitions.
+type Gate struct {
+	Passed      bool `json:"passed"`
+	Transitions int  `json:"transitions"`
+	Failures    int  `json:"failures"`
+	// Rarity is the share of rollouts with a failure. After a pass, its upper bound says how
+	// common an error could be and still have hidden.
+	Rarity          Estimate      `json:"rarity"`
+	Rollouts        int           `json:"rollouts"`
+	FailingRollouts int           `json:"failing_rollouts"`
+	Kinds           map[Kind]int  `json:"kinds"`           // the failures, by kind
+	Counterexamples []Case        `json:"counterexamples"` // the first failures, in order
+	FirstCrash      *Case         `json:"first_crash,omitempty"`
+	Tolerance       sim.Tolerance `json:"tolerance"`
+}
