@@ -81,7 +81,7 @@ type reacher struct {
 func newReacher(w *World, m *Model, o ReachOptions) (*reacher, error) {
 	budget, err1 := orDefault("search steps", o.Budget, newBudget(w, m).searchSteps(), MaxSearchSteps)
 	tolerance, err2 := w.tolerance(o.Tolerance)
-	steps := w.Spec.Horizon + plan.Lookahead
+	steps := plan.Reach(w.Spec)
 	return &reacher{
 		w, m, witness.Options{Tolerance: tolerance, Steps: steps, Budget: budget, Seed: o.Seed},
 		&ReachResult{Subject: subject(w, m), Status: Unknown, Steps: steps, Enclosed: Unknown, Seed: o.Seed},

@@ -61,7 +61,7 @@ func TestRatioCoversAsPromised(t *testing.T) {
 }
 
 func TestAnUnboundedEstimateSurvivesJSON(t *testing.T) {
-	for _, e := range []results.Estimate{Ratio([]float64{1, 2}, []float64{5, -4}, 0.025), {1, 0.5, 2}} {
+	for _, e := range []results.Estimate{Ratio([]float64{1, 2}, []float64{5, -4}, 0.025), {Value: 1, Low: 0.5, High: 2}} {
 		data, err := json.Marshal(e)
 		var back results.Estimate
 		if err != nil || json.Unmarshal(data, &back) != nil || back != e {

@@ -149,3 +149,12 @@ func Actions(p *sim.Plans, candidate int) [][]float64 {
 	}
 	return actions
 }
+
+// Reach returns how many steps from the start anything is asked about: the horizon and, where the
+// world goes on after that, the planners' lookahead.
+func Reach(spec sim.Spec) int {
+	if spec.Truncates {
+		return spec.Horizon
+	}
+	return spec.Horizon + Lookahead
+}
