@@ -12,6 +12,7 @@ import (
 	"github.com/ringfence/ringfence/internal/python/compile"
 	"github.com/ringfence/ringfence/internal/python/cpython"
 	"github.com/ringfence/ringfence/internal/python/gym"
+	"github.com/ringfence/ringfence/internal/python/worldspec"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -65,20 +66,17 @@ func World(ctx context.Context, s Script, o Options) (Loaded, sim.Spec, error) {
 	if o.Engine == CPython {
 		o.Engine = ""
 	}
-	spec, why := compileSpec(s.File)
+	spec, p, why := compile.World(s.File)
 	if why == nil {
-		var p *graph.Program
-		if p, why = settleKinds(s.File, &spec); why == nil {
-			loaded, err := run(p, s, spec.Signature, o)
-			return loaded, spec, err
-		}
+		loaded, err := run(p, s, spec.Signature, o)
+		return loaded, spec, err
 	}
 	if !isUnsupported(why) {
 		return Loaded{}, spec, why
 	}
-	constants, err := cpython.Constants(ctx, s.File, o.Python, specNames...)
+	constants, err := cpython.Constants(ctx, s.File, o.Python, worldspec.Names...)
 	if err == nil {
-		spec, err = parseSpec(s.Name, constants)
+		spec, err = worldspec.Parse(s.Name, constants)
 	}
 	if err != nil {
 		return Loaded{}, spec, err

@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/ringfence/ringfence/internal/python/compile"
 )
 
 func TestParseName(t *testing.T) {
@@ -39,7 +41,7 @@ func FuzzWorldName(f *testing.F) {
 		if strings.Count(script.Text, "\n") != strings.Count(original.Text, "\n") {
 			t.Fatalf("%q changed the number of lines", text)
 		}
-		if spec, _, model, err := Compile(script.File, script.File); err == nil && len(model.Next) != len(spec.Start) {
+		if spec, _, model, err := compile.Pair(script.File, script.File); err == nil && len(model.Next) != len(spec.Start) {
 			t.Fatalf("%q gives %d components for %d", text, len(model.Next), len(spec.Start))
 		}
 	})

@@ -18,9 +18,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/ringfence/ringfence/internal/base/source"
-	"github.com/ringfence/ringfence/internal/engine/load"
 	"github.com/ringfence/ringfence/internal/prove/check"
 	"github.com/ringfence/ringfence/internal/prove/invariant"
+	"github.com/ringfence/ringfence/internal/python/compile"
 )
 
 const (
@@ -168,7 +168,7 @@ func (c *Certificate) check(ctx context.Context) (work int, err error) {
 			return 0, fmt.Errorf("the source %.200q does not match its hash", s.Name)
 		}
 	}
-	spec, world, model, err := load.Compile(c.World.File, c.Model.File)
+	spec, world, model, err := compile.Pair(c.World.File, c.Model.File)
 	if err != nil {
 		return 0, fmt.Errorf("the sources do not compile: %w", err)
 	}

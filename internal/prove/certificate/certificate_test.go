@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"github.com/ringfence/ringfence/internal/base/source"
-	"github.com/ringfence/ringfence/internal/engine/load"
 	"github.com/ringfence/ringfence/internal/prove/check"
 	"github.com/ringfence/ringfence/internal/prove/invariant"
+	"github.com/ringfence/ringfence/internal/python/compile"
 	"github.com/ringfence/ringfence/worlds"
 )
 
@@ -30,7 +30,7 @@ def reward(state):
 func prove(t *testing.T, world, model string) []byte {
 	t.Helper()
 	w, m := source.File{Name: "world.py", Text: world}, source.File{Name: "model.py", Text: model}
-	spec, worldProgram, modelProgram, err := load.Compile(w, m)
+	spec, worldProgram, modelProgram, err := compile.Pair(w, m)
 	if err != nil {
 		t.Fatal(err)
 	}

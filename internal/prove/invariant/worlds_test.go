@@ -10,6 +10,7 @@ import (
 	"github.com/ringfence/ringfence/internal/engine/load"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/prove/check"
+	"github.com/ringfence/ringfence/internal/python/compile"
 )
 
 const lookahead = 40
@@ -34,7 +35,7 @@ func inMode(t testing.TB, name, mode string) string {
 
 func problem(t testing.TB, world, model string) check.Problem {
 	t.Helper()
-	spec, w, m, err := load.Compile(source.File{Name: "world.py", Text: world}, source.File{Name: "model.py", Text: model})
+	spec, w, m, err := compile.Pair(source.File{Name: "world.py", Text: world}, source.File{Name: "model.py", Text: model})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,4 +1,5 @@
-package load
+// Package worldspec reads the constants that make a model a world, whichever engine computed them.
+package worldspec
 
 import (
 	"errors"
@@ -8,17 +9,18 @@ import (
 	"github.com/ringfence/ringfence/sim"
 )
 
-// The constants that make a model a world. The first three are required.
-var specNames = []string{"HORIZON", "ACTIONS", "START", "STATE", "POSITION", "LANDMARK"}
+// Names lists the constants. The first three are required.
+var Names = []string{"HORIZON", "ACTIONS", "START", "STATE", "POSITION", "LANDMARK"}
 
-// parseSpec reads a world file's constants. A component that starts as an int is taken to be an
-// Integer, until [settleKinds] sees otherwise.
-func parseSpec(file string, constants map[string]any) (sim.Spec, error) {
+var parsers = []func(*sim.Spec, any) error{parseHorizon, parseActions, parseStart, parseNames, parsePosition, parseLandmark}
+
+// Parse reads a world file's constants. A component that starts as an int is taken to be an Integer.
+func Parse(file string, constants map[string]any) (sim.Spec, error) {
 	var w sim.World
-	for i, parse := range []func(*sim.Spec, any) error{parseHorizon, parseActions, parseStart, parseNames, parsePosition, parseLandmark} {
-		value := constants[specNames[i]]
+	for i, parse := range parsers {
+		value := constants[Names[i]]
 		if value == nil && i < 3 {
-			return w.Spec, fmt.Errorf("%s: a world needs the constant %s; `ringfence init ring` shows an example", file, specNames[i])
+			return w.Spec, fmt.Errorf("%s: a world needs the constant %s; `ringfence init ring` shows an example", file, Names[i])
 		}
 		if value != nil {
 			if err := parse(&w.Spec, value); err != nil {

@@ -1,0 +1,44 @@
+package compile
+
+import (
+	"github.com/ringfence/ringfence/internal/base/source"
+	"github.com/ringfence/ringfence/internal/ir/graph"
+	"github.com/ringfence/ringfence/internal/python/worldspec"
+	"github.com/ringfence/ringfence/sim"
+)
+
+// Pair compiles a world, and a model of it.
+func Pair(world, model source.File) (spec sim.Spec, worldProgram, modelProgram *graph.Program, err error) {
+	if spec, worldProgram, err = World(world); err == nil {
+		modelProgram, err = Program(model, spec.Signature)
+	}
+	return spec, worldProgram, modelProgram, err
+}
+
+// World compiles a world file. A component stays an Integer only if every step keeps it one:
+// a velocity that starts at 0 is a float from then on.
+func World(f source.File) (sim.Spec, *graph.Program, error) {
+	constants, err := Constants(f, worldspec.Names...)
+	if err != nil {
+		return sim.Spec{}, nil, err
+	}
+	spec, err := worldspec.Parse(f.Name, constants)
+	if err != nil {
+		return spec, nil, err
+	}
+	for {
+		p, err := Program(f, spec.Signature)
+		if err != nil {
+			return spec, nil, err
+		}
+		settled := true
+		for j, kind := range spec.State.Kinds {
+			if kind == sim.Integer && !p.NextIsInt[j] {
+				spec.State.Kinds[j], settled = sim.Float64, false
+			}
+		}
+		if settled {
+			return spec, p, nil
+		}
+	}
+}
