@@ -58,6 +58,7 @@ type findings struct {
 	Actions       []sim.Range
 	Horizon       int
 	HorizonReason string `json:"horizon_reason"`
+	Truncates     bool
 	Cost          float64
 }
 
@@ -108,7 +109,8 @@ func (w *World) Close() error { return w.pool.Close() }
 
 // Spec describes the environment's episodes.
 func (w *World) Spec() sim.Spec {
-	return sim.Spec{Signature: w.found.Signature, Horizon: w.found.Horizon, Actions: w.found.Actions}
+	found := &w.found
+	return sim.Spec{Signature: found.Signature, Horizon: found.Horizon, Truncates: found.Truncates, Actions: found.Actions}
 }
 
 // Restoring says in one line how states are restored, and where the horizon comes from.

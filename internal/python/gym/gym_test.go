@@ -104,7 +104,7 @@ func TestAnyStateIsRestoredInAnyOrder(t *testing.T) {
 	}
 }
 
-// checkScores starts near the end of an episode, so candidates terminate or pass the time limit.
+// checkScores starts near the end of an episode, so candidates terminate or meet the time limit.
 func checkScores(t *testing.T, w *gym.World, from sim.State) {
 	spec, stream := w.Spec(), random.New(2)
 	plans := sim.NewPlans(4, 3, 2, 1)
@@ -114,9 +114,33 @@ func checkScores(t *testing.T, w *gym.World, from sim.State) {
 		}
 	}
 	got, want := make([]float64, plans.N), make([]float64, plans.N)
-	must(t, errors.Join(w.Score(t.Context(), from, plans, got), sim.Score(t.Context(), stepsOnly{w}, from, plans, want)))
-	if !slices.Equal(got, want) {
-		t.Errorf("the scores are %v, and %v by stepping", got, want)
+	gotCuts, wantCuts := make([]int, plans.N), make([]int, plans.N)
+	plans.Truncated = gotCuts
+	must(t, w.Score(t.Context(), from, plans, got))
+	plans.Truncated = wantCuts
+	must(t, sim.Score(t.Context(), stepsOnly{w}, from, plans, want))
+	if !slices.Equal(got, want) || !slices.Equal(gotCuts, wantCuts) {
+		t.Errorf("the scores are %v, cut at %v; by stepping, %v and %v", got, gotCuts, want, wantCuts)
+	}
+}
+
+func TestAnEpisodeEndsWithItsTimeLimit(t *testing.T) {
+	for id, horizon := range map[string]int{"awkward:Plain-v0": 70, "awkward:Limited-v0": 9, "awkward:Repeated-v0": 16} {
+		t.Run(id, func(t *testing.T) {
+			w := open(t, id, nil)
+			paths, err := rollout.Paths(t.Context(), sim.World{Model: w, Spec: w.Spec()}, 0, 1)
+			must(t, err)
+			if spec := w.Spec(); spec.Horizon != horizon || !spec.Truncates || !paths[0].Truncated {
+				t.Fatalf("got %+v, and an episode of %d steps", spec, len(paths[0].Next))
+			}
+			b := w.Spec().NewBatch(1)
+			b.SetState(0, paths[0].Before(horizon))
+			must(t, w.Step(t.Context(), b))
+			if b.Fault[0] == nil || !strings.Contains(b.Fault[0].Error(), "the end of an episode") {
+				t.Errorf("a step past the end gave %v", b.Fault[0])
+			}
+			checkScores(t, w, paths[0].Before(horizon-2))
+		})
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 type handle struct {
 	*trail
 	snapshot []byte
+	ended    bool // the episode terminated or was truncated here
 }
 
 // A trail is a state's history, shared with the states that branch from it.

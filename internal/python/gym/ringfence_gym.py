@@ -11,9 +11,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import ringfence_chance as chance
-from ringfence_replay import Copy, Stable, prepare
+from ringfence_replay import Copy, Stable, prepare, stochastic
 from ringfence_snapshot import Snapshots, Unfaithful
-from ringfence_trial import bits, examine, stochastic
+from ringfence_trial import bits, examine
 from ringfence_wire import Faults, Header, Numbers, Reply, Stop, alive, escalate, orders, rows
 
 
@@ -65,14 +65,14 @@ class Server:
             try:
                 return bits(copy.step(action))
             except Exception as error:
-                return bits(faults.outcome(error))
+                return bits((*faults.outcome(error), 0))
 
         if header["replay"]:
             outcomes, snapshots = [], [b""] * len(questions)
             for question in alive(questions):
                 copy = self.stable.take(question.trail)
                 outcome, drew = watch(copy, job, question.actions)
-                self.stable.keep(copy, question.trail + bits(question.actions), outcome.endswith(bits([0])))
+                self.stable.keep(copy, question.trail + bits(question.actions), outcome.endswith(bits([0, 0])))
                 outcomes.append(outcome)
                 if drew:
                     self.repeat(job, [question], [outcome], 1)
@@ -86,24 +86,25 @@ class Server:
     def score(self, header: Header, body: bytes) -> Reply:
         snapshot, trail, candidates = cut(body, header["sizes"])
         questions = [Question(snapshot, trail, row) for row in rows(candidates, header["blocks"] * self.action_size)]
-        hold, steps = range(header["hold"]), header["blocks"] * header["hold"]
+        steps = header["blocks"] * header["hold"]
 
         def job(copy: Copy, actions: Numbers) -> bytes:
             try:
-                return bits([total_reward(copy, actions, hold)])
+                return bits(total_reward(copy, actions, header["hold"], header["left"]))
             except Exception as error:
                 escalate(error)
-                return bits([math.nan])
+                return bits([math.nan, 0])
 
-        if not header["replay"]:
-            return {}, b"".join(self.restored(job, questions, steps, lambda: None))
-        scores = []
-        for question in alive(questions):
-            score, drew = watch(self.stable.borrow().replay(trail), job, question.actions)
-            scores.append(score)
-            if drew:
-                self.repeat(job, [question], [score], steps)
-        return {}, b"".join(scores)
+        if header["replay"]:
+            results = []
+            for question in alive(questions):
+                result, drew = watch(self.stable.borrow().replay(trail), job, question.actions)
+                results.append(result)
+                if drew:
+                    self.repeat(job, [question], [result], steps)
+        else:
+            results = self.restored(job, questions, steps, lambda: None)
+        return {}, b"".join([result[:8] for result in results] + [result[8:] for result in results])
 
     def restored(self, job: Job, questions: list[Question], steps: int, after: Callable[[], None]) -> list[bytes]:
         """Answer questions from their snapshots."""
@@ -154,18 +155,23 @@ def check_constant(snapshots: Snapshots) -> None:
         raise Unfaithful(f"its large attribute {key.partition('.')[2]} changed late")
 
 
-def total_reward(copy: Copy, actions: Numbers, hold: range) -> float:
-    total, size = 0.0, len(copy.ranges)
+def total_reward(copy: Copy, actions: Numbers, hold: int, left: int) -> tuple[float, int]:
+    """Return a candidate's score, and the steps after which it was truncated, or 0. The time limit allows `left`."""
+    total, steps, size = 0.0, 0, len(copy.ranges)
     for start in range(0, len(actions), size):
         action = actions[start : start + size]
-        for _ in hold:
+        for _ in range(hold):
             outcome = copy.step(action)
             if not all(map(math.isfinite, outcome)):
-                return math.nan
-            total += outcome[-2]
-            if outcome[-1]:
-                return total
-    return total
+                return math.nan, 0
+            reward, terminated, truncated = outcome[-3:]
+            total += reward
+            steps += 1
+            if truncated or steps == left:
+                return total, steps
+            if terminated:
+                return total, 0
+    return total, 0
 
 
 server: Server

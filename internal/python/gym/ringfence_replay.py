@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import gc
+import math
 import resource
 import struct
 import sys
@@ -16,12 +17,19 @@ import numpy as np
 import ringfence_chance as chance
 import ringfence_spaces as spaces
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
-from ringfence_wire import Header, Numbers, alive, numbers, orders, rows
+from ringfence_wire import Header, Numbers, Stop, alive, numbers, orders, rows
 
 # A trail is a state's history: the seed of its reset, then every action since.
 SEED = struct.Struct("Q")
 # Enough live copies for a worker's share of the rollouts that run side by side.
 MAX_COPIES, MAX_RESIDENT = 320, 1 << 30
+
+
+def stochastic(evidence: str) -> Stop:
+    return Stop(
+        f"{orders['name']}: the simulator is stochastic: {evidence}. A model is compared with it transition by "
+        f"transition, so it must be deterministic after reset; turn its noise off with a knob, if it has one"
+    )
 
 
 def typed(text: str) -> object:
@@ -60,10 +68,9 @@ class Copy:
         chance.reseed(chance.watched, 0)
         arguments: dict[str, Any] = {name: typed(text) for name, text in recipe["kwargs"].items()}
         env = gym.make(recipe["id"], **{"disable_env_checker": True, **arguments})
-        self.limit = min(
-            (int(vars(x)["_max_episode_steps"]) for x in layers(env) if isinstance(x, TimeLimit)), default=0
-        )
+        self.limit = math.inf  # of the outermost wrappers, which the caller of step must keep to
         while type(env) in (TimeLimit, OrderEnforcing, PassiveEnvChecker):  # they change no transition
+            self.limit = min(self.limit, vars(env).get("_max_episode_steps", math.inf))
             env = vars(env)["env"]
         self.env, self.layers = env, layers(env)
         self.state_layout = spaces.layout(env.observation_space, "observation")
@@ -78,7 +85,6 @@ class Copy:
                 layer.action_space.dtype = np.dtype(np.float64)
         self.build = spaces.action_builder(env.action_space)
         self.inner = chance.generators(contents(env))
-        self.truncated = False
         self.observation: object = None
 
     def generators(self) -> list[Any]:
@@ -92,8 +98,8 @@ class Copy:
         return numbers(self.observation, self.size, "the observation")
 
     def step(self, action: Numbers) -> Numbers:
-        """Return the observation, the reward, and 1 for termination."""
-        seen, reward, terminated, self.truncated, _ = self.env.step(self.build(action))
+        """Return the observation, the reward, and 1 or 0 for each of terminated and truncated."""
+        seen, reward, terminated, truncated, _ = self.env.step(self.build(action))
         self.observation = seen
         if type(seen) is np.ndarray and seen.shape == (self.size,):
             seen = seen.tolist()
@@ -101,7 +107,7 @@ class Copy:
             seen = numbers(seen, self.size, "the observation")
         if not isinstance(reward, (float, int)):
             (reward,) = numbers(reward, 1, "the reward")
-        return (*seen, float(reward), 1.0 if terminated else 0.0)
+        return (*seen, float(reward), 1.0 if terminated else 0.0, 1.0 if truncated else 0.0)
 
     def replay(self, trail: bytes, noise: int = 0) -> Copy:
         """Follow a trail. With noise, whatever is drawn after the reset comes from that other seed."""
@@ -110,7 +116,9 @@ class Copy:
             chance.reseed(self.generators(), noise)
         step, build = self.env.step, self.build
         for action in alive(rows(trail[SEED.size :], len(self.ranges))):
-            step(build(action))
+            _, _, terminated, truncated, _ = step(build(action))
+            if terminated or truncated:
+                raise stochastic("the same seed and actions ended an episode sooner than before")
         return self
 
 

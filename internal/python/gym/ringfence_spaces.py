@@ -57,8 +57,8 @@ def is_continuous(space: object) -> bool:
 def action_builder(space: Space[object]) -> Callable[[Numbers], object]:
     """Return the function that makes an element of the space from its components."""
     if isinstance(space, spaces.Discrete):
-        return lambda a: int(a[0])
+        return lambda a: np.int64(a[0])
     if isinstance(space, spaces.Tuple):
-        return lambda a: tuple(map(int, a))
+        return lambda a: tuple(map(np.int64, a))
     dtype, shape = space.dtype, space.shape or ()
     return (lambda a: np.array(a, dtype)) if len(shape) == 1 else (lambda a: np.array(a, dtype).reshape(shape))

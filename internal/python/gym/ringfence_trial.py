@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import random
 import struct
 import sys
@@ -9,10 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 import ringfence_chance as chance
-from ringfence_replay import SEED, Copy
+from gymnasium.wrappers import TimeLimit
+from ringfence_replay import SEED, Copy, stochastic
 from ringfence_snapshot import Snapshots, Unfaithful
 from ringfence_spaces import is_continuous
-from ringfence_wire import FLOAT32, INTEGER, Header, Numbers, Stop, alive, nominal_cost, orders
+from ringfence_wire import FLOAT32, INTEGER, Header, Numbers, alive, nominal_cost
 
 ROLLOUTS, STEPS = 4, 48
 DEFAULT_HORIZON, LONGEST_SEARCHED = 200, 1000
@@ -29,13 +31,6 @@ class Rollout(NamedTuple):
 
 def bits(values: Numbers) -> bytes:
     return struct.pack(f"{len(values)}d", *values)
-
-
-def stochastic(evidence: str) -> Stop:
-    return Stop(
-        f"{orders['name']}: the simulator is stochastic: {evidence}. A model is compared with it transition by "
-        f"transition, so it must be deterministic after reset; turn its noise off with a knob, if it has one"
-    )
 
 
 def draw_actions(copy: Copy, seed: int, count: int) -> list[Numbers]:
@@ -56,7 +51,7 @@ def follow(copy: Copy, actions: list[Numbers]) -> list[bytes]:
     for action in alive(actions):
         outcome = copy.step(action)
         outcomes.append(bits(outcome))
-        if outcome[-1] or copy.truncated:
+        if any(outcome[-2:]):
             break
     return outcomes
 
@@ -64,7 +59,7 @@ def follow(copy: Copy, actions: list[Numbers]) -> list[bytes]:
 def record(copy: Copy) -> list[Rollout]:
     rollouts = []
     for seed in range(ROLLOUTS):
-        start, actions = bits(copy.reset(seed)), draw_actions(copy, seed, min(STEPS, copy.limit or STEPS))
+        start, actions = bits(copy.reset(seed)), draw_actions(copy, seed, int(min(STEPS, copy.limit)))
         outcomes = follow(copy, actions)
         rollouts.append(Rollout(seed, start, actions[: len(outcomes)], outcomes))
     return rollouts
@@ -121,13 +116,39 @@ def check_snapshots(recipe: Header, rollouts: list[Rollout]) -> list[str]:
     return moving
 
 
-def horizon(copy: Copy) -> tuple[int, str]:
-    if copy.limit:
-        return copy.limit, "the time limit"
-    steps = len(follow(copy.replay(SEED.pack(0)), draw_actions(copy, 0, LONGEST_SEARCHED)))
-    if copy.truncated:
-        return steps, "where it truncated an episode"
-    return DEFAULT_HORIZON, "a default, as there is no time limit; the knob max_episode_steps sets one"
+def time_limit(copy: Copy, rollouts: list[Rollout]) -> float:
+    """Return the most steps that the TimeLimit wrappers allow. One under an action repeat counts faster than we do."""
+    limit = copy.limit
+    longest = max(rollouts, key=lambda rollout: len(rollout.actions))
+    for clock in (vars(layer) for layer in copy.layers if isinstance(layer, TimeLimit)):
+        copy.reset(longest.seed)
+        counts = [clock["_elapsed_steps"]]
+        for action in longest.actions[:-1] or longest.actions:  # an episode's last step may be a partial one
+            copy.step(action)
+            counts.append(clock["_elapsed_steps"])
+        if (pace := min(np.diff(counts))) > 0:
+            limit = min(limit, math.ceil(clock["_max_episode_steps"] / pace))
+    return limit
+
+
+def horizon(copy: Copy, rollouts: list[Rollout]) -> tuple[int, bool, str]:
+    """Return the steps in an episode, whether the environment ends with them, and how that is known."""
+    if (limit := time_limit(copy, rollouts)) < math.inf:
+        return int(limit), True, "the time limit"
+    longest, truncations = 0, []
+    for seed in range(2 * ROLLOUTS):
+        copy.reset(seed)
+        outcomes = follow(copy, draw_actions(copy, seed, LONGEST_SEARCHED))
+        longest = max(longest, len(outcomes))
+        if outcomes[-1].endswith(bits([1])):
+            truncations.append(len(outcomes))
+        elif longest == LONGEST_SEARCHED:
+            break
+        # Leaving the bounds also truncates, but not at one step time after time.
+        if truncations.count(longest) == ROLLOUTS - 1:
+            return longest, True, "where it truncated the trial episodes"
+    steps = max([DEFAULT_HORIZON, *truncations])
+    return steps, False, "a default, as there is no time limit; the knob max_episode_steps sets one"
 
 
 def first_copy(recipe: Header) -> tuple[Copy, list[Rollout]]:
@@ -151,7 +172,7 @@ def examine(recipe: Header) -> Header:
     narrow_observation = getattr(copy.observation, "dtype", None) in (np.float32, np.float16)
     if narrow_observation or rounds_actions(copy, rollouts):
         state = {**state, "Kinds": [kind if kind == INTEGER else FLOAT32 for kind in state["Kinds"]]}
-    steps, reason = horizon(copy)
+    steps, truncates, reason = horizon(copy, rollouts)
     copy.reset(0)
     floors = [floor for library, floor in FLOORS.items() if library in sys.modules]
     before = chance.mark(copy.generators())
@@ -175,5 +196,6 @@ def examine(recipe: Header) -> Header:
         "actions": [{"low": low, "high": high} for low, high in copy.ranges],
         "horizon": steps,
         "horizon_reason": reason,
+        "truncates": truncates,
         "cost": cost,
     }

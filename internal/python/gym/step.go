@@ -20,7 +20,30 @@ const (
 // maxLanes bounds the snapshots and trails in one message.
 const maxLanes = 128
 
-var errNoHandle = errors.New("a simulator can only step from a state that it has been in")
+var (
+	errNoHandle = errors.New("a simulator can only step from a state that it has been in")
+	errEnded    = errors.New("a simulator cannot step on from the end of an episode")
+)
+
+// resumable returns the handle of a state that can be stepped from.
+func resumable(state any) (*handle, error) {
+	h, ok := state.(*handle)
+	switch {
+	case !ok:
+		return nil, errNoHandle
+	case h.ended:
+		return nil, errEnded
+	}
+	return h, nil
+}
+
+// stepsLeft returns how many steps the time limit allows after a trail.
+func (w *World) stepsLeft(t *trail) int {
+	if !w.found.Truncates {
+		return math.MaxInt
+	}
+	return w.found.Horizon - t.steps
+}
 
 // A reply to a reset or a step has a snapshot per lane, and then a record of fixed size per lane.
 type reply struct {
@@ -87,7 +110,7 @@ func (w *World) Reset(ctx context.Context, seeds []uint64) ([]sim.State, error) 
 			for j := range x {
 				x[j] = worker.Float(records, i*size+j)
 			}
-			states[from+i] = sim.State{X: x, Handle: &handle{begin(seeds[from+i]), snapshot}}
+			states[from+i] = sim.State{X: x, Handle: &handle{trail: begin(seeds[from+i]), snapshot: snapshot}}
 		}
 		return nil
 	})
@@ -97,10 +120,9 @@ func (w *World) Reset(ctx context.Context, seeds []uint64) ([]sim.State, error) 
 func (w *World) Step(ctx context.Context, b *sim.Batch) error {
 	var lanes []int
 	for lane := range b.N {
-		if _, ok := b.Handle[lane].(*handle); ok {
+		b.NextHandle[lane], b.Truncated[lane] = nil, false
+		if _, b.Fault[lane] = resumable(b.Handle[lane]); b.Fault[lane] == nil {
 			lanes = append(lanes, lane)
-		} else {
-			b.Fault[lane], b.NextHandle[lane] = errNoHandle, nil
 		}
 	}
 	if w.replay.Load() == nil {
@@ -123,7 +145,7 @@ func (w *World) Step(ctx context.Context, b *sim.Batch) error {
 }
 
 func (w *World) step(ctx context.Context, p *worker.Process, b *sim.Batch, all []int) error {
-	size := worker.OutcomeSize(len(b.State))
+	size := worker.OutcomeSize(len(b.State)) + 8 // and 1 for truncation
 	for lanes := range slices.Chunk(all, maxLanes) {
 		from, to := make([]*handle, len(lanes)), make([]*trail, len(lanes))
 		for i, lane := range lanes {
@@ -142,8 +164,9 @@ func (w *World) step(ctx context.Context, p *worker.Process, b *sim.Batch, all [
 			if !worker.SetOutcome(b, lane, outcomes[i*size:], r.Faults) {
 				return p.Garbled()
 			}
-			if b.NextHandle[lane] = nil; b.Fault[lane] == nil {
-				b.NextHandle[lane] = &handle{to[i], snapshots[i]}
+			if b.Fault[lane] == nil {
+				b.Truncated[lane] = worker.Float(outcomes[i*size:], len(b.State)+2) == 1 || w.stepsLeft(to[i]) == 0
+				b.NextHandle[lane] = &handle{to[i], snapshots[i], b.Ended(lane)}
 			}
 		}
 	}
@@ -164,10 +187,10 @@ func stepRequest(from []*handle, to []*trail, replay bool) (map[string]any, []by
 	return map[string]any{"op": "step", "sizes": sizes, "checks": checks}, append(body, actions...)
 }
 
-// Score implements [sim.Scorer]. Candidates run on past the time limit.
+// Score implements [sim.Scorer].
 func (w *World) Score(ctx context.Context, from sim.State, plans *sim.Plans, scores []float64) error {
-	h, ok := from.Handle.(*handle)
-	if !ok {
+	h, fault := resumable(from.Handle)
+	if fault != nil {
 		for i := range plans.N {
 			scores[i] = math.NaN()
 		}
@@ -176,7 +199,10 @@ func (w *World) Score(ctx context.Context, from sim.State, plans *sim.Plans, sco
 	return w.pool.Score(ctx, plans, w.StepCost(), scores, func(ctx context.Context, p *worker.Process, _ int, candidates []byte) ([]byte, error) {
 		r, err := w.ask(ctx, p, func(replay bool) (map[string]any, []byte) {
 			snapshot, trail := h.parts(replay, false)
-			header := map[string]any{"op": "score", "sizes": []int{len(snapshot), len(trail)}, "blocks": plans.Blocks, "hold": plans.Hold}
+			header := map[string]any{
+				"op": "score", "sizes": []int{len(snapshot), len(trail)},
+				"blocks": plans.Blocks, "hold": plans.Hold, "left": w.stepsLeft(h.trail),
+			}
 			return header, slices.Concat(snapshot, trail, candidates)
 		})
 		return r.body, err

@@ -12,7 +12,8 @@ import (
 func Grain(cost time.Duration) int { return int(max(1, 500*time.Microsecond/cost)) }
 
 // Score has each distinct candidate scored once, by an ask that sends some of them to a worker,
-// one after another in a body, and returns a body with their scores.
+// one after another in a body, and returns a body with their scores. A world follows those with the
+// number of steps after which it truncated each, or 0.
 func (p *Pool) Score(ctx context.Context, plans *sim.Plans, cost time.Duration, scores []float64,
 	ask func(ctx context.Context, p *Process, n int, candidates []byte) ([]byte, error)) error {
 	if plans.N == 0 || plans.Steps() == 0 {
@@ -30,17 +31,24 @@ func (p *Pool) Score(ctx context.Context, plans *sim.Plans, cost time.Duration, 
 		}
 		place[i] = k
 	}
-	results := make([]float64, len(seen))
+	results, truncated := make([]float64, len(seen)), make([]int, len(seen))
 	err := p.Spread(ctx, len(seen), max(1, Grain(cost)/plans.Steps()), func(ctx context.Context, process *Process, from, to int) error {
 		body, err := ask(ctx, process, to-from, distinct[from*size:to*size])
 		if err != nil {
 			return err
 		}
-		if len(body) != 8*(to-from) {
+		scores, steps := body, []byte(nil)
+		if len(body) == 16*(to-from) {
+			scores, steps = body[:len(body)/2], body[len(body)/2:]
+		}
+		if len(scores) != 8*(to-from) {
 			return process.Garbled()
 		}
+		for i := range len(steps) / 8 {
+			truncated[from+i] = int(Float(steps, i))
+		}
 		for k := from; k < to; k++ {
-			if results[k] = Float(body, k-from); math.IsInf(results[k], 0) {
+			if results[k] = Float(scores, k-from); math.IsInf(results[k], 0) {
 				results[k] = math.NaN()
 			}
 		}
@@ -48,6 +56,9 @@ func (p *Pool) Score(ctx context.Context, plans *sim.Plans, cost time.Duration, 
 	})
 	for i, k := range place {
 		scores[i] = results[k]
+		if truncated[k] > 0 && plans.Truncated != nil {
+			plans.Truncated[i] = truncated[k]
+		}
 	}
 	return err
 }

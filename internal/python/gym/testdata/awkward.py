@@ -34,6 +34,7 @@ class Plain(gym.Env, EzPickle):
 
     def step(self, action):
         assert self.action_space.contains(action)
+        assert self.t < 70, "stepped past its end"
         print("noise")
         self.store(0.9 * self.load() + action[0])
         self.x += self.load() + self.noise()
@@ -128,3 +129,5 @@ class Spaces(gym.Env):
 for kind in (Plain, Lossy, View, Global, LateTable, Big, Narrow, Silent, LateNoise, LateEntropy, Spaces):
     gym.register(f"{kind.__name__}-v0", kind)
 gym.register("Wrapped-v0", lambda: gym.wrappers.FrameStackObservation(gym.wrappers.TimeLimit(Plain(), 64), 3))
+gym.register("Limited-v0", Plain, max_episode_steps=9)
+gym.register("Repeated-v0", lambda: gym.wrappers.MaxAndSkipObservation(gym.wrappers.TimeLimit(Plain(), 62), 4))
