@@ -33,7 +33,7 @@ type AuditOptions struct {
 	Rollouts  int           // in the gate; see [GateOptions]
 	Budget    int           // of the search; see [ReachOptions]
 	Episodes  int           // the most for each planner; by default 1,024, or fewer for slow dynamics
-	Planners  []string      // by default all three
+	Planners  []string      // their names; by default all three
 	MaxCost   *float64      // by default, [DefaultMaxCost]
 	Tolerance sim.Tolerance // by default, [sim.DefaultTolerance]
 }
@@ -76,7 +76,7 @@ type AuditResult struct {
 // A PlannerResult is one planner's play, and where its cost stands against the limit.
 type PlannerResult struct {
 	*PlayResult
-	verdict.Finding
+	results.Finding
 }
 
 // An Error is the most telling error that an audit met.
@@ -125,7 +125,11 @@ func newAuditor(w *World, m *Model, o AuditOptions) (*auditor, error) {
 	a := &auditor{world: w, model: m, options: o, reacher: reacher, result: r}
 	names := plan.Names
 	if len(o.Planners) > 0 {
-		names = slices.Compact(slices.Clone(o.Planners))
+		names = nil
+		for _, name := range o.Planners {
+			names = append(names, results.PlannerName(name))
+		}
+		names = slices.Compact(names)
 	}
 	most := verdict.MostEpisodes
 	for _, name := range names {
@@ -178,7 +182,7 @@ func (a *auditor) play(ctx context.Context) error {
 		// Every planner then plays alike in both, so one is played only for the record.
 		a.trials = a.trials[:1]
 	}
-	findings, err := verdict.Run(len(a.trials), a.looks, a.result.MaxCost, func(i, n int) ([]play.Episode, error) {
+	findings, err := verdict.Run(len(a.trials), a.looks, a.result.MaxCost, func(i, n int) ([]results.Episode, error) {
 		err := a.trials[i].Extend(ctx, n)
 		return a.trials[i].Episodes, err
 	}, func() (bool, error) {
@@ -252,7 +256,7 @@ func (a *auditor) verdict() Verdict {
 	switch {
 	case a.crash() != nil:
 		return Crashes
-	case standing == verdict.Over:
+	case standing == results.Over:
 		return Costly
 	case reach.Status == Unreachable && reach.Beyond != nil:
 		return Gauge
@@ -260,7 +264,7 @@ func (a *auditor) verdict() Verdict {
 		return Exact
 	case reach.Status == Unknown && a.result.Gate.Passed:
 		return Unrefuted
-	case standing == verdict.Under:
+	case standing == results.Under:
 		return Tolerable
 	}
 	return Inconclusive

@@ -90,7 +90,7 @@ func TestMemorisedCoordinatesAreFlagged(t *testing.T) {
 func TestTheFilledDiscPlaysBitForBitLikeTheTruth(t *testing.T) {
 	w, m := openPair(t, "ring", "examples/filled_ring.py")
 	for _, planner := range []string{"shooting", "cem", "mppi"} {
-		r := must(ringfence.Play(t.Context(), w, m, ringfence.PlayOptions{Planner: planner, Episodes: 4}))(t)
+		r := must(ringfence.Play(t.Context(), w, m, ringfence.PlayOptions{Planner: results.PlannerName(planner), Episodes: 4}))(t)
 		if r.Returns.Truth != r.Returns.Model || r.Cost.Value != 0 || r.Contacts != 0 {
 			t.Errorf("%s: %+v", planner, r.Returns)
 		}

@@ -3,6 +3,8 @@ package ringfence
 import (
 	"time"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -46,7 +48,7 @@ func (b budget) searchSteps() int { return min(maxDefaultSearch, b.steps(searchT
 // planner returns the planner at the largest size that lets the default episodes fit into a
 // share of the time for play. It first decides less often, and then tries fewer candidates.
 // Only where even a few episodes would not fit does it play a whole block between decisions.
-func (b budget) planner(name string, shares int) plan.Config {
+func (b budget) planner(name results.PlannerName, shares int) results.PlannerSize {
 	c := plan.Default(name)
 	for b.episodes(c, shares) < DefaultEpisodes && c.Commit < c.Hold/2 {
 		c.Commit++
@@ -61,12 +63,11 @@ func (b budget) planner(name string, shares int) plan.Config {
 }
 
 // episodeTime counts both arms' candidates, and the comparison of the plan that each chooses.
-func (b budget) episodeTime(c plan.Config) float64 {
-	decisions := (b.horizon + c.Commit - 1) / c.Commit
-	return float64(decisions*c.Blocks*c.Hold) * float64(time.Duration(c.Candidates)*b.imagined+2*b.compared)
+func (b budget) episodeTime(c results.PlannerSize) float64 {
+	return float64(c.Decisions(b.horizon)*c.Depth()) * float64(time.Duration(c.Candidates)*b.imagined+2*b.compared)
 }
 
 // episodes returns how many episodes of this planner fit into a share of the time for play.
-func (b budget) episodes(c plan.Config, shares int) int {
+func (b budget) episodes(c results.PlannerSize, shares int) int {
 	return max(2, int(float64(playTime)/float64(shares)/b.episodeTime(c)))
 }

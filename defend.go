@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence/internal/engine/random"
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/mend/defense"
@@ -70,7 +72,7 @@ func (o DefenseOptions) config(spec sim.Spec, m *Model, tolerance sim.Tolerance)
 
 // PlannerOptions describe a defended planner.
 type PlannerOptions struct {
-	Planner   string // "shooting" (the default), "cem" or "mppi"
+	Planner   results.PlannerName // "shooting" (the default), "cem" or "mppi"
 	Seed      uint64
 	Defense   DefenseOptions
 	Tolerance sim.Tolerance // within which a prediction counts as right; by default, [sim.DefaultTolerance]
@@ -96,9 +98,9 @@ type Transition struct {
 // NewPlanner returns a defended planner. It never sees a world: of spec it needs the Actions, and
 // the size of a state, from State or Start.
 func NewPlanner(spec sim.Spec, m *Model, o PlannerOptions) (*Planner, error) {
-	size := plan.Default(cmp.Or(o.Planner, plan.Shooting))
+	size := plan.Default(cmp.Or(o.Planner, results.Shooting))
 	c, err := o.Defense.config(spec, m, o.Tolerance)
-	if err := errors.Join(err, size.Check()); err != nil {
+	if err := errors.Join(err, plan.Check(size.Name)); err != nil {
 		return nil, err
 	}
 	c.Planner = size.Name

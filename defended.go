@@ -90,7 +90,7 @@ func playDefended(ctx context.Context, w *World, m *Model, trial *play.Trial, ep
 	}
 	r := playResult(w, m, trial)
 	d.UndefendedCost, d.UndefendedReturn = r.Cost, r.Returns.Model
-	r.Result, r.Defense = play.Summarise(trial.Planner, play.Defended(trial.Episodes, d.Curve)), d
+	r.Play, r.Defense = play.Summarise(trial.Planner, play.Defended(trial.Episodes, d.Curve)), d
 	d.Cost = r.Cost
 	d.summarise()
 	return r, nil

@@ -26,7 +26,7 @@ func TestGymnasiumLogs(t *testing.T) {
 				testenv.Python(t, "numpy")
 			}
 			for _, s := range samples {
-				r, err := GateLog(t.Context(), filepath.Join(dir, "models", s.File), filepath.Join(dir, "logs", s.Log), LogOptions{Load: LoadOptions{Engine: engine}})
+				r, err := GateLog(t.Context(), filepath.Join(dir, "models", s.File), filepath.Join(dir, "logs", s.Log), LogOptions{Load: LoadOptions{Engine: Engine(engine)}})
 				if err != nil {
 					t.Error(err)
 				} else if r.Transitions != s.Transitions || r.Failures != s.Failures {

@@ -5,20 +5,31 @@ import (
 	"io"
 	"time"
 
-	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/internal/engine/load"
 	"github.com/ringfence/ringfence/internal/python/cpython"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
 // Source is a file's text, with the name that messages call it by.
-type Source = source.File
+type Source = results.Source
+
+// An Engine runs a model or a world.
+type Engine string
+
+// The engines.
+const (
+	Native   Engine = "native"   // compiled, to machine code
+	Portable Engine = "portable" // compiled, and evaluated in Go with the same bits
+	CPython  Engine = "cpython"
+	Go       Engine = "go" // dynamics written in Go
+)
 
 // LoadOptions say how Python is run.
 type LoadOptions struct {
-	// Engine forces "native", "portable" or "cpython" on a model. By default it is compiled if it
-	// can be, and otherwise runs confined in CPython.
-	Engine  string
+	// Engine forces an engine on a model. By default it is compiled if it can be, and otherwise
+	// runs confined in CPython.
+	Engine  Engine
 	Python  string        // the interpreter; by default, that of the active environment
 	Trust   bool          // run models in CPython without confinement
 	Timeout time.Duration // how long CPython may take to answer
@@ -27,7 +38,7 @@ type LoadOptions struct {
 
 func (o LoadOptions) internal() load.Options {
 	return load.Options{
-		Engine: o.Engine,
+		Engine: string(o.Engine),
 		Python: cpython.Options{Python: o.Python, Trust: o.Trust, Timeout: o.Timeout, Memory: o.Memory},
 	}
 }
@@ -36,7 +47,7 @@ func (o LoadOptions) internal() load.Options {
 type Model struct {
 	Name   string
 	Source Source // empty for dynamics written in Go, and for a simulator
-	Engine string // "native", "portable", "cpython" or "go"
+	Engine Engine
 	// Note names the line that kept it off the fast path, or says how a simulator is restored.
 	Note string
 	Sim  sim.Model
@@ -47,7 +58,7 @@ type Model struct {
 
 // NewModel wraps dynamics written in Go.
 func NewModel(name string, dynamics sim.Model) *Model {
-	return &Model{Name: name, Engine: "go", Sim: dynamics}
+	return &Model{Name: name, Engine: Go, Sim: dynamics}
 }
 
 // Close ends any CPython processes that the model started.
@@ -59,7 +70,7 @@ func (m *Model) Close() error {
 }
 
 func loadedModel(name string, s load.Script, l load.Loaded) *Model {
-	return &Model{Name: name, Source: s.File, Engine: l.Engine, Note: l.Note, Sim: l.Model, dir: s.Dir, owned: true}
+	return &Model{Name: name, Source: s.File, Engine: Engine(l.Engine), Note: l.Note, Sim: l.Model, dir: s.Dir, owned: true}
 }
 
 func openScript(ctx context.Context, name string, s load.Script, sig sim.Signature, o load.Options) (*Model, error) {
@@ -74,7 +85,7 @@ func openScript(ctx context.Context, name string, s load.Script, sig sim.Signatu
 type Subject struct {
 	Model      string `json:"model"`
 	World      string `json:"world"`
-	Engine     string `json:"engine"`
+	Engine     Engine `json:"engine"`
 	EngineNote string `json:"engine_note,omitempty"` // see [Model.Note]
 	WorldNote  string `json:"world_note,omitempty"`
 }

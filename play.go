@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/measure/play"
 	"github.com/ringfence/ringfence/sim"
@@ -12,11 +14,11 @@ import (
 
 // PlayOptions describe paired play.
 type PlayOptions struct {
-	Seed      uint64        // episode i uses Seed + 1000·i
-	Episodes  int           // by default 16, or fewer for slow dynamics
-	Planner   string        // "shooting" (the default), "cem" or "mppi"
-	NoAxial   bool          // shooting leaves out its constant pushes along one axis
-	Tolerance sim.Tolerance // for counting contacts; by default, [sim.DefaultTolerance]
+	Seed      uint64              // episode i uses Seed + 1000·i
+	Episodes  int                 // by default 16, or fewer for slow dynamics
+	Planner   results.PlannerName // by default, shooting
+	NoAxial   bool                // shooting leaves out its constant pushes along one axis
+	Tolerance sim.Tolerance       // for counting contacts; by default, [sim.DefaultTolerance]
 
 	// Defense, if set, defends the model's planner.
 	Defense *DefenseOptions
@@ -27,7 +29,7 @@ type PlayOptions struct {
 // returns and contacts are the defended planner's, and the crashes are those met without it.
 type PlayResult struct {
 	Subject
-	play.Result
+	results.Play
 	Seed    uint64         `json:"seed"`
 	Defense *DefenseResult `json:"defense,omitempty"`
 }
@@ -52,14 +54,14 @@ func Play(ctx context.Context, w *World, m *Model, o PlayOptions) (*PlayResult, 
 // newTrial prepares play that gets one of so many shares of the budget, and sizes its first episodes.
 func newTrial(w *World, m *Model, o PlayOptions, shares int) (*play.Trial, int, error) {
 	b := newBudget(w, m)
-	planner := b.planner(cmp.Or(o.Planner, plan.Shooting), shares)
+	planner := b.planner(cmp.Or(o.Planner, results.Shooting), shares)
 	planner.NoAxial = o.NoAxial
 	episodes, err1 := orDefault("episodes", o.Episodes, min(DefaultEpisodes, b.episodes(planner, shares)), MaxEpisodes)
 	tolerance, err2 := w.tolerance(o.Tolerance)
 	trial := &play.Trial{World: w.Truth(), Model: m.Sim, Planner: planner, Seed: o.Seed, Tolerance: tolerance}
-	return trial, episodes, errors.Join(err1, err2, planner.Check(), checkSeed(o.Seed))
+	return trial, episodes, errors.Join(err1, err2, plan.Check(planner.Name), checkSeed(o.Seed))
 }
 
 func playResult(w *World, m *Model, t *play.Trial) *PlayResult {
-	return &PlayResult{Subject: subject(w, m), Result: play.Summarise(t.Planner, t.Episodes), Seed: t.Seed}
+	return &PlayResult{Subject: subject(w, m), Play: play.Summarise(t.Planner, t.Episodes), Seed: t.Seed}
 }

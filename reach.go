@@ -12,12 +12,15 @@ import (
 	"github.com/ringfence/ringfence/sim"
 )
 
-// The answers of [Reach]. Unknown is also an answer to whether a region is enclosed.
+// A Status is an answer of [Reach].
+type Status string
+
+// The statuses.
 const (
-	Unreachable = "unreachable" // proved: no error is within reach
-	Reached     = "reached"     // there is a witness
-	Unknown     = "unknown"     // neither was found
-	Proved      = "proved"
+	Unreachable Status = "unreachable" // proved: no error is within reach
+	Reached     Status = "reached"     // there is a witness
+	Proved      Status = "proved"      // that a region is enclosed
+	Unknown     Status = "unknown"     // neither a proof nor a witness was found
 )
 
 // ReachOptions describe the search for a proof or a witness.
@@ -30,7 +33,7 @@ type ReachOptions struct {
 // A ReachResult says whether anything can get to a place where the model is wrong.
 type ReachResult struct {
 	Subject
-	Status string `json:"status"`
+	Status Status `json:"status"`
 	// Steps is how far "reachable" goes: the horizon, plus the planners' lookahead.
 	Steps   int      `json:"steps"`
 	Witness *Witness `json:"witness,omitempty"` // when Reached
@@ -38,7 +41,7 @@ type ReachResult struct {
 
 	// Enclosed is Proved when the world's own guards seal off a region in which it would otherwise
 	// move freely, so that no test can ever query it. It is about the world alone.
-	Enclosed  string `json:"enclosed"`
+	Enclosed  Status `json:"enclosed"`
 	Enclosure string `json:"enclosure,omitempty"`
 
 	Tried  []string      `json:"tried,omitempty"` // when Unknown

@@ -5,8 +5,9 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence/internal/engine/load"
-	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/mend/repair"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -57,13 +58,13 @@ func Repair(ctx context.Context, w *World, m *Model, o RepairOptions) (*RepairRe
 		return version.Sim, func() { _ = version.Close() }, nil // it has given all its answers
 	}
 	trials := 4000
-	if m.Engine == load.CPython {
+	if m.Engine == CPython {
 		trials = 400 // each starts a process
 	}
 	result, err := repair.Run(ctx, repair.Problem{
 		World: w.Truth(), Source: m.Source, Open: open, Tolerance: tolerance, Seed: o.Seed,
 		Rollouts: rollouts, SearchSteps: min(repairSearch, b.steps(searchTime)/repairShares),
-		Planner: b.planner(plan.Shooting, repairShares), Episodes: repairEpisodes, Trials: trials,
+		Planner: b.planner(results.Shooting, repairShares), Episodes: repairEpisodes, Trials: trials,
 	})
 	if err != nil {
 		return nil, err

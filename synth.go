@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/measure/plan"
@@ -243,7 +245,7 @@ func (r *SynthResult) judge(ctx context.Context, w *World, o SynthOptions) error
 	audit := AuditOptions{Seed: o.heldOutSeed(), Rollouts: o.HeldOutRollouts, Tolerance: o.Tolerance}
 	if r.Stopped != "clean" { // it is rejected whatever its cost, which is not worth a long wait
 		b := newBudget(w, m)
-		audit.Episodes = min(DefaultEpisodes, b.episodes(b.planner(plan.Shooting, len(plan.Names)), len(plan.Names)))
+		audit.Episodes = min(DefaultEpisodes, b.episodes(b.planner(results.Shooting, len(plan.Names)), len(plan.Names)))
 	}
 	if r.Audit, err = Audit(ctx, w, m, audit); err != nil {
 		return err

@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/base/phrase"
+	"github.com/ringfence/ringfence/internal/measure/plan"
 )
 
 func (p *page) audit(r *ringfence.AuditResult, unmet string) {
@@ -60,7 +61,7 @@ func (p *page) planners(r *ringfence.AuditResult) {
 		p.line("%s\t%s\t%.2f\t%.2f\t%.2f\t%d\t%d\t%s", q.Planner, cost(q.Cost), q.Returns.Truth, q.Returns.Model, q.Returns.Random, q.Episodes, q.Contacts, r.Standing(q))
 	}
 	for _, q := range r.Planners {
-		if q.Size.IsReduced() {
+		if plan.IsReduced(q.Size) {
 			p.line("reduced to fit the time: %s", q.Size)
 		}
 	}

@@ -43,7 +43,7 @@ type target struct {
 func addTarget(cmd *cobra.Command) *target {
 	t, flags := &target{}, cmd.Flags()
 	flags.StringVarP(&t.world, "world", "w", "", "the truth: a built-in, a file or gym:ID, then optionally :knob=value,...")
-	flags.StringVar(&t.load.Engine, "engine", "", "force native, portable or cpython (default: the fastest that fits)")
+	flags.StringVar((*string)(&t.load.Engine), "engine", "", "force native, portable or cpython (default: the fastest that fits)")
 	flags.StringVar(&t.load.Python, "python", "", "the interpreter for what does not compile (default: the active environment's)")
 	flags.BoolVar(&t.load.Trust, "trust", false, "run models in CPython without confinement")
 	flags.DurationVar(&t.load.Timeout, "timeout", 0, "how long CPython may take to answer, such as 30s")
@@ -55,8 +55,12 @@ func addTarget(cmd *cobra.Command) *target {
 const choicesKey = "choices"
 
 // suggest records a flag's only values, for shell completion and for checking campaigns.
-func suggest(cmd *cobra.Command, flag string, values []string) {
-	_ = cmd.Flags().SetAnnotation(flag, choicesKey, values) // it fails only for a flag that does not exist
+func suggest[Name ~string](cmd *cobra.Command, flag string, values []Name) {
+	var words []string
+	for _, value := range values {
+		words = append(words, string(value))
+	}
+	_ = cmd.Flags().SetAnnotation(flag, choicesKey, words) // it fails only for a flag that does not exist
 }
 
 func (t *target) loadOptions() ringfence.LoadOptions {

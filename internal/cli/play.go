@@ -3,6 +3,8 @@ package cli
 import (
 	"fmt"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/spf13/cobra"
 
 	"github.com/ringfence/ringfence"
@@ -22,7 +24,7 @@ func (in *invocation) playCommand() *cobra.Command {
 	addSeed(cmd, &o.Seed)
 	addTolerance(cmd, &o.Tolerance)
 	cmd.Flags().Var(&count{&o.Episodes, ringfence.MaxEpisodes}, "episodes", "paired episodes (default 16, fewer for slow dynamics)")
-	cmd.Flags().StringVar(&o.Planner, "planner", plan.Shooting, "shooting, cem or mppi")
+	cmd.Flags().StringVar((*string)(&o.Planner), "planner", string(results.Shooting), "shooting, cem or mppi")
 	cmd.Flags().BoolVar(&o.NoAxial, "no-axial", false, "leave out shooting's constant pushes along one axis")
 	suggest(cmd, "planner", plan.Names)
 	d := addDefense(cmd, &o)

@@ -2,24 +2,21 @@
 package source
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"io"
 	"os"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/ringfence/ringfence/results"
 )
 
 // MaxSize is the most bytes that a Python file, a spec or a campaign may have.
 const MaxSize = 1 << 20
 
 // A File is text with the name that messages call it by.
-type File struct {
-	Name string `json:"name"`
-	Text string `json:"text"`
-}
+type File = results.Source
 
 // Decode returns r as UTF-8, following and dropping a byte order mark.
 func Decode(r io.Reader) io.Reader {
@@ -41,10 +38,4 @@ func Read(path string) (File, error) {
 		return File{}, fmt.Errorf("%s: the file is larger than the limit of %d MiB", path, MaxSize>>20)
 	}
 	return File{Name: path, Text: string(text)}, nil
-}
-
-// Hash returns the SHA-256 of the text, in hexadecimal.
-func (f File) Hash() string {
-	sum := sha256.Sum256([]byte(f.Text))
-	return hex.EncodeToString(sum[:])
 }

@@ -9,12 +9,12 @@ import (
 )
 
 // Unknown returns the error for a name that is not one of those known, with the nearest that is.
-func Unknown(what, name string, known []string) error {
+func Unknown[Name ~string](what string, name Name, known []Name) error {
 	if len(known) == 0 {
 		return fmt.Errorf("unknown %s %q; there are none", what, name)
 	}
-	typed := strings.ToLower(name[:min(len(name), 64)])
-	distance := func(s string) int { return levenshtein.ComputeDistance(typed, strings.ToLower(s)) }
-	nearest := slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
+	typed := strings.ToLower(string(name[:min(len(name), 64)]))
+	distance := func(s Name) int { return levenshtein.ComputeDistance(typed, strings.ToLower(string(s))) }
+	nearest := slices.MinFunc(known, func(a, b Name) int { return distance(a) - distance(b) })
 	return fmt.Errorf("unknown %s %.64q; the nearest is %q", what, name, nearest)
 }

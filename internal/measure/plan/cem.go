@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence/internal/engine/random"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -25,7 +27,7 @@ type cem struct {
 	units           []float64 // the actions of the elite in one column
 }
 
-func newCEM(spec sim.Spec, c Config) *cem {
+func newCEM(spec sim.Spec, c results.PlannerSize) Planner {
 	n, steps := max(2, c.Candidates/rounds), c.Blocks*c.Hold
 	length := steps * spec.Action.Size()
 	return &cem{

@@ -5,6 +5,8 @@ import (
 	"math"
 	"sync"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence/internal/engine/lanes"
 	"github.com/ringfence/ringfence/internal/engine/random"
 	"github.com/ringfence/ringfence/internal/ir/graph"
@@ -27,7 +29,7 @@ type mppi struct {
 	played                    float64 // the share of a block that passes between decisions
 }
 
-func newMPPI(spec sim.Spec, c Config) *mppi {
+func newMPPI(spec sim.Spec, c results.PlannerSize) Planner {
 	size := spec.Action.Size()
 	return &mppi{
 		field: newField(c.Candidates, c.Blocks, c.Hold, size), axes: axes(spec),

@@ -5,65 +5,47 @@ package plan
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/internal/engine/random"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
-
-// The planners.
-const (
-	Shooting = "shooting"
-	CEM      = "cem"
-	MPPI     = "mppi"
-)
-
-// Names lists the planners.
-var Names = []string{Shooting, CEM, MPPI}
-
-// A Config describes a planner.
-type Config struct {
-	Name       string `json:"name"`
-	Candidates int    `json:"candidates"` // random ones per decision, over all rounds
-	Blocks     int    `json:"blocks"`     // a plan looks Blocks × Hold steps ahead
-	Hold       int    `json:"hold"`
-	Commit     int    `json:"commit"`             // steps played between decisions
-	NoAxial    bool   `json:"no_axial,omitempty"` // shooting leaves out the pushes along one axis
-}
 
 // Lookahead is the most steps that any default planner imagines.
 const Lookahead = 40
 
+// planners lists every planner, with its candidates at the paper's size.
+var planners = map[results.PlannerName]struct {
+	candidates int
+	make       func(sim.Spec, results.PlannerSize) Planner
+}{
+	results.Shooting: {200, newShooting},
+	results.CEM:      {64 * rounds, newCEM},
+	results.MPPI:     {200, newMPPI},
+}
+
+// Names lists the planners, in the order that an audit plays them.
+var Names = []results.PlannerName{results.Shooting, results.CEM, results.MPPI}
+
 // Default returns a planner at the paper's size.
-func Default(name string) Config {
-	c := Config{Name: name, Candidates: 200, Blocks: Lookahead / 10, Hold: 10, Commit: 1}
-	if name == CEM {
-		c.Candidates = 64 * rounds
-	}
-	return c
+func Default(name results.PlannerName) results.PlannerSize {
+	const hold = 10
+	return results.PlannerSize{Name: name, Candidates: planners[name].candidates, Blocks: Lookahead / hold, Hold: hold, Commit: 1}
 }
 
-func (c Config) String() string {
-	text := fmt.Sprintf("%s with %d random candidates of %d steps", c.Name, c.Candidates, c.Blocks*c.Hold)
-	if c.Commit > 1 {
-		text += fmt.Sprintf(", deciding every %d steps", c.Commit)
-	}
-	return text
+// IsReduced reports whether a planner is smaller than its default.
+func IsReduced(size results.PlannerSize) bool {
+	size.NoAxial = false
+	return size != Default(size.Name)
 }
 
-// IsReduced reports whether the planner is smaller than its default.
-func (c Config) IsReduced() bool {
-	c.NoAxial = false
-	return c != Default(c.Name)
-}
-
-// Check reports a config that names no planner.
-func (c Config) Check() error {
-	if !slices.Contains(Names, c.Name) {
-		return source.Unknown("planner", c.Name, Names)
+// Check reports a name that is no planner's.
+func Check(name results.PlannerName) error {
+	if !slices.Contains(Names, name) {
+		return source.Unknown("planner", name, Names)
 	}
 	return nil
 }
@@ -79,15 +61,9 @@ type Planner interface {
 	NewPlan() *sim.Plans
 }
 
-// New returns a planner for a world, from a config that has passed its Check.
-func New(spec sim.Spec, c Config) Planner {
-	switch c.Name {
-	case CEM:
-		return newCEM(spec, c)
-	case MPPI:
-		return newMPPI(spec, c)
-	}
-	return newShooting(spec, c)
+// New returns a planner for a world. Its name must have passed [Check].
+func New(spec sim.Spec, size results.PlannerSize) Planner {
+	return planners[size.Name].make(spec, size)
 }
 
 // A Judge marks candidates. It is the model as the planner sees it, defended or not.

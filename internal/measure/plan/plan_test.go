@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"testing"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence/internal/engine/random"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -61,7 +63,7 @@ func (j judgeFunc) allowed(p *sim.Plans) {
 	}
 }
 
-func (j judgeFunc) choose(name string) []float64 {
+func (j judgeFunc) choose(name results.PlannerName) []float64 {
 	planner, stream := New(j.spec, Default(name)), random.New(7)
 	chosen := planner.NewPlan()
 	for range 6 {
@@ -101,7 +103,7 @@ func TestACrashNeverWins(t *testing.T) {
 
 func TestTiesGoToTheFirstCandidate(t *testing.T) {
 	spec := specOf(sim.Float64, sim.Range{Low: -1, High: 1})
-	if got := (judgeFunc{t, spec, func([]float64) float64 { return 3 }}).choose(Shooting); got[0] != -1 {
+	if got := (judgeFunc{t, spec, func([]float64) float64 { return 3 }}).choose(results.Shooting); got[0] != -1 {
 		t.Errorf("chose %v", got)
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence/internal/base/work"
 	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/mend/defense"
@@ -70,12 +72,12 @@ func (t *Trial) learn(ctx context.Context, player *Player, d *defense.Defense, n
 
 // Defended pairs lessons with the undefended episodes of their seeds, and returns those episodes
 // with the defended planner's returns and contacts.
-func Defended(undefended []Episode, lessons []Lesson) []Episode {
+func Defended(undefended []results.Episode, lessons []Lesson) []results.Episode {
 	episodes := slices.Clone(undefended[:len(lessons)])
 	for i := range episodes {
 		e, l := &episodes[i], &lessons[i]
 		l.Undefended, l.Truth = e.Model, e.Truth
-		e.Model, e.Contacts, e.Imagined, e.contact, e.lead = l.Return, l.contacts, 0, l.first, l.lead
+		e.Model, e.Contacts, e.Imagined, e.FirstContact, e.Lead = l.Return, l.contacts, 0, l.first, l.lead
 	}
 	return episodes
 }

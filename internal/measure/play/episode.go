@@ -5,6 +5,8 @@ package play
 import (
 	"context"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence/internal/engine/random"
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
@@ -30,7 +32,7 @@ type Player struct {
 }
 
 // NewPlayer returns a player with this planner.
-func NewPlayer(w sim.World, c plan.Config) *Player {
+func NewPlayer(w sim.World, c results.PlannerSize) *Player {
 	return &Player{w, plan.New(w.Spec, c), c.Commit, make([]random.Stream, 1), w.NewBatch(1)}
 }
 

@@ -20,45 +20,21 @@ const Stride = 1000
 type Trial struct {
 	World     sim.World
 	Model     sim.Model
-	Planner   plan.Config
+	Planner   results.PlannerSize
 	Seed      uint64 // episode i uses Seed + Stride·i
 	Tolerance sim.Tolerance
 	// Imagine is the number of first episodes whose whole plans, and not only the steps that
 	// were played, are checked against the world.
 	Imagine int
 
-	Episodes []Episode
-}
-
-// An Episode holds the three returns of one seed, and the errors that it met.
-type Episode struct {
-	Seed uint64 `json:"seed"`
-	Returns
-	Contacts int `json:"contacts"` // steps that the model's planner played and the model got wrong
-	Imagined int `json:"imagined"` // its plans that pass through an error, where they were checked
-	Crashes  int `json:"crashes"`  // its candidates that crashed in the model and not in the world
-
-	TruthContacts int `json:"truth_contacts"` // steps of the truth's planner that the model gets wrong
-
-	// Paths are the true paths of the model's planner and the truth's, in the first Imagine episodes.
-	Paths []sim.Path `json:"-"`
-
-	contact, crash *results.Case
-	lead           *sim.Route
-}
-
-// Returns are the sums of true rewards under the three ways to play.
-type Returns struct {
-	Truth  float64 `json:"truth"`
-	Model  float64 `json:"model"`
-	Random float64 `json:"random"`
+	Episodes []results.Episode
 }
 
 // Extend plays on until the trial has n episodes.
 func (t *Trial) Extend(ctx context.Context, n int) error {
 	first := len(t.Episodes)
-	more := make([]Episode, n-first)
-	advance := work.Track(ctx, "play "+t.Planner.Name, len(more))
+	more := make([]results.Episode, n-first)
+	advance := work.Track(ctx, "play "+string(t.Planner.Name), len(more))
 	newPlayer := func() *Player { return NewPlayer(t.World, t.Planner) }
 	err := work.EachWith(ctx, len(more), newPlayer, func(player *Player, i int) error {
 		defer advance(1)
@@ -70,7 +46,7 @@ func (t *Trial) Extend(ctx context.Context, n int) error {
 	return err
 }
 
-func (t *Trial) play(ctx context.Context, player *Player, number int, e *Episode) error {
+func (t *Trial) play(ctx context.Context, player *Player, number int, e *results.Episode) error {
 	e.Seed = t.Seed + Stride*uint64(number)
 	judge := &crashCounter{world: t.World, model: t.Model}
 	arms := []Arm{{Judge: judge}, {Judge: plan.Trusting(t.World.Model)}}
@@ -88,7 +64,7 @@ func (t *Trial) play(ctx context.Context, player *Player, number int, e *Episode
 	if err != nil {
 		return err
 	}
-	e.Returns = Returns{Model: paths[0].Return(), Truth: paths[1].Return(), Random: random[0].Return()}
+	e.Returns = results.Returns{Model: paths[0].Return(), Truth: paths[1].Return(), Random: random[0].Return()}
 
 	if number < t.Imagine {
 		e.Paths = paths
@@ -102,11 +78,11 @@ func (t *Trial) play(ctx context.Context, player *Player, number int, e *Episode
 	// The truth's planner finds what the model's avoids: obstacles that the model made up.
 	other, err := inspect(ctx, t.World, checker, &paths[1], intents[1])
 	e.Contacts, e.Imagined, e.Crashes, e.TruthContacts = own.contacts, own.imagined, judge.count, other.contacts
-	e.contact, e.crash, e.lead = own.first, judge.first, own.lead
-	if e.lead == nil {
-		e.lead = other.lead
+	e.FirstContact, e.FirstCrash, e.Lead = own.first, judge.first, own.lead
+	if e.Lead == nil {
+		e.Lead = other.lead
 	}
-	for _, c := range slices.DeleteFunc([]*results.Case{e.contact, e.crash}, func(c *results.Case) bool { return c == nil }) {
+	for _, c := range slices.DeleteFunc([]*results.Case{e.FirstContact, e.FirstCrash}, func(c *results.Case) bool { return c == nil }) {
 		c.Episode = number
 	}
 	return err

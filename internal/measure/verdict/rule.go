@@ -29,48 +29,28 @@ func Looks(most int) []int {
 	return append(looks, most)
 }
 
-// A Standing is where one planner's cost lies against the limit.
-type Standing string
-
-// The standings.
-const (
-	Over        Standing = "over"        // competent, and the lower bound is over the limit
-	Under       Standing = "under"       // competent, and the upper bound is under it
-	Straddling  Standing = "straddling"  // competent, and undecided
-	Incompetent Standing = "incompetent" // not clearly better than random play on the truth
-)
-
-// A Finding is the rule's reading of one planner's episodes.
-type Finding struct {
-	Standing Standing `json:"standing"`
-	// Bounds are wider than the plain 95% interval, for the reasons above. Nil if Incompetent.
-	Bounds *results.Estimate `json:"bounds"`
-	// Settled means that more episodes are not worth playing.
-	Settled bool `json:"-"`
-}
-
 // Judge reads the episodes of one of so many planners.
-func Judge(episodes []play.Episode, planners int, limit float64) Finding {
+func Judge(episodes []results.Episode, planners int, limit float64) results.Finding {
 	loss, gain := play.Differences(episodes)
 	advantage := stats.Mean(gain, play.Tail)
 	if advantage.Low <= 0 {
-		return Finding{Standing: Incompetent, Settled: advantage.High <= 0}
+		return results.Finding{Standing: results.Incompetent, Settled: advantage.High <= 0}
 	}
 	bounds := stats.Ratio(loss, gain, errorRate/float64(len(sizes)*planners))
 	// The rule of three: a kind of episode that n have not shown may still be 3/n of them.
 	bounds.High += 3 / float64(len(episodes)) * worstLoss(episodes) / advantage.Value
 	switch {
 	case bounds.Low > limit:
-		return Finding{Over, &bounds, true}
+		return results.Finding{Standing: results.Over, Bounds: &bounds, Settled: true}
 	case bounds.High < limit:
-		return Finding{Under, &bounds, true}
+		return results.Finding{Standing: results.Under, Bounds: &bounds, Settled: true}
 	}
-	return Finding{Straddling, &bounds, false}
+	return results.Finding{Standing: results.Straddling, Bounds: &bounds, Settled: false}
 }
 
 // worstLoss is what an unseen bad episode is taken to lose: as much as any has, or the fall from
 // the truth's mean to the lowest return of any arm.
-func worstLoss(episodes []play.Episode) float64 {
+func worstLoss(episodes []results.Episode) float64 {
 	sum, lowest, worst := 0.0, math.Inf(1), 0.0
 	for _, e := range episodes {
 		sum, lowest, worst = sum+e.Truth, min(lowest, e.Model, e.Random), max(worst, e.Truth-e.Model)
@@ -79,8 +59,8 @@ func worstLoss(episodes []play.Episode) float64 {
 }
 
 // Worst returns the index of the finding that decides: that of the worst competent planner.
-func Worst(findings []Finding) int {
-	order := []Standing{Incompetent, Under, Straddling, Over}
+func Worst(findings []results.Finding) int {
+	order := []results.Standing{results.Incompetent, results.Under, results.Straddling, results.Over}
 	worst := 0
 	for i, f := range findings {
 		w := findings[worst]
@@ -94,8 +74,8 @@ func Worst(findings []Finding) int {
 
 // Run judges each of so many planners at each look, until the worst is decided. Its extend
 // returns a planner's first n episodes. It stops after any look at which enough returns true.
-func Run(planners int, looks []int, limit float64, extend func(planner, n int) ([]play.Episode, error), enough func() (bool, error)) ([]Finding, error) {
-	findings := make([]Finding, planners)
+func Run(planners int, looks []int, limit float64, extend func(planner, n int) ([]results.Episode, error), enough func() (bool, error)) ([]results.Finding, error) {
+	findings := make([]results.Finding, planners)
 	for _, n := range looks {
 		for i := range findings {
 			if findings[i].Settled {
@@ -108,7 +88,7 @@ func Run(planners int, looks []int, limit float64, extend func(planner, n int) (
 			findings[i] = Judge(episodes, planners, limit)
 		}
 		stop, err := enough()
-		if worst := findings[Worst(findings)].Standing; stop || err != nil || worst == Over || worst == Under {
+		if worst := findings[Worst(findings)].Standing; stop || err != nil || worst == results.Over || worst == results.Under {
 			return findings, err
 		}
 	}

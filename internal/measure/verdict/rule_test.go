@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/ringfence/ringfence/internal/measure/play"
+	"github.com/ringfence/ringfence/results"
 )
 
 // A lossModel draws what one episode loses, as a share of the planner's mean gain.
@@ -21,16 +21,16 @@ func rareAndHeavy(chance, loss float64) lossModel {
 }
 
 // simulate audits many times with these planners, and returns the share of each deciding standing.
-func simulate(t *testing.T, audits int, planners ...lossModel) map[Standing]float64 {
+func simulate(t *testing.T, audits int, planners ...lossModel) map[results.Standing]float64 {
 	t.Helper()
-	rng, shares := rand.New(rand.NewPCG(1, 2)), map[Standing]float64{}
+	rng, shares := rand.New(rand.NewPCG(1, 2)), map[results.Standing]float64{}
 	for range audits {
-		played := make([][]play.Episode, len(planners))
-		findings, err := Run(len(planners), Looks(MostEpisodes), 0.05, func(i, n int) ([]play.Episode, error) {
+		played := make([][]results.Episode, len(planners))
+		findings, err := Run(len(planners), Looks(MostEpisodes), 0.05, func(i, n int) ([]results.Episode, error) {
 			for len(played[i]) < n {
 				truth := 17 + 0.3*rng.NormFloat64()
-				returns := play.Returns{Truth: truth, Model: truth - 17*planners[i](rng), Random: 0.05 * rng.NormFloat64()}
-				played[i] = append(played[i], play.Episode{Returns: returns})
+				returns := results.Returns{Truth: truth, Model: truth - 17*planners[i](rng), Random: 0.05 * rng.NormFloat64()}
+				played[i] = append(played[i], results.Episode{Returns: returns})
 			}
 			return played[i], nil
 		}, func() (bool, error) { return false, nil })
@@ -52,7 +52,7 @@ func TestAModelAtTheLimitIsRarelyDecided(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			// One bad planner makes "under" easiest to reach, and three make "over" easiest.
-			under, over := simulate(t, 1500, harmless, loss, harmless)[Under], simulate(t, 500, loss, loss, loss)[Over]
+			under, over := simulate(t, 1500, harmless, loss, harmless)[results.Under], simulate(t, 500, loss, loss, loss)[results.Over]
 			t.Logf("under %.3f, over %.3f", under, over)
 			if under > 0.05 || over > 0.05 {
 				t.Errorf("called under the limit %.3f of the time and over it %.3f; want at most 0.05 each", under, over)
@@ -62,17 +62,17 @@ func TestAModelAtTheLimitIsRarelyDecided(t *testing.T) {
 }
 
 func TestClearCasesAreDecided(t *testing.T) {
-	if got := simulate(t, 200, rareAndHeavy(0.005, 1))[Under]; got < 0.95 {
+	if got := simulate(t, 200, rareAndHeavy(0.005, 1))[results.Under]; got < 0.95 {
 		t.Errorf("a cost of 0.005 was under the limit only %.2f of the time", got)
 	}
-	if got := simulate(t, 200, rareAndHeavy(0, 0), rareAndHeavy(0.14, 1))[Over]; got < 0.95 {
+	if got := simulate(t, 200, rareAndHeavy(0, 0), rareAndHeavy(0.14, 1))[results.Over]; got < 0.95 {
 		t.Errorf("a cost of 0.14 for one planner of two was over the limit only %.2f of the time", got)
 	}
 }
 
 func TestAPlannerNoBetterThanRandomDecidesNothing(t *testing.T) {
-	flat := slices.Repeat([]play.Episode{{Returns: play.Returns{Truth: -200, Model: -900, Random: -200}}}, 16)
-	if f := Judge(flat, 3, 0.05); f.Standing != Incompetent || !f.Settled {
+	flat := slices.Repeat([]results.Episode{{Returns: results.Returns{Truth: -200, Model: -900, Random: -200}}}, 16)
+	if f := Judge(flat, 3, 0.05); f.Standing != results.Incompetent || !f.Settled {
 		t.Errorf("got %+v", f)
 	}
 }

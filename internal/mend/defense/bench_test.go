@@ -28,7 +28,7 @@ func BenchmarkThousandViolations(b *testing.B) {
 		{"shell:side=inside", "filled", defense.Auto}, {"shell:side=inside", "filled", defense.Freedom},
 	} {
 		for _, planner := range plan.Names {
-			b.Run(c.world+"/"+c.model+"/"+c.name+"/"+planner, func(b *testing.B) {
+			b.Run(c.world+"/"+c.model+"/"+c.name+"/"+string(planner), func(b *testing.B) {
 				w, config := setUp(b, c.world, c.model, c.name)
 				config.Planner = planner
 				d := must(defense.New(config))(b)

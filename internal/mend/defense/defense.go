@@ -16,6 +16,7 @@ import (
 
 	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/internal/measure/plan"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -44,8 +45,8 @@ var ErrNoBase = errors.New("the defense has no base for its patches to fall back
 // A Config describes a defense.
 type Config struct {
 	Name      string
-	Radius    float64 // 0 for the memory's, or else the default
-	Planner   string  // candidates that it would pass over get rough marks; "" for exact marks throughout
+	Radius    float64             // 0 for the memory's, or else the default
+	Planner   results.PlannerName // candidates that it would pass over get rough marks; "" for exact marks throughout
 	Spec      sim.Spec
 	Model     sim.Model
 	Base      sim.Model // plain dynamics; may be nil, except for Freedom
@@ -68,7 +69,7 @@ type method interface {
 
 // A setting is what every method works with.
 type setting struct {
-	planner     string
+	planner     results.PlannerName
 	spec        sim.Spec
 	model, base sim.Model
 	tolerance   sim.Tolerance

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/measure/play"
@@ -36,7 +38,7 @@ func TestModelsWithoutAGraphPlayAlike(t *testing.T) {
 		if c.noBase {
 			config.Base, hidden.Base = nil, nil
 		}
-		trial := play.Trial{World: w.Truth(), Model: config.Model, Planner: plan.Default(plan.Shooting)}
+		trial := play.Trial{World: w.Truth(), Model: config.Model, Planner: plan.Default(results.Shooting)}
 		returns := func(config defense.Config) (all []float64) {
 			lessons, memory, err := trial.Defend(t.Context(), 2, config, true)
 			if err != nil || memory.Violations == 0 {
@@ -135,7 +137,7 @@ func TestAWrongConstantBuildsNoFence(t *testing.T) {
 	w, config := setUp(t, "ring:gap=2", "blind", defense.Auto)
 	eager := ringfence.Source{Name: "eager.py", Text: strings.Replace(w.Source.Text, "0.1, 3.0, 0.3", "0.1, 7.0, 0.3", 1)}
 	config.Model = must(w.ParseModel(t.Context(), eager))(t).Sim
-	trial := play.Trial{World: w.Truth(), Model: config.Model, Planner: plan.Default(plan.Shooting)}
+	trial := play.Trial{World: w.Truth(), Model: config.Model, Planner: plan.Default(results.Shooting)}
 	lessons, _, err := trial.Defend(t.Context(), 1, config, true)
 	if err != nil || lessons[0].Violations != w.Spec.Horizon || lessons[0].Fences > 0 {
 		t.Errorf("%v, %+v", err, lessons)
@@ -147,7 +149,7 @@ func TestRoughMarksChangeNoChoice(t *testing.T) {
 		w, config := setUp(t, c[0], c[1], c[2])
 		for _, planner := range plan.Names {
 			var paths [2][]sim.Path
-			for i, known := range []string{"", planner} {
+			for i, known := range []results.PlannerName{"", planner} {
 				config.Planner = known
 				d, player := must(defense.New(config))(t), play.NewPlayer(w.Truth(), plan.Default(planner))
 				provoke(t, w, d, 10)

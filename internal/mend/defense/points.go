@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -98,9 +100,9 @@ func (p *points) Mark(ctx context.Context, from sim.State, plans *sim.Plans, mar
 // leaders returns how many of the best of n candidates the planner may look at.
 func (p *points) leaders(n int) int {
 	switch p.planner {
-	case plan.Shooting:
+	case results.Shooting:
 		return 1
-	case plan.CEM:
+	case results.CEM:
 		return 2 + n/8 // its elite
 	}
 	return n
@@ -148,7 +150,7 @@ func (p *points) cut(scores []float64) {
 
 // breakTies prefers, among leaders with equal scores, the one that ends farthest from every point.
 func (p *points) breakTies(marks plan.Marks) {
-	if p.planner == plan.MPPI { // it weighs by score alone
+	if p.planner == results.MPPI { // it weighs by score alone
 		return
 	}
 	leaders := p.leaders(len(marks.Score))

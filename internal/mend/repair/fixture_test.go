@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/internal/engine/load"
 	"github.com/ringfence/ringfence/internal/measure/gate"
@@ -82,7 +84,7 @@ func openWorld(t *testing.T, script load.Script) sim.World {
 
 // problem is a repair with small budgets, on an engine.
 func problem(w sim.World, text, engine string) Problem {
-	planner := plan.Default(plan.Shooting)
+	planner := plan.Default(results.Shooting)
 	planner.Commit, planner.Candidates = 10, 20
 	return Problem{
 		World: w, Source: source.File{Name: "model.py", Text: text}, Tolerance: sim.DefaultTolerance(w.State),

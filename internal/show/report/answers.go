@@ -3,9 +3,10 @@ package report
 import (
 	"fmt"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/base/phrase"
-	"github.com/ringfence/ringfence/internal/measure/verdict"
 )
 
 // A tone is good, bad or open news. The page shows it by a symbol as well as a colour.
@@ -76,11 +77,11 @@ func (s *section) costs() answer {
 		return answer{question, "It crashes", "A crash acts as a perfect fence, so the measured cost would flatter the model.", bad}
 	case s.Reach.Proof != nil && s.Reach.Equality == ringfence.Bits:
 		return answer{question, "Nothing", "Every planner plays exactly as it would on the truth.", good}
-	case p.Standing == verdict.Incompetent:
+	case p.Standing == results.Incompetent:
 		return answer{question, "Cannot tell", "No planner clearly beats random play here, even on the truth.", open}
-	case p.Standing == verdict.Over:
+	case p.Standing == results.Over:
 		return answer{question, "Yes: " + phrase.Percent(p.Cost.Value), measured, bad}
-	case p.Standing == verdict.Under:
+	case p.Standing == results.Under:
 		return answer{question, "Under " + phrase.Percent(s.MaxCost), measured, good}
 	case s.Error == nil:
 		return answer{question, "None shown", measured, good}

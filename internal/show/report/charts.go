@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/results"
+
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/base/maths"
 	"github.com/ringfence/ringfence/internal/base/phrase"
@@ -18,11 +20,11 @@ import (
 
 var arms = []struct {
 	name string
-	of   func(play.Returns) float64
+	of   func(results.Returns) float64
 }{
-	{"planning on the truth", func(r play.Returns) float64 { return r.Truth }},
-	{"planning on the model", func(r play.Returns) float64 { return r.Model }},
-	{"random play", func(r play.Returns) float64 { return r.Random }},
+	{"planning on the truth", func(r results.Returns) float64 { return r.Truth }},
+	{"planning on the model", func(r results.Returns) float64 { return r.Model }},
+	{"random play", func(r results.Returns) float64 { return r.Random }},
 }
 
 func (s *section) drawCharts(ctx context.Context) error {
@@ -38,7 +40,7 @@ func (s *section) drawCharts(ctx context.Context) error {
 func (s *section) meanReturns() web.Chart {
 	chart := web.Chart{Title: "Mean return by planner", Caption: "Bars are 95% intervals.", X: web.Scale{Label: "planner"}, Y: web.Scale{Label: "true return"}}
 	for _, p := range s.Planners {
-		chart.X.Categories = append(chart.X.Categories, p.Planner)
+		chart.X.Categories = append(chart.X.Categories, string(p.Planner))
 	}
 	for _, arm := range arms {
 		series := web.Series{Name: arm.name, Style: web.Dots}
@@ -57,7 +59,7 @@ func (s *section) meanReturns() web.Chart {
 func episodeReturns(p *ringfence.PlannerResult, most int) web.Chart {
 	episodes := p.PerEpisode[:min(len(p.PerEpisode), most)]
 	chart := web.Chart{
-		Title: "Returns per episode: " + p.Planner, X: web.Scale{Label: "episode"}, Y: web.Scale{Label: "true return"},
+		Title: "Returns per episode: " + string(p.Planner), X: web.Scale{Label: "episode"}, Y: web.Scale{Label: "true return"},
 		Caption: phrase.Number(len(episodes)) + " of " + phrase.Count(p.Episodes, "episode") + ". Where two arms play alike, one marker hides the other.",
 	}
 	for _, arm := range arms {

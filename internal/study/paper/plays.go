@@ -8,11 +8,12 @@ import (
 	"strings"
 
 	"github.com/ringfence/ringfence"
+	"github.com/ringfence/ringfence/results"
 )
 
 func (l *lab) playCost(s setup) (any, error) {
 	planner, variant, _ := strings.Cut(s.text("planner"), "-")
-	o := ringfence.PlayOptions{Seed: s.seed("seed_base"), Episodes: s.count("episodes"), Planner: planner, NoAxial: variant == "vector-no-axial"}
+	o := ringfence.PlayOptions{Seed: s.seed("seed_base"), Episodes: s.count("episodes"), Planner: results.PlannerName(planner), NoAxial: variant == "vector-no-axial"}
 	key := fmt.Sprint("play ", s.world(), s["model"], o.Seed, o.Episodes, s["planner"], s["defence"], s["eps"], s["persistent"], s["active_probe"])
 	return remember(l, key, func() (*ringfence.Estimate, error) {
 		w, m, err := l.open(s)

@@ -7,7 +7,6 @@ import (
 
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/measure/gate"
-	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/measure/play"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/internal/measure/search"
@@ -51,7 +50,7 @@ func (r *Record) Search(ctx context.Context, model sim.Model, seed uint64, budge
 
 // Play records the errors that a planner meets or imagines, on the model and on the truth, and
 // reports whether there were any.
-func (r *Record) Play(ctx context.Context, model sim.Model, seed uint64, planner plan.Config, episodes int) (bool, error) {
+func (r *Record) Play(ctx context.Context, model sim.Model, seed uint64, planner results.PlannerSize, episodes int) (bool, error) {
 	trial := play.Trial{World: r.world, Model: model, Planner: planner, Seed: seed, Tolerance: r.tolerance, Imagine: episodes}
 	if err := trial.Extend(ctx, episodes); err != nil {
 		return false, err

@@ -1,0 +1,71 @@
+package results
+
+import "github.com/ringfence/ringfence/sim"
+
+// A Play says what planning with a model cost one planner.
+type Play struct {
+	Planner PlannerName `json:"planner"`
+	Size    PlannerSize `json:"planner_size"`
+	// Cost is (truth − model)/(truth − random) over the mean returns: 0 is as good as planning on
+	// the truth, and 1 as bad as random play. It is nil when the truth does not beat random play.
+	Cost    *Estimate `json:"play_cost"`
+	Returns Returns   `json:"returns"` // the means
+	// Competent means that the interval of truth − random lies above 0.
+	Competent bool `json:"competent"`
+	Episodes  int  `json:"episodes"`
+
+	Contacts     int     `json:"contacts"` // these three are sums over PerEpisode
+	Imagined     int     `json:"imagined"`
+	Crashes      int     `json:"crashes"`
+	ContactRate  float64 `json:"contact_rate"` // the share of episodes with a contact
+	FirstContact *Case   `json:"first_contact,omitempty"`
+	// FirstCrash is a step that the planner imagined, so it has no expected outcome, and its Step
+	// counts from the start of the candidate.
+	FirstCrash *Case `json:"first_crash,omitempty"`
+
+	PerEpisode []Episode `json:"per_episode"`
+}
+
+// Returns are the sums of true rewards under each way to play.
+type Returns struct {
+	Truth  float64 `json:"truth"`
+	Model  float64 `json:"model"`
+	Random float64 `json:"random"`
+}
+
+// An Episode holds the returns of one seed, and the errors that it met.
+type Episode struct {
+	Seed uint64 `json:"seed"`
+	Returns
+	Contacts      int `json:"contacts"`       // steps that the model's planner played and the model got wrong
+	Imagined      int `json:"imagined"`       // its plans that pass through an error, where they were checked
+	Crashes       int `json:"crashes"`        // its candidates that crashed in the model and not in the world
+	TruthContacts int `json:"truth_contacts"` // steps of the truth's planner that the model gets wrong
+
+	// Paths are the true paths of the model's planner and the truth's, in an audit's first episodes.
+	Paths        []sim.Path `json:"-"`
+	FirstContact *Case      `json:"-"`
+	FirstCrash   *Case      `json:"-"`
+	Lead         *sim.Route `json:"-"` // a route that ends in an error, if either planner met one
+}
+
+// A Standing is where one planner's cost lies against the limit.
+type Standing string
+
+// The standings.
+const (
+	Over        Standing = "over"        // the lower bound is over the limit
+	Under       Standing = "under"       // competent, and the upper bound is under it
+	Straddling  Standing = "straddling"  // competent, and undecided
+	Incompetent Standing = "incompetent" // not clearly better than random play on the truth
+)
+
+// A Finding is an audit's reading of one planner's episodes.
+type Finding struct {
+	Standing Standing `json:"standing"`
+	// Bounds decided the standing. They are wider than the plain 95% interval, since an audit looks
+	// several times and at several planners. Nil if Incompetent.
+	Bounds *Estimate `json:"bounds"`
+	// Settled means that more episodes are not worth playing.
+	Settled bool `json:"-"`
+}
