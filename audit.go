@@ -19,7 +19,7 @@ import (
 	"github.com/ringfence/ringfence/sim"
 )
 
-// DefaultMaxCost is the play cost that an audit tolerates by default.
+// DefaultMaxCost is the loss that an audit tolerates by default.
 const DefaultMaxCost = 0.05
 
 // SmallGate is the size of the gate that the paper accepted models by.
@@ -48,7 +48,7 @@ type AuditResult struct {
 
 	Gate     *GateResult      `json:"gate"`
 	Reach    *ReachResult     `json:"reach"`
-	Play     *PlannerResult   `json:"play"` // the worst competent one of Planners
+	Play     *PlannerResult   `json:"play"` // the one of Planners that decided the verdict
 	Planners []*PlannerResult `json:"planners"`
 
 	// Defense is what the defense auto would recover of a costly model's loss.
@@ -182,9 +182,11 @@ func (a *auditor) play(ctx context.Context) error {
 		// Every planner then plays alike in both, so one is played only for the record.
 		a.trials = a.trials[:1]
 	}
-	findings, err := verdict.Run(len(a.trials), a.looks, a.result.MaxCost, func(i, n int) ([]results.Episode, error) {
-		err := a.trials[i].Extend(ctx, n)
-		return a.trials[i].Episodes, err
+	judged, err := verdict.Run(len(a.trials), a.looks, a.result.MaxCost, func(i, n int) (results.Play, error) {
+		if err := a.trials[i].Extend(ctx, n); err != nil {
+			return results.Play{}, err
+		}
+		return a.trials[i].Result(), nil
 	}, func() (bool, error) {
 		err := a.followPlanners(ctx)
 		// More episodes can only settle the cost of an error, which is moot without one or after a crash.
@@ -193,10 +195,11 @@ func (a *auditor) play(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for i, trial := range a.trials {
-		a.result.Planners = append(a.result.Planners, &PlannerResult{playResult(a.world, a.model, trial), findings[i]})
+	for _, j := range judged {
+		played := &PlayResult{Subject: a.result.Subject, Play: j.Play, Seed: a.options.Seed}
+		a.result.Planners = append(a.result.Planners, &PlannerResult{played, j.Finding})
 	}
-	a.result.Play = a.result.Planners[verdict.Worst(findings)]
+	a.result.Play = a.result.Planners[verdict.Deciding(judged)]
 	return nil
 }
 
@@ -222,7 +225,9 @@ func (a *auditor) crash() *Case {
 		crash = cmp.Or(crash, &w.LastStep)
 	}
 	for _, trial := range a.trials {
-		crash = cmp.Or(crash, play.Summarise(trial.Planner, trial.Episodes).FirstCrash)
+		for _, e := range trial.Episodes {
+			crash = cmp.Or(crash, e.FirstCrash)
+		}
 	}
 	return crash
 }

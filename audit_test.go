@@ -102,7 +102,7 @@ func TestResultsDependOnNeitherWorkersNorEngine(t *testing.T) {
 	var first []any
 	for workers, engine := range map[int]string{1: "", 5: "", 3: "portable"} {
 		runtime.GOMAXPROCS(workers)
-		w := must(ringfence.OpenWorld(t.Context(), "ring:gap=0.02", ringfence.LoadOptions{Engine: engine}))(t)
+		w := must(ringfence.OpenWorld(t.Context(), "ring:gap=0.02", ringfence.LoadOptions{Engine: ringfence.Engine(engine)}))(t)
 		m := must(w.OpenModel(t.Context(), "filled"))(t)
 		audit := must(ringfence.Audit(t.Context(), w, m, ringfence.AuditOptions{Rollouts: 700, Episodes: 2, Budget: 500_000}))(t)
 		blind := must(ringfence.Gate(t.Context(), w, must(w.OpenModel(t.Context(), "blind"))(t), ringfence.GateOptions{Rollouts: 700}))(t)

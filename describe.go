@@ -26,15 +26,28 @@ func (r *AuditResult) summary() string {
 		return fmt.Sprintf("%s, but that costs every competent planner less than %s of what planning gains (%s played).",
 			wrong, phrase.Percent(r.MaxCost), phrase.Count(contacts, "contact"))
 	case Costly:
-		return fmt.Sprintf("planning with this model loses %s of what planning gains over random play.", phrase.Percent(r.Play.Cost.Value))
+		return "planning with this model " + r.Play.loses() + "."
 	case Crashes:
 		return "the model raises or gives an unusable result within reach, where the world does not."
 	}
 	if r.Play.Standing == results.Incompetent {
-		return wrong + ", and the cost is unknown because no planner clearly beats random play, even on the truth."
+		return wrong + ", and the cost is unknown because even on the truth the best planner does not clearly beat " + floorWords + "."
 	}
 	return fmt.Sprintf("%s, and %s could not tell whether that costs more than %s of what planning gains.",
 		wrong, phrase.Count(r.Play.Episodes, "episode"), phrase.Percent(r.MaxCost))
+}
+
+const floorWords = "the best play that needs no model"
+
+// loses completes a sentence about a planner that is over the limit.
+func (p *PlannerResult) loses() string {
+	switch {
+	case p.Measure == results.PlayCost:
+		return "loses " + phrase.Percent(p.Cost.Value) + " of what planning gains over random play"
+	case p.Loss.Value >= 1:
+		return "loses all that planning gains over " + floorWords
+	}
+	return "loses " + phrase.Percent(p.Loss.Value) + " of what planning gains over " + floorWords
 }
 
 func (r *ReachResult) caveat() string {
@@ -59,7 +72,7 @@ func (r *AuditResult) Standing(p *PlannerResult) string {
 	case p.Crashes > 0:
 		return phrase.Count(p.Crashes, "candidate") + " crashed"
 	case p.Standing == results.Incompetent:
-		return "not clearly better than random"
+		return "not clearly above the floor"
 	case r.Error == nil && r.Verdict != Costly:
 		return "no error to cost"
 	case p.Standing == results.Straddling:

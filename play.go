@@ -34,7 +34,7 @@ type PlayResult struct {
 	Defense *DefenseResult `json:"defense,omitempty"`
 }
 
-// Play plays the same seeds three ways: planning on the truth, planning on the model, and at random.
+// Play plays the same seeds with a planner on the truth, with it on the model, and with no model.
 func Play(ctx context.Context, w *World, m *Model, o PlayOptions) (*PlayResult, error) {
 	trial, episodes, err := newTrial(w, m, o, 1)
 	switch {
@@ -63,5 +63,5 @@ func newTrial(w *World, m *Model, o PlayOptions, shares int) (*play.Trial, int, 
 }
 
 func playResult(w *World, m *Model, t *play.Trial) *PlayResult {
-	return &PlayResult{Subject: subject(w, m), Play: play.Summarise(t.Planner, t.Episodes), Seed: t.Seed}
+	return &PlayResult{Subject: subject(w, m), Play: t.Result(), Seed: t.Seed}
 }

@@ -22,13 +22,13 @@ const (
 
 var bestFirst = []Verdict{Exact, Gauge, Unrefuted, Tolerable, Inconclusive, Costly, Crashes}
 
-// Rank sorts audits from best to worst: by verdict, then by play cost, then by rarity.
+// Rank sorts audits from best to worst: by verdict, then by loss, then by rarity.
 func Rank(audits []*AuditResult) {
 	cost := func(r *AuditResult) float64 {
-		if r.Play.Cost == nil || r.Error == nil {
+		if r.Error == nil {
 			return 0
 		}
-		return r.Play.Cost.Value
+		return cmp.Or(r.Play.Loss, r.Play.Cost, &Estimate{}).Value
 	}
 	slices.SortStableFunc(audits, func(a, b *AuditResult) int {
 		return cmp.Or(slices.Index(bestFirst, a.Verdict)-slices.Index(bestFirst, b.Verdict),

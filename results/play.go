@@ -8,9 +8,12 @@ type Play struct {
 	Size    PlannerSize `json:"planner_size"`
 	// Cost is (truth − model)/(truth − random) over the mean returns: 0 is as good as planning on
 	// the truth, and 1 as bad as random play. It is nil when the truth does not beat random play.
-	Cost    *Estimate `json:"play_cost"`
+	Cost *Estimate `json:"play_cost"`
+	// Loss is (truth − model)/(truth − floor), which verdicts are about. It is nil when the truth
+	// does not beat the floor.
+	Loss    *Estimate `json:"loss"`
 	Returns Returns   `json:"returns"` // the means
-	// Competent means that the interval of truth − random lies above 0.
+	// Competent means that the interval of truth − floor lies above 0.
 	Competent bool `json:"competent"`
 	Episodes  int  `json:"episodes"`
 
@@ -31,6 +34,9 @@ type Returns struct {
 	Truth  float64 `json:"truth"`
 	Model  float64 `json:"model"`
 	Random float64 `json:"random"`
+	// Floor is that of the policy with the best mean among those that need no model: random play,
+	// and each constant action.
+	Floor float64 `json:"floor"`
 }
 
 // An Episode holds the returns of one seed, and the errors that it met.
@@ -44,6 +50,7 @@ type Episode struct {
 
 	// Paths are the true paths of the model's planner and the truth's, in an audit's first episodes.
 	Paths        []sim.Path `json:"-"`
+	Constants    []float64  `json:"-"` // the return of each constant action that was tried
 	FirstContact *Case      `json:"-"`
 	FirstCrash   *Case      `json:"-"`
 	Lead         *sim.Route `json:"-"` // a route that ends in an error, if either planner met one
@@ -57,14 +64,25 @@ const (
 	Over        Standing = "over"        // the lower bound is over the limit
 	Under       Standing = "under"       // competent, and the upper bound is under it
 	Straddling  Standing = "straddling"  // competent, and undecided
-	Incompetent Standing = "incompetent" // not clearly better than random play on the truth
+	Incompetent Standing = "incompetent" // not clearly better than the floor, even on the truth
+)
+
+// A Measure names a field of [Play].
+type Measure string
+
+// The measures.
+const (
+	Loss     Measure = "loss"
+	PlayCost Measure = "play_cost"
 )
 
 // A Finding is an audit's reading of one planner's episodes.
 type Finding struct {
 	Standing Standing `json:"standing"`
-	// Bounds decided the standing. They are wider than the plain 95% interval, since an audit looks
-	// several times and at several planners. Nil if Incompetent.
+	// Measure is the loss, unless the play cost alone was shown to be over the limit.
+	Measure Measure `json:"measure,omitempty"`
+	// Bounds on that measure decided the standing. They are wider than the plain 95% interval,
+	// since an audit looks several times and at several planners. Nil if Incompetent.
 	Bounds *Estimate `json:"bounds"`
 	// Settled means that more episodes are not worth playing.
 	Settled bool `json:"-"`

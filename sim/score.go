@@ -29,6 +29,29 @@ func (p *Plans) At(step int) Columns {
 	return p.Action[block*size : (block+1)*size]
 }
 
+// Cut returns the candidates' first steps, sharing their memory.
+func (p *Plans) Cut(steps int) *Plans {
+	if steps >= p.Steps() {
+		return p
+	}
+	cut := &Plans{N: p.N, Blocks: steps, Hold: 1}
+	for step := range steps {
+		cut.Action = append(cut.Action, p.At(step)...)
+	}
+	return cut
+}
+
+// Select returns a copy of some of the candidates.
+func (p *Plans) Select(candidates []int) *Plans {
+	some := NewPlans(len(candidates), p.Blocks, p.Hold, len(p.At(0)))
+	for k, column := range p.Action {
+		for i, candidate := range candidates {
+			some.Action[k][i] = column[candidate]
+		}
+	}
+	return some
+}
+
 // A Scorer can roll out whole candidates faster than by stepping. It gives the bits of [Score].
 type Scorer interface {
 	Score(ctx context.Context, from State, p *Plans, scores []float64) error

@@ -43,7 +43,7 @@ inconclusive; 2 for bad input. With several models it is that of the worst.`,
 	addBudget(cmd, &o.Budget)
 	flags.Var(&count{&o.Episodes, ringfence.MaxEpisodes}, "episodes", "the most episodes for each planner (default 1024, fewer for slow dynamics)")
 	flags.StringSliceVar(&o.Planners, "planner", nil, "shooting, cem or mppi (default: all three)")
-	o.MaxCost = flags.Float64("max-cost", ringfence.DefaultMaxCost, "the most play cost to tolerate")
+	o.MaxCost = flags.Float64("max-cost", ringfence.DefaultMaxCost, "the most loss to tolerate, as a share of what planning gains over the floor")
 	flags.StringSliceVar(&f.require, "require", nil, "exit 1 on anything short of a proof, or of a passed gate")
 	suggest(cmd, "planner", plan.Names)
 	suggest(cmd, "require", requirements)

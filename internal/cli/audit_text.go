@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"fmt"
+	"strings"
+
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/base/phrase"
 	"github.com/ringfence/ringfence/internal/measure/plan"
@@ -56,9 +59,11 @@ func (p *page) auditGate(r *ringfence.AuditResult) {
 
 func (p *page) planners(r *ringfence.AuditResult) {
 	p.line("")
-	p.line("planner\tplay cost [95%%]\ttruth\tmodel\trandom\tepisodes\tcontacts\tagainst %v", r.MaxCost)
+	p.line("planner\tloss [95%%]\tplay cost\ttruth\tmodel\tfloor\trandom\tepisodes\tcontacts\tagainst %v", r.MaxCost)
 	for _, q := range r.Planners {
-		p.line("%s\t%s\t%.2f\t%.2f\t%.2f\t%d\t%d\t%s", q.Planner, cost(q.Cost), q.Returns.Truth, q.Returns.Model, q.Returns.Random, q.Episodes, q.Contacts, r.Standing(q))
+		playCost, _, _ := strings.Cut(cost(q.Cost), " ")
+		returns := fmt.Sprintf("%.2f\t%.2f\t%.2f\t%.2f", q.Returns.Truth, q.Returns.Model, q.Returns.Floor, q.Returns.Random)
+		p.line("%s\t%s\t%s\t%s\t%d\t%d\t%s", q.Planner, cost(q.Loss), playCost, returns, q.Episodes, q.Contacts, r.Standing(q))
 	}
 	for _, q := range r.Planners {
 		if plan.IsReduced(q.Size) {
@@ -75,8 +80,8 @@ func cost(e *ringfence.Estimate) string {
 }
 
 func (p *page) ranking(audits []*ringfence.AuditResult) {
-	p.line("rank\tmodel\tverdict\tplay cost [95%%]\trarity [95%%]\treach\tengine")
+	p.line("rank\tmodel\tverdict\tloss [95%%]\trarity [95%%]\treach\tengine")
 	for i, r := range audits {
-		p.line("%d\t%s\t%s\t%s\t%s\t%s\t%s", i+1, r.Model, r.Verdict, cost(r.Play.Cost), phrase.Share(r.Gate.Rarity), r.Reach.Status, r.Engine)
+		p.line("%d\t%s\t%s\t%s\t%s\t%s\t%s", i+1, r.Model, r.Verdict, cost(r.Play.Loss), phrase.Share(r.Gate.Rarity), r.Reach.Status, r.Engine)
 	}
 }

@@ -46,13 +46,14 @@ func (p *page) play(r *ringfence.PlayResult) {
 	} else {
 		p.line("play cost %s, where 0 is planning on the truth and 1 is random play", r.Cost)
 	}
+	p.line("loss\t%s, where 1 is the floor: the best of random play and the constant actions", cost(r.Loss))
 	if r.Cost != nil && !r.Competent {
-		p.line("caution\tplanning on the truth is not clearly better than random play; add --episodes")
+		p.line("caution\tplanning on the truth is not clearly better than the floor")
 	}
 	if r.Defense != nil {
 		p.defense(r.Defense)
 	}
-	p.line("returns\ttruth %.3f, model %.3f, random %.3f", r.Returns.Truth, r.Returns.Model, r.Returns.Random)
+	p.line("returns\ttruth %.3f, model %.3f, floor %.3f, random %.3f", r.Returns.Truth, r.Returns.Model, r.Returns.Floor, r.Returns.Random)
 	p.line("planner\t%s; %s from seed %d", r.Size, phrase.Count(r.Episodes, "paired episode"), r.Seed)
 	p.line("contacts\t%s played that the model gets wrong, in %s of episodes", phrase.Count(r.Contacts, "step"), phrase.Percent(r.ContactRate))
 	if r.Crashes > 0 {

@@ -75,6 +75,9 @@ type Judge interface {
 // A Score of NaN marks a crash, which never wins. Tiebreak arrives zeroed.
 type Marks struct{ Score, Tiebreak []float64 }
 
+// NewMarks returns the marks of n candidates.
+func NewMarks(n int) Marks { return Marks{make([]float64, n), make([]float64, n)} }
+
 // Trusting returns the judge that takes a model at its word.
 func Trusting(m sim.Model) Judge { return trusting{m} }
 
@@ -97,7 +100,7 @@ type field struct {
 }
 
 func newField(n, blocks, hold, actionSize int) field {
-	return field{sim.NewPlans(n, blocks, hold, actionSize), Marks{make([]float64, n), make([]float64, n)}}
+	return field{sim.NewPlans(n, blocks, hold, actionSize), NewMarks(n)}
 }
 
 func (f field) mark(ctx context.Context, judge Judge, from sim.State) error {

@@ -1,9 +1,10 @@
 // Package play measures what planning with a model costs: it plays the same seeds with a planner
-// on the truth, with that planner on the model, and at random.
+// on the truth, with that planner on the model, and with no model at all.
 package play
 
 import (
 	"context"
+	"slices"
 
 	"github.com/ringfence/ringfence/results"
 
@@ -15,7 +16,7 @@ import (
 
 // An Arm is one way to play an episode.
 type Arm struct {
-	Judge plan.Judge
+	Judge plan.Judge // nil for the one arm that plans on the truth
 	// Chose, if set, is shown each plan, and the path so far. It must not keep the plan.
 	Chose func(sofar *sim.Path, chosen *sim.Plans)
 	// Observe, if set, is shown each real transition, as a stepped batch of one lane.
@@ -39,40 +40,81 @@ func NewPlayer(w sim.World, c results.PlannerSize) *Player {
 // Play returns the true path of each arm for one seed. The arms share the start and the draws,
 // and each plays exactly as it would alone.
 func (p *Player) Play(ctx context.Context, seed uint64, arms ...Arm) ([]sim.Path, error) {
+	arms = slices.Clone(arms)
+	truth := slices.IndexFunc(arms, func(arm Arm) bool { return arm.Judge == nil })
+	if !p.world.Truncates {
+		if truth >= 0 {
+			arms[truth].Judge = plan.Trusting(p.world.Model)
+		}
+		return p.together(ctx, seed, arms)
+	}
+
+	// The truth plays first, to learn whether the world cuts any of its candidates short.
+	var scout Arm
+	if truth >= 0 {
+		scout = arms[truth]
+		arms = slices.Delete(arms, truth, truth+1)
+	}
+	watch := &truncationWatch{world: p.world.Model}
+	scout.Judge = watch
+	scouted, err := p.together(ctx, seed, []Arm{scout})
+	if err != nil {
+		return nil, err
+	}
+	for i := 0; watch.seen && i < len(arms); i++ {
+		arms[i].Judge = cutByWorld{arms[i].Judge, p.world.Model}
+	}
+	paths, err := p.together(ctx, seed, arms)
+	if err == nil && truth >= 0 {
+		paths = slices.Insert(paths, truth, scouted[0])
+	}
+	return paths, err
+}
+
+// together plays the arms in step, so that each decision's draws are made once.
+func (p *Player) together(ctx context.Context, seed uint64, arms []Arm) ([]sim.Path, error) {
 	starts, err := rollout.Starts(ctx, p.world, p.stream, seed)
 	if err != nil {
 		return nil, err
 	}
-	paths, plans := make([]sim.Path, len(arms)), make([]*sim.Plans, len(arms))
+	paths := make([]sim.Path, len(arms))
+	plans := make([]*sim.Plans, len(arms))
 	for i := range arms {
-		paths[i].Seed, paths[i].Start, plans[i] = seed, starts[0], p.planner.NewPlan()
+		paths[i].Route = sim.Route{Seed: seed, Start: starts[0]}
+		plans[i] = p.planner.NewPlan()
 	}
-	for t, playing := 0, true; playing && t < p.world.Horizon; t += p.commit {
+	for slices.ContainsFunc(paths, p.goesOn) {
 		p.planner.Draw(&p.stream[0])
-		playing = false
 		for i, arm := range arms {
-			if paths[i].Done {
+			if !p.goesOn(paths[i]) {
 				continue
 			}
 			if err := p.decide(ctx, arm, &paths[i], plans[i]); err != nil {
 				return nil, err
 			}
-			playing = playing || !paths[i].Done
 		}
 	}
 	return paths, nil
 }
 
+func (p *Player) goesOn(path sim.Path) bool {
+	return !path.Ended() && len(path.Actions) < p.world.Horizon
+}
+
 // decide makes one plan and plays its first steps.
 func (p *Player) decide(ctx context.Context, arm Arm, path *sim.Path, chosen *sim.Plans) error {
 	now := len(path.Actions)
-	if err := p.planner.Choose(ctx, arm.Judge, path.Before(now), chosen); err != nil {
+	judge, depth := arm.Judge, chosen.Steps()
+	if left := p.world.Horizon - now; p.world.Truncates && left < depth {
+		judge, depth = cutAtHorizon{judge, left}, left
+	}
+	if err := p.planner.Choose(ctx, judge, path.Before(now), chosen); err != nil {
 		return err
 	}
 	if arm.Chose != nil {
-		arm.Chose(path, chosen)
+		arm.Chose(path, chosen.Cut(depth))
 	}
-	for k := 0; k < p.commit && now+k < p.world.Horizon && !path.Done; k++ {
+	for k := 0; k < p.commit && p.goesOn(*path); k++ {
 		p.actual.SetState(0, path.Before(now+k))
 		for j, column := range chosen.At(k) {
 			p.actual.Action[j][0] = column[0]

@@ -3,10 +3,9 @@ package play
 import (
 	"cmp"
 
+	"github.com/ringfence/ringfence/internal/base/stats"
 	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
-
-	"github.com/ringfence/ringfence/internal/base/stats"
 )
 
 // Tail is the chance that one side of a 95% interval fails.
@@ -14,34 +13,54 @@ const Tail = 0.025
 
 // Summarise returns the result of these episodes.
 func Summarise(planner results.PlannerSize, episodes []results.Episode) results.Play {
-	r := results.Play{Planner: planner.Name, Size: planner, Episodes: len(episodes), PerEpisode: episodes}
+	r := results.Play{Planner: planner.Name, Size: planner, Episodes: len(episodes), PerEpisode: withFloor(episodes)}
+	var total results.Returns
 	touched := 0
-	for _, e := range episodes {
-		r.Returns.Truth += e.Truth
-		r.Returns.Model += e.Model
-		r.Returns.Random += e.Random
-		r.Contacts, r.Imagined, r.Crashes = r.Contacts+e.Contacts, r.Imagined+e.Imagined, r.Crashes+e.Crashes
-		r.FirstContact, r.FirstCrash = cmp.Or(r.FirstContact, e.FirstContact), cmp.Or(r.FirstCrash, e.FirstCrash)
+	for _, e := range r.PerEpisode {
+		total.Truth += e.Truth
+		total.Model += e.Model
+		total.Random += e.Random
+		total.Floor += e.Floor
+		r.Contacts += e.Contacts
+		r.Imagined += e.Imagined
+		r.Crashes += e.Crashes
+		r.FirstContact = cmp.Or(r.FirstContact, e.FirstContact)
+		r.FirstCrash = cmp.Or(r.FirstCrash, e.FirstCrash)
 		touched += min(1, e.Contacts)
 	}
 	n := float64(len(episodes))
-	r.Returns = results.Returns{Truth: r.Returns.Truth / n, Model: r.Returns.Model / n, Random: r.Returns.Random / n}
+	r.Returns = results.Returns{Truth: total.Truth / n, Model: total.Model / n, Random: total.Random / n, Floor: total.Floor / n}
 	r.ContactRate = float64(touched) / n
 
-	loss, gain := Differences(episodes)
-	advantage := stats.Mean(gain, Tail)
-	if r.Competent = advantage.Low > 0; advantage.Value > 0 {
-		r.Cost = new(stats.Ratio(loss, gain, Tail))
-	}
+	gaps := GapsOf(r.PerEpisode)
+	r.Cost = share(gaps.Model, gaps.Random)
+	r.Loss = share(gaps.Model, gaps.Floor)
+	r.Competent = Beats(gaps.Floor)
 	return r
 }
 
-// Differences returns, per episode, truth − model and truth − random.
-func Differences(episodes []results.Episode) (loss, gain []float64) {
+// Gaps hold, per episode, how far each way to play falls short of planning on the truth.
+type Gaps struct{ Model, Random, Floor []float64 }
+
+// GapsOf returns the gaps of summarised episodes.
+func GapsOf(episodes []results.Episode) (gaps Gaps) {
 	for _, e := range episodes {
-		loss, gain = append(loss, e.Truth-e.Model), append(gain, e.Truth-e.Random)
+		gaps.Model = append(gaps.Model, e.Truth-e.Model)
+		gaps.Random = append(gaps.Random, e.Truth-e.Random)
+		gaps.Floor = append(gaps.Floor, e.Truth-e.Floor)
 	}
-	return loss, gain
+	return gaps
+}
+
+// Beats reports whether the 95% interval of a gap lies above 0.
+func Beats(gap []float64) bool { return stats.Mean(gap, Tail).Low > 0 }
+
+// share returns what is lost as a share of what is gained, or nil if nothing is gained.
+func share(lost, gained []float64) *results.Estimate {
+	if stats.Mean(gained, Tail).Value <= 0 {
+		return nil
+	}
+	return new(stats.Ratio(lost, gained, Tail))
 }
 
 // Leads returns routes that end in an error, from the episodes that met one.

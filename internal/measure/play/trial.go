@@ -1,8 +1,8 @@
 package play
 
 import (
+	"cmp"
 	"context"
-	"slices"
 
 	"github.com/ringfence/ringfence/results"
 
@@ -34,11 +34,15 @@ type Trial struct {
 func (t *Trial) Extend(ctx context.Context, n int) error {
 	first := len(t.Episodes)
 	more := make([]results.Episode, n-first)
+	constants := constantPolicies(t.World)
 	advance := work.Track(ctx, "play "+string(t.Planner.Name), len(more))
 	newPlayer := func() *Player { return NewPlayer(t.World, t.Planner) }
 	err := work.EachWith(ctx, len(more), newPlayer, func(player *Player, i int) error {
 		defer advance(1)
-		return t.play(ctx, player, first+i, &more[i])
+		if err := t.play(ctx, player, first+i, &more[i]); err != nil {
+			return err
+		}
+		return t.playBaselines(ctx, constants, &more[i])
 	})
 	if err == nil {
 		t.Episodes = append(t.Episodes, more...)
@@ -46,10 +50,14 @@ func (t *Trial) Extend(ctx context.Context, n int) error {
 	return err
 }
 
+// Result summarises the episodes so far.
+func (t *Trial) Result() results.Play { return Summarise(t.Planner, t.Episodes) }
+
+// play plays the model's planner and the truth's, and looks for errors along both paths.
 func (t *Trial) play(ctx context.Context, player *Player, number int, e *results.Episode) error {
 	e.Seed = t.Seed + Stride*uint64(number)
 	judge := &crashCounter{world: t.World, model: t.Model}
-	arms := []Arm{{Judge: judge}, {Judge: plan.Trusting(t.World.Model)}}
+	arms := []Arm{{Judge: judge}, {}}
 	intents := make([][]intent, len(arms))
 	for i := 0; number < t.Imagine && i < len(arms); i++ {
 		arms[i].Chose = func(sofar *sim.Path, chosen *sim.Plans) {
@@ -60,12 +68,7 @@ func (t *Trial) play(ctx context.Context, player *Player, number int, e *results
 	if err != nil {
 		return err
 	}
-	random, err := rollout.Paths(ctx, t.World, e.Seed, 1)
-	if err != nil {
-		return err
-	}
-	e.Returns = results.Returns{Model: paths[0].Return(), Truth: paths[1].Return(), Random: random[0].Return()}
-
+	e.Model, e.Truth = paths[0].Return(), paths[1].Return()
 	if number < t.Imagine {
 		e.Paths = paths
 	}
@@ -77,13 +80,26 @@ func (t *Trial) play(ctx context.Context, player *Player, number int, e *results
 	}
 	// The truth's planner finds what the model's avoids: obstacles that the model made up.
 	other, err := inspect(ctx, t.World, checker, &paths[1], intents[1])
-	e.Contacts, e.Imagined, e.Crashes, e.TruthContacts = own.contacts, own.imagined, judge.count, other.contacts
-	e.FirstContact, e.FirstCrash, e.Lead = own.first, judge.first, own.lead
-	if e.Lead == nil {
-		e.Lead = other.lead
-	}
-	for _, c := range slices.DeleteFunc([]*results.Case{e.FirstContact, e.FirstCrash}, func(c *results.Case) bool { return c == nil }) {
-		c.Episode = number
+	e.Contacts, e.FirstContact = own.contacts, own.first
+	e.Crashes, e.FirstCrash = judge.count, judge.first
+	e.Imagined = own.imagined
+	e.TruthContacts = other.contacts
+	e.Lead = cmp.Or(own.lead, other.lead)
+	for _, c := range []*results.Case{e.FirstContact, e.FirstCrash} {
+		if c != nil {
+			c.Episode = number
+		}
 	}
 	return err
+}
+
+// playBaselines plays the policies that need no model.
+func (t *Trial) playBaselines(ctx context.Context, constants *sim.Plans, e *results.Episode) error {
+	random, err := rollout.Paths(ctx, t.World, e.Seed, 1)
+	if err != nil {
+		return err
+	}
+	e.Random = random[0].Return()
+	e.Constants = make([]float64, constants.N)
+	return sim.Score(ctx, t.World.Model, random[0].Start, constants, e.Constants)
 }

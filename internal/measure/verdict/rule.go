@@ -7,7 +7,6 @@
 package verdict
 
 import (
-	"math"
 	"slices"
 
 	"github.com/ringfence/ringfence/results"
@@ -29,68 +28,105 @@ func Looks(most int) []int {
 	return append(looks, most)
 }
 
-// Judge reads the episodes of one of so many planners.
-func Judge(episodes []results.Episode, planners int, limit float64) results.Finding {
-	loss, gain := play.Differences(episodes)
-	advantage := stats.Mean(gain, play.Tail)
-	if advantage.Low <= 0 {
-		return results.Finding{Standing: results.Incompetent, Settled: advantage.High <= 0}
+// Judge reads the play of one of so many planners.
+func Judge(p results.Play, planners int, limit float64) results.Finding {
+	gaps := play.GapsOf(p.PerEpisode)
+	tail := errorRate / float64(len(sizes)*planners)
+	gain := stats.Mean(gaps.Floor, play.Tail)
+	loss := stats.Ratio(gaps.Model, gaps.Floor, tail)
+	if p.Competent && loss.Low > limit {
+		return results.Finding{Standing: results.Over, Measure: results.Loss, Bounds: &loss, Settled: true}
 	}
-	bounds := stats.Ratio(loss, gain, errorRate/float64(len(sizes)*planners))
-	// The rule of three: a kind of episode that n have not shown may still be 3/n of them.
-	bounds.High += 3 / float64(len(episodes)) * worstLoss(episodes) / advantage.Value
-	switch {
-	case bounds.Low > limit:
-		return results.Finding{Standing: results.Over, Bounds: &bounds, Settled: true}
-	case bounds.High < limit:
-		return results.Finding{Standing: results.Under, Bounds: &bounds, Settled: true}
+	// The loss is at least the play cost, which is often the sharper of the two.
+	if cost := stats.Ratio(gaps.Model, gaps.Random, tail); play.Beats(gaps.Random) && cost.Low > limit {
+		return results.Finding{Standing: results.Over, Measure: results.PlayCost, Bounds: &cost, Settled: true}
 	}
-	return results.Finding{Standing: results.Straddling, Bounds: &bounds, Settled: false}
+	if !p.Competent {
+		return results.Finding{Standing: results.Incompetent, Settled: gain.High <= 0 && !mayCost(gaps, tail, limit)}
+	}
+
+	// The rule of three: a kind of episode that n have not shown may still be 3/n of them. Such an
+	// episode is taken to go as badly as the floor's worst. While there are looks left, the rule
+	// plays on until it could also go as badly as random play's worst.
+	unseen := 3 / float64(p.Episodes) / gain.Value
+	cautious := loss.High + float64(unseen*worstFall(p, func(r results.Returns) float64 { return min(r.Floor, r.Random) }))
+	loss.High += float64(unseen * worstFall(p, func(r results.Returns) float64 { return r.Floor }))
+	if loss.High < limit {
+		return results.Finding{Standing: results.Under, Measure: results.Loss, Bounds: &loss, Settled: cautious < limit}
+	}
+	return results.Finding{Standing: results.Straddling, Measure: results.Loss, Bounds: &loss}
 }
 
-// worstLoss is what an unseen bad episode is taken to lose: as much as any has, or the fall from
-// the truth's mean to the lowest return of any arm.
-func worstLoss(episodes []results.Episode) float64 {
-	sum, lowest, worst := 0.0, math.Inf(1), 0.0
-	for _, e := range episodes {
-		sum, lowest, worst = sum+e.Truth, min(lowest, e.Model, e.Random), max(worst, e.Truth-e.Model)
-	}
-	return max(worst, sum/float64(len(episodes))-lowest)
+// mayCost reports whether more episodes might put the play cost over the limit.
+func mayCost(gaps play.Gaps, tail, limit float64) bool {
+	return stats.Mean(gaps.Random, play.Tail).High > 0 && stats.Ratio(gaps.Model, gaps.Random, tail).High > limit
 }
 
-// Worst returns the index of the finding that decides: that of the worst competent planner.
-func Worst(findings []results.Finding) int {
-	order := []results.Standing{results.Incompetent, results.Under, results.Straddling, results.Over}
-	worst := 0
-	for i, f := range findings {
-		w := findings[worst]
-		rise := slices.Index(order, f.Standing) - slices.Index(order, w.Standing)
-		if rise > 0 || rise == 0 && f.Bounds != nil && f.Bounds.Value > w.Bounds.Value {
-			worst = i
-		}
+// worstFall is the most that an episode has lost, or the fall from the truth's mean to the lowest
+// return of the model's planner or of a baseline.
+func worstFall(p results.Play, baseline func(results.Returns) float64) (worst float64) {
+	for _, e := range p.PerEpisode {
+		worst = max(worst, e.Truth-e.Model, p.Returns.Truth-min(e.Model, baseline(e.Returns)))
 	}
 	return worst
 }
 
-// Run judges each of so many planners at each look, until the worst is decided. Its extend
+// A Judged play is one planner's, with the rule's reading of it.
+type Judged struct {
+	results.Play
+	results.Finding
+}
+
+// Deciding returns the index of the planner that decides the verdict: the worst competent one.
+// But a pass also needs the planner that does best on the truth, so that one decides if it is
+// not competent.
+func Deciding(planners []Judged) int {
+	order := []results.Standing{results.Incompetent, results.Under, results.Straddling, results.Over}
+	worst, strongest := 0, 0
+	for i, p := range planners {
+		w := planners[worst]
+		rise := slices.Index(order, p.Standing) - slices.Index(order, w.Standing)
+		if rise > 0 || rise == 0 && p.Bounds != nil && p.Bounds.Value > w.Bounds.Value {
+			worst = i
+		}
+		if p.Returns.Truth-p.Returns.Floor > planners[strongest].Returns.Truth-planners[strongest].Returns.Floor {
+			strongest = i
+		}
+	}
+	if planners[strongest].Standing == results.Incompetent && slices.Index(order, planners[worst].Standing) <= 1 {
+		return strongest
+	}
+	return worst
+}
+
+// Run judges each of so many planners at each look, until the verdict is settled. Its extend
 // returns a planner's first n episodes. It stops after any look at which enough returns true.
-func Run(planners int, looks []int, limit float64, extend func(planner, n int) ([]results.Episode, error), enough func() (bool, error)) ([]results.Finding, error) {
-	findings := make([]results.Finding, planners)
+func Run(planners int, looks []int, limit float64, extend func(planner, n int) (results.Play, error), enough func() (bool, error)) ([]Judged, error) {
+	judged := make([]Judged, planners)
 	for _, n := range looks {
-		for i := range findings {
-			if findings[i].Settled {
+		for i := range judged {
+			if judged[i].Settled {
 				continue
 			}
-			episodes, err := extend(i, n)
+			played, err := extend(i, n)
 			if err != nil {
 				return nil, err
 			}
-			findings[i] = Judge(episodes, planners, limit)
+			judged[i] = Judged{played, Judge(played, planners, limit)}
 		}
-		stop, err := enough()
-		if worst := findings[Worst(findings)].Standing; stop || err != nil || worst == results.Over || worst == results.Under {
-			return findings, err
+		if stop, err := enough(); stop || err != nil || isSettled(judged) {
+			return judged, err
 		}
 	}
-	return findings, nil
+	return judged, nil
+}
+
+func isSettled(planners []Judged) bool {
+	switch planners[Deciding(planners)].Standing {
+	case results.Over:
+		return true
+	case results.Under:
+		return !slices.ContainsFunc(planners, func(p Judged) bool { return p.Standing == results.Under && !p.Settled })
+	}
+	return false
 }

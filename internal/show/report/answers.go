@@ -71,16 +71,20 @@ func (s *section) isCorrect() answer {
 func (s *section) costs() answer {
 	const question = "Does it cost anything?"
 	p := s.Play
-	measured := fmt.Sprintf("Play cost %s with %s over %s, where 1 is random play.", p.Cost, p.Planner, phrase.Count(p.Episodes, "episode"))
+	name, estimate, yardstick := "Loss", p.Loss, "the best play with no model"
+	if p.Measure == results.PlayCost {
+		name, estimate, yardstick = "Play cost", p.Cost, "random play"
+	}
+	measured := fmt.Sprintf("%s %s with %s over %s, where 1 is %s.", name, estimate, p.Planner, phrase.Count(p.Episodes, "episode"), yardstick)
 	switch {
 	case s.Verdict == ringfence.Crashes:
 		return answer{question, "It crashes", "A crash acts as a perfect fence, so the measured cost would flatter the model.", bad}
 	case s.Reach.Proof != nil && s.Reach.Equality == ringfence.Bits:
 		return answer{question, "Nothing", "Every planner plays exactly as it would on the truth.", good}
 	case p.Standing == results.Incompetent:
-		return answer{question, "Cannot tell", "No planner clearly beats random play here, even on the truth.", open}
+		return answer{question, "Cannot tell", "Even on the truth, the best planner does not clearly beat play with no model.", open}
 	case p.Standing == results.Over:
-		return answer{question, "Yes: " + phrase.Percent(p.Cost.Value), measured, bad}
+		return answer{question, "Yes: " + phrase.Percent(estimate.Value), measured, bad}
 	case p.Standing == results.Under:
 		return answer{question, "Under " + phrase.Percent(s.MaxCost), measured, good}
 	case s.Error == nil:

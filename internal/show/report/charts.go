@@ -24,6 +24,7 @@ var arms = []struct {
 }{
 	{"planning on the truth", func(r results.Returns) float64 { return r.Truth }},
 	{"planning on the model", func(r results.Returns) float64 { return r.Model }},
+	{"the floor", func(r results.Returns) float64 { return r.Floor }},
 	{"random play", func(r results.Returns) float64 { return r.Random }},
 }
 
