@@ -108,7 +108,7 @@ func TestResultsDependOnNeitherWorkersNorEngine(t *testing.T) {
 		blind := must(ringfence.Gate(t.Context(), w, must(w.OpenModel(t.Context(), "blind"))(t), ringfence.GateOptions{Rollouts: 700}))(t)
 		results := []any{audit.Reach.Witness, audit.Reach.Search, blind.Gate}
 		for _, p := range audit.Planners {
-			results = append(results, p.Result)
+			results = append(results, p.Play)
 		}
 		if first == nil {
 			first = results

@@ -68,27 +68,39 @@ func spread(r sim.Range, kind sim.Kind, levels int) (values []float64) {
 	return slices.Compact(values)
 }
 
-// withFloor returns the episodes with the returns of whichever policy does best over all of them.
-// One that ever crashes the world has a total of NaN, and never wins.
-func withFloor(episodes []results.Episode) []results.Episode {
+// A policy needs no model. It gives its return in an episode.
+type policy func(*results.Episode) float64
+
+// bestPolicy returns the policy with the best total over the episodes. One that ever crashes the
+// world has a total of NaN, and never wins.
+func bestPolicy(episodes []results.Episode) policy {
 	var random float64
 	totals := make([]float64, len(episodes[0].Constants))
-	for _, e := range episodes {
-		random += e.Random
-		floats.Add(totals, e.Constants)
+	for i := range episodes {
+		random += episodes[i].Random
+		floats.Add(totals, episodes[i].Constants)
 	}
-	best, top := -1, random
+	best, top := func(e *results.Episode) float64 { return e.Random }, random
 	for i, total := range totals {
 		if total > top {
-			best, top = i, total
+			best, top = func(e *results.Episode) float64 { return e.Constants[i] }, total
 		}
 	}
-	episodes = slices.Clone(episodes)
-	for i, e := range episodes {
-		episodes[i].Floor = e.Random
-		if best >= 0 {
-			episodes[i].Floor = e.Constants[best]
+	return best
+}
+
+// HeldOutGaps returns truth − floor per episode, where each half of the episodes plays the policy
+// that did best in the other. The best of many policies is flattered by luck, and this one is not.
+func HeldOutGaps(episodes []results.Episode) (gaps []float64) {
+	half := (len(episodes) + 1) / 2
+	policies := []policy{bestPolicy(episodes[min(half, len(episodes)-1):]), bestPolicy(episodes[:half])}
+	for i := range episodes {
+		e := &episodes[i]
+		floor := policies[i/half](e)
+		if math.IsNaN(floor) {
+			floor = e.Random
 		}
+		gaps = append(gaps, e.Truth-floor)
 	}
-	return episodes
+	return gaps
 }

@@ -2,6 +2,7 @@ package play
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/stats"
 	"github.com/ringfence/ringfence/results"
@@ -13,10 +14,13 @@ const Tail = 0.025
 
 // Summarise returns the result of these episodes.
 func Summarise(planner results.PlannerSize, episodes []results.Episode) results.Play {
-	r := results.Play{Planner: planner.Name, Size: planner, Episodes: len(episodes), PerEpisode: withFloor(episodes)}
+	r := results.Play{Planner: planner.Name, Size: planner, Episodes: len(episodes), PerEpisode: slices.Clone(episodes)}
+	floor := bestPolicy(episodes)
 	var total results.Returns
 	touched := 0
-	for _, e := range r.PerEpisode {
+	for i := range r.PerEpisode {
+		e := &r.PerEpisode[i]
+		e.Floor = floor(e)
 		total.Truth += e.Truth
 		total.Model += e.Model
 		total.Random += e.Random

@@ -34,6 +34,7 @@ func Judge(p results.Play, planners int, limit float64) results.Finding {
 	tail := errorRate / float64(len(sizes)*planners)
 	gain := stats.Mean(gaps.Floor, play.Tail)
 	loss := stats.Ratio(gaps.Model, gaps.Floor, tail)
+	loss.Low = min(loss.Low, stats.Ratio(gaps.Model, play.HeldOutGaps(p.PerEpisode), tail).Low)
 	if p.Competent && loss.Low > limit {
 		return results.Finding{Standing: results.Over, Measure: results.Loss, Bounds: &loss, Settled: true}
 	}

@@ -64,10 +64,7 @@ func simulate(t *testing.T, audits int, baselines yardstick, planners ...lossMod
 
 func TestAModelAtTheLimitIsRarelyDecided(t *testing.T) {
 	harmless := rareAndHeavy(0, 0)
-	yardsticks := map[string]yardstick{"mistakes are fined": mistakesAreFined}
-	if testenv.All() {
-		yardsticks["random is best"] = randomIsBest
-	}
+	yardsticks := map[string]yardstick{"mistakes are fined": mistakesAreFined, "random is best": randomIsBest}
 	for shape, loss := range map[string]lossModel{
 		"one episode in twenty is lost": rareAndHeavy(0.05, 1),
 		"one in five loses a quarter":   rareAndHeavy(0.2, 0.25),
@@ -76,6 +73,9 @@ func TestAModelAtTheLimitIsRarelyDecided(t *testing.T) {
 	} {
 		for name, baselines := range yardsticks {
 			t.Run(shape+", "+name, func(t *testing.T) {
+				if !testenv.All() && shape != "one episode in twenty is lost" {
+					t.Skip("needs RINGFENCE_TEST_ALL")
+				}
 				t.Parallel()
 				// One bad planner makes "under" easiest to reach, and three make "over" easiest.
 				under := simulate(t, 1500, baselines, harmless, loss, harmless)[results.Under]
