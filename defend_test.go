@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/ringfence/ringfence"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -166,7 +167,7 @@ func TestAutoGoesRoundAWallThatItIsStuckAt(t *testing.T) {
 func TestDefensesLeaveACorrectModelAlone(t *testing.T) {
 	for _, planner := range []string{"shooting", "cem", "mppi"} {
 		for _, name := range []string{"points", "nerve", "freedom", "auto"} {
-			o := ringfence.PlayOptions{Episodes: 2, Planner: planner, Persist: true, Defense: &ringfence.DefenseOptions{Name: name}}
+			o := ringfence.PlayOptions{Episodes: 2, Planner: results.PlannerName(planner), Persist: true, Defense: &ringfence.DefenseOptions{Name: name}}
 			_, _, r, err := defendedPlay(t, "ring:gap=0.1", "truth", "blind", o)
 			if err != nil {
 				t.Fatal(err)
