@@ -1,10 +1,10 @@
 package ringfence
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ringfence/ringfence/internal/engine/load"
 	"github.com/ringfence/ringfence/internal/measure/shape"
@@ -93,12 +93,24 @@ func (w *World) ParseModel(ctx context.Context, f Source) (*Model, error) {
 // WithPlain calls use with the world's plain dynamics, which are its "blind" model, or with nil if
 // it has none.
 func (w *World) WithPlain(ctx context.Context, use func(plain sim.Model) error) error {
+	if !w.offersBlind() {
+		return use(nil)
+	}
 	blind, err := w.OpenModel(ctx, "blind")
 	if err != nil {
-		return cmp.Or(ctx.Err(), use(nil))
+		return err
 	}
 	defer blind.Close()
 	return use(blind.Sim)
+}
+
+// offersBlind reports whether the world's file has a knob MODE that holds a word, and names blind
+// as one. A file may well have a MODE of its own, in another sense.
+func (w *World) offersBlind() bool {
+	knobs, _ := knob.List(w.Source) // it has already been parsed, or is empty
+	return strings.Contains(w.Source.Text, "blind") && slices.ContainsFunc(knobs, func(k knob.Knob) bool {
+		return strings.EqualFold(k.Name, "MODE") && strings.ContainsAny(k.Value, `"'`)
+	})
 }
 
 func (w *World) classify(ctx context.Context, m *Model) (class shape.Class, err error) {

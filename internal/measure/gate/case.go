@@ -33,24 +33,28 @@ func (c *Checker) Kind(lane int) results.Kind {
 		return results.Crash
 	}
 	// One side stops if it alone keeps its position, or else if it alone zeroes a component.
-	var differs, worldMoves, modelMoves, worldRests, modelRests bool
+	var differs bool
+	var world, model struct{ moves, stops bool }
 	for j := range c.want.Next {
 		was, want, got := c.want.State[j][lane], c.want.Next[j][lane], c.Got.Next[j][lane]
-		placed := slices.Contains(c.spec.Position, j)
-		worldMoves, modelMoves = worldMoves || placed && want != was, modelMoves || placed && got != was
+		if slices.Contains(c.spec.Position, j) {
+			world.moves = world.moves || want != was
+			model.moves = model.moves || got != was
+		}
 		if !c.tolerance.Accepts(j, want, got) {
 			differs = true
 			continuous := c.spec.State.Kinds[j] != sim.Integer
-			worldRests, modelRests = worldRests || continuous && want == 0, modelRests || continuous && got == 0
+			world.stops = world.stops || continuous && want == 0
+			model.stops = model.stops || continuous && got == 0
 		}
 	}
-	if worldMoves != modelMoves {
-		worldRests, modelRests = modelMoves, worldMoves
+	if world.moves != model.moves {
+		world.stops, model.stops = !world.moves, !model.moves
 	}
 	switch {
-	case differs && worldRests == modelRests:
+	case differs && world.stops == model.stops:
 		return results.Dynamics
-	case differs && worldRests:
+	case differs && world.stops:
 		return results.Omission
 	case differs:
 		return results.Invention

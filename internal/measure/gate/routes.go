@@ -10,10 +10,12 @@ import (
 )
 
 // Routes drives the world along each route, and returns for each the first transition that the
-// model gets wrong, or nil. A route ends early where the world terminates or fails.
+// model gets wrong, or nil. A route ends early where the episode does, or the world fails.
 func Routes(ctx context.Context, w sim.World, c *Checker, routes []sim.Route) ([]*results.Case, error) {
-	found, b := make([]*results.Case, len(routes)), w.NewBatch(len(routes))
-	live, stop := make([]int, 0, len(routes)), make([]bool, len(routes))
+	found := make([]*results.Case, len(routes))
+	stop := make([]bool, len(routes))
+	b := w.NewBatch(len(routes))
+	var live []int // the route in each lane
 	for i, route := range routes {
 		if len(route.Actions) > 0 {
 			b.SetState(len(live), route.Start)
@@ -34,7 +36,7 @@ func Routes(ctx context.Context, w sim.World, c *Checker, routes []sim.Route) ([
 				first := c.Case(lane)
 				first.Step, found[i] = t, &first
 			}
-			stop[lane] = wrong[lane] || b.Done[lane] || b.Crash(lane) != nil || t+1 == len(routes[i].Actions)
+			stop[lane] = wrong[lane] || b.Crash(lane) != nil || t+1 == len(routes[i].Actions)
 		}
 		live = rollout.Continue(b, live, stop)
 	}

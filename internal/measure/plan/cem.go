@@ -95,16 +95,18 @@ func (c *cem) rank() {
 }
 
 func (c *cem) refit() {
-	if c.rank(); len(c.elite) == 0 {
+	c.rank()
+	if len(c.elite) == 0 {
 		return
 	}
 	elite, count := c.elite, float64(len(c.elite))
 	units := c.units[:len(elite)]
 	for k, column := range c.Action {
-		a, sum, squares := &c.axes[k%len(c.axes)], 0.0, 0.0
+		a := &c.axes[k%len(c.axes)]
+		var sum, squares float64
 		for rank, i := range elite {
-			unit := a.unit(column[i])
-			units[rank], sum = unit, sum+unit
+			units[rank] = a.unit(column[i])
+			sum += units[rank]
 		}
 		mean := sum / count
 		for _, unit := range units {

@@ -39,7 +39,8 @@ func Block[T any](ctx context.Context, w sim.World, seed uint64, n int, visit fu
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		for waiting[i] = tally; waiting[merged] != nil; merged++ {
+		waiting[i] = tally
+		for ; waiting[merged] != nil; merged++ {
 			merge(waiting[merged])
 			delete(waiting, merged)
 		}
