@@ -2,51 +2,47 @@ package ringfence
 
 import (
 	"cmp"
-	"context"
-	"errors"
-	"fmt"
-	"math"
-	"slices"
 	"strings"
 
-	"github.com/ringfence/ringfence/results"
-
-	"github.com/ringfence/ringfence/internal/engine/random"
-	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/mend/defense"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
-// What a defense learns. See docs/defenses.md for the meaning of each.
+// A Memory is all that a defense has learnt. See docs/defenses.md for the meaning of its parts.
+type Memory results.Memory
+
+// The parts of a memory.
 type (
-	// A Memory is all that a defense has learnt. Its Save method writes it to a versioned file.
-	Memory = defense.Memory
-	// A Fence is a flat piece of boundary.
-	Fence = defense.Fence
-	// A Patch is a ball within which the model's obstacles are ignored.
-	Patch = defense.Patch
-	// A Segment is a straight line between two positions.
-	Segment = defense.Segment
+	Fence   = results.Fence
+	Patch   = results.Patch
+	Segment = results.Segment
 )
+
+// Save writes the memory to a versioned file, atomically.
+func (m *Memory) Save(path string) error { return (*defense.Memory)(m).Save(path) }
 
 // ErrNoBase means that a defense needs plain dynamics to fall back on, and was given none.
 var ErrNoBase = defense.ErrNoBase
 
 // LoadMemory reads what [Memory.Save] wrote.
-func LoadMemory(path string) (*Memory, error) { return defense.Read(path) }
+func LoadMemory(path string) (*Memory, error) {
+	m, err := defense.Read(path)
+	return (*Memory)(m), err
+}
 
 // DefenseOptions describe a defense.
 type DefenseOptions struct {
-	// Name is "auto", "points", "nerve" or "freedom". By default it is the memory's, or else "auto".
-	Name     string
-	Radius   float64 // of all but auto; by default the memory's, or else 0.5
-	Base     *Model  // the plain dynamics that a patch falls back on; freedom needs them
-	Memory   *Memory // to start from; it is not changed
-	Position []int   // the state components to fence; by default the memory's, or else the world's
+	Name     results.Defense // by default the memory's, or else auto
+	Radius   float64         // of all but auto; by default the memory's, or else 0.5
+	Base     *Model          // the plain dynamics that a patch falls back on; freedom needs them
+	Memory   *Memory         // to start from; it is not changed
+	Position []int           // the state components to fence; by default the memory's, or else the world's
 }
 
 func (o DefenseOptions) config(spec sim.Spec, m *Model, tolerance sim.Tolerance) (defense.Config, error) {
-	c := defense.Config{Name: strings.ToLower(o.Name), Radius: o.Radius, Model: m.Sim, Memory: o.Memory}
+	name := results.Defense(strings.ToLower(string(o.Name)))
+	c := defense.Config{Name: name, Radius: o.Radius, Model: m.Sim, Memory: (*defense.Memory)(o.Memory)}
 	if o.Memory != nil {
 		c.Name = cmp.Or(c.Name, o.Memory.Defense)
 		if o.Position == nil && o.Memory.StateSize == spec.State.Size() {
@@ -68,89 +64,4 @@ func (o DefenseOptions) config(spec sim.Spec, m *Model, tolerance sim.Tolerance)
 		c.Tolerance, err = resolveTolerance(tolerance, sim.DefaultTolerance(c.Spec.State), c.Spec.State.Size())
 	}
 	return c, err
-}
-
-// PlannerOptions describe a defended planner.
-type PlannerOptions struct {
-	Planner   results.PlannerName // "shooting" (the default), "cem" or "mppi"
-	Seed      uint64
-	Defense   DefenseOptions
-	Tolerance sim.Tolerance // within which a prediction counts as right; by default, [sim.DefaultTolerance]
-}
-
-// A Planner plans with a model that may be wrong, and learns where from what really happens.
-// In a control loop, call Plan, take its action, and then call Observe. It serves one goroutine.
-type Planner struct {
-	planner plan.Planner
-	defense *defense.Defense
-	stream  *random.Stream
-	chosen  *sim.Plans
-	step    *sim.Batch
-}
-
-// A Transition is one real step.
-type Transition struct {
-	State, Action, Next []float64
-	Reward              float64
-	Done                bool // the episode terminated; a time limit does not count
-}
-
-// NewPlanner returns a defended planner. It never sees a world: of spec it needs the Actions, and
-// the size of a state, from State or Start.
-func NewPlanner(spec sim.Spec, m *Model, o PlannerOptions) (*Planner, error) {
-	size := plan.Default(cmp.Or(o.Planner, results.Shooting))
-	c, err := o.Defense.config(spec, m, o.Tolerance)
-	if err := errors.Join(err, plan.Check(size.Name)); err != nil {
-		return nil, err
-	}
-	c.Planner = size.Name
-	d, err := defense.New(c)
-	if err != nil {
-		return nil, err
-	}
-	p := &Planner{planner: plan.New(c.Spec, size), defense: d, stream: random.New(o.Seed), step: c.Spec.NewBatch(1)}
-	p.Reset()
-	return p, nil
-}
-
-// Reset begins an episode: it drops the plan in hand, and keeps the memory.
-func (p *Planner) Reset() { p.chosen = p.planner.NewPlan() }
-
-// Plan returns the action to take in a state.
-func (p *Planner) Plan(ctx context.Context, state []float64) ([]float64, error) {
-	if err := checkVector("state", state, len(p.step.State)); err != nil {
-		return nil, err
-	}
-	p.planner.Draw(p.stream)
-	if err := p.planner.Choose(ctx, p.defense, sim.State{X: state}, p.chosen); err != nil {
-		return nil, err
-	}
-	return p.chosen.At(0).Row(0), nil
-}
-
-// Observe learns from a real step, whoever chose its action, and reports whether the model gets it wrong.
-func (p *Planner) Observe(ctx context.Context, t Transition) (violation bool, err error) {
-	b := p.step
-	if err := cmp.Or(checkVector("state", t.State, len(b.State)), checkVector("action", t.Action, len(b.Action)),
-		checkVector("next state", t.Next, len(b.Next)), checkVector("reward", []float64{t.Reward}, 1)); err != nil {
-		return false, err
-	}
-	b.State.SetRow(0, t.State)
-	b.Action.SetRow(0, t.Action)
-	b.Next.SetRow(0, t.Next)
-	b.Reward[0], b.Done[0] = t.Reward, t.Done
-	return p.defense.Observe(ctx, b)
-}
-
-// Memory returns a copy of what the planner has learnt.
-func (p *Planner) Memory() *Memory { return p.defense.Memory() }
-
-func checkVector(what string, x []float64, size int) error {
-	if len(x) != size {
-		return fmt.Errorf("the %s has %d components, and should have %d", what, len(x), size)
-	}
-	if j := slices.IndexFunc(x, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }); j >= 0 {
-		return fmt.Errorf("component %d of the %s is %v", j, what, x[j])
-	}
-	return nil
 }

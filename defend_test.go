@@ -115,7 +115,7 @@ func TestDefensesGiveThePublishedCosts(t *testing.T) {
 		{"pendulum", "blind", "points", 0.1, false, 20, 0.14315417672009287},
 		{"patches", "blind", "points", 0, false, 20, 0.5412110440912409},
 	} {
-		o := ringfence.PlayOptions{Episodes: c.episodes, Persist: c.persist, Defense: &ringfence.DefenseOptions{Name: c.name, Radius: c.radius}}
+		o := ringfence.PlayOptions{Episodes: c.episodes, Persist: c.persist, Defense: &ringfence.DefenseOptions{Name: results.Defense(c.name), Radius: c.radius}}
 		_, _, r, err := defendedPlay(t, c.world, c.model, "blind", o)
 		if err != nil {
 			t.Fatal(err)
@@ -167,7 +167,7 @@ func TestAutoGoesRoundAWallThatItIsStuckAt(t *testing.T) {
 func TestDefensesLeaveACorrectModelAlone(t *testing.T) {
 	for _, planner := range []string{"shooting", "cem", "mppi"} {
 		for _, name := range []string{"points", "nerve", "freedom", "auto"} {
-			o := ringfence.PlayOptions{Episodes: 2, Planner: results.PlannerName(planner), Persist: true, Defense: &ringfence.DefenseOptions{Name: name}}
+			o := ringfence.PlayOptions{Episodes: 2, Planner: results.PlannerName(planner), Persist: true, Defense: &ringfence.DefenseOptions{Name: results.Defense(name)}}
 			_, _, r, err := defendedPlay(t, "ring:gap=0.1", "truth", "blind", o)
 			if err != nil {
 				t.Fatal(err)
@@ -191,7 +191,7 @@ func TestFreedomAsksForABase(t *testing.T) {
 func TestASavedMemoryResumesPlay(t *testing.T) {
 	for _, c := range [][3]string{{"ring", "blind", "auto"}, {"ring", "blind", "nerve"}, {"ring:side=inside", "filled", "freedom"}} {
 		play := func(seed uint64, episodes int, memory *ringfence.Memory) *ringfence.DefenseResult {
-			o := ringfence.PlayOptions{Seed: seed, Episodes: episodes, Persist: true, Defense: &ringfence.DefenseOptions{Name: c[2], Memory: memory}}
+			o := ringfence.PlayOptions{Seed: seed, Episodes: episodes, Persist: true, Defense: &ringfence.DefenseOptions{Name: results.Defense(c[2]), Memory: memory}}
 			_, _, r, err := defendedPlay(t, c[0], c[1], "blind", o)
 			if err != nil {
 				t.Fatal(err)

@@ -9,6 +9,7 @@ import (
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/base/phrase"
 	"github.com/ringfence/ringfence/internal/mend/defense"
+	"github.com/ringfence/ringfence/results"
 )
 
 // defenseFlags hold the flags that defend play.
@@ -20,7 +21,7 @@ type defenseFlags struct {
 
 func addDefense(cmd *cobra.Command, o *ringfence.PlayOptions) *defenseFlags {
 	d, flags := &defenseFlags{options: o}, cmd.Flags()
-	flags.StringVar(&d.defense.Name, "defense", "", "defend the planner: auto, points, nerve or freedom")
+	flags.StringVar((*string)(&d.defense.Name), "defense", "", "defend the planner: auto, points, nerve or freedom")
 	flags.Float64Var(&d.defense.Radius, "radius", 0, "the radius of points, nerve and freedom (default 0.5)")
 	flags.BoolVar(&o.Persist, "persist", false, "keep the defense's memory from one episode to the next")
 	flags.StringVar(&d.base, "base", "", "the MODEL that a patch falls back on, such as blind; freedom needs one")
@@ -65,7 +66,7 @@ func (d *defenseFlags) play(cmd *cobra.Command, w *ringfence.World, m *ringfence
 
 // defense says what a defense changed, and what it learnt.
 func (p *page) defense(d *ringfence.DefenseResult) {
-	name, memory := d.Name, "forgotten after each episode"
+	name, memory := string(d.Name), "forgotten after each episode"
 	if d.Learnt.Radius > 0 {
 		name += fmt.Sprintf(" with radius %v", d.Learnt.Radius)
 	}
@@ -89,9 +90,9 @@ func (p *page) defense(d *ringfence.DefenseResult) {
 	last := d.Curve[len(d.Curve)-1]
 	p.line("learnt\t%s in all; fences %d and patches %d at the end", phrase.Count(d.Violations, "violation"), last.Fences, last.Patches)
 	switch {
-	case d.Patched == "model":
+	case d.Patched == results.FallbackModel:
 		p.line("base\tthe model's own motion, borrowed from the position %.4g", d.Learnt.Borrowed)
-	case d.Patched == "base":
+	case d.Patched == results.FallbackBase:
 		p.line("base\t%s", d.Base)
 	case d.Base != "":
 		p.line("base\t%s, which the last memory does not use", d.Base)
@@ -101,13 +102,13 @@ func (p *page) defense(d *ringfence.DefenseResult) {
 // maxCurveRows keeps the curve of a long run to a screen; JSON has all of it.
 const maxCurveRows = 32
 
-func (p *page) curve(lessons []ringfence.Lesson) {
+func (p *page) curve(episodes []results.DefendedEpisode) {
 	p.line("")
 	p.line("episode\tdefended\tundefended\ttruth\tviolations\tfences\tpatches")
-	for i, l := range lessons[:min(len(lessons), maxCurveRows)] {
+	for i, l := range episodes[:min(len(episodes), maxCurveRows)] {
 		p.line("%d\t%.3f\t%.3f\t%.3f\t%d\t%d\t%d", i, l.Return, l.Undefended, l.Truth, l.Violations, l.Fences, l.Patches)
 	}
-	if len(lessons) > maxCurveRows {
-		p.line("and %s, which --json lists", phrase.Count(len(lessons)-maxCurveRows, "more episode"))
+	if len(episodes) > maxCurveRows {
+		p.line("and %s, which --json lists", phrase.Count(len(episodes)-maxCurveRows, "more episode"))
 	}
 }

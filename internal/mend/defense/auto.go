@@ -61,7 +61,7 @@ func (a *auto) learn(ctx context.Context, s step) error {
 	from, got, predicted := a.position(s.actual.State), a.position(s.actual.Next), a.position(s.predicted.Next)
 	switch {
 	case s.violation && a.obstructed(s.actual, s.predicted):
-		if step := (Segment{from, predicted}); !a.obstructed(s.actual, expected) {
+		if step := (segment(from, predicted)); !a.obstructed(s.actual, expected) {
 			a.push(step)
 		} else if !a.widen(step) {
 			a.fence(s.actual, s.predicted)
@@ -71,9 +71,9 @@ func (a *auto) learn(ctx context.Context, s step) error {
 		a.confirm(from)
 		return nil
 	}
-	a.cross(Segment{from, got})
+	a.cross(segment(from, got))
 	history := &a.memory.History
-	history.Moves = latest(history.Moves, maxHistory/len(from), Segment{from, got})
+	history.Moves = latest(history.Moves, maxHistory/len(from), segment(from, got))
 	history.Pressure = max(0, history.Pressure-1)
 	history.Rewards = max(history.Rewards, math.Abs(s.actual.Reward[0]))
 	if a.misplaced(s.actual, s.predicted) && short(from, predicted, got) {

@@ -12,13 +12,17 @@ import (
 	"github.com/ringfence/ringfence/internal/measure/play"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/internal/mend/defense"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
 // BenchmarkThousandViolations reports the CPU time of an episode's decisions with a defense that has
 // seen a thousand violations, as a multiple of the time without one.
 func BenchmarkThousandViolations(b *testing.B) {
-	for _, c := range []struct{ world, model, name string }{
+	for _, c := range []struct {
+		world, model string
+		name         results.Defense
+	}{
 		{"ring", "blind", defense.Auto}, {"ring", "blind", defense.Points}, {"ring", "blind", defense.Nerve},
 		{"ring:side=inside", "blind", defense.Auto}, {"ring:side=inside", "blind", defense.Points},
 		{"ring:side=inside", "filled", defense.Auto}, {"ring:side=inside", "filled", defense.Freedom},
@@ -28,7 +32,7 @@ func BenchmarkThousandViolations(b *testing.B) {
 		{"shell:side=inside", "filled", defense.Auto}, {"shell:side=inside", "filled", defense.Freedom},
 	} {
 		for _, planner := range plan.Names {
-			b.Run(c.world+"/"+c.model+"/"+c.name+"/"+string(planner), func(b *testing.B) {
+			b.Run(c.world+"/"+c.model+"/"+string(c.name)+"/"+string(planner), func(b *testing.B) {
 				w, config := setUp(b, c.world, c.model, c.name)
 				config.Planner = planner
 				d := must(defense.New(config))(b)
@@ -67,7 +71,7 @@ func must[T any](value T, err error) func(testing.TB) T {
 	}
 }
 
-func setUp(t testing.TB, world, model, name string) (*ringfence.World, defense.Config) {
+func setUp(t testing.TB, world, model string, name results.Defense) (*ringfence.World, defense.Config) {
 	t.Helper()
 	w := must(ringfence.OpenWorld(t.Context(), world, ringfence.LoadOptions{}))(t)
 	return w, defense.Config{

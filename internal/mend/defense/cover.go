@@ -57,7 +57,7 @@ func (c *cover) add(from, to vector) {
 	if c.cells == nil {
 		c.cells = new([gridSide * gridSide]cell)
 	}
-	c.shapes, c.asked = append(c.shapes, Segment{from, to}), append(c.asked, 0)
+	c.shapes, c.asked = append(c.shapes, segment(from, to)), append(c.asked, 0)
 	a, b := flat(from), flat(to)
 	nx, ny := 1.0, 0.0
 	if length := math.Hypot(b[0]-a[0], b[1]-a[1]); length > 0 {

@@ -20,16 +20,16 @@ import (
 	"github.com/ringfence/ringfence/sim"
 )
 
-// The defenses. All but Auto are the paper's.
+// Short names for the defenses.
 const (
-	Points  = "points"
-	Nerve   = "nerve"
-	Freedom = "freedom"
-	Auto    = "auto"
+	Points  = results.DefensePoints
+	Nerve   = results.DefenseNerve
+	Freedom = results.DefenseFreedom
+	Auto    = results.DefenseAuto
 )
 
 // Names lists the defenses.
-var Names = []string{Points, Nerve, Freedom, Auto}
+var Names = []results.Defense{Points, Nerve, Freedom, Auto}
 
 const (
 	// DefaultRadius is the paper's, for its planar worlds.
@@ -44,7 +44,7 @@ var ErrNoBase = errors.New("the defense has no base for its patches to fall back
 
 // A Config describes a defense.
 type Config struct {
-	Name      string
+	Name      results.Defense
 	Radius    float64             // 0 for the memory's, or else the default
 	Planner   results.PlannerName // candidates that it would pass over get rough marks; "" for exact marks throughout
 	Spec      sim.Spec

@@ -9,12 +9,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ringfence/ringfence/results"
-
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/measure/play"
 	"github.com/ringfence/ringfence/internal/mend/defense"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -23,8 +22,9 @@ type opaque struct{ sim.Model }
 
 func TestModelsWithoutAGraphPlayAlike(t *testing.T) {
 	for _, c := range []struct {
-		world, model, name string
-		noBase             bool
+		world, model string
+		name         results.Defense
+		noBase       bool
 	}{
 		{"ring", "blind", defense.Auto, false}, {"ring", "blind", defense.Nerve, false},
 		{"ring:side=inside", "filled", defense.Freedom, false},
@@ -40,11 +40,11 @@ func TestModelsWithoutAGraphPlayAlike(t *testing.T) {
 		}
 		trial := play.Trial{World: w.Truth(), Model: config.Model, Planner: plan.Default(results.Shooting)}
 		returns := func(config defense.Config) (all []float64) {
-			lessons, memory, err := trial.Defend(t.Context(), 2, config, true)
-			if err != nil || memory.Violations == 0 {
-				t.Fatalf("%+v: %v, with the memory %+v", c, err, memory)
+			run, err := defense.Play(t.Context(), &trial, 2, config, true)
+			if err != nil || run.Memory.Violations == 0 {
+				t.Fatalf("%+v: %v, with the memory %+v", c, err, run.Memory)
 			}
-			for _, l := range lessons {
+			for _, l := range run.Curve {
 				all = append(all, l.Return)
 			}
 			return all
@@ -138,15 +138,15 @@ func TestAWrongConstantBuildsNoFence(t *testing.T) {
 	eager := ringfence.Source{Name: "eager.py", Text: strings.Replace(w.Source.Text, "0.1, 3.0, 0.3", "0.1, 7.0, 0.3", 1)}
 	config.Model = must(w.ParseModel(t.Context(), eager))(t).Sim
 	trial := play.Trial{World: w.Truth(), Model: config.Model, Planner: plan.Default(results.Shooting)}
-	lessons, _, err := trial.Defend(t.Context(), 1, config, true)
-	if err != nil || lessons[0].Violations != w.Spec.Horizon || lessons[0].Fences > 0 {
-		t.Errorf("%v, %+v", err, lessons)
+	run, err := defense.Play(t.Context(), &trial, 1, config, true)
+	if err != nil || run.Curve[0].Violations != w.Spec.Horizon || run.Curve[0].Fences > 0 {
+		t.Errorf("%v, %+v", err, run.Curve)
 	}
 }
 
 func TestRoughMarksChangeNoChoice(t *testing.T) {
-	for _, c := range [][3]string{{"ring", "blind", defense.Nerve}, {"ring:side=inside", "blind", defense.Points}, {"cart", "blind", defense.Points}} {
-		w, config := setUp(t, c[0], c[1], c[2])
+	for _, c := range [][2]string{{"ring", "nerve"}, {"ring:side=inside", "points"}, {"cart", "points"}} {
+		w, config := setUp(t, c[0], "blind", results.Defense(c[1]))
 		for _, planner := range plan.Names {
 			var paths [2][]sim.Path
 			for i, known := range []results.PlannerName{"", planner} {

@@ -30,8 +30,8 @@ func (a *auto) fence(actual, predicted *sim.Batch) {
 	}
 	for _, move := range a.memory.History.Moves {
 		// A crossing at the very place is outweighed by the newer evidence.
-		if at := f.crossing(move); at != nil && distance(at, f.At) > distance(got, f.At) {
-			f.trim(at)
+		if at := crossing(&f, move); at != nil && distance(at, f.At) > distance(got, f.At) {
+			trim(&f, at)
 		}
 	}
 	a.memory.Fences, a.amended = append(a.memory.Fences, f), nil
@@ -54,7 +54,7 @@ func (a *auto) push(step Segment) {
 	h.Pressure = 0
 	for i := range a.memory.Fences {
 		if f := &a.memory.Fences[i]; f.Radius == 0 && len(f.At) > 1 {
-			if at := f.crossing(step); at != nil {
+			if at := crossing(f, step); at != nil {
 				f.Radius, a.amended = distance(at, f.At)+distance(step.From, step.To), nil
 			}
 		}
@@ -66,7 +66,7 @@ func (a *auto) widen(step Segment) bool {
 	for i, f := range a.memory.Fences {
 		radius := f.Radius
 		f.Radius = 0
-		if at := f.crossing(step); at != nil && radius > 0 && distance(at, f.At) > radius {
+		if at := crossing(&f, step); at != nil && radius > 0 && distance(at, f.At) > radius {
 			a.memory.Fences[i].Radius, a.amended = 2*distance(at, f.At), nil
 			return true
 		}
@@ -78,11 +78,11 @@ func (a *auto) widen(step Segment) bool {
 func (a *auto) cross(move Segment) {
 	kept := a.memory.Fences[:0]
 	for _, f := range a.memory.Fences {
-		if at := f.crossing(move); at != nil {
+		if at := crossing(&f, move); at != nil {
 			if a.amended = nil; 4*distance(at, f.At) <= distance(move.From, move.To) {
 				continue
 			}
-			f.trim(at)
+			trim(&f, at)
 		}
 		kept = append(kept, f)
 	}
@@ -90,26 +90,26 @@ func (a *auto) cross(move Segment) {
 }
 
 // crossing returns the point of the fence opposite the end of a move that it would stop, or nil.
-func (f *Fence) crossing(move Segment) vector {
+func crossing(f *Fence, move Segment) vector {
 	level := dot(f.At, f.Normal)
 	if dot(move.From, f.Normal) >= level || dot(move.To, f.Normal) < level {
 		return nil
 	}
 	at := along(move.To, level-dot(move.To, f.Normal), f.Normal)
-	if f.Radius > 0 && distance(at, f.At) > f.Radius || slices.ContainsFunc(f.Crossings, func(known vector) bool { return f.opens(known, at) }) {
+	if f.Radius > 0 && distance(at, f.At) > f.Radius || slices.ContainsFunc(f.Crossings, func(known vector) bool { return opens(f, known, at) }) {
 		return nil
 	}
 	return at
 }
 
 // opens reports whether a real crossing opens the fence at a point.
-func (f *Fence) opens(crossing, at vector) bool {
+func opens(f *Fence, crossing, at vector) bool {
 	return squaredDistance(at, crossing) < squaredDistance(at, f.At)
 }
 
 // trim records a crossing, and keeps the nearest of those that it does not make needless.
-func (f *Fence) trim(at vector) {
-	all := slices.DeleteFunc(slices.Clone(f.Crossings), func(known vector) bool { return f.opens(at, known) })
+func trim(f *Fence, at vector) {
+	all := slices.DeleteFunc(slices.Clone(f.Crossings), func(known vector) bool { return opens(f, at, known) })
 	all = append(all, at)
 	slices.SortStableFunc(all, func(p, q vector) int { return cmp.Compare(distance(p, f.At), distance(q, f.At)) })
 	f.Crossings = all[:min(len(all), maxCrossings)]

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/source"
+	"github.com/ringfence/ringfence/results"
 )
 
 // Version is that of the memory's file format.
@@ -18,63 +19,15 @@ const Version = 1
 
 const maxFileSize = 256 << 20
 
-// A Memory is all that a defense has learnt. Every point in it has the components of Position.
-type Memory struct {
-	Version    int     `json:"version"`
-	Defense    string  `json:"defense"`
-	Radius     float64 `json:"radius,omitempty"` // of the paper's points, edges and patches
-	StateSize  int     `json:"state_size"`
-	Position   []int   `json:"position"`
-	Violations int     `json:"violations"`
+// The parts of a memory, which are public.
+type (
+	Memory  results.Memory
+	Fence   = results.Fence
+	Patch   = results.Patch
+	Segment = results.Segment
+)
 
-	Points  [][]float64 `json:"points,omitempty"`  // points and nerve: the refuted landings
-	Edges   []Segment   `json:"edges,omitempty"`   // nerve
-	Fences  []Fence     `json:"fences,omitempty"`  // auto
-	Patches []Patch     `json:"patches,omitempty"` // freedom and auto
-	// Borrowed, if set, is a position where the model moves freely. Auto's patches then take the
-	// model's motion from there, in place of a base's.
-	Borrowed []float64 `json:"borrowed,omitempty"`
-
-	History History `json:"history,omitzero"`
-}
-
-// A Segment is a straight line between two positions.
-type Segment struct {
-	From []float64 `json:"from"`
-	To   []float64 `json:"to"`
-}
-
-// A Fence is a flat, one-sided piece of boundary. It stops a step that crosses it along Normal,
-// unless the step lands nearer to one of Crossings than to At.
-type Fence struct {
-	At        []float64   `json:"at"`
-	Normal    []float64   `json:"normal"`              // of length 1
-	Crossings [][]float64 `json:"crossings,omitempty"` // where real steps went through
-	Radius    float64     `json:"radius,omitempty"`    // how far it reaches from At; 0 for no bound
-
-	// A stopped step stays where it was, and otherwise goes as the refuted one did.
-	Sent   []float64 `json:"sent,omitempty"` // the position, if that one was sent far away
-	Keep   []float64 `json:"keep"`           // per state component, the share of the prediction that came true
-	Reward float64   `json:"reward"`         // the most that it earns
-	Done   bool      `json:"done,omitempty"`
-}
-
-// A Patch is a ball within which a step that the model obstructs follows the plain dynamics.
-type Patch struct {
-	At []float64 `json:"at"`
-	// Radius 0 stands for the memory's under freedom, and for no bound under auto.
-	Radius float64 `json:"radius,omitempty"`
-}
-
-// History is what auto keeps of past steps, to judge the next violation by.
-type History struct {
-	Steps    int         `json:"steps"`              // those that met no obstacle
-	Error    float64     `json:"error"`              // the sum of the model's errors of position on them
-	Rewards  float64     `json:"rewards"`            // the largest size of a reward on them
-	Pressure int         `json:"pressure,omitempty"` // rises with each step into a known fence, and falls with each other
-	Moves    []Segment   `json:"moves,omitempty"`    // the latest of them, oldest first
-	Stops    [][]float64 `json:"stops,omitempty"`    // the latest places where the model rightly obstructed
-}
+func segment(from, to vector) Segment { return Segment{From: from, To: to} }
 
 // Read loads a memory from a file.
 func Read(path string) (*Memory, error) {

@@ -73,7 +73,7 @@ func (d *drawing) patched(at []*graph.Node) *graph.Node {
 	return inside
 }
 
-// stops is the condition of [Fence.crossing].
+// stops is the condition of [crossing].
 func (d *drawing) stops(f Fence, from, to []*graph.Node) *graph.Node {
 	normal, level := d.point(f.Normal), d.Const(dot(f.At, f.Normal))
 	stops := d.Apply(graph.And, d.Apply(graph.Less, d.dot(from, normal), level), d.Apply(graph.LessEq, level, d.dot(to, normal)))

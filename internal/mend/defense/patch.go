@@ -20,12 +20,12 @@ func (a *auto) free(ctx context.Context, s step) error {
 		return err
 	}
 	a.amended = nil
-	if slices.ContainsFunc(a.memory.Patches, func(p Patch) bool { return p.holds(from) }) {
+	if slices.ContainsFunc(a.memory.Patches, func(p Patch) bool { return inPatch(p, from) }) {
 		return nil
 	}
 	patch := Patch{At: from}
 	for _, stop := range a.memory.History.Stops {
-		if patch.holds(stop) && !slices.Equal(stop, from) {
+		if inPatch(patch, stop) && !slices.Equal(stop, from) {
 			patch.Radius = distance(from, stop) / 2
 		}
 	}
@@ -33,13 +33,13 @@ func (a *auto) free(ctx context.Context, s step) error {
 	return nil
 }
 
-func (p Patch) holds(at vector) bool { return p.Radius == 0 || distance(p.At, at) <= p.Radius }
+func inPatch(p Patch, at vector) bool { return p.Radius == 0 || distance(p.At, at) <= p.Radius }
 
 // confirm draws the patches back from a place where the model's obstacle proved real.
 func (a *auto) confirm(stop vector) {
 	kept := a.memory.Patches[:0]
 	for _, p := range a.memory.Patches {
-		if p.holds(stop) {
+		if inPatch(p, stop) {
 			if a.amended, p.Radius = nil, distance(p.At, stop)/2; p.Radius == 0 {
 				continue
 			}

@@ -62,12 +62,12 @@ func (p *points) learn(_ context.Context, s step) error {
 func (p *points) link(q vector) {
 	links := 0
 	for _, f := range slices.Backward(p.memory.Points) {
-		d, edge := distance(f, q), Segment{f, q}
+		d, edge := distance(f, q), segment(f, q)
 		if d > linkReach {
 			continue
 		}
 		if d >= linkShortest {
-			edge = Segment{along(f, -linkOverhang/d, minus(q, f)), along(q, linkOverhang/d, minus(q, f))}
+			edge = segment(along(f, -linkOverhang/d, minus(q, f)), along(q, linkOverhang/d, minus(q, f)))
 		}
 		p.memory.Edges = append(p.memory.Edges, edge)
 		p.fenced.add(edge.From, edge.To)

@@ -7,11 +7,12 @@ import (
 	"github.com/ringfence/ringfence/internal/base/maths"
 	"github.com/ringfence/ringfence/internal/engine/random"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
 func (l *lab) defense(w *ringfence.World, m *ringfence.Model, s setup) (o *ringfence.DefenseOptions, err error) {
-	o = &ringfence.DefenseOptions{Name: s.text("defence"), Radius: s.number("eps")}
+	o = &ringfence.DefenseOptions{Name: results.Defense(s.text("defence")), Radius: s.number("eps")}
 	if o.Name == "freedom" {
 		o.Base, err = w.OpenModel(l.ctx, "blind")
 	} else if s["active_probe"] == true {

@@ -8,21 +8,16 @@ import (
 	"github.com/ringfence/ringfence/internal/base/work"
 	"github.com/ringfence/ringfence/internal/measure/play"
 	"github.com/ringfence/ringfence/internal/mend/defense"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
-// A Lesson is one point on a learning curve: an episode's return with the defense, without it and
-// on the truth, its violations, and the size of the memory at its end.
-type Lesson = play.Lesson
-
 // A DefenseResult sets defended play beside undefended play of the same seeds.
 type DefenseResult struct {
-	Name    string `json:"name"`
-	Persist bool   `json:"persist"`
-	Base    string `json:"base,omitempty"` // the plain dynamics that it had to fall back on, if any
-	// Patched is what its patches did fall back on: "base", "model" for the model's own motion
-	// elsewhere, or "" when it made none.
-	Patched string `json:"patched,omitempty"`
+	Name    results.Defense  `json:"name"`
+	Persist bool             `json:"persist"`
+	Base    string           `json:"base,omitempty"`    // the plain dynamics that it had to fall back on, if any
+	Patched results.Fallback `json:"patched,omitempty"` // what its patches did fall back on
 
 	// The costs are nil when the truth does not beat random play. With Persist an episode depends
 	// on those before it, so the intervals of Cost and Gain are only a guide.
@@ -32,8 +27,8 @@ type DefenseResult struct {
 	Gain             Estimate  `json:"gain"`  // in mean return, over undefended play
 	Worse            bool      `json:"worse"` // the gain is below 0
 
-	Violations int      `json:"violations"`
-	Curve      []Lesson `json:"curve"`
+	Violations int                       `json:"violations"`
+	Curve      []results.DefendedEpisode `json:"curve"`
 	// Learnt is the geometry of the memory at the end of the last episode.
 	Learnt *Memory `json:"learnt"`
 	// Memory is the same with auto's history, which is what to save and to start from.
@@ -77,12 +72,13 @@ func playDefended(ctx context.Context, w *World, m *Model, trial *play.Trial, ep
 	if options.Base != nil && (c.Name == defense.Auto || c.Name == defense.Freedom) {
 		d.Base = options.Base.Name
 	}
+	var run *defense.Run
 	// Persistent episodes follow one another, so the undefended ones fill the other cores.
 	err = work.Each(ctx, 2, func(job int) (err error) {
 		if job == 1 {
 			return trial.Extend(ctx, episodes)
 		}
-		d.Curve, d.Memory, err = trial.Defend(ctx, episodes, c, o.Persist)
+		run, err = defense.Play(ctx, trial, episodes, c, o.Persist)
 		return err
 	})
 	if err != nil {
@@ -90,26 +86,26 @@ func playDefended(ctx context.Context, w *World, m *Model, trial *play.Trial, ep
 	}
 	r := playResult(w, m, trial)
 	d.UndefendedCost, d.UndefendedReturn = r.Cost, r.Returns.Model
-	r.Play, r.Defense = play.Summarise(trial.Planner, play.Defended(trial.Episodes, d.Curve)), d
-	d.Cost = r.Cost
+	r.Play, r.Defense = play.Summarise(trial.Planner, run.Pair(trial.Episodes)), d
+	d.Cost, d.Curve, d.Memory = r.Cost, run.Curve, (*Memory)(run.Memory)
 	d.summarise()
 	return r, nil
 }
 
 func (d *DefenseResult) summarise() {
 	gains := make([]float64, len(d.Curve))
-	for i, lesson := range d.Curve {
-		gains[i] = lesson.Return - lesson.Undefended
-		d.Violations += lesson.Violations
+	for i, episode := range d.Curve {
+		gains[i] = episode.Return - episode.Undefended
+		d.Violations += episode.Violations
 	}
 	d.Gain = stats.Mean(gains, play.Tail)
 	d.Worse = d.Gain.Value < 0
 	d.Learnt = new(*d.Memory)
-	d.Learnt.History = defense.History{}
+	d.Learnt.History = results.History{}
 	switch {
 	case d.Memory.Borrowed != nil:
-		d.Patched = "model"
+		d.Patched = results.FallbackModel
 	case len(d.Memory.Patches) > 0:
-		d.Patched = "base"
+		d.Patched = results.FallbackBase
 	}
 }
