@@ -94,7 +94,7 @@ func Sense(ctx context.Context, w *World, m *Model, o SenseOptions) (*SenseResul
 
 func (o SenseOptions) probe(ctx context.Context, w *World, m *Model, block sense.Block) (*sense.Result, error) {
 	// The probe keeps states and actions, so wide ones leave room for fewer steps.
-	affordable := min(probeSteps, newBudget(w, m).steps(probeTime), 64*probeSteps/(w.Spec.State.Size()+w.Spec.Action.Size()))
+	affordable := min(probeSteps, newBudget(w, m).steps(probeTime), 64*probeSteps/(w.Spec.State.Size()+len(w.Spec.Hidden)+w.Spec.Action.Size()))
 	steps, err := orDefault("probe steps", o.Budget, affordable, MaxProbeSteps)
 	if err != nil {
 		return nil, err
@@ -102,7 +102,7 @@ func (o SenseOptions) probe(ctx context.Context, w *World, m *Model, block sense
 	r, err := sense.Probe(ctx, block, steps, o.summary(sense.DefaultProbeCap, positionNames(w.Spec)))
 	if world := graph.Of(w.Sim); err == nil && r.Holes > 0 && world != nil {
 		var sealed invariant.Enclosure
-		if sealed, err = invariant.Enclosed(ctx, world, w.Spec, w.Spec.Horizon+plan.Lookahead); sealed.Proved {
+		if sealed, err = invariant.Enclosed(ctx, world, w.Spec, plan.Reach(w.Spec)); sealed.Proved {
 			r.Close(sealed.Description, sealed.Contains)
 		}
 	}

@@ -41,7 +41,7 @@ type crew struct {
 	from    []int32
 	taken   []int // by push, the steps that it took
 	actions []float64
-	states  []float64
+	states  []float64 // the observation, and then the hidden state
 	moves   []move
 }
 
@@ -59,6 +59,8 @@ const (
 
 // pushLength is the most steps in one push.
 func (s *search) pushLength() int { return min(max(s.World.Horizon/6, 8), 200) }
+
+func (s *search) stateSize() int { return s.World.State.Size() + len(s.World.Hidden) }
 
 // plant draws the starts, and sizes the crews.
 func (s *search) plant(ctx context.Context) error {
@@ -80,7 +82,7 @@ func (s *search) plant(ctx context.Context) error {
 		s.crews = append(s.crews, &crew{
 			batch: s.World.NewBatch(lanes), checker: gate.NewChecker(s.World.Spec, s.Model, s.Tolerance),
 			from: make([]int32, lanes), taken: make([]int, lanes), moves: make([]move, steps),
-			actions: make([]float64, steps*len(s.World.Actions)), states: make([]float64, steps*s.World.State.Size()),
+			actions: make([]float64, steps*len(s.World.Actions)), states: make([]float64, steps*s.stateSize()),
 		})
 	}
 	return nil
@@ -131,7 +133,7 @@ func (s *search) drawActions(actions []float64, from int32) {
 
 // push steps a crew's lanes, each until its episode ends or a contact stops it.
 func (s *search) push(ctx context.Context, c *crew) error {
-	b, length, size := c.batch, s.pushLength(), s.World.State.Size()
+	b, length, size := c.batch, s.pushLength(), s.stateSize()
 	b.Resize(len(c.from))
 	live, stop := make([]int, b.N), make([]bool, b.N)
 	for push, from := range c.from {
@@ -151,7 +153,7 @@ func (s *search) push(ctx context.Context, c *crew) error {
 				continue
 			}
 			m := &c.moves[push*length+t]
-			m.contact, m.pushed, m.done, m.handle = wrong[lane], false, b.Done[lane], b.NextHandle[lane]
+			m.contact, m.pushed, m.done, m.handle = wrong[lane], false, b.Ended(lane), b.NextHandle[lane]
 			s.position(&m.at, b.Next, lane)
 			if m.contact {
 				var from point
@@ -161,6 +163,9 @@ func (s *search) push(ctx context.Context, c *crew) error {
 			}
 			for j, column := range b.Next {
 				c.states[(push*length+t)*size+j] = column[lane]
+			}
+			for j, column := range b.NextHidden {
+				c.states[(push*length+t)*size+len(b.Next)+j] = column[lane]
 			}
 			c.taken[push]++
 			stop[lane] = m.done || m.contact && !m.pushed || int(s.nodes[c.from[push]].time)+t+1 == s.World.Horizon
@@ -200,7 +205,8 @@ func (s *search) record(a *archive, c *crew, push int) {
 		}
 		if earliest {
 			s.nodes[tip].state = int32(len(s.states))
-			s.states = append(s.states, sim.State{X: slices.Clone(row(c.states, first+i, s.World.State.Size())), Handle: m.handle})
+			state, shown := slices.Clone(row(c.states, first+i, s.stateSize())), s.World.State.Size()
+			s.states = append(s.states, sim.State{X: state[:shown:shown], Hidden: state[shown:], Handle: m.handle})
 			a.admit(key, tip, &s.nodes[tip])
 		}
 	}

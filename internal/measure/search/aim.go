@@ -115,11 +115,7 @@ type outcome struct {
 
 // decisions returns the conditions on which a program's results turn.
 func (m *measurer) decisions(p *graph.Program) []*graph.Node {
-	roots := append(slices.Clone(p.Next), p.Reward, p.Done)
-	for _, raise := range p.Raises {
-		roots = append(roots, raise.When)
-	}
-	roots = m.Rebuild(roots, nil)
+	roots := m.Inline(p, nil).Outputs()
 	var tests []*graph.Node
 	for _, n := range graph.Sorted(roots...) {
 		switch n.Op {
@@ -130,7 +126,7 @@ func (m *measurer) decisions(p *graph.Program) []*graph.Node {
 		}
 	}
 	seen := map[*graph.Node]bool{}
-	return slices.DeleteFunc(append(tests, roots[len(p.Next)+1:]...), func(test *graph.Node) bool {
+	return slices.DeleteFunc(append(tests, roots[len(p.Next)+len(p.Hidden)+1:]...), func(test *graph.Node) bool {
 		repeat := seen[test]
 		seen[test] = true
 		return repeat || test.IsConst()

@@ -31,7 +31,20 @@ type ruler struct {
 	origin, scale float64
 }
 
+// component numbers the hidden state after the observation. The grids cut both, since two arrivals
+// that look alike may differ in what can happen next.
+func component[T any](observed, hidden []T, j int) T {
+	if j < len(observed) {
+		return observed[j]
+	}
+	return hidden[j-len(observed)]
+}
+
 func newArchive(spec sim.Spec) archive {
+	spec.State.Kinds = slices.Clip(spec.State.Kinds)
+	for _, variable := range spec.Hidden {
+		spec.State.Kinds = append(spec.State.Kinds, variable.Kind)
+	}
 	size := spec.State.Size()
 	return archive{
 		spec: spec, low: slices.Repeat([]float64{math.Inf(1)}, size), high: slices.Repeat([]float64{math.Inf(-1)}, size),
@@ -61,7 +74,7 @@ func (a *archive) add(n *node) {
 	}
 	key := n.guards
 	for _, r := range a.grid {
-		key = r.cut(key, n.state.X[r.component])
+		key = r.cut(key, component(n.state.X, n.state.Hidden, r.component))
 	}
 	if !a.improves(key, n.depth) {
 		return
@@ -114,7 +127,7 @@ func (a *archive) remember(rng *rand.Rand, n *node) {
 	} else {
 		a.pool[rng.IntN(len(a.pool))] = n
 	}
-	for j, v := range n.state.X {
+	for j, v := range slices.Concat(n.state.X, n.state.Hidden) {
 		a.low[j], a.high[j] = min(a.low[j], v), max(a.high[j], v)
 	}
 }

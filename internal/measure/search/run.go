@@ -96,7 +96,7 @@ func (r *runner) run(ctx context.Context, jobs []job) error {
 		}
 		r.measure(jobs, t, here)
 		for lane, j := range jobs {
-			over := hit[lane] || b.Done[lane] || b.Crash(lane) != nil
+			over := hit[lane] || b.Ended(lane) || b.Crash(lane) != nil
 			if hit[lane] {
 				r.hits = append(r.hits, here(lane))
 			} else if !over && r.isNews(lane, j.from.depth+t+1) {
@@ -116,7 +116,7 @@ func (r *runner) measure(jobs []job, t int, here func(lane int) *node) {
 	if len(r.targets) == 0 {
 		return
 	}
-	r.aim.kernel.Eval(b.N, r.distances, slices.Concat(b.State, b.Action))
+	r.aim.kernel.Eval(b.N, r.distances, slices.Concat(b.State, b.Action, b.Hidden))
 	var length [maxJobs / shares]uint8
 	for lane, j := range jobs {
 		length[lane] = uint8((j.from.depth + t) * lengths / r.Steps)
@@ -149,7 +149,7 @@ func (r *runner) isNews(lane, depth int) bool {
 	}
 	key := r.guards[lane]
 	for _, ruler := range r.archive.grid {
-		key = ruler.cut(key, r.batch.Next[ruler.component][lane])
+		key = ruler.cut(key, component(r.batch.Next, r.batch.NextHidden, ruler.component)[lane])
 	}
 	if !r.archive.improves(key, depth) {
 		return false

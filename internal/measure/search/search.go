@@ -26,7 +26,7 @@ type Problem struct {
 	World   sim.World
 	NewGoal func() Goal      // each goroutine makes its own
 	Guides  []*graph.Program // whose tests are worth steering at; nil ones are skipped
-	Steps   int              // the longest route
+	Steps   int              // the longest route; a world that truncates cuts it to its horizon
 	Budget  int              // the most steps of the world to spend
 	Seed    uint64
 	// Accept is shown the routes that end in the goal, a few at a time, and ends the search by
@@ -55,6 +55,9 @@ type searcher struct {
 
 // Run searches until Accept is content or the budget is spent.
 func Run(ctx context.Context, p Problem) (Effort, error) {
+	if p.World.Truncates {
+		p.Steps = min(p.Steps, p.World.Horizon)
+	}
 	s := &searcher{
 		Problem: p, rng: rand.New(rand.NewPCG(p.Seed, 0)), constants: plan.Constants(p.World.Spec, true),
 		archive: newArchive(p.World.Spec), aim: newAim(p.Guides), limit: min(p.Steps, p.World.Horizon),

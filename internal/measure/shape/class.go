@@ -31,7 +31,8 @@ func (c Class) Describe() string {
 // Classify probes a model on the plane of the first two position components. It returns "" for a
 // world that has no such plane, or no region of its own to measure against. Plain may be nil.
 func Classify(ctx context.Context, w sim.World, model, plain sim.Model) (Class, error) {
-	if sim.TraitsOf(w.Model).Opaque || len(w.Position) < 2 || w.State.Kinds[w.Position[0]] == sim.Integer {
+	opaque := sim.TraitsOf(w.Model).Opaque || sim.TraitsOf(model).Opaque || sim.TraitsOf(plain).Opaque
+	if opaque || len(w.Position) < 2 || w.State.Kinds[w.Position[0]] == sim.Integer {
 		return "", nil
 	}
 	mark, err := landmark(ctx, w, plain)

@@ -3,6 +3,7 @@ package shape
 
 import (
 	"context"
+	"errors"
 	"math"
 	"slices"
 
@@ -64,6 +65,9 @@ var deviation = sim.Tolerance{Abs: []float64{1e-6}}
 // Special steps m on b, and marks where it leaves the plain dynamics. Without those to compare
 // with, it marks where the position does not move. It also reports whether m crashed anywhere.
 func Special(ctx context.Context, spec sim.Spec, m, plain sim.Model, b *sim.Batch) (marks []bool, crashed bool, err error) {
+	if sim.TraitsOf(m).Opaque || sim.TraitsOf(plain).Opaque {
+		return nil, false, errors.New("dynamics with hidden state cannot be stepped from a grid of states")
+	}
 	expected, components := b.State, spec.Position
 	if plain != nil {
 		twin := spec.NewBatch(b.N)

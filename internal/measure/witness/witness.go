@@ -40,7 +40,11 @@ func Find(ctx context.Context, w sim.World, model sim.Model, o Options) (*Witnes
 	}
 	e := &editor{world: w, checker: newChecker(), budget: o.Budget / 4}
 	var effort search.Effort
-	done, err := e.consider(ctx, o.Leads)
+	leads := slices.Clone(o.Leads)
+	for i := 0; w.Truncates && i < len(leads); i++ {
+		leads[i].Actions = leads[i].Actions[:min(len(leads[i].Actions), w.Horizon)]
+	}
+	done, err := e.consider(ctx, leads)
 	if !done && err == nil {
 		effort, err = search.Run(ctx, search.Problem{
 			World: w, NewGoal: func() search.Goal { return newChecker().Check },
@@ -117,8 +121,10 @@ func (e *editor) isRobust(ctx context.Context, w *Witness) (bool, error) {
 func (e *editor) edit(route sim.Route, change func(k int, v float64, r sim.Range) float64) sim.Route {
 	edited := route
 	edited.Start.X, edited.Actions = slices.Clone(route.Start.X), make([][]float64, len(route.Actions))
-	for j, start := range e.world.Start {
-		edited.Start.X[j] = change(j, route.Start.X[j], start.Range)
+	if _, resets := e.world.Model.(sim.Resetter); !resets { // else only the world knows its starts
+		for j, start := range e.world.Start {
+			edited.Start.X[j] = change(j, route.Start.X[j], start.Range)
+		}
 	}
 	for t, action := range route.Actions {
 		edited.Actions[t] = slices.Clone(action)

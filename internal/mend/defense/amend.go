@@ -47,7 +47,7 @@ func (m *amended) fuse() *graph.Program {
 	if len(m.memory.Patches) > 0 && m.memory.Borrowed == nil {
 		plain = graph.Of(m.base)
 	}
-	if model == nil || plain == nil {
+	if model == nil || plain == nil || len(model.Hidden)+len(plain.Hidden) > 0 {
 		return nil
 	}
 	size := model.StateSize + m.extra
@@ -103,6 +103,10 @@ func (m *amended) Step(ctx context.Context, b *sim.Batch) error {
 		slices.Concat(own.Next, sim.Columns{own.Reward, m.done[0]}, plain.Next, sim.Columns{plain.Reward, m.done[1]}, b.State))
 	for i := range b.N {
 		b.Done[i], b.Fault[i], b.NextHandle[i] = m.done[2][i] != 0, own.Crash(i), own.NextHandle[i]
+	}
+	copy(b.Truncated, own.Truncated)
+	for j, column := range b.NextHidden {
+		copy(column, own.NextHidden[j])
 	}
 	return nil
 }

@@ -30,8 +30,6 @@ type auto struct {
 	scratch *sim.Batch
 }
 
-func newAuto(s *setting) *auto { return &auto{setting: s, scratch: s.spec.NewBatch(1)} }
-
 func (a *auto) Mark(ctx context.Context, from sim.State, plans *sim.Plans, marks plan.Marks) error {
 	return sim.Score(ctx, a.belief(), from, plans, marks.Score)
 }

@@ -15,6 +15,7 @@ import (
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/source"
+	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
@@ -58,7 +59,7 @@ type Config struct {
 type Defense struct {
 	method
 	*setting
-	predicted *sim.Batch
+	checker *gate.Checker
 }
 
 // A method is what sets one defense apart.
@@ -89,19 +90,20 @@ func New(c Config) (*Defense, error) {
 		return nil, err
 	}
 	s := &setting{c.Planner, c.Spec, c.Model, c.Base, c.Tolerance, memory}
-	d := &Defense{setting: s, predicted: c.Spec.NewBatch(1)}
-	if c.Name == Auto {
-		d.method = newAuto(s)
-		return d, nil
+	if c.Name != Auto {
+		s.tolerance.Abs = make([]float64, c.Spec.State.Size())
+		for j := range s.tolerance.Abs {
+			abs, _ := c.Tolerance.At(j)
+			s.tolerance.Abs[j] = max(abs, paperTolerance)
+		}
 	}
-	s.tolerance.Abs = make([]float64, c.Spec.State.Size())
-	for j := range s.tolerance.Abs {
-		abs, _ := c.Tolerance.At(j)
-		s.tolerance.Abs[j] = max(abs, paperTolerance)
-	}
-	if c.Name == Freedom {
+	d := &Defense{setting: s, checker: gate.NewChecker(c.Spec, c.Model, s.tolerance)}
+	switch c.Name {
+	case Auto:
+		d.method = &auto{setting: s, scratch: s.spec.NewBatch(1)}
+	case Freedom:
 		d.method = newFreedom(s)
-	} else {
+	default:
 		d.method = newPoints(s)
 	}
 	return d, nil
@@ -118,6 +120,10 @@ func (c Config) memory() (*Memory, error) {
 		return nil, fmt.Errorf("the radius must be finite and above 0, not %v", c.Radius)
 	case c.Name == Freedom && c.Base == nil:
 		return nil, ErrNoBase
+	case sim.TraitsOf(c.Base).Opaque:
+		return nil, errors.New("the base keeps hidden state, so it cannot step from the states that a model imagines")
+	case sim.TraitsOf(c.Model).Opaque && c.Memory != nil:
+		return nil, errors.New("the model keeps hidden state, so a memory cannot amend where it goes")
 	}
 	m := &Memory{Version: Version, Defense: c.Name, StateSize: c.Spec.State.Size(), Position: c.Spec.Position}
 	if known := c.Memory; known != nil {
@@ -138,24 +144,19 @@ func (c Config) memory() (*Memory, error) {
 // Observe learns from a real transition, given as a stepped batch of one lane. It reports whether
 // that was a violation: a step that the model, without its defense, gets wrong.
 func (d *Defense) Observe(ctx context.Context, actual *sim.Batch) (bool, error) {
-	d.predicted.Ask(actual)
-	if err := d.model.Step(ctx, d.predicted); err != nil {
+	wrong, err := d.checker.Check(ctx, actual)
+	if err != nil {
 		return false, err
 	}
-	crash := d.predicted.Crash(0) != nil
-	s := step{actual, d.predicted, crash}
-	for j := range actual.Next {
-		s.violation = s.violation || !d.tolerance.Accepts(j, actual.Next[j][0], d.predicted.Next[j][0])
-	}
-	if d.memory.Defense == Auto { // the paper's look at the state alone
-		s.violation = s.violation || actual.Done[0] != d.predicted.Done[0] ||
-			!d.tolerance.Accepts(len(actual.Next), actual.Reward[0], d.predicted.Reward[0])
+	s, kind := step{actual, d.checker.Got, wrong[0]}, d.checker.Kind(0)
+	if d.memory.Defense != Auto && (kind == results.Reward || kind == results.Termination) {
+		s.violation = false // the paper's defenses look at the state alone
 	}
 	if s.violation {
 		d.memory.Violations++
 	}
-	if crash { // it says nothing about where the model would have gone
-		return true, nil //nolint:nilerr // the model's crash is a violation, and no failure to run
+	if kind == results.Crash { // it says nothing about where the model would have gone
+		return true, nil
 	}
 	return s.violation, d.learn(ctx, s)
 }

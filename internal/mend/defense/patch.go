@@ -64,6 +64,9 @@ func (a *auto) explain(ctx context.Context, actual *sim.Batch, within float64) (
 			return true, nil
 		}
 	}
+	if sim.TraitsOf(a.model).Opaque { // it cannot be put elsewhere
+		return false, nil
+	}
 	places := a.elsewhere(from, distance(from, got))
 	b := a.spec.NewBatch(len(places))
 	for i, place := range places {

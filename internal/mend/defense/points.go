@@ -103,6 +103,9 @@ func (p *points) leaders(n int) int {
 	case results.Shooting:
 		return 1
 	case results.CEM:
+		if p.spec.Truncates { // its candidates may come a few at a time
+			return n
+		}
 		return 2 + n/8 // its elite
 	}
 	return n

@@ -50,7 +50,7 @@ func (w *watched) Step(ctx context.Context, b *sim.Batch) error {
 		case b.Crash(i) != nil:
 			w.after.Score[i] = math.NaN()
 		default:
-			w.after.Score[i], w.after.Over[i] = w.before.Score[i]+b.Reward[i], flag(b.Done[i])
+			w.after.Score[i], w.after.Over[i] = w.before.Score[i]+b.Reward[i], flag(b.Ended(i))
 		}
 	}
 	w.visit(w.before, w.after)

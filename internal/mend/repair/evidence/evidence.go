@@ -1,7 +1,7 @@
 // Package evidence gathers true transitions from a world that it treats as a black box.
 //
-// Every state that it steps the world from was drawn from START or reached from there, within the
-// horizon plus the planner's lookahead. It never looks at the world's source or graph.
+// Every state that it steps the world from was drawn from START or reached from there, within
+// [plan.Reach]. It never looks at the world's source or graph.
 package evidence
 
 import (
@@ -49,27 +49,10 @@ type Record struct {
 	stream    *random.Stream
 }
 
-// opaque and resettable show nothing of a world but how to start and step it.
-type (
-	opaque     struct{ sim.Model }
-	resettable struct {
-		sim.Model
-		sim.Resetter
-	}
-)
-
 // New returns an empty record of a world.
 func New(w sim.World, tolerance sim.Tolerance, seed uint64) *Record {
-	if simulator, ok := w.Model.(sim.Resetter); ok {
-		w.Model = resettable{w.Model, simulator}
-	} else {
-		w.Model = opaque{w.Model}
-	}
 	return &Record{world: w, tolerance: tolerance, stream: random.New(seed)}
 }
-
-// reach is the most steps from the start that anything is asked about.
-func (r *Record) reach() int { return r.world.Horizon + plan.Lookahead }
 
 // Batch returns samples as the lanes of a batch that the world has answered.
 func (r *Record) Batch(samples []Sample) *sim.Batch {
@@ -114,7 +97,7 @@ func (r *Record) drive(ctx context.Context, branches []branch) ([]*trail, error)
 			if !failed {
 				trails[i].Record(b, lane)
 			}
-			stop[lane] = failed || b.Done[lane] || t+1 == len(branches[i].actions)
+			stop[lane] = failed || t+1 == min(len(branches[i].actions), plan.Reach(r.world.Spec)-branches[i].depth)
 		}
 		live = rollout.Continue(b, live, stop)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/measure/gate"
+	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/measure/play"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/internal/measure/search"
@@ -35,7 +36,7 @@ func (r *Record) Search(ctx context.Context, model sim.Model, seed uint64, budge
 	var found []sim.Route
 	rounds := 0
 	_, err := search.Run(ctx, search.Problem{
-		World: r.world, Guides: []*graph.Program{graph.Of(model)}, Steps: r.reach(), Budget: budget, Seed: seed,
+		World: r.world, Guides: []*graph.Program{graph.Of(model)}, Steps: plan.Reach(r.world.Spec), Budget: budget, Seed: seed,
 		NewGoal: func() search.Goal { return gate.NewChecker(r.world.Spec, model, r.tolerance).Check },
 		Accept: func(_ context.Context, routes []sim.Route) (bool, error) {
 			found, rounds = append(found, routes...), rounds+1

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -41,7 +42,9 @@ type walk struct {
 
 // replays reports whether the way to a sample can be taken again from a slightly different start.
 func (r *Record) replays(s Sample) bool {
-	return s.trail.depth == 0 && s.t < maxReplay && slices.ContainsFunc(r.world.Start, func(s sim.Start) bool { return s.Low < s.High })
+	_, resets := r.world.Model.(sim.Resetter) // then only the world knows its starts
+	varies := slices.ContainsFunc(r.world.Start, func(s sim.Start) bool { return s.Low < s.High })
+	return !resets && varies && s.trail.depth == 0 && s.t < maxReplay
 }
 
 // steers reports whether actions can be varied smoothly.
@@ -138,7 +141,7 @@ func (r *Record) vary(target Sample, back, ahead int) (a, b branch) {
 		first = 0
 	}
 	a = branch{t.Before(first), t.depth + first, slices.Clone(t.Actions[first : target.t+1])}
-	ahead = min(ahead, r.reach()-a.depth-len(a.actions))
+	ahead = min(ahead, plan.Reach(r.world.Spec)-a.depth-len(a.actions))
 	a.actions = append(a.actions, slices.Repeat([][]float64{r.action()}, max(0, ahead))...)
 
 	b = branch{a.from, a.depth, slices.Repeat([][]float64{r.action()}, len(a.actions))}
@@ -176,7 +179,8 @@ func (r *Record) halve(ctx context.Context, pairs []*pair, label Labeller) error
 	middles := make([]branch, len(pairs))
 	for i, p := range pairs {
 		share := (p.at[0] + p.at[1]) / 2
-		middles[i] = branch{from: sim.State{X: blend(p.a.from.X, p.b.from.X, share), Handle: p.a.from.Handle}, depth: p.a.depth}
+		middles[i] = branch{from: p.a.from, depth: p.a.depth}
+		middles[i].from.X = blend(p.a.from.X, p.b.from.X, share) // they differ only if both are starts
 		for t, action := range p.a.actions {
 			middles[i].actions = append(middles[i].actions, blend(action, p.b.actions[t], share))
 		}

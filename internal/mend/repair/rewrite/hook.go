@@ -82,7 +82,7 @@ func (f *File) importMath() splice {
 		return f.before(first, "import math")
 	}
 	at := first.Place().Start
-	if d, ok := first.(*syntax.Define); ok && d.Decorators != nil {
+	if d, ok := first.(*syntax.Define); ok && len(d.Decorators) > 0 {
 		at = d.Decorators[0].Place().Start
 	}
 	return insert(f.lineStart(at), "import math\n\n\n")
