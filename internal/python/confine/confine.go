@@ -22,17 +22,11 @@ var Script string
 // ErrUnavailable means that this system cannot confine a process.
 var ErrUnavailable = errors.New("this system cannot confine Python code")
 
-// A Policy says what a confined process may read, besides the system's shared libraries.
-type Policy struct {
-	Installation []string // files, and folders with all that is in them
-	// Folder is readable but for the links and hidden names at its top, such as .env and .ssh.
-	Folder string
-}
-
 // A Cage is a policy in the kernel's terms.
 type Cage struct {
 	// Ruleset must be inherited by the process, and closed by the caller.
 	Ruleset *os.File
+	grant
 }
 
 // Orders are the argument of the script's enter function.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -98,7 +99,7 @@ func TestDeniedCallsFailTheirTransition(t *testing.T) {
 		`resource.prlimit(0, resource.RLIMIT_DATA, (1 << 30, 1 << 30))`,
 	}
 	all := append(allowed, denied...)
-	b := step(t, open(t, attempts(all), plane, cpython.Options{Dir: dir}), counting(len(all)))
+	b := step(t, open(t, attempts(all), plane, cpython.Options{Dir: dir, Read: []string{kept}}), counting(len(all)))
 	for i, statement := range all {
 		if i < len(allowed) && b.Fault[i] != nil {
 			t.Errorf("%s: %v", statement, b.Fault[i])
@@ -109,6 +110,83 @@ func TestDeniedCallsFailTheirTransition(t *testing.T) {
 	}
 	if text, entries := must(os.ReadFile(kept)), must(os.ReadDir(dir)); string(text) != "kept" || len(entries) != 3 {
 		t.Errorf("the folder now has %v, and the file %q", entries, text)
+	}
+}
+
+// lay makes files, with their folders, and returns the folder that holds them all.
+func lay(t *testing.T, names ...string) string {
+	t.Helper()
+	root := t.TempDir()
+	for _, name := range names {
+		if err := os.MkdirAll(filepath.Join(root, filepath.Dir(name)), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		write(t, root, name, "X = 1")
+	}
+	return root
+}
+
+func TestOnlyModulesAndWeightsAreReadable(t *testing.T) {
+	allowed := []string{
+		"m/helper.py", "m/pkg/sub/deep.py", "m/runs/3/net.safetensors", "m/W.NPZ", "m/fast.abi3.so",
+		"path/tool.py", "path/data/table.npy", "project/src/mine/__init__.py", "libs/libown.so.1",
+		"m/given.json", "granted/inner/table.csv",
+	}
+	denied := []string{
+		"m/secrets.toml", "m/config/.env", "m/config/keys.json", "m/.hidden.py", "m/pkg/.cache/w.npy", "m/notes.py.txt",
+		"path/.env", "path/data/token.txt", "project/.pypirc", "project/secrets.yaml", "libs/key.pem", "away/key.py",
+	}
+	root := lay(t, slices.Concat(allowed, denied, []string{"site-packages/mine-1.dist-info/METADATA"})...)
+	write(t, root, "site-packages/mine-1.dist-info/direct_url.json",
+		fmt.Sprintf(`{"url": "file://%s/project", "dir_info": {"editable": true}}`, root))
+	for link, target := range map[string]string{
+		"m/pkg/link.py": "../../away/key.py", "m/pkg/away": "../../away", "m/env.npy": "config/.env", "granted/out": "../away",
+	} {
+		if err := os.Symlink(target, filepath.Join(root, link)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	denied = append(denied, "m/pkg/link.py", "m/pkg/away/key.py", "m/env.npy", "granted/out/key.py")
+	t.Chdir(root)
+	t.Setenv("PYTHONPATH", "path:site-packages:m/config")
+	t.Setenv("LD_LIBRARY_PATH", "libs")
+	var statements []string
+	for _, name := range slices.Concat(allowed, denied) {
+		statements = append(statements, fmt.Sprintf("open(%q).read()", filepath.Join(root, name)))
+	}
+	o := cpython.Options{Dir: "m", Read: []string{"m/given.json", "granted"}}
+	for i, fault := range step(t, open(t, attempts(statements), plane, o), counting(len(statements))).Fault {
+		if (fault == nil) != (i < len(allowed)) || fault != nil && !strings.Contains(fault.Error(), "--read PATH") {
+			t.Errorf("%s: got the fault %v", statements[i], fault)
+		}
+	}
+}
+
+func TestPackagesAreReadableInAHugeTree(t *testing.T) {
+	root := lay(t, "zoo/__init__.py", "zoo/a/__init__.py", "zoo/a/deep.py", "zz/far/w.npy")
+	for i := range 2100 {
+		if err := os.Mkdir(filepath.Join(root, strconv.Itoa(i)), 0o700); err != nil {
+			t.Fatal(err)
+		}
+	}
+	b := step(t, open(t, attempts([]string{"import zoo.a.deep", `open("zz/far/w.npy")`}), plane, cpython.Options{Dir: root}), counting(2))
+	if b.Fault[0] != nil {
+		t.Error(b.Fault[0])
+	}
+	wantError(t, b.Fault[1], "--read PATH")
+}
+
+func TestMuJoCoRunsConfined(t *testing.T) {
+	text := `import gymnasium, mujoco
+env = gymnasium.make("InvertedPendulum-v5").unwrapped
+def step(s, a):
+    data = mujoco.MjData(env.model)
+    mujoco.mj_step(env.model, data)
+    return [data.time, 0]` + noReward
+	python := testenv.Python(t, "gymnasium", "mujoco", "imageio")
+	b := step(t, open(t, text, plane, cpython.Options{Python: python, Timeout: 2 * time.Minute}), counting(1))
+	if b.Fault[0] != nil || b.Next[0][0] != 0.02 {
+		t.Errorf("got the time %v and the fault %v", b.Next[0][0], b.Fault[0])
 	}
 }
 

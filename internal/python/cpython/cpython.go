@@ -34,7 +34,8 @@ type Options struct {
 	Trust   bool          // run without confinement
 	Timeout time.Duration // for one transition or imagined rollout (10 s by default), and for loading (30 s)
 	Memory  int64         // bytes for each worker; by default 2 GiB, or no cap with Trust
-	Dir     string        // the model's own folder: readable, importable and current; "" for none
+	Dir     string        // the model's own folder, whose modules and weights it may read; "" for none
+	Read    []string      // further files and folders that it may read
 }
 
 // A Model is a Python file running in a pool of workers. It is safe for concurrent use.
@@ -74,7 +75,7 @@ func open(ctx context.Context, f source.File, o Options, prepare func(context.Co
 		return nil, err
 	}
 	return worker.Open(ctx, worker.Config{
-		Name: f.Name, Python: o.Python, Trust: o.Trust, Timeout: o.Timeout, Memory: o.Memory, Folder: o.Dir,
+		Name: f.Name, Python: o.Python, Trust: o.Trust, Timeout: o.Timeout, Memory: o.Memory, Folder: o.Dir, Read: o.Read,
 		Modules: []worker.Module{
 			{Name: "ringfence_rewind", Text: rewindScript},
 			{Name: "ringfence_conventions", Text: conventionsScript},

@@ -7,12 +7,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/ringfence/ringfence/internal/python/confine"
 )
 
 // An interpreter is a Python installation, seen from behind any shim that starts it.
@@ -22,6 +26,15 @@ type interpreter struct {
 	Path       []string `json:"path"`
 	Prefixes   []string `json:"prefixes"`
 	UserBase   string   `json:"user_base"`
+	Build      string   `json:"build"`
+
+	editable []string // the projects that are installed in place
+}
+
+// Identify describes the Python that [Config.Python] selects: its build and its import path.
+func Identify(ctx context.Context, python string) (string, error) {
+	in, err := find(ctx, python)
+	return strings.Join(slices.Concat([]string{in.Build}, in.Path, in.editable), "\n"), err
 }
 
 var oldest = []int{3, 9}
@@ -35,6 +48,7 @@ import json, site
 sys.modules["sitecustomize"] = sys.modules["usercustomize"] = site
 site.main()
 print("\n" + json.dumps({"executable": sys.executable, "version": sys.version_info[:2], "path": sys.path,
+    "build": sys.version,
     "prefixes": [sys.prefix, sys.exec_prefix, getattr(sys, "base_prefix", sys.prefix)], "user_base": site.getuserbase()}))
 `
 
@@ -107,7 +121,35 @@ func inspect(ctx context.Context, command string) (interpreter, error) {
 		return in, fmt.Errorf("%s is older than Python %d.%d; choose another with --python", command, oldest[0], oldest[1])
 	}
 	in.Path = append(folders("PYTHONPATH"), in.Path...)
+	in.editable = editableProjects(in.Path)
 	return in, nil
+}
+
+// editableProjects reads the records of PEP 610, since such a project may be found through an
+// import hook and not be on the path.
+func editableProjects(path []string) (projects []string) {
+	for _, folder := range slices.DeleteFunc(slices.Clone(path), func(folder string) bool { return !IsInstalled(folder) }) {
+		records, _ := fs.Glob(os.DirFS(folder), "*.dist-info/direct_url.json") // the pattern is valid
+		for _, name := range records {
+			var record struct {
+				URL  string
+				Info struct{ Editable bool } `json:"dir_info"`
+			}
+			data, _ := os.ReadFile(filepath.Join(folder, name)) // an unreadable record grants nothing
+			if json.Unmarshal(data, &record) != nil || !record.Info.Editable {
+				continue
+			}
+			if address, err := url.Parse(record.URL); err == nil && address.Scheme == "file" {
+				projects = append(projects, address.Path)
+			}
+		}
+	}
+	return projects
+}
+
+// IsInstalled reports whether a path lies where packages are installed.
+func IsInstalled(path string) bool {
+	return strings.Contains(path+"/", "/site-packages/") || strings.Contains(path+"/", "/dist-packages/")
 }
 
 // folders returns the absolute paths in a list variable.
@@ -120,24 +162,49 @@ func folders(variable string) (list []string) {
 	return list
 }
 
-// installation returns what the interpreter reads. A prefix can be a home or a project folder,
-// so only its libraries count.
-func (in interpreter) installation() []string {
-	paths := slices.Concat(in.Path, folders("LD_LIBRARY_PATH"))
-	for _, prefix := range in.Prefixes {
+// places divides what the interpreter loads from into its installation and the user's own folders.
+func (in interpreter) places() (installation, own []string) {
+	for _, prefix := range in.Prefixes { // it can be a home or a project folder, so only its libraries count
 		for _, name := range []string{"lib", "lib64", "pyvenv.cfg"} {
-			paths = append(paths, filepath.Join(prefix, name))
+			installation = append(installation, filepath.Join(prefix, name))
 		}
 	}
-	return paths
+	for _, path := range slices.Concat(in.Path, in.editable, folders("LD_LIBRARY_PATH")) {
+		info, err := os.Stat(path)
+		switch {
+		case err != nil, confine.Within(path, installation):
+		case IsInstalled(path), !info.IsDir(): // such as a zip file of modules
+			installation = append(installation, path)
+		default:
+			own = append(own, path)
+		}
+	}
+	return installation, own
+}
+
+// glfw returns the window library that comes with Python's package of that name, or "". Unless it
+// is named, that package starts a process to choose one, and MuJoCo's environments import it.
+func (in interpreter) glfw() string {
+	for _, folder := range slices.Concat(in.Path, in.Prefixes) {
+		for _, name := range []string{"glfw/x11/libglfw.so", "lib/libglfw.so.3"} {
+			if _, err := os.Stat(filepath.Join(folder, name)); err == nil {
+				return filepath.Join(folder, name)
+			}
+		}
+	}
+	return ""
 }
 
 // environment returns the variables of a worker. A confined one inherits only what locates Python.
 func (in interpreter) environment(trust bool) []string {
 	env := os.Environ()
 	if !trust {
-		env = []string{"HOME=/nonexistent", "USER=model", "PATH=/usr/bin:/bin", "PYTHONUSERBASE=" + in.UserBase,
-			"LD_LIBRARY_PATH=" + strings.Join(folders("LD_LIBRARY_PATH"), ":"), "PYTHONHOME=" + os.Getenv("PYTHONHOME")}
+		env = []string{
+			"HOME=/nonexistent", "USER=model", "PATH=/usr/bin:/bin",
+			"PYTHONUSERBASE=" + in.UserBase, "PYTHONHOME=" + os.Getenv("PYTHONHOME"),
+			"LD_LIBRARY_PATH=" + strings.Join(folders("LD_LIBRARY_PATH"), ":"),
+			"MUJOCO_GL=disable", "PYGLFW_LIBRARY=" + in.glfw(),
+		}
 	}
 	// One thread, because the workers fill the cores and a threaded sum depends on their number.
 	for _, library := range []string{"OMP", "OPENBLAS", "MKL", "NUMEXPR", "NUMBA", "BLIS"} {

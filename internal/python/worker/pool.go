@@ -15,7 +15,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/internal/base/work"
+	"github.com/ringfence/ringfence/internal/python/confine"
 )
 
 // Defaults for a [Config].
@@ -37,8 +39,9 @@ type Config struct {
 	Python  string
 	Trust   bool
 	Timeout time.Duration
-	Memory  int64  // in bytes; by default, trusted code has no cap
-	Folder  string // readable, importable and current
+	Memory  int64    // in bytes; by default, trusted code has no cap
+	Folder  string   // importable and current; see [confine.Policy] for what is readable there
+	Read    []string // further files and folders that confined code may read
 	Modules []Module
 	// Load prepares a new worker, and should take no longer than the timeout that it is given.
 	Load func(ctx context.Context, p *Process, timeout time.Duration) error
@@ -51,6 +54,7 @@ type Config struct {
 type Pool struct {
 	config      Config
 	interpreter interpreter
+	cage        *confine.Cage // nil for trusted code
 	loadTimeout time.Duration
 	// A slot holds its process, or nil for none yet, whenever nobody is using it.
 	slots  []chan *Process
@@ -76,8 +80,17 @@ func Open(ctx context.Context, c Config) (*Pool, error) {
 			return nil, err
 		}
 	}
-	if c.Timeout = cmp.Or(c.Timeout, DefaultTimeout); !c.Trust {
+	source.Notify(ctx, source.Access{Kind: source.Started, Path: c.Python})
+	c.Timeout = cmp.Or(c.Timeout, DefaultTimeout)
+	if !c.Trust {
 		c.Memory = cmp.Or(c.Memory, DefaultMemory)
+		policy, err := c.policy(p.interpreter)
+		if err != nil {
+			return nil, err
+		}
+		if p.cage, err = confine.New(policy); err != nil {
+			return nil, refusal(c.Name, err)
+		}
 	}
 	p.config = c
 	p.closed, p.close = context.WithCancel(context.Background())
@@ -103,6 +116,9 @@ func (p *Pool) Close() error {
 			process.stop()
 		}
 		slot <- nil
+	}
+	if p.cage != nil {
+		p.cage.Ruleset.Close()
 	}
 	return nil
 }
@@ -170,7 +186,7 @@ func (p *Pool) use(ctx context.Context, i int, process *Process, job func(contex
 		return errClosed
 	}
 	if process == nil {
-		if process, err = start(ctx, &p.config, p.interpreter); err != nil {
+		if process, err = p.start(ctx); err != nil {
 			return err
 		}
 		if err := p.config.Load(ctx, process, p.loadTimeout); err != nil {

@@ -14,6 +14,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/internal/python/confine"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -25,6 +26,8 @@ var (
 	wireScript string
 	//go:embed ringfence_chance.py
 	chanceScript string
+	//go:embed ringfence_watch.py
+	watchScript string
 )
 
 const (
@@ -36,6 +39,7 @@ const (
 
 // A Process is one running worker.
 type Process struct {
+	pool              *Pool
 	config            *Config
 	cmd               *exec.Cmd
 	kill              func() error
@@ -45,27 +49,24 @@ type Process struct {
 }
 
 // start launches a worker, and returns once it is confined and waiting for requests.
-func start(ctx context.Context, c *Config, in interpreter) (*Process, error) {
-	p := &Process{config: c, cmd: exec.Command(in.Executable, "-S", "-B", "-c", bootScript)}
-	p.cmd.Env, p.cmd.Stderr = in.environment(c.Trust), &p.stderr
-	var cage *confine.Cage
-	if !c.Trust {
-		// The folder's own rule is the narrower one, should it be on Python's path too.
-		installation := slices.DeleteFunc(in.installation(), func(path string) bool { return path == c.folder })
-		var err error
-		if cage, err = confine.New(confine.Policy{Installation: installation, Folder: c.folder}); err != nil {
-			return nil, refusal(c.Name, err)
-		}
-		defer cage.Ruleset.Close()
-		p.cmd.Dir, p.cmd.ExtraFiles = "/", []*os.File{cage.Ruleset}
+func (pool *Pool) start(ctx context.Context) (*Process, error) {
+	c, in, cage := &pool.config, pool.interpreter, pool.cage
+	p := &Process{pool: pool, config: c, cmd: exec.Command(in.Executable, "-S", "-B", "-c", bootScript)}
+	p.cmd.Env = in.environment(c.Trust)
+	p.cmd.Stderr = &p.stderr
+	if cage != nil {
+		p.cmd.Dir = "/"
+		p.cmd.ExtraFiles = []*os.File{cage.Ruleset}
 	}
 	if err := p.launch(); err != nil {
 		return nil, fmt.Errorf("cannot run Python: %w", err)
 	}
 	orders := map[string]any{
-		"path": in.Path, "folder": c.folder, "given_folder": c.Folder,
+		"path": in.Path, "folder": c.folder, "given_folder": c.Folder, "watched": source.Watched(ctx),
 		"memory": c.Memory, "name": c.Name, "beat": (c.Timeout / beats).Seconds(),
-		"modules": append([]Module{{"ringfence_wire", wireScript}, {"ringfence_chance", chanceScript}}, c.Modules...),
+		"modules": append([]Module{
+			{"ringfence_wire", wireScript}, {"ringfence_watch", watchScript}, {"ringfence_chance", chanceScript},
+		}, c.Modules...),
 	}
 	if cage != nil {
 		orders["cage"], orders["cage_script"] = cage.Orders(p.cmd.Process.Pid, rulesetFD), confine.Script
@@ -130,14 +131,18 @@ func (p *Process) Call(ctx context.Context, r Request, header any) ([]byte, erro
 	if err != nil {
 		return nil, p.explain(err, r.Timeout)
 	}
-	var failure struct{ Error *string }
-	if json.Unmarshal(head, &failure) != nil || header != nil && json.Unmarshal(head, header) != nil {
+	var common struct {
+		Error    *string
+		Accesses []source.Access
+	}
+	if json.Unmarshal(head, &common) != nil || header != nil && json.Unmarshal(head, header) != nil {
 		return nil, p.Garbled()
 	}
-	if failure.Error != nil {
-		return nil, errors.New(Clean(*failure.Error))
+	p.pool.notify(ctx, common.Accesses)
+	if common.Error != nil {
+		return nil, errors.New(Clean(*common.Error))
 	}
-	return body, nil
+	return body, ctx.Err() // a watcher may have cancelled it
 }
 
 // exchange allows the timeout afresh at every sign of life, of which there can be one per unit

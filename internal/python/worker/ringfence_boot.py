@@ -34,8 +34,9 @@ def boot() -> None:
             return
     site.main()
     sys.path[:] = orders["path"]
+    install(**orders["modules"][1]).start(orders["watched"])
     try:
-        for source in orders["modules"][1:]:
+        for source in orders["modules"][2:]:
             server = install(**source)
     except ImportError as error:
         wire.send(

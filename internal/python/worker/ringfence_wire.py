@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import json
 import math
 import os
@@ -26,6 +27,7 @@ LIST, SCALAR, ARRAY, TUPLE = range(4)  # sim.Form
 FLOAT64, FLOAT32, INTEGER = range(3)  # sim.Kind
 
 orders: Header = {}
+accesses: list[Header] = []  # not yet reported
 next_beat = 0.0
 
 
@@ -42,6 +44,9 @@ class ResultError(Exception):
 
 
 def send(header: Header | None, body: bytes = b"") -> None:
+    if header is not None and accesses:
+        header = {**header, "accesses": accesses.copy()}
+        del accesses[: len(header["accesses"])]
     head = b"" if header is None else json.dumps(header).encode()
     frame = memoryview(LENGTHS.pack(len(head), len(body)) + head + body)
     while frame:
@@ -127,17 +132,20 @@ def describe(error: BaseException) -> str:
     if out_of_memory(error) and orders["memory"]:
         kind, message = "MemoryError", f"stopped at the cap of {orders['memory'] >> 20} MiB, which --memory raises"
     elif "cage" in orders:
-        message += confinement_hint(error, stack)
+        message += confinement_hint(error, message, stack)
     message = re.sub(" at 0x[0-9a-f]+", "", message)  # addresses differ from worker to worker
     return f"{place(reversed(stack))}: {kind}{': ' if message else ''}{message}"[:MAX_MESSAGE]
 
 
-def confinement_hint(error: BaseException, stack: list[tuple[str, int]]) -> str:
+def confinement_hint(error: BaseException, message: str, stack: list[tuple[str, int]]) -> str:
     files = [os.path.basename(file) for file, _ in stack[-1:]]
     if isinstance(error, KeyError) and files in (["<frozen os>"], ["os.py"]):
         return " (a confined model sees none of your environment variables; see --trust)"
+    # Libraries that open files in C report a denial in their own words.
+    if getattr(error, "errno", 0) == errno.EACCES or re.search("Permission denied|(Error opening|open) file", message):
+        return " (a confined model writes nothing, and reads only modules and weights; allow more with --read PATH)"
     if isinstance(error, PermissionError) or (isinstance(error, OSError) and files in (["socket.py"], ["request.py"])):
-        return " (a confined model cannot write, connect, start processes or read outside its folder; see --trust)"
+        return " (a confined model cannot write, connect or start processes; see --trust)"
     return ""
 
 

@@ -25,7 +25,7 @@ type Request struct {
 }
 
 const (
-	maxHeader  = 4 << 20
+	maxHeader  = 16 << 20
 	maxMessage = 400 // characters
 	// FaultSize is the most bytes that one fault adds to a reply.
 	FaultSize = 12 * maxMessage
