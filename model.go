@@ -34,12 +34,14 @@ type LoadOptions struct {
 	Trust   bool          // run models in CPython without confinement
 	Timeout time.Duration // how long CPython may take to answer
 	Memory  int64         // the bytes that one CPython process may use
+	// Read lists files and folders that a confined model may read, beyond its modules and weights.
+	Read []string
 }
 
 func (o LoadOptions) internal() load.Options {
 	return load.Options{
 		Engine: string(o.Engine),
-		Python: cpython.Options{Python: o.Python, Trust: o.Trust, Timeout: o.Timeout, Memory: o.Memory},
+		Python: cpython.Options{Python: o.Python, Trust: o.Trust, Timeout: o.Timeout, Memory: o.Memory, Read: o.Read},
 	}
 }
 

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,6 +46,7 @@ inconclusive; 2 for bad input. With several models it is that of the worst.`,
 	flags.StringSliceVar(&f.require, "require", nil, "exit 1 on anything short of a proof, or of a passed gate")
 	suggest(cmd, "planner", plan.Names)
 	suggest(cmd, "require", requirements)
+	needs(cmd, "model", "world")
 	cmd.RunE = func(cmd *cobra.Command, models []string) error {
 		if len(models) == 0 {
 			return errors.New("audit takes at least one MODEL (a Python file, truth, blind or filled)")
@@ -64,7 +64,7 @@ inconclusive; 2 for bad input. With several models it is that of the worst.`,
 func (in *invocation) audit(ctx context.Context, w *ringfence.World, names []string, f auditFlags) error {
 	// Everything is checked and opened first, so that a mistake costs no waiting.
 	request, err := f.request(w, names)
-	if err := cmp.Or(err, f.checkOutput(f.path, names...)); err != nil {
+	if err != nil {
 		return err
 	}
 	models := make([]*ringfence.Model, len(names))

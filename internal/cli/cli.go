@@ -115,6 +115,9 @@ func (in *invocation) rootCommand() *cobra.Command {
 		in.reproduceCommand(),
 		in.initCommand(),
 	)
+	for _, cmd := range root.Commands() {
+		protectInputs(cmd)
+	}
 	return root
 }
 

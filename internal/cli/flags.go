@@ -46,9 +46,11 @@ func addTarget(cmd *cobra.Command) *target {
 	flags.StringVar((*string)(&t.load.Engine), "engine", "", "force native, portable or cpython (default: the fastest that fits)")
 	flags.StringVar(&t.load.Python, "python", "", "the interpreter for what does not compile (default: the active environment's)")
 	flags.BoolVar(&t.load.Trust, "trust", false, "run models in CPython without confinement")
+	flags.StringArrayVar(&t.load.Read, "read", nil, "a further file or folder that a confined model may read (repeatable)")
 	flags.DurationVar(&t.load.Timeout, "timeout", 0, "how long CPython may take to answer, such as 30s")
 	flags.Var(&count{&t.megabytes, 1 << 30}, "memory", "the megabytes that one CPython process may use")
 	suggest(cmd, "engine", load.Engines)
+	reads(cmd, "read")
 	return t
 }
 

@@ -28,6 +28,8 @@ func (in *invocation) gateCommand() *cobra.Command {
 	addRollouts(cmd, &o.Rollouts)
 	addTolerance(cmd, &o.Tolerance)
 	cmd.Flags().Var(&count{&o.Counterexamples, 1_000_000}, "counterexamples", "how many to show (default 5)")
+	needs(cmd, "model", "world|log")
+	reads(cmd, "log")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *log != "" {
 			return in.gateLog(cmd.Context(), args[0], *log, t, o)

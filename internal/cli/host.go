@@ -8,7 +8,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -18,13 +17,9 @@ import (
 )
 
 // host lets a campaign run commands in this process, and checks its parameters by their own flags.
-type host struct{}
-
-// The flags that name files to read, and files to write.
-var (
-	inputFlags  = []string{"model", "base", "log", "points", "spec", "load-memory"}
-	outputFlags = []string{"output", "report", "certificate", "transcript", "save-memory"}
-)
+type host struct {
+	outputs map[string]map[string]string // by command
+}
 
 // findCommand returns a fresh command, whose flags are free to set.
 func findCommand(name string) (*cobra.Command, error) {
@@ -45,16 +40,11 @@ func (host) CheckCommand(command string, parameters []string) error {
 	if err != nil {
 		return err
 	}
-	has := func(names ...string) bool {
-		return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(parameters, name) })
-	}
-	switch {
-	case strings.Contains(cmd.Use, " MODEL") && !has("model", "points"):
-		return fmt.Errorf("%s needs a model", command)
-	case cmd.Flags().Lookup("world") != nil && !has("world", "log", "points"):
-		return fmt.Errorf("%s needs a world", command)
-	case cmd.Flags().Lookup("llm") != nil && !has("llm"):
-		return fmt.Errorf("%s needs an llm", command)
+	given := func(name string) bool { return slices.Contains(parameters, name) }
+	for need := range strings.FieldsSeq(cmd.Annotations[needsKey]) {
+		if choices := strings.Split(need, "|"); !slices.ContainsFunc(choices, given) {
+			return fmt.Errorf("%s needs a value for %s", command, strings.Join(choices, " or "))
+		}
 	}
 	return nil
 }
@@ -66,19 +56,19 @@ func (host) CheckValue(ctx context.Context, command, parameter, value string) er
 	}
 	flag := cmd.Flags().Lookup(parameter)
 	switch {
-	case parameter == "model" && !strings.Contains(cmd.Use, " MODEL"):
+	case parameter == modelParameter && !strings.Contains(cmd.Annotations[needsKey], modelParameter):
 		return nil // it stands for whatever argument the command takes
-	case parameter != "model" && flag == nil:
-		names := []string{"model", "knobs", "plot"}
+	case parameter == modelParameter:
+		return checkInput(value)
+	case flag == nil:
+		names := []string{modelParameter, "knobs", "plot"}
 		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
 		return source.Unknown("parameter of "+command, parameter, names)
 	case parameter == "world" && !strings.HasPrefix(value, "gym:"): // an environment may need the cell's own --python
 		return (&target{world: value}).withWorld(ctx, func(*ringfence.World) error { return nil })
-	case slices.Contains(inputFlags, parameter):
-		if _, err := os.Stat(value); err != nil && !slices.Contains(ringfence.WorldModels, value) {
-			return err
-		}
-		return nil
+	}
+	if _, isInput := flag.Annotations[readsKey]; isInput {
+		return checkInput(value)
 	}
 	for word := range strings.SplitSeq(value, ",") {
 		if choices := flag.Annotations[choicesKey]; choices != nil && !slices.Contains(choices, word) {
@@ -88,22 +78,30 @@ func (host) CheckValue(ctx context.Context, command, parameter, value string) er
 	return flag.Value.Set(value)
 }
 
-var outputsByCommand sync.Map
+func checkInput(path string) error {
+	if slices.Contains(ringfence.WorldModels, path) {
+		return nil
+	}
+	_, err := os.Stat(path)
+	return err
+}
 
-func (host) Outputs(command string) map[string]string {
-	if known, ok := outputsByCommand.Load(command); ok {
-		return known.(map[string]string)
-	}
-	outputs := map[string]string{}
-	if cmd, err := findCommand(command); err == nil {
-		for _, name := range outputFlags {
-			if cmd.Flags().Lookup(name) != nil {
-				outputs[name] = map[string]string{"output": "model.py"}[name]
+func (h host) Outputs(command string) map[string]string { return h.outputs[command] }
+
+func newHost() host {
+	h := host{map[string]map[string]string{}}
+	for _, cmd := range (&invocation{}).rootCommand().Commands() {
+		outputs := map[string]string{}
+		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+			if _, isOutput := flag.Annotations[writesKey]; isOutput && flag.Name == modelOutput {
+				outputs[flag.Name] = "model.py"
+			} else if isOutput {
+				outputs[flag.Name] = ""
 			}
-		}
+		})
+		h.outputs[cmd.Name()] = outputs
 	}
-	outputsByCommand.Store(command, outputs)
-	return outputs
+	return h
 }
 
 func (host) Run(ctx context.Context, args []string) ([]byte, int) {

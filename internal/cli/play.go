@@ -28,6 +28,9 @@ func (in *invocation) playCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&o.NoAxial, "no-axial", false, "leave out shooting's constant pushes along one axis")
 	suggest(cmd, "planner", plan.Names)
 	d := addDefense(cmd, &o)
+	needs(cmd, "model", "world")
+	reads(cmd, "base", "load-memory")
+	writes(cmd, "save-memory", "load-memory")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return t.withModel(cmd.Context(), args[0], func(w *ringfence.World, m *ringfence.Model) error {
 			r, err := d.play(cmd, w, m)

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -22,24 +24,32 @@ func (in *invocation) reachCommand() *cobra.Command {
 	addSeed(cmd, &o.Seed)
 	addTolerance(cmd, &o.Tolerance)
 	addBudget(cmd, &o.Budget)
-	certificate := cmd.Flags().String("certificate", "", "write the proof to this file, if there is one")
+	path := cmd.Flags().String("certificate", "", "write the proof to this file; without a proof, an old certificate there is set aside")
+	needs(cmd, "model", "world")
+	writes(cmd, "certificate")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := t.checkOutput(*certificate, args[0]); err != nil {
+		var r *ringfence.ReachResult
+		err := t.withModel(cmd.Context(), args[0], func(w *ringfence.World, m *ringfence.Model) (err error) {
+			r, err = ringfence.Reach(cmd.Context(), w, m, o)
+			return err
+		})
+		if cmd.Context().Err() != nil {
+			return cmp.Or(err, cmd.Context().Err())
+		}
+		if err != nil {
+			withdrawal, failure := withdraw(*path)
+			return errors.Join(fmt.Errorf("%w%s", err, withdrawal), failure)
+		}
+		remark, err := certify(*path, r)
+		if err != nil {
 			return err
 		}
-		return t.withModel(cmd.Context(), args[0], func(w *ringfence.World, m *ringfence.Model) error {
-			r, err := ringfence.Reach(cmd.Context(), w, m, o)
-			if err != nil {
-				return err
-			}
-			written, err := certify(*certificate, r)
-			if err != nil {
-				return err
-			}
-			return in.print(r, func(p *page) {
-				p.reach(r)
-				p.footer(written)
-			})
+		if in.json && r.Proof == nil && remark != "" {
+			fmt.Fprintln(cmd.ErrOrStderr(), "ringfence:", printable(remark))
+		}
+		return in.print(r, func(p *page) {
+			p.reach(r)
+			p.footer(remark)
 		})
 	}
 	return cmd

@@ -34,12 +34,11 @@ func (in *invocation) repairCommand() *cobra.Command {
 	addRollouts(cmd, &o.Rollouts)
 	addTolerance(cmd, &o.Tolerance)
 	cmd.Flags().StringVarP(&output, "output", "o", "", "the file to write if the repair passes; it may be MODEL itself")
+	needs(cmd, "model", "world")
+	writes(cmd, "output", "model")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if output == "" {
 			return errors.New("name the file to write with -o; it may be the model itself")
-		}
-		if err := t.checkOutput(output); err != nil {
-			return err
 		}
 		return t.withModel(cmd.Context(), args[0], func(w *ringfence.World, m *ringfence.Model) (err error) {
 			report := repairReport{}

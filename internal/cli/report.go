@@ -12,6 +12,9 @@ import (
 	"github.com/ringfence/ringfence/internal/show/report"
 )
 
+// sharedFlags are those of an audit that the other commands on its page need too.
+var sharedFlags = []string{"world", "engine", "python", "trust", "read", "timeout", "memory", "tolerance", "relative-tolerance"}
+
 type reportFlags struct {
 	path  string
 	axes  []string
@@ -22,6 +25,7 @@ func addReport(cmd *cobra.Command) *reportFlags {
 	f := &reportFlags{flags: cmd.Flags()}
 	f.flags.StringVar(&f.path, "report", "", "write a self-contained HTML page to this file")
 	f.flags.StringSliceVar(&f.axes, "axes", nil, "the two state components of the report's map, by name or index (default: POSITION)")
+	writes(cmd, "report")
 	return f
 }
 
@@ -29,16 +33,22 @@ func addReport(cmd *cobra.Command) *reportFlags {
 func (f *reportFlags) request(w *ringfence.World, models []string) (report.Request, error) {
 	r := report.Request{World: w, Models: map[*ringfence.AuditResult]*ringfence.Model{}, Command: []string{"ringfence", "audit"}}
 	f.flags.Visit(func(flag *pflag.Flag) {
-		value := flag.Value.String()
+		values := []string{flag.Value.String()}
 		if list, ok := flag.Value.(pflag.SliceValue); ok {
-			value = strings.Join(list.GetSlice(), ",")
+			values = list.GetSlice()
 		}
-		word := "--" + flag.Name + "=" + value
+		if flag.Name != "read" { // a path may hold a comma
+			values = []string{strings.Join(values, ",")}
+		}
+		var words []string
+		for _, value := range values {
+			words = append(words, "--"+flag.Name+"="+value)
+		}
 		if !slices.Contains([]string{"report", "axes", "json", "workers"}, flag.Name) {
-			r.Command = append(r.Command, word)
+			r.Command = append(r.Command, words...)
 		}
-		if slices.Contains([]string{"world", "engine", "python", "trust", "timeout", "memory", "tolerance", "relative-tolerance"}, flag.Name) {
-			r.Shared = append(r.Shared, word)
+		if slices.Contains(sharedFlags, flag.Name) {
+			r.Shared = append(r.Shared, words...)
 		}
 	})
 	r.Command = slices.Concat(r.Command, []string{"--"}, models)

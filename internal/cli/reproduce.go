@@ -4,7 +4,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ringfence/ringfence/internal/base/phrase"
-	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/internal/study/paper"
 )
 
@@ -16,11 +15,9 @@ func (in *invocation) reproduceCommand() *cobra.Command {
 	}
 	report := cmd.Flags().String("report", "", "write the plots and the table to this HTML file")
 	precise := cmd.Flags().Bool("precise", false, "also give each play cost over 1,024 episodes")
+	writes(cmd, "report")
 	cmd.RunE = func(cmd *cobra.Command, ids []string) error {
 		figures, err := paper.Select(ids)
-		if err == nil {
-			err = source.CheckWritable(*report)
-		}
 		if err != nil {
 			return err
 		}

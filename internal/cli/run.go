@@ -25,11 +25,8 @@ func (in *invocation) runCommand() *cobra.Command {
 	shardText := cmd.Flags().String("shard", "", "run only share I of N, as I/N (default: from Slurm or Kubernetes, or everything)")
 	check := cmd.Flags().Bool("check", false, "only look for mistakes in the campaign")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		shard, err := campaign.ShardFromEnv(os.Getenv)
-		if cmd.Flags().Changed("shard") {
-			shard, err = campaign.ParseShard(*shardText)
-		}
-		if err != nil {
+		shard, err := campaign.ParseShard(*shardText)
+		if err != nil && cmd.Flags().Changed("shard") {
 			return err
 		}
 		*out = cmp.Or(*out, strings.TrimSuffix(args[0], filepath.Ext(args[0]))+".results")
@@ -37,7 +34,8 @@ func (in *invocation) runCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		c, err := openCampaign(cmd, args[0])
+		commands := newHost()
+		c, err := openCampaign(cmd, commands, args[0])
 		if err != nil {
 			return err
 		}
@@ -46,7 +44,12 @@ func (in *invocation) runCommand() *cobra.Command {
 				p.line("%s: no mistake found; %s", c.Name, phrase.Count(c.Size(), "cell"))
 			})
 		}
-		summary, err := c.Run(cmd.Context(), host{}, dir, shard)
+		if !cmd.Flags().Changed("shard") {
+			if shard, err = campaign.ShardFromEnv(cmd.Context(), os.Getenv, dir); err != nil {
+				return err
+			}
+		}
+		summary, err := c.Run(cmd.Context(), commands, dir, shard)
 		if err != nil {
 			return err
 		}
@@ -60,7 +63,7 @@ func (in *invocation) runCommand() *cobra.Command {
 }
 
 // openCampaign reads and checks a campaign, and moves to its folder, which its paths start from.
-func openCampaign(cmd *cobra.Command, path string) (*campaign.Campaign, error) {
+func openCampaign(cmd *cobra.Command, commands host, path string) (*campaign.Campaign, error) {
 	f, err := source.Read(path)
 	if err != nil {
 		return nil, err
@@ -70,7 +73,7 @@ func openCampaign(cmd *cobra.Command, path string) (*campaign.Campaign, error) {
 		err = os.Chdir(filepath.Dir(path))
 	}
 	if err == nil {
-		err = c.Check(cmd.Context(), host{})
+		err = c.Check(cmd.Context(), commands)
 	}
 	return c, err
 }

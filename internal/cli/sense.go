@@ -42,6 +42,8 @@ func (in *invocation) senseCommand() *cobra.Command {
 	flags.Float64SliceVar(&o.Center, "center", nil, "x,y about which rips states its two-sided bounds (default: fitted)")
 	flags.Lookup("center").DefValue, flags.Lookup("position").DefValue = "", ""
 	suggest(cmd, "method", sense.Methods)
+	needs(cmd, "model|points", "world|log|points")
+	reads(cmd, "log", "points")
 	show := func(r *ringfence.SenseResult, err error) error {
 		if errors.Is(err, rips.ErrTooLarge) {
 			return fmt.Errorf("%w; subsample it, as with --cap 2000", err)

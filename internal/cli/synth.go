@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -39,17 +38,12 @@ Exit status: 0 if the result is accepted, 1 if not, 2 for bad input or a provide
 		Args: cobra.NoArgs,
 	}
 	f := addSynthFlags(cmd)
+	needs(cmd, "world", "llm")
+	reads(cmd, "spec")
+	writes(cmd, "output")
+	writes(cmd, "transcript", "llm") // a replay may add to its own transcript
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error { return f.complete(cmd) }
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if err := f.complete(cmd); err != nil {
-			return err
-		}
-		o := &f.options
-		if filepath.Clean(o.Transcript) == filepath.Clean(o.Output) && o.Output != os.DevNull {
-			return errors.New("the model and the transcript need a file each")
-		}
-		if err := f.checkOutput(o.Output, o.Transcript, f.spec, strings.TrimPrefix(o.LLM, "replay:")); err != nil {
-			return err
-		}
 		return f.withWorld(cmd.Context(), func(w *ringfence.World) error {
 			r, err := ringfence.Synth(cmd.Context(), w, f.options)
 			if err != nil {

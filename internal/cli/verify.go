@@ -4,7 +4,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ringfence/ringfence"
-	"github.com/ringfence/ringfence/internal/base/source"
 )
 
 func (in *invocation) verifyCommand() *cobra.Command {
@@ -30,19 +29,4 @@ func (in *invocation) verifyCommand() *cobra.Command {
 			})
 		},
 	}
-}
-
-// certify writes the certificate that was asked for, and returns a line that says what happened.
-func certify(path string, r *ringfence.ReachResult) (string, error) {
-	if path == "" {
-		return "", nil
-	}
-	if r.Proof == nil {
-		return "no certificate was written to " + path + ", since there is no proof", nil
-	}
-	data, err := r.Certificate()
-	if err == nil {
-		err = source.Write(path, data)
-	}
-	return "wrote " + path + "; check it with `ringfence verify`", err
 }

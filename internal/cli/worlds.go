@@ -46,6 +46,7 @@ func (in *invocation) initCommand() *cobra.Command {
 	}
 	output := cmd.Flags().StringP("output", "o", "", "the new file (default: standard output)")
 	force := cmd.Flags().Bool("force", false, "replace the file if it exists")
+	writes(cmd, "output")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		f, err := ringfence.WorldSource(args[0])
 		if err != nil {

@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/ringfence/ringfence/results"
-
 	"github.com/ringfence/ringfence/internal/base/phrase"
 	"github.com/ringfence/ringfence/internal/base/stats"
+	"github.com/ringfence/ringfence/results"
 )
 
 // An Analysis reads the results by the registered design, whatever the campaign file now says.
@@ -15,7 +14,8 @@ type Analysis struct {
 	Test
 	Design        string `json:"design"` // the registered hash
 	PreRegistered bool   `json:"pre_registered"`
-	// Changed means that the campaign is no longer the registered design.
+	// Changed means that the campaign is no longer the registered design, or that its cells were run
+	// again because something that they depend on changed.
 	Changed     bool  `json:"design_changed"`
 	Exploratory *Test `json:"exploratory,omitempty"` // by the changed design
 }
@@ -37,20 +37,26 @@ func (s store) analyse(design, registered *Design) (*Analysis, error) {
 	if registered == nil {
 		return nil, nil
 	}
-	test, err := s.test(registered)
-	a := &Analysis{Test: test, Design: registered.Hash, PreRegistered: !registered.Late, Changed: design == nil || design.Hash != registered.Hash}
+	a := &Analysis{Design: registered.Hash, PreRegistered: !registered.Late}
+	a.Changed = design == nil || design.Hash != registered.Hash
+	test, err := registered.test(func(hash string) (*Record, error) {
+		record, superseded, err := s.readFirst(hash)
+		a.Changed = a.Changed || superseded
+		return record, err
+	})
+	a.Test = test
 	if err == nil && a.Changed && design != nil {
-		test, err = s.test(design)
+		test, err = design.test(s.read)
 		a.Exploratory = &test
 	}
 	return a, err
 }
 
-func (s store) test(d *Design) (Test, error) {
+func (d *Design) test(read func(hash string) (*Record, error)) (Test, error) {
 	t := Test{Pairs: len(d.Pairs)}
 	for _, pair := range d.Pairs {
-		first, err1 := s.read(pair[0])
-		second, err2 := s.read(pair[1])
+		first, err1 := read(pair[0])
+		second, err2 := read(pair[1])
 		if err := cmp.Or(err1, err2); err != nil {
 			return t, err
 		}

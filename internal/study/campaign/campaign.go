@@ -37,10 +37,13 @@ type Axis struct {
 // A Plot says what to draw of a grid. Empty fields are chosen from the results.
 type Plot struct{ X, Y string }
 
-// The axes that are not flags.
+// The axes that are not plain flags.
 const (
 	modelAxis  = "model"
 	knobPrefix = "knobs."
+	// Every cell may read all the paths listed, so they make one value.
+	readAxis      = "read"
+	listSeparator = "\n"
 )
 
 // A Host runs commands. The command line is one, and this package does not depend on it.

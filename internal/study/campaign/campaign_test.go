@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/csv"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -11,22 +12,24 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/ringfence/ringfence/internal/base/source"
 )
 
 // A fakeHost answers by the seed and the arm: of 20 pairs, 9 favour "a", 2 favour "b", and 9 tie.
-type fakeHost struct{ beforeRun func() }
+type fakeHost struct{ beforeRun func(context.Context) }
 
 func (fakeHost) CheckCommand(string, []string) error                      { return nil }
 func (fakeHost) CheckValue(context.Context, string, string, string) error { return nil }
 func (fakeHost) Outputs(string) map[string]string                         { return nil }
 
-func (h fakeHost) Run(_ context.Context, args []string) ([]byte, int) {
+func (h fakeHost) Run(ctx context.Context, args []string) ([]byte, int) {
 	if h.beforeRun != nil {
-		h.beforeRun()
+		h.beforeRun(ctx)
 	}
 	seed, _ := strconv.Atoi(strings.TrimPrefix(args[len(args)-1], "--seed="))
 	isA := slices.Contains(args, "--arm=a")
@@ -82,7 +85,7 @@ func TestInterruptedAndShardedRunsGiveTheSameFolder(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		var left atomic.Int64
 		left.Store(rng.Int64N(6))
-		_, err := c.Run(ctx, fakeHost{func() {
+		_, err := c.Run(ctx, fakeHost{func(context.Context) {
 			if left.Add(-1) < 0 {
 				cancel()
 			}
@@ -155,15 +158,34 @@ func TestOtherWaysToPair(t *testing.T) {
 	}
 }
 
-// The folder was written by format version 1, and must open in every later release.
+// The folder was written by ringfence 0.1.0, and must open in every later release.
 func TestVersion1Opens(t *testing.T) {
-	var registered Design
-	if _, err := readVersioned("testdata/v1/registration.json", &registered); err != nil {
+	dir, old := t.TempDir(), contents(t, "testdata/v1")
+	if err := os.CopyFS(dir, os.DirFS("testdata/v1")); err != nil {
 		t.Fatal(err)
 	}
-	a, err := store{"testdata/v1"}.analyse(&registered, &registered)
-	if err != nil || a.Pairs != 1 || a.Toward != 1 || !a.PreRegistered {
-		t.Errorf("%+v, %v", a, err)
+	c := parse(t, old["/c.toml"])
+	rows, _ := csv.NewReader(strings.NewReader(old["/results.csv"])).ReadAll()
+	var columns table
+	for i, want := range rows[1:] {
+		record, err := store{dir}.read(want[0])
+		if err != nil || record == nil || !slices.Equal(columns.row(c.cell(i), record), want[:len(columns.columns)]) {
+			t.Fatalf("row %d differs: %v", i, err)
+		}
+	}
+	if !slices.Equal(columns.columns, rows[0]) {
+		t.Errorf("the columns are %v", columns.columns)
+	}
+	// Its cells are run again, here to a tie. They are kept, and the frozen design is still judged by them.
+	s := run(t, old["/c.toml"], dir)
+	if a := s.Analysis; s.Ran != 2 || a.Pairs != 1 || a.Toward != 1 || !a.PreRegistered || a.Exploratory.Toward != 0 {
+		t.Errorf("%+v, %+v", s, a)
+	}
+	kept := slices.Collect(maps.Values(contents(t, dir)))
+	for name, text := range old {
+		if strings.HasSuffix(name, ".json") && !slices.Contains(kept, text) {
+			t.Errorf("%s was lost", name)
+		}
 	}
 }
 
@@ -211,25 +233,122 @@ func TestMistakesNameTheirLine(t *testing.T) {
 	}
 }
 
+// Each case is a series of tasks on one results folder, and gives the shard of the last.
 func TestShardFromEnv(t *testing.T) {
-	for variables, want := range map[string]string{
-		"":                                  "0/1",
-		"ID=2 COUNT=4 MIN=0 MAX=3 STEP=1":   "2/4",
-		"ID=4 COUNT=4 MIN=1 MAX=4 STEP=1":   "3/4",
-		"ID=15 COUNT=3 MIN=5 MAX=15 STEP=5": "2/3",
-		"ID=1 COUNT=3 MIN=0 MAX=7 STEP=1":   "an error",
+	const (
+		plain   = "ID=2 COUNT=4 MIN=0 MAX=3 STEP=1"
+		stepped = "ID=15 COUNT=3 MIN=5 MAX=15 STEP=5"
+		alone   = "ID=2 COUNT=1 MIN=2 MAX=2 STEP=1"
+		uneven  = "ID=1 COUNT=3 MIN=0 MAX=3 STEP=1"
+		refused = "an error"
+	)
+	for _, c := range [][2]string{
+		{"", "0/1"},
+		{plain, "2/4"},
+		{"ID=4 COUNT=4 MIN=1 MAX=4 STEP=1", "3/4"},
+		{"ID=2 COUNT=4 MIN=1 MAX=4 STEP=1 SHARDS=4", "2/4"},
+		{stepped, "2/3"},
+		{stepped + " SHARDS=3", "2/3"},
+		{stepped + " SHARDS=4", refused},
+		{"ID=9 COUNT=2 MIN=4 MAX=9 STEP=1", "1/2"},
+		{alone, refused},
+		{alone + " SHARDS=4", "2/4"},
+		{alone + " SHARDS=0", refused},
+		{plain + ";" + alone, "2/4"},
+		{stepped + ";" + alone, refused},
+		{stepped + ";ID=10 COUNT=1 MIN=10 MAX=10 STEP=1", "1/3"},
+		{"ID=1 COUNT=4 MIN=1 MAX=4 STEP=1;" + alone + " SHARDS=4", "1/4"},
+		{uneven, refused},
+		{uneven + " SHARDS=4", "1/4"},
+		{plain + ";" + uneven, "1/4"},
+		{plain + ";ID=3 COUNT=2 MIN=1 MAX=3 STEP=2", "3/4"},
+		{plain + ";ID=0 COUNT=8 MIN=0 MAX=7 STEP=1;" + alone, "2/8"},
+		{plain + ";ID=1 COUNT=2 MIN=0 MAX=1 STEP=1 SHARDS=2", "1/2"},
+		{"ID=x", refused},
 	} {
-		shard, err := ShardFromEnv(func(name string) string {
-			for variable := range strings.FieldsSeq(variables) {
-				if value, ok := strings.CutPrefix("SLURM_ARRAY_TASK_"+variable, name+"="); ok {
-					return value
-				}
+		var shard Shard
+		var err error
+		dir := t.TempDir()
+		for task := range strings.SplitSeq(c[0], ";") {
+			env := map[string]string{}
+			for variable := range strings.FieldsSeq(task) {
+				name, value, _ := strings.Cut(variable, "=")
+				env["SLURM_ARRAY_TASK_"+name], env["RINGFENCE_"+name] = value, value
 			}
-			return ""
-		})
-		if (err != nil) != (want == "an error") || err == nil && shard.String() != want {
-			t.Errorf("%s: %v, %v", variables, shard, err)
+			shard, err = ShardFromEnv(t.Context(), func(name string) string { return env[name] }, dir)
 		}
+		if (err != nil) != (c[1] == refused) || err == nil && shard.String() != c[1] {
+			t.Errorf("%s: %v, %v", c[0], shard, err)
+		}
+	}
+}
+
+func TestRunsOnOneFolderShareTheWork(t *testing.T) {
+	whole, shared := t.TempDir(), t.TempDir()
+	run(t, grid+rule, whole)
+	var ran atomic.Int64
+	var runs sync.WaitGroup
+	for range 4 {
+		runs.Go(func() {
+			if _, err := parse(t, grid+rule).Run(t.Context(), fakeHost{func(context.Context) { ran.Add(1) }}, shared, Shard{0, 1}); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	runs.Wait()
+	if ran.Load() != 40 || !reflect.DeepEqual(contents(t, whole), contents(t, shared)) {
+		t.Errorf("%d cells ran, or the folders differ", ran.Load())
+	}
+}
+
+func TestOnlyAKilledRunsLeftoversAreSwept(t *testing.T) {
+	dir := t.TempDir()
+	pending := filepath.Join(dir, ".results.csv123")
+	err := locked(t.Context(), filepath.Join(dir, csvName), func() error {
+		ctx, cancel := context.WithTimeout(t.Context(), 500*time.Millisecond)
+		defer cancel()
+		if err := os.WriteFile(pending, nil, 0o600); err != nil {
+			return err
+		}
+		_, _ = parse(t, grid).Run(ctx, fakeHost{}, dir, Shard{0, 1}) // it waits until it is cancelled
+		_, err := os.Stat(pending)
+		return err
+	})
+	run(t, grid, dir)
+	if _, gone := os.Stat(pending); err != nil || gone == nil {
+		t.Errorf("while held: %v; afterwards: %v", err, gone)
+	}
+}
+
+func TestAFileEditedDuringACellLeavesItStale(t *testing.T) {
+	dir, data := t.TempDir(), filepath.Join(t.TempDir(), "data")
+	c := parse(t, "[grid]\ncommand = \"gate\"\nseed = 1")
+	for i, want := range []int{1, 1, 0} {
+		s, err := c.Run(t.Context(), fakeHost{func(ctx context.Context) {
+			source.Notify(ctx, source.Access{Kind: source.Opened, Path: data})
+			if i == 0 {
+				time.Sleep(20 * time.Millisecond) // file times are coarse
+				_ = os.WriteFile(data, []byte("new"), 0o600)
+			}
+		}}, dir, Shard{0, 1})
+		if err != nil || s.Ran != want || len(s.Exports) != 3 {
+			t.Fatalf("run %d: %+v, %v", i, s, err)
+		}
+	}
+}
+
+func TestAnotherBuildsResultsAreSetAsideAndStillDecide(t *testing.T) {
+	dir := t.TempDir()
+	run(t, grid+rule, dir)
+	stored, _ := filepath.Glob(filepath.Join(dir, "dependencies", "*.json"))
+	if err := writeJSON(stored[0], dependencies{Version: 1, Build: "another"}); err != nil {
+		t.Fatal(err)
+	}
+	if s, err := parse(t, grid+rule).Run(t.Context(), fakeHost{}, dir, Shard{0, 2}); err != nil || s.Ran != 20 || s.Missing != 20 {
+		t.Errorf("%+v, %v", s, err)
+	}
+	if a := run(t, grid+rule, dir).Analysis; !a.Changed || a.Toward != 9 || a.Exploratory == nil {
+		t.Errorf("%+v", a)
 	}
 }
 

@@ -34,7 +34,11 @@ func (g *Grid) checkAxis(ctx context.Context, host Host, k int) error {
 		return g.checkKnob(ctx, host, k)
 	}
 	_, isOutput := host.Outputs(g.Command)[axis.Name]
-	for _, value := range axis.Values {
+	values := axis.Values
+	if axis.Name == readAxis {
+		values = strings.Split(values[0], listSeparator)
+	}
+	for _, value := range values {
 		if isOutput && value != "" && (value != filepath.Base(value) || !filepath.IsLocal(value)) {
 			return errors.New("give a plain file name; each cell writes it in a folder of its own")
 		}

@@ -2,10 +2,9 @@ package campaign
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/ringfence/ringfence/internal/base/source"
 )
@@ -37,14 +36,16 @@ type Predicate struct {
 
 // holds answers the question, if the result has the field in a form that the question fits.
 func (p *Predicate) holds(r *Record) (yes, known bool) {
-	v := gjson.GetBytes(r.Result, p.Field)
+	value, found := lookup(r.decoded(), p.Field)
 	switch {
 	case p.In != nil:
-		return slices.Contains(p.In, v.String()), v.Exists()
+		return slices.Contains(p.In, fmt.Sprint(value)) || value == nil && slices.Contains(p.In, ""), found
 	case p.Above != nil || p.Below != nil:
-		return (p.Above == nil || v.Num > *p.Above) && (p.Below == nil || v.Num < *p.Below), v.Type == gjson.Number
+		x, isNumber := asNumber(value)
+		return (p.Above == nil || x > *p.Above) && (p.Below == nil || x < *p.Below), isNumber
 	}
-	return v.Bool(), v.IsBool()
+	yes, known = value.(bool)
+	return yes, known
 }
 
 var expectations = []string{"more", "less", "either"}

@@ -12,17 +12,22 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/ringfence/ringfence/internal/base/source"
+)
+
+// The exports.
+const (
+	csvName   = "results.csv"
+	linesName = "results.jsonl"
+	pageName  = "report.html"
 )
 
 // conclude analyses the campaign and, if no cell is missing, writes the exports. A shard that
 // wrote partial ones could overwrite those of the last shard to finish.
-func (r *runner) conclude(ctx context.Context, design, registered *Design, alone bool) (err error) {
+func (r *runner) conclude(ctx context.Context, design, registered *Design) error {
 	var header table
 	plots := newPlots(r.Campaign)
-	err = r.each(ctx, "collect", func(c cell, record *Record) error {
+	err := r.each(ctx, "collect", func(c cell, record *Record) error {
 		if record == nil {
 			r.summary.Missing++
 			return nil
@@ -41,15 +46,12 @@ func (r *runner) conclude(ctx context.Context, design, registered *Design, alone
 		name string
 		fill func(io.Writer) error
 	}{
-		{"results.csv", func(w io.Writer) error { return r.writeCSV(ctx, w, &header) }},
-		{"results.jsonl", func(w io.Writer) error { return r.writeLines(ctx, w) }},
-		{"report.html", func(w io.Writer) error { return plots.write(w, r.summary.Analysis) }},
+		{csvName, func(w io.Writer) error { return r.writeCSV(ctx, w, &header) }},
+		{linesName, func(w io.Writer) error { return r.writeLines(ctx, w) }},
+		{pageName, func(w io.Writer) error { return plots.write(w, r.summary.Analysis) }},
 	} {
 		path := filepath.Join(r.dir, export.name)
-		if alone {
-			sweep(path)
-		}
-		if err := source.Stream(path, export.fill); err != nil {
+		if err := locked(ctx, path, func() error { return source.Stream(path, export.fill) }); err != nil {
 			return err
 		}
 		r.summary.Exports = append(r.summary.Exports, export.name)
@@ -59,6 +61,9 @@ func (r *runner) conclude(ctx context.Context, design, registered *Design, alone
 
 func (r *runner) writeLines(ctx context.Context, w io.Writer) error {
 	return r.each(ctx, "results.jsonl", func(c cell, record *Record) error {
+		if record == nil {
+			return errVanished
+		}
 		return json.NewEncoder(w).Encode(struct {
 			*Record
 			Parameters map[string]string `json:"parameters"`
@@ -104,20 +109,16 @@ func inert(text string) string {
 
 // A table gives each cell one row: its parameters, then every scalar of its result. Columns
 // appear as they are first met.
-type table struct {
-	columns []string
-	index   map[string]int
-}
+type table struct{ columns []string }
 
 func (t *table) row(c cell, record *Record) []string {
 	row := make([]string, len(t.columns))
 	set := func(name, value string) {
-		i, known := t.index[name]
-		if !known {
-			if t.index == nil {
-				t.index = map[string]int{}
-			}
-			i, t.index[name], t.columns, row = len(row), len(row), append(t.columns, name), append(row, "")
+		i := slices.Index(t.columns, name)
+		if i < 0 {
+			i = len(row)
+			t.columns = append(t.columns, name)
+			row = append(row, "")
 		}
 		row[i] = value
 	}
@@ -128,25 +129,30 @@ func (t *table) row(c cell, record *Record) []string {
 	}
 	set("exit_status", strconv.Itoa(record.Status))
 	set("failure", record.Error)
-	var flatten func(prefix string, object gjson.Result)
-	flatten = func(prefix string, object gjson.Result) {
-		for key, value := range object.ForEach {
-			name := prefix + key.Str
-			if prefix == "" && c.grid.axis(name) >= 0 { // the result's echo of a parameter, or its namesake
-				name = "result." + name
+	var flatten func(name string, raw json.RawMessage, value any)
+	flatten = func(name string, raw json.RawMessage, value any) {
+		switch value := value.(type) {
+		case map[string]any:
+			if _, isCounterexample := value["expected"]; !isCounterexample {
+				for key, inner := range members(raw) {
+					flatten(name+"."+key, inner, value[key])
+				}
 			}
-			switch {
-			case value.IsObject() && !value.Get("expected").Exists(): // a counterexample is no measurement
-				flatten(name+".", value)
-			case value.Type == gjson.String && !strings.Contains(value.Str, "\n"):
-				set(name, value.Str)
-			case value.Type == gjson.Number, value.IsBool():
-				set(name, value.Raw)
+		case string:
+			if !strings.Contains(value, "\n") {
+				set(name, value)
 			}
+		case json.Number, bool:
+			set(name, string(raw))
 		}
 	}
-	if record.Result != nil {
-		flatten("", gjson.ParseBytes(record.Result))
+	result, _ := record.decoded().(map[string]any)
+	for key, raw := range members(record.Result) {
+		name := key
+		if c.grid.axis(key) >= 0 { // the result's echo of a parameter, or its namesake
+			name = "result." + key
+		}
+		flatten(name, raw, result[key])
 	}
 	return row
 }

@@ -5,7 +5,9 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"io"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 
@@ -14,7 +16,7 @@ import (
 	"github.com/ringfence/ringfence/internal/engine/load"
 )
 
-// Inputs are all that a cell's result depends on, but for the version of ringfence.
+// Inputs are what is known of a cell before it runs. See also [dependencies].
 type Inputs struct {
 	Command   string            `json:"command"`
 	Arguments map[string]string `json:"arguments"`
@@ -26,56 +28,77 @@ func digest(value any) string {
 	return source.File{Text: string(data)}.Hash()
 }
 
-// hash names a cell's result.
+// hash names a cell.
 func (in Inputs) hash() string { return digest([]any{ringfence.Version, in})[:32] }
 
-// A hasher works out inputs, reading each file once.
-type hasher struct {
-	host  Host
-	files sync.Map
+// Paths returns whatever in a parameter's value could be the path of a file to read. That may be
+// the whole value, or part of one such as "replay:FILE" or "cmd:python FILE".
+func Paths(parameter, value string) []string {
+	paths := strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune(`: "'`, r) })
+	paths = append(paths, strings.Split(value, listSeparator)...)
+	if _, rest, ok := strings.Cut(value, ":"); ok {
+		paths = append(paths, rest)
+	}
+	switch parameter {
+	case "world":
+		world, _ := load.ParseName(value) // opening the world reports a bad name
+		module, _, _ := strings.Cut(world.ID, ":")
+		paths = append(paths, world.ID, module+".py")
+		for _, setting := range world.Settings {
+			paths = append(paths, strings.Trim(setting.Value, `"'`))
+		}
+	case "log": // a dataset may be a folder
+		_ = fs.WalkDir(os.DirFS(value), ".", func(path string, _ fs.DirEntry, _ error) error {
+			paths = append(paths, filepath.Join(value, path))
+			return nil
+		})
+	}
+	return paths
 }
 
-func (h *hasher) inputs(c cell) Inputs {
+// inputs gives a cell the same name throughout a run, even if one of its files is edited meanwhile.
+func (r *runner) inputs(c cell) Inputs {
 	in := Inputs{Command: c.grid.Command, Arguments: c.arguments(), Files: map[string]string{}}
-	outputs := h.host.Outputs(in.Command)
+	outputs := r.host.Outputs(in.Command)
 	for parameter, value := range in.Arguments {
 		if _, isOutput := outputs[parameter]; isOutput {
 			continue
 		}
-		// A file may be the whole value, or part of one such as "replay:FILE" or "cmd:python FILE".
-		names := append(strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune(`: "'`, r) }), value)
-		if _, rest, ok := strings.Cut(value, ":"); ok {
-			names = append(names, rest)
-		}
-		if world, err := load.ParseName(value); parameter == "world" && err == nil {
-			names = append(names, world.ID, strings.Split(world.ID, ":")[0]+".py")
-		}
-		for _, name := range names {
-			if sum := h.file(name); sum != "" {
-				in.Files[name] = sum
+		for _, path := range Paths(parameter, value) {
+			if sum := r.named.get(path, func() string { return r.hashFile(path) }); sum != "" {
+				in.Files[path] = sum
 			}
 		}
 	}
 	return in
 }
 
-// file returns the hash of a file, or "" if the name is not that of a readable one.
-func (h *hasher) file(name string) string {
-	if sum, known := h.files.Load(name); known {
-		return sum.(string)
-	}
-	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
+// hashFile returns the SHA-256 of a file, or "" if the path is not that of a readable one.
+func (r *runner) hashFile(path string) string {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return ""
 	}
-	f, err := os.Open(name)
-	if err != nil {
-		return ""
+	return r.hashes.get(path+" "+changeTime(path).String(), func() string {
+		f, err := os.Open(path)
+		if err != nil {
+			return ""
+		}
+		defer f.Close()
+		sum := sha256.New()
+		if _, err := io.Copy(sum, f); err != nil {
+			return ""
+		}
+		return hex.EncodeToString(sum.Sum(nil))
+	})
+}
+
+// A memo computes each value once. It is safe for concurrent use.
+type memo[V any] struct{ values sync.Map }
+
+func (m *memo[V]) get(key string, compute func() V) V {
+	once, known := m.values.Load(key)
+	if !known {
+		once, _ = m.values.LoadOrStore(key, sync.OnceValue(compute))
 	}
-	defer f.Close()
-	sum := sha256.New()
-	if _, err := io.Copy(sum, f); err != nil {
-		return ""
-	}
-	known, _ := h.files.LoadOrStore(name, hex.EncodeToString(sum.Sum(nil)))
-	return known.(string)
+	return once.(func() V)()
 }

@@ -43,9 +43,9 @@ func (c *Campaign) readGrids(list entry) error {
 			"command": text(&g.Command),
 			"plot":    func(e entry) error { return e.read(schema{"x": text(&g.Plot.X), "y": text(&g.Plot.Y)}, nil) },
 			"knobs": func(e entry) error {
-				return e.read(nil, func(knob entry) error { return g.readAxis(knobPrefix+knob.name, knob) })
+				return e.read(nil, func(knob entry) error { return g.addAxis(knobPrefix+knob.name, knob) })
 			},
-		}, func(flag entry) error { return g.readAxis(strings.ReplaceAll(flag.name, "_", "-"), flag) })
+		}, func(flag entry) error { return g.addAxis(strings.ReplaceAll(flag.name, "_", "-"), flag) })
 		c.Grids = append(c.Grids, g)
 		switch {
 		case err != nil:
@@ -68,7 +68,7 @@ func (g *Grid) names() (names []string) {
 	return names
 }
 
-func (g *Grid) readAxis(name string, e entry) error {
+func (g *Grid) addAxis(name string, e entry) error {
 	if g.axis(name) >= 0 {
 		return e.errorf("%s is given twice", name)
 	}
@@ -94,7 +94,11 @@ func (g *Grid) readAxis(name string, e entry) error {
 	if len(axis.Values) == 0 {
 		return e.errorf("%s has no values", name)
 	}
-	if g.Axes = append(g.Axes, axis); g.Size() > MaxCells {
+	if name == readAxis {
+		axis.Values = []string{strings.Join(axis.Values, listSeparator)}
+	}
+	g.Axes = append(g.Axes, axis)
+	if g.Size() > MaxCells {
 		return e.errorf("the grid has more than the limit of %d cells", MaxCells)
 	}
 	return nil

@@ -11,13 +11,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ringfence/ringfence/results"
-
-	"github.com/tidwall/gjson"
-
 	"github.com/ringfence/ringfence/internal/base/stats"
 	"github.com/ringfence/ringfence/internal/measure/play"
 	"github.com/ringfence/ringfence/internal/show/web"
+	"github.com/ringfence/ringfence/results"
 )
 
 //go:embed report.html
@@ -87,19 +84,27 @@ func (p *plots) add(c cell, record *Record) {
 	if record.Error != "" {
 		p.failed++
 	}
+	result := record.decoded()
 	for _, plot := range p.all {
-		if plot.grid == c.grid {
-			plot.add(c, gjson.GetBytes(record.Result, plot.field))
+		if field, found := lookup(result, plot.field); found && plot.grid == c.grid {
+			plot.add(c, field)
 		}
 	}
 }
 
-func (p *plot) add(c cell, field gjson.Result) {
+func (p *plot) add(c cell, field any) {
 	var own *results.Estimate
-	if field.IsObject() && json.Unmarshal([]byte(field.Raw), &own) == nil {
-		field = field.Get("value")
+	if object, ok := field.(map[string]any); ok {
+		data, _ := json.Marshal(object) // it came from JSON
+		if json.Unmarshal(data, &own) == nil {
+			field = object["value"]
+		}
 	}
-	if field.Type != gjson.Number && !field.IsBool() {
+	value, isNumber := asNumber(field)
+	yes, isBool := field.(bool)
+	if yes {
+		value = 1
+	} else if !isNumber && !isBool {
 		return
 	}
 	var x string
@@ -117,9 +122,9 @@ func (p *plot) add(c cell, field gjson.Result) {
 			p.clipped = true
 			return
 		}
-		p.pools[key] = &pool{own: own, yesOrNo: field.IsBool()}
+		p.pools[key] = &pool{own: own, yesOrNo: isBool}
 	}
-	p.pools[key].values = append(p.pools[key].values, field.Float())
+	p.pools[key].values = append(p.pools[key].values, value)
 }
 
 // admit adds a name to a list if it is new and there is room, and reports whether it is now there.

@@ -50,29 +50,33 @@ func (r *runner) register(ctx context.Context) (design, registered *Design, err 
 		design.Late = slices.ContainsFunc(design.Pairs, func(pair [2]string) bool { return r.has(pair[0]) || r.has(pair[1]) })
 	}
 	path, frozen := filepath.Join(r.dir, "registration.json"), &Design{}
-	found, err := readVersioned(path, frozen)
-	switch {
-	case err != nil:
-		return nil, nil, err
-	case found && !frozen.isWhole():
-		return nil, nil, fmt.Errorf("%s: %w", path, errDamaged)
-	case found:
-		return design, frozen, nil
-	case design != nil:
-		err = writeJSON(path, design)
-	}
-	return design, design, err
+	err = locked(ctx, path, func() error {
+		found, err := readVersioned(path, frozen)
+		switch {
+		case found && !frozen.isWhole():
+			return fmt.Errorf("%s: %w", path, errDamaged)
+		case found:
+			registered = frozen
+		case err == nil && design != nil:
+			registered = design
+			return writeJSON(path, design)
+		}
+		return err
+	})
+	return design, registered, err
 }
 
+// has reports whether a cell has ever had a result.
 func (s store) has(hash string) bool {
-	_, err := os.Stat(s.cellPath(hash))
-	return err == nil
+	_, current := os.Stat(s.cellPath(hash))
+	_, superseded := os.Stat(s.supersededFolder(hash, 1))
+	return current == nil || superseded == nil
 }
 
-var cellName = regexp.MustCompile(`^[0-9a-f]{32}$`)
+var hashName = regexp.MustCompile(`^[0-9a-f]{32}$`)
 
 func (d *Design) isWhole() bool {
 	return d.Comparison != nil && d.Comparison.Outcome != nil && !slices.ContainsFunc(d.Pairs, func(pair [2]string) bool {
-		return !cellName.MatchString(pair[0]) || !cellName.MatchString(pair[1])
+		return !hashName.MatchString(pair[0]) || !hashName.MatchString(pair[1])
 	})
 }

@@ -1,6 +1,8 @@
 package campaign
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"strconv"
@@ -24,33 +26,25 @@ func ParseShard(text string) (Shard, error) {
 }
 
 // ShardFromEnv returns this task's shard in a Slurm job array or a Kubernetes indexed Job, and
-// otherwise the whole campaign. RINGFENCE_SHARDS gives the count, which Kubernetes does not.
-func ShardFromEnv(getenv func(string) string) (Shard, error) {
-	shards, slurm, kubernetes := getenv("RINGFENCE_SHARDS"), getenv("SLURM_ARRAY_TASK_ID"), getenv("JOB_COMPLETION_INDEX")
+// otherwise the whole campaign. RINGFENCE_SHARDS gives the count, which Kubernetes does not. The
+// results folder remembers a Slurm array, for tasks that are submitted again.
+func ShardFromEnv(ctx context.Context, getenv func(string) string, dir string) (Shard, error) {
+	given, kubernetes := getenv("RINGFENCE_SHARDS"), getenv("JOB_COMPLETION_INDEX")
 	switch {
-	case slurm != "" && shards != "":
-		return ParseShard(slurm + "/" + shards)
-	case slurm != "":
-		return slurmShard(getenv)
-	case kubernetes != "" && shards == "":
+	case getenv("SLURM_ARRAY_TASK_ID") != "":
+		shards, err := strconv.Atoi(cmp.Or(given, "0"))
+		if err != nil || given != "" && shards < 1 {
+			return Shard{}, fmt.Errorf("RINGFENCE_SHARDS must be a whole number above 0, not %.20q", given)
+		}
+		a, err := readArray(getenv)
+		if err != nil {
+			return Shard{}, err
+		}
+		return slurmShard(ctx, a, shards, dir)
+	case kubernetes != "" && given == "":
 		return Shard{}, errors.New("JOB_COMPLETION_INDEX is set: also set RINGFENCE_SHARDS to the Job's completions, or pass --shard")
 	case kubernetes != "":
-		return ParseShard(kubernetes + "/" + shards)
+		return ParseShard(kubernetes + "/" + given)
 	}
 	return Shard{0, 1}, nil
-}
-
-func slurmShard(getenv func(string) string) (Shard, error) {
-	get := func(name string, fallback int) int {
-		if n, err := strconv.Atoi(getenv("SLURM_ARRAY_TASK_" + name)); err == nil {
-			return n
-		}
-		return fallback
-	}
-	id, count, first, step := get("ID", -1), get("COUNT", 0), get("MIN", 0), max(1, get("STEP", 1))
-	index := (id - first) / step
-	if id < first || index >= count || get("MAX", first+(count-1)*step) != first+(count-1)*step {
-		return Shard{}, errors.New("the Slurm job array is not an evenly spaced range: set RINGFENCE_SHARDS to the number of shards, or pass --shard")
-	}
-	return Shard{index, count}, nil
 }

@@ -8,7 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
+	"strconv"
 
 	"github.com/ringfence/ringfence/internal/base/source"
 )
@@ -22,24 +22,37 @@ type Record struct {
 	Cell      string `json:"cell"`
 	Ringfence string `json:"ringfence"`
 	Inputs
+	// Dependencies is the hash of the build of ringfence and of all that the cell used as it ran.
+	Dependencies string `json:"dependencies,omitempty"`
+
 	Status int             `json:"status"` // the command's exit status
 	Error  string          `json:"error,omitempty"`
 	Result json.RawMessage `json:"result,omitempty"`
 }
 
-// A store is a results folder. Every file in it is whole, and its name fixes its content, so
-// shards can share one, and copies can be merged.
+// A store is a results folder. Every file in it is whole, and every result says what it depends
+// on, so shards can share one, and copies can be merged.
 type store struct{ dir string }
 
 func (s store) cellPath(hash string) string {
 	return filepath.Join(s.dir, "cells", hash[:2], hash+".json")
 }
 
-// read returns a cell's record, or nil if it has none. A damaged one, say from an interrupted
-// copy, counts as none.
-func (s store) read(hash string) (*Record, error) {
+func (s store) dependenciesPath(hash string) string {
+	return filepath.Join(s.dir, "dependencies", hash+".json")
+}
+
+func (s store) supersededFolder(hash string, n int) string {
+	return filepath.Join(s.dir, "superseded", hash, strconv.Itoa(n))
+}
+
+// read returns a cell's record, or nil if it has none.
+func (s store) read(hash string) (*Record, error) { return readRecord(s.cellPath(hash), hash) }
+
+// readRecord takes a damaged record, say from an interrupted copy, for none.
+func readRecord(path, hash string) (*Record, error) {
 	var r Record
-	found, err := readVersioned(s.cellPath(hash), &r)
+	found, err := readVersioned(path, &r)
 	if errors.Is(err, errDamaged) || err == nil && (!found || r.Cell != hash) {
 		return nil, nil
 	}
@@ -72,12 +85,26 @@ func writeJSON(path string, value any) error {
 	return source.Stream(path, func(w io.Writer) error { return json.NewEncoder(w).Encode(value) })
 }
 
-// sweep removes what a killed run left half written on the way to path.
-func sweep(path string) {
-	siblings, _ := os.ReadDir(filepath.Dir(path)) // no folder, no leftovers
-	for _, sibling := range siblings {
-		if rest, ok := strings.CutPrefix(sibling.Name(), "."+filepath.Base(path)); ok && rest != "" && strings.Trim(rest, "0123456789") == "" {
-			_ = os.Remove(filepath.Join(filepath.Dir(path), sibling.Name())) // it does no harm if it stays
+// supersede sets a stale result aside, with the files that it wrote, so that none is ever lost.
+func (s store) supersede(hash string, outputs []string) error {
+	earlier, _ := os.ReadDir(filepath.Dir(s.supersededFolder(hash, 1))) // no folder, none so far
+	folder := s.supersededFolder(hash, len(earlier)+1)
+	if err := os.MkdirAll(folder, 0o755); err != nil {
+		return err
+	}
+	for _, path := range append([]string{s.cellPath(hash)}, outputs...) {
+		if err := os.Rename(path, filepath.Join(folder, filepath.Base(path))); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
 		}
 	}
+	return nil
+}
+
+// readFirst returns the first result that a cell had, and whether that has been superseded.
+func (s store) readFirst(hash string) (record *Record, superseded bool, err error) {
+	if record, err = readRecord(filepath.Join(s.supersededFolder(hash, 1), hash+".json"), hash); record != nil || err != nil {
+		return record, true, err
+	}
+	record, err = s.read(hash)
+	return record, false, err
 }
