@@ -8,8 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-
-	"github.com/tidwall/gjson"
 )
 
 // A benchmark is a command line, in which @ stands for the folder of generated inputs, and the
@@ -32,15 +30,17 @@ func cases(dir string) ([]benchmark, error) {
 	if err == nil && *corpus != "" {
 		var programs []byte
 		programs, err = os.ReadFile(*corpus)
-		var longest gjson.Result
-		gjson.ForEachLine(string(programs), func(line gjson.Result) bool {
-			if line.Get("failures").Type == gjson.Number && len(line.Get("code").Str) > len(longest.Get("code").Str) {
-				longest = line
+		var world string
+		for line := range strings.Lines(string(programs)) {
+			var p struct {
+				Code, World string
+				Failures    *float64
 			}
-			return true
-		})
-		files["longest.py"] = longest.Get("code").Str
-		all = append(all, benchmark{command: "audit @longest.py -w " + longest.Get("world").Str})
+			if json.Unmarshal([]byte(line), &p) == nil && p.Failures != nil && len(p.Code) > len(files["longest.py"]) {
+				files["longest.py"], world = p.Code, p.World
+			}
+		}
+		all = append(all, benchmark{command: "audit @longest.py -w " + world})
 	}
 	for name, text := range files {
 		if err == nil {

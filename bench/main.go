@@ -11,6 +11,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -24,8 +25,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/ringfence/ringfence/internal/cli"
 )
@@ -93,13 +92,15 @@ func (c benchmark) time(binary, dir string) (string, error) {
 	case err != nil:
 	case c.jax != "" && *jax != "":
 		err = peer.run(*jax, words("bench/jax_play.py "+c.jax))
-		ours, theirs := gjson.GetBytes(whole.output, "returns"), gjson.ParseBytes(peer.output)
-		for _, arm := range []string{"truth", "model"} {
-			if err == nil && math.Abs(ours.Get(arm).Num-theirs.Get(arm).Num) > 1e-6 {
-				err = fmt.Errorf("the peer did other work: its returns are %s, and ours %s", theirs, ours)
-			}
+		var ours struct {
+			Returns struct{ Truth, Model float64 }
 		}
-		row += fmt.Sprintf("JAX %s, %.1f×", seconds(theirs.Get("seconds").Num), theirs.Get("seconds").Num/outside)
+		var theirs struct{ Truth, Model, Seconds float64 }
+		err = errors.Join(err, json.Unmarshal(whole.output, &ours), json.Unmarshal(peer.output, &theirs))
+		if err == nil && max(math.Abs(ours.Returns.Truth-theirs.Truth), math.Abs(ours.Returns.Model-theirs.Model)) > 1e-6 {
+			err = fmt.Errorf("the peer did other work: it gave %+v, and we %+v", theirs, ours)
+		}
+		row += fmt.Sprintf("JAX %s, %.1f×", seconds(theirs.Seconds), theirs.Seconds/outside)
 	case c.ripser != "":
 		var theirs float64
 		theirs, err = best(func() error { return peer.run("ripser", words("--format point-cloud --dim 1 "+c.ripser)) })
