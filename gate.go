@@ -20,7 +20,7 @@ const defaultCounterexamples = 5
 type GateOptions struct {
 	Seed            uint64        // rollout i uses Seed + i
 	Rollouts        int           // by default 10,000, or fewer for slow dynamics
-	Tolerance       sim.Tolerance // by default, [sim.DefaultTolerance]
+	Tolerance       sim.Tolerance // by default, [sim.Spec.DefaultTolerance]
 	Counterexamples int           // how many to keep; by default 5
 }
 

@@ -58,5 +58,5 @@ func resolveTolerance(t, fallback sim.Tolerance, stateSize int) (sim.Tolerance, 
 }
 
 func (w *World) tolerance(t sim.Tolerance) (sim.Tolerance, error) {
-	return resolveTolerance(t, sim.DefaultTolerance(w.Spec.State), w.Spec.State.Size())
+	return resolveTolerance(t, w.Spec.DefaultTolerance(), w.Spec.State.Size())
 }

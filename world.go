@@ -2,11 +2,13 @@ package ringfence
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/ringfence/ringfence/internal/engine/load"
+	"github.com/ringfence/ringfence/internal/measure/precision"
 	"github.com/ringfence/ringfence/internal/measure/shape"
 	"github.com/ringfence/ringfence/internal/python/knob"
 	"github.com/ringfence/ringfence/sim"
@@ -44,7 +46,11 @@ func OpenWorld(ctx context.Context, name string, o LoadOptions) (*World, error) 
 	if err != nil {
 		return nil, err
 	}
-	return &World{*loadedModel(name, script, loaded), spec, options}, nil
+	w := &World{*loadedModel(name, script, loaded), spec, options}
+	if w.Spec.Rounding, err = precision.Measure(ctx, w.Truth()); err != nil {
+		return nil, errors.Join(err, w.Close())
+	}
+	return w, nil
 }
 
 // NewWorld wraps a truth written in Go. Its spec needs Horizon, Actions and Start.

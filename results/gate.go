@@ -7,6 +7,8 @@ type Gate struct {
 	Passed      bool `json:"passed"`
 	Transitions int  `json:"transitions"`
 	Failures    int  `json:"failures"`
+	// Excused counts the transitions on which the model was wrong only because the world rounds.
+	Excused int `json:"excused"`
 	// Rarity is the share of rollouts with a failure. After a pass, its upper bound says how
 	// common an error could be and still have hidden.
 	Rarity          Estimate      `json:"rarity"`

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -17,7 +16,8 @@ type Tolerance struct {
 	Rel []float64 `json:"relative"`
 }
 
-// DefaultTolerance is 1e-9, or 1e-5 plus 1e-5 relative where the truth rounds to float32.
+// DefaultTolerance is 1e-9, or 1e-5 plus 1e-5 relative where the truth rounds to float32. It goes by
+// types alone; a world that has been measured has its own, [Spec.DefaultTolerance].
 func DefaultTolerance(state Layout) Tolerance {
 	if slices.Contains(state.Kinds, Float32) {
 		return Tolerance{Abs: []float64{1e-5}, Rel: []float64{1e-5}}
@@ -92,11 +92,15 @@ func within(want, got, abs, rel float64) bool {
 	return math.Abs(got-want) <= abs+float64(rel*math.Abs(want))
 }
 
+// String gives the values as the flags take them, or only the range of a long list.
 func (t Tolerance) String() string {
 	list := func(values []float64) string {
-		words := []string{strconv.FormatFloat(pick(values, 0), 'g', -1, 64)}
+		if len(values) > 12 {
+			return fmt.Sprintf("%v to %v by component", slices.Min(values), slices.Max(values))
+		}
+		words := []string{fmt.Sprint(pick(values, 0))}
 		for j := 1; j < len(values); j++ {
-			words = append(words, strconv.FormatFloat(values[j], 'g', -1, 64))
+			words = append(words, fmt.Sprint(values[j]))
 		}
 		return strings.Join(words, ",")
 	}

@@ -27,6 +27,8 @@ type Spec struct {
 	Hidden []Variable
 	// Truncates means that the world ends with its horizon, so nothing may look past that.
 	Truncates bool
+	// Rounding sets the default tolerance, and which errors rounding excuses.
+	Rounding Rounding
 }
 
 // A Variable is one number of a world's hidden state.

@@ -46,6 +46,7 @@ func (p *page) audit(r *ringfence.AuditResult, unmet string) {
 
 func (p *page) auditGate(r *ringfence.AuditResult) {
 	g := r.Gate
+	defer p.excused(&g.Gate)
 	if g.Passed {
 		p.line("gate\tpassed %s at tolerance %s", phrase.Count(g.Rollouts, "random rollout"), g.Tolerance)
 		if r.Reach.Status != ringfence.Unreachable {

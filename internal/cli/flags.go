@@ -134,7 +134,7 @@ func (n numbers) Set(text string) error {
 
 func addTolerance(cmd *cobra.Command, t *sim.Tolerance) {
 	cmd.Flags().Var(numbers{&t.Abs}, "tolerance",
-		"absolute tolerance: one value, or one per state component and then the reward (default 1e-9; 1e-5 for float32 and text logs)")
+		"absolute tolerance: one value, or one per state component and then the reward (by default it follows the world's precision)")
 	cmd.Flags().Var(numbers{&t.Rel}, "relative-tolerance",
-		"relative tolerance, in the same form (default 0; 1e-5 for float32 and text logs, unless --tolerance is given)")
+		"relative tolerance, in the same form (by default it follows the world's precision; 0 if --tolerance is given)")
 }

@@ -76,6 +76,13 @@ func (p *page) tally(r *results.Gate, episode string) {
 		p.line("rarity\t%s: %s of %s meet an error", phrase.Share(r.Rarity), phrase.Number(r.FailingRollouts), phrase.Count(r.Rollouts, episode))
 	}
 	p.line("tolerance\t%s", r.Tolerance)
+	p.excused(r)
+}
+
+func (p *page) excused(r *results.Gate) {
+	if r.Excused > 0 {
+		p.line("excused\t%s, where the model is right but for the world's own rounding", phrase.Count(r.Excused, "transition"))
+	}
 }
 
 func (p *page) gateLog(r *ringfence.LogResult) {

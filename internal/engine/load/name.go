@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/ringfence/ringfence/internal/base/source"
@@ -44,22 +45,66 @@ func ParseName(text string) (Name, error) {
 	if n.ID = id; id == "" {
 		return n, fmt.Errorf("no world is named in %.64q; try one of %s, a file or gym:ID", text, strings.Join(worlds.Names(), ", "))
 	}
-	seen := map[string]bool{}
-	for setting := range strings.SplitSeq(settings, ",") {
-		name, value, ok := strings.Cut(setting, "=")
+	var err error
+	if n.Settings, err = parseSettings(settings, n.Gym); err != nil {
+		return n, fmt.Errorf("%s: %w", id, err)
+	}
+	return n, nil
+}
+
+// parseSettings reads knob=value,... Only Python's keyword arguments tell g from G.
+func parseSettings(text string, caseSensitive bool) (settings []Setting, err error) {
+	items, err := splitAtCommas(text)
+	for _, item := range items {
+		name, value, ok := strings.Cut(item, "=")
 		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+		isSame := func(s Setting) bool { return s.Knob == name || !caseSensitive && strings.EqualFold(s.Knob, name) }
 		switch {
 		case name == "" && !ok:
 			continue
 		case name == "" || value == "":
-			return n, fmt.Errorf("%s: write each knob as name=value, not %.64q", id, setting)
-		case seen[strings.ToLower(name)]:
-			return n, fmt.Errorf("%s: the knob %.64q is set twice", id, name)
+			return nil, fmt.Errorf("write each knob as name=value, not %.64q", item)
+		case slices.ContainsFunc(settings, isSame):
+			return nil, fmt.Errorf("the knob %.64q is set twice", name)
 		}
-		seen[strings.ToLower(name)] = true
-		n.Settings = append(n.Settings, Setting{name, value})
+		settings = append(settings, Setting{name, value})
 	}
-	return n, nil
+	return settings, err
+}
+
+// A token is a quoted text, a word with any apostrophe that follows it, or else one character.
+var token = regexp.MustCompile(`(?s)^(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|^\w+['"]?|^.`)
+
+// splitAtCommas splits text at the commas outside brackets and quotes.
+func splitAtCommas(text string) (items []string, err error) {
+	start, depth := 0, 0
+	for at := 0; at < len(text); {
+		next := token.FindString(text[at:])
+		switch next {
+		case "(", "[", "{":
+			depth++
+		case ")", "]", "}":
+			depth = max(0, depth-1)
+		case ",":
+			if depth == 0 {
+				items = append(items, text[start:at])
+				start = at + 1
+			}
+		}
+		at += len(next)
+	}
+	if depth > 0 {
+		return nil, fmt.Errorf("a bracket is not closed in %.64q", text[start:])
+	}
+	return append(items, text[start:]), nil
+}
+
+// text returns the value without the quotes that may protect its commas.
+func (s Setting) text() string {
+	if len(s.Value) > 1 && strings.ContainsAny(s.Value[:1], `"'`) && token.FindString(s.Value) == s.Value {
+		return s.Value[1 : len(s.Value)-1]
+	}
+	return s.Value
 }
 
 func exists(path string) bool {
@@ -104,7 +149,7 @@ func (n Name) Script() (s Script, err error) {
 		err = source.Unknown("world", n.ID, worlds.Names())
 	}
 	for i := 0; err == nil && i < len(n.Settings); i++ {
-		s.File, err = knob.Set(s.File, n.Settings[i].Knob, n.Settings[i].Value)
+		s.File, err = knob.Set(s.File, n.Settings[i].Knob, n.Settings[i].text())
 	}
 	return s, err
 }

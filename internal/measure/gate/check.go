@@ -16,17 +16,20 @@ type Checker struct {
 
 	// Got holds the model's answers to the last Check.
 	Got *sim.Batch
+	// Excused counts the lanes of the last Check that were wrong only by the world's rounding.
+	Excused int
 
 	model     sim.Model
 	spec      sim.Spec
 	tolerance sim.Tolerance
+	rounds    bool
 	want      *sim.Batch
 	wrong     []bool
 }
 
-// NewChecker returns a checker. Of spec it needs only the signature and the position.
+// NewChecker returns a checker. Of spec it needs only the signature, the position and the rounding.
 func NewChecker(spec sim.Spec, model sim.Model, tolerance sim.Tolerance) *Checker {
-	return &Checker{model: model, spec: spec, tolerance: tolerance}
+	return &Checker{model: model, spec: spec, tolerance: tolerance, rounds: worldRounds(&spec)}
 }
 
 // Check steps the model from the inputs of want, which the truth has already answered, and

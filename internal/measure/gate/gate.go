@@ -45,6 +45,7 @@ func Run(ctx context.Context, w sim.World, model sim.Model, o Options) (results.
 			}
 		}
 		g.Transitions += s.N
+		g.Excused += g.checker.Excused
 		return err
 	}, func(g *group) {
 		for _, episode := range slices.Sorted(maps.Keys(g.failing)) {

@@ -12,7 +12,7 @@ import (
 
 // A Tally counts the failures of a stretch of episodes. Its zero value is empty.
 type Tally struct {
-	Transitions int
+	Transitions, Excused int
 
 	kinds   map[results.Kind]int
 	cases   []results.Case
@@ -76,6 +76,7 @@ func (t *Tally) Merge(next *Tally, keep int) {
 		t.kinds[kind] += count
 	}
 	t.Transitions += next.Transitions
+	t.Excused += next.Excused
 	t.cases = append(t.cases, next.cases[:min(len(next.cases), keep-len(t.cases))]...)
 	t.crash = cmp.Or(t.crash, next.crash)
 	t.join(next)
@@ -84,7 +85,7 @@ func (t *Tally) Merge(next *Tally, keep int) {
 // Result closes the tally of so many episodes.
 func (t *Tally) Result(episodes int, tolerance sim.Tolerance) results.Gate {
 	r := results.Gate{
-		Transitions: t.Transitions, Rollouts: episodes, FailingRollouts: t.failing,
+		Transitions: t.Transitions, Excused: t.Excused, Rollouts: episodes, FailingRollouts: t.failing,
 		Rarity: stats.Wilson(t.failing, episodes), Kinds: map[results.Kind]int{},
 		Counterexamples: append([]results.Case{}, t.cases...), FirstCrash: t.crash, Tolerance: tolerance,
 	}

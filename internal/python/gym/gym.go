@@ -9,7 +9,7 @@ package gym
 
 import (
 	"context"
-	_ "embed"
+	"embed"
 	"fmt"
 	"maps"
 	"sync/atomic"
@@ -20,18 +20,17 @@ import (
 	"github.com/ringfence/ringfence/sim"
 )
 
-var (
-	//go:embed ringfence_spaces.py
-	spacesScript string
-	//go:embed ringfence_replay.py
-	replayScript string
-	//go:embed ringfence_snapshot.py
-	snapshotScript string
-	//go:embed ringfence_trial.py
-	trialScript string
-	//go:embed ringfence_gym.py
-	gymScript string
-)
+//go:embed *.py
+var scripts embed.FS
+
+// modules returns the worker's source, each module after those that it imports.
+func modules() (all []worker.Module) {
+	for _, name := range []string{"causes", "spaces", "replay", "rounding", "snapshot", "trial", "gym"} {
+		text, _ := scripts.ReadFile("ringfence_" + name + ".py") // cannot fail on embedded files
+		all = append(all, worker.Module{Name: "ringfence_" + name, Text: string(text)})
+	}
+	return all
+}
 
 // A World is an environment running in a pool of workers. It is safe for concurrent use.
 type World struct {
@@ -46,6 +45,7 @@ type recipe struct {
 	ID          string            `json:"id"`
 	Kwargs      map[string]string `json:"kwargs"`
 	Narrow      bool              `json:"narrow"`      // it takes only float32 actions
+	Rounds      bool              `json:"rounds"`      // it keeps no more of an action than a float32 holds
 	Independent bool              `json:"independent"` // instances in one process share no state
 	Moving      []string          `json:"moving"`      // large attributes that snapshots must hold
 	Replay      string            `json:"replay"`      // why there are no snapshots
@@ -59,6 +59,8 @@ type findings struct {
 	Horizon       int
 	HorizonReason string `json:"horizon_reason"`
 	Truncates     bool
+	InnerBounds   bool `json:"inner_bounds"`
+	Epsilon       []float64
 	Cost          float64
 }
 
@@ -75,13 +77,7 @@ func Open(ctx context.Context, id string, kwargs map[string]string, o cpython.Op
 	var err error
 	w.pool, err = worker.Open(ctx, worker.Config{
 		Name: "gym:" + id, Python: o.Python, Trust: true, Timeout: o.Timeout, Folder: ".", Load: w.load,
-		Modules: []worker.Module{
-			{Name: "ringfence_spaces", Text: spacesScript},
-			{Name: "ringfence_replay", Text: replayScript},
-			{Name: "ringfence_snapshot", Text: snapshotScript},
-			{Name: "ringfence_trial", Text: trialScript},
-			{Name: "ringfence_gym", Text: gymScript},
-		},
+		Modules: modules(),
 	})
 	if err != nil {
 		return nil, err
@@ -110,7 +106,10 @@ func (w *World) Close() error { return w.pool.Close() }
 // Spec describes the environment's episodes.
 func (w *World) Spec() sim.Spec {
 	found := &w.found
-	return sim.Spec{Signature: found.Signature, Horizon: found.Horizon, Truncates: found.Truncates, Actions: found.Actions}
+	return sim.Spec{
+		Signature: found.Signature, Horizon: found.Horizon, Truncates: found.Truncates, Actions: found.Actions,
+		Rounding: sim.Rounding{Epsilon: found.Epsilon, Unrounder: w},
+	}
 }
 
 // Restoring says in one line how states are restored, and where the horizon comes from.
@@ -119,7 +118,11 @@ func (w *World) Restoring() string {
 	if reason := w.replay.Load(); reason != nil {
 		how = "by reset and replay, because " + worker.Clean(*reason)
 	}
-	return fmt.Sprintf("states are restored %s; the horizon of %d steps is %s", how, w.found.Horizon, w.found.HorizonReason)
+	line := fmt.Sprintf("states are restored %s; the horizon of %d steps is %s", how, w.found.Horizon, w.found.HorizonReason)
+	if w.found.InnerBounds {
+		line += "; actions are drawn within the bounds of the wrapped environment, as the wrapper has none"
+	}
+	return line
 }
 
 // Traits implements [sim.Engine].

@@ -3,6 +3,7 @@
 # ruff: noqa: B905 (Python 3.9 has no strict zip)
 from __future__ import annotations
 
+import functools
 import gc
 import itertools
 import math
@@ -11,10 +12,12 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import ringfence_chance as chance
-from ringfence_replay import Copy, Stable, prepare, stochastic
+from ringfence_causes import refusal, unrepeatable
+from ringfence_replay import Copy, Stable, prepare
+from ringfence_rounding import nudged, unround
 from ringfence_snapshot import Snapshots, Unfaithful
-from ringfence_trial import bits, examine
-from ringfence_wire import Faults, Header, Numbers, Reply, Stop, alive, escalate, orders, rows
+from ringfence_trial import bits, examine, same_end
+from ringfence_wire import Faults, Header, Numbers, Reply, alive, escalate, rows
 
 
 class Question(NamedTuple):
@@ -41,6 +44,7 @@ class Server:
         self.stable = Stable(recipe, Copy(recipe), recipe["independent"])
         self.state_size, self.action_size = self.stable.scratch.size, len(self.stable.scratch.ranges)
         self.doubt, self.noise = chance.Doubt(), itertools.count(1 << 32)
+        self.probe: Copy | None = None
         if not recipe["replay"]:
             # Resets have a copy of their own, so that nothing restored can leak into a start.
             self.starter = Snapshots(self.stable.scratch, recipe["moving"])
@@ -60,13 +64,7 @@ class Server:
         *pieces, actions = cut(body, header["sizes"])
         questions = list(map(Question, pieces[::2], pieces[1::2], rows(actions, self.action_size)))
         faults, snapshots = Faults(self.state_size), []
-
-        def job(copy: Copy, action: Numbers) -> bytes:
-            try:
-                return bits(copy.step(action))
-            except Exception as error:
-                return bits((*faults.outcome(error), 0))
-
+        job = functools.partial(one_step, faults)
         if header["replay"]:
             outcomes, snapshots = [], [b""] * len(questions)
             for question in alive(questions):
@@ -106,6 +104,19 @@ class Server:
             results = self.restored(job, questions, steps, lambda: None)
         return {}, b"".join([result[:8] for result in results] + [result[8:] for result in results])
 
+    def nudge(self, header: Header, body: bytes) -> Reply:
+        snapshot, trail, action = cut(body, header["sizes"])
+        faults = Faults(self.state_size)
+        copy = self.stepper.load(snapshot) if snapshot else self.stable.borrow().replay(trail)
+        with nudged(copy, header["shift"], header["seed"]):
+            return faults.reply(one_step(faults, copy, *rows(action, self.action_size)))
+
+    def unround(self, _header: Header, trail: bytes) -> Reply:
+        self.stable.borrow()  # where instances share state, the live ones lose theirs
+        # It has a copy of its own, in case the environment keeps something that it made while widened.
+        self.probe = self.probe or Copy(self.recipe)
+        return {}, bits(unround(self.probe, trail, self.recipe["rounds"]))
+
     def restored(self, job: Job, questions: list[Question], steps: int, after: Callable[[], None]) -> list[bytes]:
         """Answer questions from their snapshots."""
         generators = chance.watched + self.stepper.copy.inner + self.stepper.spares
@@ -123,8 +134,9 @@ class Server:
         for _ in range(self.doubt.repeats(len(questions) * steps)):
             for question, result in alive(zip(questions, results)):
                 copy = self.stepper.load(question.snapshot) if question.snapshot else self.replayed(question)
-                if job(copy, question.actions) != result:
-                    raise stochastic("from one state, the same actions gave different results")
+                if (again := job(copy, question.actions)) != result:
+                    evidence = "from one state, the same actions gave different results"
+                    raise unrepeatable(evidence, same_end(result, again))
 
     def replayed(self, question: Question) -> Copy:
         return self.stable.borrow().replay(question.trail, next(self.noise))
@@ -136,11 +148,19 @@ class Server:
             return
         steps = len(question.trail) // (8 * self.action_size)
         if not question.snapshot or any(job(self.replayed(question), question.actions) != again for _ in range(8)):
-            raise stochastic(f"the same seed and actions gave different results after about {steps} steps")
-        raise Stop(
-            f"{orders['name']}: a restored state and a replay of its actions parted after about {steps} steps: the "
+            evidence = f"the same seed and actions gave different results after about {steps} steps"
+            raise unrepeatable(evidence, same_end(result, again))
+        raise refusal(
+            f"a restored state and a replay of its actions parted after about {steps} steps: the "
             f"simulator is stochastic, or keeps state outside its attributes, which needs the knob restore=replay"
         )
+
+
+def one_step(faults: Faults, copy: Copy, action: Numbers) -> bytes:
+    try:
+        return bits(copy.step(action))
+    except Exception as error:
+        return bits((*faults.outcome(error), 0))
 
 
 def watch(copy: Copy, job: Job, actions: Numbers) -> tuple[bytes, bool]:
@@ -188,6 +208,7 @@ def handle(header: Header, body: bytes) -> Reply:
     try:
         if op == "reset":
             return server.reset([seed for (seed,) in struct.iter_unpack("Q", body)], header["replay"])
-        return server.step(header, body) if op == "step" else server.score(header, body)
+        operations = {"step": server.step, "score": server.score, "nudge": server.nudge, "unround": server.unround}
+        return operations[op](header, body)
     except Unfaithful as error:
         return {"unfaithful": str(error)}, b""

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import gc
+import json
 import math
 import resource
 import struct
@@ -14,38 +16,36 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
+import ringfence_causes as causes
 import ringfence_chance as chance
 import ringfence_spaces as spaces
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
-from ringfence_wire import Header, Numbers, Stop, alive, numbers, orders, rows
+from ringfence_wire import Header, Numbers, alive, numbers, orders, rows
 
 # A trail is a state's history: the seed of its reset, then every action since.
 SEED = struct.Struct("Q")
+LEGACY_SEEDS = 1 << 32  # np.random.seed takes no more
 # Enough live copies for a worker's share of the rollouts that run side by side.
 MAX_COPIES, MAX_RESIDENT = 320, 1 << 30
 
 
-def stochastic(evidence: str) -> Stop:
-    return Stop(
-        f"{orders['name']}: the simulator is stochastic: {evidence}. A model is compared with it transition by "
-        f"transition, so it must be deterministic after reset; turn its noise off with a knob, if it has one"
-    )
-
-
-def typed(text: str) -> object:
-    """Read a keyword argument as a Python literal, or else as the text itself."""
-    try:
+def typed(name: str, text: str) -> object:
+    """Read a keyword argument as a Python literal or JSON, or else as the text itself."""
+    with contextlib.suppress(ValueError, SyntaxError, TypeError):
         return ast.literal_eval(text.capitalize() if text.lower() in ("true", "false", "none") else text)
-    except (ValueError, SyntaxError):
-        return text
+    with contextlib.suppress(ValueError):
+        return float(text) if text in ("inf", "-inf") else json.loads(text)
+    if text.startswith(("[", "(", "{")):
+        raise causes.refusal(f"the knob {name} is not a Python literal; quote any text inside {text[:64]}")
+    return text
 
 
-def contents(root: object) -> Iterator[object]:
-    """Yield the objects that the root holds, short of code and what belongs to modules."""
+def contents(root: object, skip: type = types.ModuleType) -> Iterator[object]:
+    """Yield the objects that the root holds, short of code, what belongs to modules, and a kind to skip."""
     seen, pending = set(), [root]
     while pending:
         x = pending.pop()
-        if id(x) not in seen and not isinstance(x, (type, types.ModuleType, str, int, float)):
+        if id(x) not in seen and not isinstance(x, (type, types.ModuleType, str, int, skip)):
             seen.add(id(x))
             yield x
             pending += x.__closure__ or () if isinstance(x, types.FunctionType) else gc.get_referents(x)
@@ -55,7 +55,9 @@ def prepare(recipe: Header) -> None:
     """Import the environment's code, and watch the generators that its modules keep."""
     chance.own_seeds()
     sys.path.insert(0, orders["folder"])
-    Copy(recipe).env.close()
+    env = Copy(recipe).env
+    causes.record_resets(type(env.unwrapped))
+    env.close()
     gc.collect()
     chance.watch_all()
 
@@ -66,7 +68,7 @@ class Copy:
     def __init__(self, recipe: Header) -> None:
         chance.entropy.seed(0)
         chance.reseed(chance.watched, 0)
-        arguments: dict[str, Any] = {name: typed(text) for name, text in recipe["kwargs"].items()}
+        arguments: dict[str, Any] = {name: typed(name, text) for name, text in recipe["kwargs"].items()}
         env = gym.make(recipe["id"], **{"disable_env_checker": True, **arguments})
         self.limit = math.inf  # of the outermost wrappers, which the caller of step must keep to
         while type(env) in (TimeLimit, OrderEnforcing, PassiveEnvChecker):  # they change no transition
@@ -75,17 +77,20 @@ class Copy:
         self.env, self.layers = env, layers(env)
         self.state_layout = spaces.layout(env.observation_space, "observation")
         self.action_layout = spaces.layout(env.action_space, "action")
-        self.ranges = spaces.ranges(env.action_space)
+        self.bounds = spaces.bounded([layer.action_space for layer in self.layers])
+        self.ranges = spaces.ranges(self.bounds)
         self.size = len(self.state_layout["Kinds"])
         for layer in self.layers:
             layer.action_space.seed(0)
             layer.observation_space.seed(0)
-            if not recipe["narrow"] and spaces.is_continuous(layer.action_space):
+            if spaces.is_continuous(box := layer.action_space):
                 # The environment gets the very numbers that the model gets, and `contains` accepts them.
-                layer.action_space.dtype = np.dtype(np.float64)
+                # A class may share one space among its instances, so an earlier copy may have widened it.
+                box.dtype = vars(box)["low"].dtype if recipe["narrow"] else np.dtype(np.float64)
         self.build = spaces.action_builder(env.action_space)
         self.inner = chance.generators(contents(env))
         self.observation: object = None
+        self.reward: object = None
 
     def generators(self) -> list[Any]:
         """Return all that a step could draw from. A reset usually replaces the environment's own."""
@@ -94,13 +99,21 @@ class Copy:
 
     def reset(self, seed: int) -> list[float]:
         chance.reseed(chance.watched + self.inner, seed)
-        self.observation, _ = self.env.reset(seed=seed)
+        try:
+            self.observation, _ = self.env.reset(seed=seed)
+        except ValueError:
+            if seed < LEGACY_SEEDS:
+                raise
+            return self.reset(seed % LEGACY_SEEDS)
+        causes.resets.clear()
         return numbers(self.observation, self.size, "the observation")
 
     def step(self, action: Numbers) -> Numbers:
         """Return the observation, the reward, and 1 or 0 for each of terminated and truncated."""
         seen, reward, terminated, truncated, _ = self.env.step(self.build(action))
-        self.observation = seen
+        self.observation, self.reward = seen, reward
+        if causes.resets:
+            self.check_own_reset(terminated or truncated)
         if type(seen) is np.ndarray and seen.shape == (self.size,):
             seen = seen.tolist()
         else:
@@ -109,6 +122,14 @@ class Copy:
             (reward,) = numbers(reward, 1, "the reward")
         return (*seen, float(reward), 1.0 if terminated else 0.0, 1.0 if truncated else 0.0)
 
+    def check_own_reset(self, ended: bool) -> None:
+        """Refuse a step that showed a new start in place of the end of an episode. Its other resets do no harm."""
+        causes.step_has_reset = True
+        start, _ = causes.resets.pop()
+        transformed = any(isinstance(layer, gym.ObservationWrapper) for layer in self.layers)
+        if ended and (transformed or np.array_equal(start, np.asarray(self.observation))):
+            raise causes.resets_itself("the step that ends an episode calls reset, and shows the new start")
+
     def replay(self, trail: bytes, noise: int = 0) -> Copy:
         """Follow a trail. With noise, whatever is drawn after the reset comes from that other seed."""
         self.reset(*SEED.unpack_from(trail))
@@ -116,9 +137,10 @@ class Copy:
             chance.reseed(self.generators(), noise)
         step, build = self.env.step, self.build
         for action in alive(rows(trail[SEED.size :], len(self.ranges))):
-            _, _, terminated, truncated, _ = step(build(action))
+            self.observation, _, terminated, truncated, _ = step(build(action))
             if terminated or truncated:
-                raise stochastic("the same seed and actions ended an episode sooner than before")
+                raise causes.unrepeatable("the same seed and actions ended an episode sooner than before")
+        causes.resets.clear()
         return self
 
 

@@ -11,7 +11,9 @@ from typing import NamedTuple
 import numpy as np
 import ringfence_chance as chance
 from gymnasium.wrappers import TimeLimit
-from ringfence_replay import SEED, Copy, stochastic
+from ringfence_causes import check_api, refusal, unrepeatable
+from ringfence_replay import SEED, Copy
+from ringfence_rounding import epsilon
 from ringfence_snapshot import Snapshots, Unfaithful
 from ringfence_spaces import is_continuous
 from ringfence_wire import FLOAT32, INTEGER, Header, Numbers, alive, nominal_cost
@@ -65,13 +67,41 @@ def record(copy: Copy) -> list[Rollout]:
     return rollouts
 
 
-def check_repeatable(copy: Copy, rollouts: list[Rollout]) -> None:
+def same_end(one: bytes, other: bytes) -> bool:
+    """Report whether two outcomes both end an episode, and differ at most in their observations."""
+    rest = len(bits([0, 0, 0]))  # the reward, terminated and truncated
+    return len(one) > rest and one[-rest:] == other[-rest:] and not one.endswith(bits([0, 0]))
+
+
+def check_seeded(recipe: Header, copy: Copy, rollouts: list[Rollout]) -> None:
+    """Check that a seed fixes an episode, whatever came before it."""
     for rollout in reversed(rollouts):
-        if bits(copy.reset(rollout.seed)) != rollout.start:
-            raise stochastic(f"reset(seed={rollout.seed}) gave two different observations")
-        chance.reseed(copy.generators(), ROLLOUTS + rollout.seed)
-        if follow(copy, rollout.actions) != rollout.outcomes:
-            raise stochastic(f"after reset(seed={rollout.seed}), the same actions gave different results")
+        if bits(copy.reset(rollout.seed)) == rollout.start and follow(copy, rollout.actions) == rollout.outcomes:
+            continue
+        evidence = f"reset(seed={rollout.seed}) began two different episodes"
+        held = vars(copy.env.unwrapped)
+        if held.get("_np_random") is not None and held.get("_np_random_seed") != rollout.seed:
+            raise refusal(f"it ignores its seed: {evidence}. Its reset must call super().reset(seed=seed)")
+        if record(Copy(recipe)) == rollouts:
+            raise refusal(
+                f"it keeps something from one episode to the next: {evidence}. Its reset must clear all of that, "
+                f"so leave out any wrapper with running statistics, such as NormalizeObservation"
+            )
+        raise refusal(
+            f"it ignores its seed: {evidence}, also in a new instance. It must draw from self.np_random after "
+            f"super().reset(seed=seed), and not from a clock, the operating system or a global counter"
+        )
+
+
+def check_deterministic(copy: Copy, rollouts: list[Rollout]) -> None:
+    """Check that steps do not depend on the random numbers that are drawn after a reset."""
+    only_at_end = []
+    for noise, rollout in enumerate(rollouts * 2, ROLLOUTS):
+        first, again = rollout.outcomes, follow(copy.replay(SEED.pack(rollout.seed), noise), rollout.actions)
+        if again != first:
+            only_at_end.append(first[:-1] == again[:-1] and same_end(first[-1], again[-1]))
+    if only_at_end:
+        raise unrepeatable("after one reset, the same actions gave different results", all(only_at_end))
 
 
 def rounds_actions(copy: Copy, rollouts: list[Rollout]) -> bool:
@@ -157,7 +187,8 @@ def first_copy(recipe: Header) -> tuple[Copy, list[Rollout]]:
     try:
         return copy, record(copy)
     except Exception:
-        if recipe["narrow"] or not is_continuous(copy.env.action_space):
+        check_api(copy.layers, copy.build(draw_actions(copy, 0, 1)[0]))
+        if not is_continuous(copy.env.action_space):
             raise
         recipe["narrow"] = True
         copy = Copy(recipe)
@@ -167,10 +198,15 @@ def first_copy(recipe: Header) -> tuple[Copy, list[Rollout]]:
 def examine(recipe: Header) -> Header:
     """Return what Go needs to know of the environment, and complete the recipe by which workers run it."""
     copy, rollouts = first_copy(recipe)
-    check_repeatable(copy, rollouts)
+    check_seeded(recipe, copy, rollouts)
+    check_deterministic(copy, rollouts)
+    recipe["rounds"] = rounds_actions(copy, rollouts)
     state = copy.state_layout
-    narrow_observation = getattr(copy.observation, "dtype", None) in (np.float32, np.float16)
-    if narrow_observation or rounds_actions(copy, rollouts):
+    state_epsilon = epsilon(copy.observation, copy.env.observation_space)
+    if recipe["rounds"]:
+        state_epsilon = max(state_epsilon, epsilon(np.float32(0), copy.env.action_space))
+    epsilons = [state_epsilon] * copy.size + [epsilon(copy.reward)]
+    if state_epsilon:
         state = {**state, "Kinds": [kind if kind == INTEGER else FLOAT32 for kind in state["Kinds"]]}
     steps, truncates, reason = horizon(copy, rollouts)
     copy.reset(0)
@@ -197,5 +233,7 @@ def examine(recipe: Header) -> Header:
         "horizon": steps,
         "horizon_reason": reason,
         "truncates": truncates,
+        "inner_bounds": copy.bounds is not copy.env.action_space,
+        "epsilon": epsilons,
         "cost": cost,
     }

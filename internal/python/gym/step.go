@@ -79,6 +79,18 @@ func (r reply) split(n, recordSize int) (snapshots [][]byte, records []byte, ok 
 	return snapshots, records, len(snapshots) == n && len(records) == n*recordSize
 }
 
+// recordSize returns the bytes of one step in a reply: its outcome, and then 1 or 0 for truncation.
+func recordSize(b *sim.Batch) int { return worker.OutcomeSize(len(b.State)) + 8 }
+
+// floats returns the first n numbers of a body.
+func floats(body []byte, n int) []float64 {
+	x := make([]float64, n)
+	for j := range x {
+		x[j] = worker.Float(body, j)
+	}
+	return x
+}
+
 // parts returns what a worker needs to restore a state: its snapshot, or its trail.
 func (h *handle) parts(replay, withTrail bool) (snapshot, trail []byte) {
 	if replay {
@@ -106,10 +118,7 @@ func (w *World) Reset(ctx context.Context, seeds []uint64) ([]sim.State, error) 
 			return p.Garbled()
 		}
 		for i, snapshot := range snapshots {
-			x := make([]float64, size)
-			for j := range x {
-				x[j] = worker.Float(records, i*size+j)
-			}
+			x := floats(records[8*i*size:], size)
 			states[from+i] = sim.State{X: x, Handle: &handle{trail: begin(seeds[from+i]), snapshot: snapshot}}
 		}
 		return nil
@@ -145,7 +154,7 @@ func (w *World) Step(ctx context.Context, b *sim.Batch) error {
 }
 
 func (w *World) step(ctx context.Context, p *worker.Process, b *sim.Batch, all []int) error {
-	size := worker.OutcomeSize(len(b.State)) + 8 // and 1 for truncation
+	size := recordSize(b)
 	for lanes := range slices.Chunk(all, maxLanes) {
 		from, to := make([]*handle, len(lanes)), make([]*trail, len(lanes))
 		for i, lane := range lanes {

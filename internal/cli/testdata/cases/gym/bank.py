@@ -1,0 +1,4 @@
+def step(s, a):
+    return [s[0] + 7 * a, 0.9 * s[1]]
+def reward(s):
+    return s[0]

@@ -1,0 +1,69 @@
+"""Names the habit for which an environment is refused."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import inspect
+from typing import Any
+
+from ringfence_wire import Stop, orders
+
+# What the innermost environment's reset has returned since this was last cleared.
+resets: list[Any] = []
+# Whether a step has ever called reset.
+step_has_reset = False
+
+
+def refusal(reason: str) -> Stop:
+    return Stop(f"{orders['name']}: {reason}")
+
+
+def resets_itself(evidence: str) -> Stop:
+    return refusal(
+        f"the environment resets itself: {evidence}. Its step must return the state in which the episode ends, "
+        f"with terminated or truncated set, and leave the reset to its caller"
+    )
+
+
+def unrepeatable(evidence: str, only_at_end: bool = False) -> Stop:
+    """Explain different results from the same seed and actions, perhaps only in an episode's last observation."""
+    if step_has_reset:
+        return resets_itself("its step calls reset, which draws a new start")
+    if only_at_end:
+        return resets_itself("the last observation of an episode, and nothing else, is drawn at random")
+    return refusal(
+        f"the simulator is stochastic: {evidence}. A model is compared with it transition by "
+        f"transition, so it must be deterministic after reset; turn its noise off with a knob, if it has one"
+    )
+
+
+def record_resets(kind: Any) -> None:  # noqa: ANN401
+    """Make a class's reset add to `resets`. On an instance, the hook would get into snapshots."""
+    reset = kind.reset
+
+    @functools.wraps(reset)
+    def recorded(*args: object, **kwargs: object) -> object:
+        resets.append(reset(*args, **kwargs))
+        return resets[-1]
+
+    kind.reset = recorded
+
+
+def check_api(layers: list[Any], action: object) -> None:
+    """Refuse the API of the old Gym. The outermost layer that answers decides, since a wrapper may convert it."""
+    advice = "as in the old Gym; see gymnasium.farama.org/introduction/migration_guide"
+    for layer in layers:
+        with contextlib.suppress(TypeError):
+            inspect.signature(layer.reset).bind(seed=0, **({} if layer is layers[0] else {"options": None}))
+            continue
+        raise refusal(f"it needs reset(seed=None, options=None), and its reset lacks those arguments, {advice}")
+    for layer in layers:
+        with contextlib.suppress(Exception):
+            start = layer.reset(seed=0)
+            if not (isinstance(start, tuple) and len(start) == 2 and isinstance(start[1], (dict, type(None)))):
+                raise refusal(f"its reset must return (observation, info), and returns no info, {advice}")
+            if len(layer.step(action)) == 4:
+                five = "(observation, reward, terminated, truncated, info)"
+                raise refusal(f"its step must return {five}, and returns four values, {advice}")
+            return
