@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/ringfence/ringfence/internal/engine/x86"
 	"github.com/ringfence/ringfence/internal/ir/graph"
@@ -46,6 +47,18 @@ func (e Engine) Open() (Machine, error) {
 	}
 	return m, nil
 }
+
+var bans atomic.Int32
+
+// BanNative keeps whatever names no engine, such as [New] and the random streams, from running
+// machine code until the ban is lifted. It holds for the whole process, and changes no bit.
+func BanNative() (lift func()) {
+	bans.Add(1)
+	return func() { bans.Add(-1) }
+}
+
+// NativeAllowed reports whether no ban holds.
+func NativeAllowed() bool { return bans.Load() == 0 }
 
 func best() Machine {
 	m, _ := Engine("native").Open() // with an error, it is the portable one

@@ -15,18 +15,29 @@ import (
 )
 
 // A Func computes some nodes. It is safe for concurrent use.
-type Func struct{ *evaluator }
+type Func struct {
+	*evaluator
+	best func() *evaluator // if not nil, it takes over whenever machine code is allowed
+}
 
-// New returns the function that computes roots, on the best engine.
-func New(roots ...*graph.Node) *Func { return best().Func(roots...) }
+// New returns the function that computes roots, on the best engine that is allowed at each call.
+func New(roots ...*graph.Node) *Func {
+	f := Machine{}.Func(roots...)
+	f.best = sync.OnceValue(func() *evaluator { return best().evaluator(roots, false) })
+	return f
+}
 
 // Func returns the function that computes roots.
-func (m Machine) Func(roots ...*graph.Node) *Func { return &Func{m.evaluator(roots, false)} }
+func (m Machine) Func(roots ...*graph.Node) *Func { return &Func{evaluator: m.evaluator(roots, false)} }
 
 // Eval sets out[r][i] to root r at the inputs in[0][i], in[1][i], ..., for each i below n.
 // A condition gives 1 or 0. No output may share memory with an input.
 func (f *Func) Eval(n int, out, in [][]float64) {
-	_ = f.run(context.Background(), &job{n: n, out: out, in: in, blocks: 1, hold: 1}) // it only fails when cancelled
+	e := f.evaluator
+	if f.best != nil && NativeAllowed() {
+		e = f.best()
+	}
+	_ = e.run(context.Background(), &job{n: n, out: out, in: in, blocks: 1, hold: 1}) // it only fails when cancelled
 }
 
 // A Loop feeds some nodes back into their own inputs. It is safe for concurrent use.

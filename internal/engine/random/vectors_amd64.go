@@ -2,12 +2,16 @@
 
 package random
 
-import "golang.org/x/sys/cpu"
+import (
+	"golang.org/x/sys/cpu"
+
+	"github.com/ringfence/ringfence/internal/engine/lanes"
+)
 
 // drawVectors makes each float from the next two words of near, as Float does. It fills only whole
 // vectors, and returns how many floats that is.
 func drawVectors(dst []float64, near, far []uint32) int {
-	if len(dst) < 4 || !cpu.X86.HasAVX2 {
+	if len(dst) < 4 || !cpu.X86.HasAVX2 || !lanes.NativeAllowed() {
 		return 0
 	}
 	drawAVX2(&dst[0], &near[0], &far[0], len(dst)/4)
