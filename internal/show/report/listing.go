@@ -58,7 +58,7 @@ func (s *section) listings() (listings []listing) {
 }
 
 func raisedAt(p *graph.Program, c *ringfence.Case) int {
-	if p == nil || c.Got != nil {
+	if p == nil || len(p.Hidden) > 0 || c.Got != nil {
 		return 0
 	}
 	var conditions []*graph.Node
@@ -77,7 +77,7 @@ const maxBranchWork = 50_000
 // decisive returns the line of the last executed test whose other outcome would make a program give
 // the wanted result, or 0.
 func decisive(p *graph.Program, c *ringfence.Case, wanted *results.Outcome, tolerance sim.Tolerance) int {
-	if p == nil || wanted == nil || wanted.Next == nil {
+	if p == nil || len(p.Hidden) > 0 || wanted == nil || wanted.Next == nil { // a case has no hidden state
 		return 0
 	}
 	inputs, outputs := slices.Concat(c.State, c.Action), append(slices.Clone(p.Next), p.Reward, p.Done)

@@ -57,7 +57,8 @@ func (s *section) drawMap(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		window, gridded := s.window(witness), s.Request.Axes[0] != timeAxis
+		window := s.window(witness)
+		gridded := s.Request.Axes[0] != timeAxis && !sim.TraitsOf(s.model.Sim).Opaque
 		if gridded && s.canProbe() {
 			if window, err = s.widen(ctx, window, plain); err != nil {
 				return err
