@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/ringfence/ringfence/internal/base/testenv"
-	"github.com/ringfence/ringfence/internal/mend/llm"
+	"github.com/ringfence/ringfence/results"
 )
 
 func synthWorld(t *testing.T, name string) *World {
@@ -180,7 +180,7 @@ func TestResumingPaysNothingTwice(t *testing.T) {
 	}
 	s.replies = []string{transcribe(t, "cart", true)}
 	r := mustSynth(t, "cart", o)
-	if !r.Accepted || r.Reused != 2 || r.Requests != 1 || len(s.prompts) != 3 || r.Tokens != (llm.Usage{Prompt: 9000, Reply: 300}) {
+	if !r.Accepted || r.Reused != 2 || r.Requests != 1 || len(s.prompts) != 3 || r.Tokens != (results.Tokens{Prompt: 9000, Reply: 300}) {
 		t.Errorf("%+v", r)
 	}
 }
@@ -221,7 +221,7 @@ func TestGuidance(t *testing.T) {
 		blind := transcribe(t, world, false)
 		s := &tutor{replies: []string{blind, blind}}
 		o := s.options(t)
-		o.Paper, o.Seed, o.Guidance, o.Refinements = true, 10000, guidance, new(1)
+		o.Paper, o.Seed, o.Guidance, o.Refinements = true, 10000, results.Guidance(guidance), new(1)
 		mustSynth(t, world, o)
 		for i, prompt := range s.prompts {
 			if strings.Count(prompt, " -> next state") != want.examples*(1-i) || !strings.Contains(prompt, want.says) || shapes.MatchString(prompt) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,6 +14,7 @@ import (
 	"github.com/ringfence/ringfence/internal/base/phrase"
 	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/internal/mend/synth"
+	"github.com/ringfence/ringfence/results"
 )
 
 var protocols = []string{"default", "paper"}
@@ -63,7 +65,7 @@ func addSynthFlags(cmd *cobra.Command) *synthFlags {
 	flags.StringVarP(&o.Output, "output", "o", "", "where to write the model")
 	flags.StringVar(&f.spec, "spec", "", "a text file that describes the world (default: the world's own SPEC)")
 	flags.BoolVar(&o.WithMode, "with-mode", false, "also tell the language model the world's hidden rule (its MODE_SPEC)")
-	flags.StringVar(&o.Guidance, "guidance", synth.Default, "default, region, topology or flipped")
+	flags.StringVar((*string)(&o.Guidance), "guidance", "default", "default, region, topology or flipped")
 	flags.StringVar(&f.protocol, "protocol", "default", "default, or paper to refine and accept on the training gate alone")
 	flags.BoolVar(&o.Repair, "repair", false, "try to repair each version that is wrong")
 	o.Refinements = flags.Int("refinements", ringfence.DefaultRefinements, "the most times to ask for a better version")
@@ -90,7 +92,8 @@ func (f *synthFlags) complete(cmd *cobra.Command) error {
 	if o.Output == "" {
 		return errors.New("say where to write the model with -o FILE")
 	}
-	if o.Paper = f.protocol == "paper"; !o.Paper && f.protocol != "default" {
+	o.Paper = f.protocol == "paper"
+	if !slices.Contains(protocols, f.protocol) {
 		return source.Unknown("protocol", f.protocol, protocols)
 	}
 	if cmd.Flags().Changed("temperature") {
@@ -115,9 +118,9 @@ func (p *page) synth(r *ringfence.SynthResult) {
 	p.line("%s", synthHeadline(r))
 	p.line("")
 	for _, v := range r.Turns {
-		p.line("turn %d%s\t%s%s", v.Turn, map[bool]string{true: ", repaired"}[v.Repaired], standing(v), map[bool]string{true: " (kept)"}[v == r.Kept])
+		p.line("turn %d%s\t%s%s", v.Turn, when(v.Repaired, ", repaired"), standing(v), when(v == r.Kept, " (kept)"))
 	}
-	if r.Stopped != "clean" {
+	if r.Stopped != results.Clean {
 		p.line("stopped\tthe %s ran out", r.Stopped)
 	}
 	if r.Gate != nil {
@@ -139,6 +142,13 @@ func (p *page) synth(r *ringfence.SynthResult) {
 	}
 }
 
+func when(holds bool, text string) string {
+	if holds {
+		return text
+	}
+	return ""
+}
+
 func synthHeadline(r *ringfence.SynthResult) string {
 	switch {
 	case r.Accepted && !r.HeldOutPassed:
@@ -157,7 +167,7 @@ func synthHeadline(r *ringfence.SynthResult) string {
 	return "rejected: the model passes both gates, but a planner or the search found it wrong"
 }
 
-func standing(v *synth.Version) string {
+func standing(v *results.Version) string {
 	switch {
 	case v.Error != "":
 		return v.Error
@@ -174,9 +184,9 @@ func gateLine(g *ringfence.GateResult) string {
 	return fmt.Sprintf("failed %s of %s", phrase.Number(g.FailingRollouts), phrase.Count(g.Rollouts, "rollout"))
 }
 
-func (p *page) spent(s synth.Spent) {
+func (p *page) spent(s results.Spent) {
 	p.line("tokens\t%s in and %s out%s; %s", phrase.Number(s.Tokens.Prompt), phrase.Number(s.Tokens.Reply),
-		map[bool]string{true: " (estimated)"}[s.Tokens.Estimated], phrase.Count(s.Requests, "request"))
+		when(s.Tokens.Estimated, " (estimated)"), phrase.Count(s.Requests, "request"))
 	if s.Reused > 0 {
 		p.line("resumed\t%s came from the transcript; --fresh would ask again", phrase.Count(s.Reused, "answer"))
 	}

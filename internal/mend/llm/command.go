@@ -18,7 +18,7 @@ func Command(line string, o Options) (Provider, error) {
 	if o.Temperature != nil || o.MaxTokens != 0 || o.BaseURL != "" {
 		return nil, errors.New("a command takes no temperature, token limit or base URL; put them in the command")
 	}
-	return command{line, cmp.Or(o.Timeout, DefaultTimeout), o.Redactor()}, nil
+	return command{line, cmp.Or(o.Timeout, DefaultTimeout), Redactor(o)}, nil
 }
 
 type command struct {

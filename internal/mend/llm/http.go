@@ -19,6 +19,8 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/sashabaranov/go-openai"
+
+	"github.com/ringfence/ringfence/results"
 )
 
 // A server speaks OpenAI's chat completions. The library's types are used without its client,
@@ -92,7 +94,7 @@ func newServer(model, base, usualKey string, o Options) (*server, error) {
 	variable := cmp.Or(o.KeyEnv, usualKey)
 	s := &server{
 		Options: o, model: model, url: address, header: http.Header{"Content-Type": {"application/json"}},
-		key: strings.TrimSpace(os.Getenv(variable)), keyHint: "set " + usualKey + " to the key", pause: time.Second, redactor: o.Redactor(),
+		key: strings.TrimSpace(os.Getenv(variable)), keyHint: "set " + usualKey + " to the key", pause: time.Second, redactor: Redactor(o),
 	}
 	host := address.Hostname()
 	switch {
@@ -253,7 +255,7 @@ func (s *server) decode(answer []byte, p Prompt) (Reply, error) {
 	}
 	// Some servers count reasoning in the total alone.
 	counted := completion.Usage
-	reply.Usage = Usage{Prompt: counted.PromptTokens, Reply: max(counted.CompletionTokens, counted.TotalTokens-counted.PromptTokens, 0)}
+	reply.Usage = results.Tokens{Prompt: counted.PromptTokens, Reply: max(counted.CompletionTokens, counted.TotalTokens-counted.PromptTokens, 0)}
 	if counted.PromptTokens <= 0 {
 		reply.Usage = Estimate(p, reply.Text)
 	}

@@ -7,6 +7,8 @@ package llm
 import (
 	"context"
 	"time"
+
+	"github.com/ringfence/ringfence/results"
 )
 
 // A Provider answers one prompt at a time.
@@ -24,18 +26,12 @@ type Prompt struct {
 type Reply struct {
 	Text string `json:"text"`
 	// Finish is the server's reason to stop, such as "stop" or "length", if it gave one.
-	Finish string `json:"finish,omitempty"`
-	Usage  Usage  `json:"usage"`
+	Finish string         `json:"finish,omitempty"`
+	Usage  results.Tokens `json:"usage"`
 }
 
-// Options tune a provider. The zero value asks for the server's own defaults.
-type Options struct {
-	BaseURL     string        // in place of the one in the environment
-	KeyEnv      string        // the environment variable that holds the key, in place of the usual one
-	Temperature *float64      // sent only if set
-	MaxTokens   int           // in a reply; sent only if set
-	Timeout     time.Duration // for one reply; 0 means [DefaultTimeout]
-}
+// Options tune a provider.
+type Options = results.LLMOptions
 
 // DefaultTimeout leaves a reasoning model, or one on a laptop, time to finish.
 const DefaultTimeout = 30 * time.Minute

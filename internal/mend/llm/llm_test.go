@@ -13,6 +13,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/ringfence/ringfence/results"
 )
 
 const key = "sk-test-0123456789"
@@ -70,7 +72,7 @@ func ask(t *testing.T, open func(string, Options) (Provider, error), name string
 func TestNothingIsSentUnlessAsked(t *testing.T) {
 	url, requests := serve(t, turn{200, "", fine})
 	reply, err := ask(t, OpenAI, "m", Options{BaseURL: url})
-	if want := (Reply{"hi", "stop", Usage{Prompt: 7, Reply: 2}}); err != nil || reply != want {
+	if want := (Reply{"hi", "stop", results.Tokens{Prompt: 7, Reply: 2}}); err != nil || reply != want {
 		t.Fatalf("got %+v, %v", reply, err)
 	}
 	r := (*requests)[0]
@@ -146,7 +148,7 @@ func TestKeyStaysOffPlainHTTP(t *testing.T) {
 func TestClipped(t *testing.T) {
 	p := Prompt{User: strings.Repeat("step([0.8444218515250481, -0.7579544029403025]) == 0.420571580830845\n", 120)}
 	for counted, want := range map[int]bool{512: true, 2048: true, 4095: true, 4096: true, 3500: false, 7000: false, len(p.User) / 4: false} {
-		if got := p.Clipped(Usage{Prompt: counted}); got != want {
+		if got := p.Clipped(results.Tokens{Prompt: counted}); got != want {
 			t.Errorf("%d tokens of about %d: clipped is %v", counted, p.Tokens(), got)
 		}
 	}

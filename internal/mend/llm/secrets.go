@@ -13,7 +13,7 @@ const shortestSecret = 8
 
 // Redactor returns what blanks out the values of the environment variables that are named like
 // keys, and of the one that o names.
-func (o Options) Redactor() *strings.Replacer {
+func Redactor(o Options) *strings.Replacer {
 	named := regexp.MustCompile(`(?i)(KEY|TOKEN|SECRET|PASSWORD|PASSWD)S?($|_)`)
 	var secrets []string
 	for _, entry := range os.Environ() {

@@ -4,23 +4,9 @@ import (
 	"math/bits"
 	"regexp"
 	"sync"
+
+	"github.com/ringfence/ringfence/results"
 )
-
-// Usage counts tokens.
-type Usage struct {
-	Prompt int `json:"prompt"`
-	Reply  int `json:"reply"`
-	// Estimated means that some were counted here, because the provider gave no count.
-	Estimated bool `json:"estimated,omitempty"`
-}
-
-// Total returns all the tokens.
-func (u Usage) Total() int { return u.Prompt + u.Reply }
-
-// Add counts other too.
-func (u *Usage) Add(other Usage) {
-	u.Prompt, u.Reply, u.Estimated = u.Prompt+other.Prompt, u.Reply+other.Reply, u.Estimated || other.Estimated
-}
 
 var piece = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\pL+|\d{1,3}|[^\s\pL\d]+`) })
 
@@ -32,13 +18,13 @@ func pieces(text string) int { return len(piece().FindAllStringIndex(text, -1)) 
 func (p Prompt) Tokens() int { return pieces(p.System) + pieces(p.User) }
 
 // Estimate returns the usage of an exchange that nobody counted.
-func Estimate(p Prompt, reply string) Usage {
-	return Usage{Prompt: p.Tokens(), Reply: pieces(reply), Estimated: true}
+func Estimate(p Prompt, reply string) results.Tokens {
+	return results.Tokens{Prompt: p.Tokens(), Reply: pieces(reply), Estimated: true}
 }
 
 // Clipped reports whether the server seems to have read only part of the prompt, as Ollama does
 // without a word when its window is too small: it counted too few tokens, or just a window's worth.
-func (p Prompt) Clipped(u Usage) bool {
+func (p Prompt) Clipped(u results.Tokens) bool {
 	if u.Estimated {
 		return false
 	}

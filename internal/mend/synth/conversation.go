@@ -2,6 +2,7 @@ package synth
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"strings"
@@ -11,25 +12,46 @@ import (
 	"github.com/ringfence/ringfence/internal/base/work"
 	"github.com/ringfence/ringfence/internal/mend/llm"
 	"github.com/ringfence/ringfence/internal/mend/transcript"
+	"github.com/ringfence/ringfence/results"
 )
 
 // A Conversation gets programs out of a provider, within a budget and on the record.
 type Conversation struct {
-	Provider   llm.Provider
+	// Run names the provider for transcripts and results.
+	Run        transcript.Run
 	Transcript *transcript.Transcript // optional
-	Redactor   *strings.Replacer
-	Budget     int // tokens
-	Spent
+	provider   llm.Provider
+	redactor   *strings.Replacer
+	budget     int // tokens
+	results.Spent
 }
 
-// Spent says what a conversation has used. Reused replies count as they did at first, so a
-// resumed run stops where an unbroken one would.
-type Spent struct {
-	Tokens   llm.Usage `json:"tokens"`
-	Requests int       `json:"requests"` // made in this run
-	Reused   int       `json:"reused"`   // replies taken from the transcript
-	Unusable int       `json:"unusable"` // replies that were empty or cut off
-	Clipped  int       `json:"clipped"`  // prompts that the server seems to have cut short
+// NewConversation opens the provider that is named as KIND:REST.
+func NewConversation(name string, o llm.Options, budget int) (c *Conversation, err error) {
+	if t := o.Temperature; t != nil && !(*t >= 0 && *t <= 100) || o.MaxTokens < 0 || o.Timeout < 0 {
+		return nil, errors.New("the temperature must be from 0 to 100, and neither a token limit nor a timeout may be negative")
+	}
+	c = &Conversation{Run: transcript.Run{LLM: name}, redactor: llm.Redactor(o), budget: budget}
+	if o.Temperature != nil {
+		c.Run.LLM = fmt.Sprintf("%s at temperature %v", name, *o.Temperature)
+	}
+	kind, rest, _ := strings.Cut(name, ":")
+	switch named := strings.TrimSpace(rest) != ""; {
+	case named && kind == "openai":
+		c.provider, err = llm.OpenAI(rest, o)
+	case named && kind == "azure":
+		c.provider, err = llm.Azure(rest, o)
+	case named && kind == "cmd":
+		c.Run.LLM = fmt.Sprintf("cmd:%.6x", sha256.Sum256([]byte(rest))) // it may spell out a key
+		c.provider, err = llm.Command(rest, o)
+	case named && kind == "replay":
+		c.Run.Free = true // and its file may have changed
+		c.provider, err = transcript.Replay(rest)
+	default:
+		err = errors.New("name the language model as openai:MODEL (with a base URL for any compatible server), " +
+			"azure:DEPLOYMENT, cmd:COMMAND or replay:FILE")
+	}
+	return c, err
 }
 
 var errBudget = errors.New("the budget of tokens is spent")
@@ -38,7 +60,7 @@ var errBudget = errors.New("the budget of tokens is spent")
 const attempts = 3
 
 func (c *Conversation) program(ctx context.Context, p llm.Prompt) (string, error) {
-	p.User = c.Redactor.Replace(p.User)
+	p.User = c.redactor.Replace(p.User)
 	var failure error
 	for range attempts {
 		reply, reused, err := c.ask(ctx, p)
@@ -47,7 +69,7 @@ func (c *Conversation) program(ctx context.Context, p llm.Prompt) (string, error
 		} else if err != nil {
 			return "", err
 		}
-		reply.Text = c.Redactor.Replace(reply.Text)
+		reply.Text = c.redactor.Replace(reply.Text)
 		c.Tokens.Add(reply.Usage)
 		if p.Clipped(reply.Usage) {
 			c.Clipped++
@@ -77,11 +99,11 @@ func (c *Conversation) ask(ctx context.Context, p llm.Prompt) (reply llm.Reply, 
 			return reply, true, nil
 		}
 	}
-	if need := p.Tokens(); c.Tokens.Total()+need > c.Budget {
-		return reply, false, fmt.Errorf("%w: the next prompt takes about %d, and %d are left", errBudget, need, max(c.Budget-c.Tokens.Total(), 0))
+	if need, left := p.Tokens(), c.budget-c.Tokens.Total(); need > left {
+		return reply, false, fmt.Errorf("%w: the next prompt takes about %d, and %d are left", errBudget, need, max(left, 0))
 	}
 	defer countSeconds(ctx, "seconds waited for the language model")()
-	if reply, err = c.Provider.Ask(ctx, p); err == nil {
+	if reply, err = c.provider.Ask(ctx, p); err == nil {
 		c.Requests++
 	}
 	return reply, false, err

@@ -1,20 +1,18 @@
 package synth
 
-// The kinds of guidance. None of them names a shape.
-const (
-	Default  = "default"
-	Region   = "region"
-	Topology = "topology"
-	// Flipped inverts the count of holes. It is a control for experiments: it misleads on purpose.
-	Flipped = "flipped"
-)
+import "github.com/ringfence/ringfence/results"
 
-// Guidances lists the kinds of guidance.
-var Guidances = []string{Default, Region, Topology, Flipped}
+// Guidances lists the values of [results.Guidance].
+var Guidances = []string{"default", "region", "topology", "flipped"}
+
+// ShowsOutline reports whether prompts hold the topological sensor's reading.
+func (l *Loop) ShowsOutline() bool {
+	return l.Guidance == results.TopologyGuidance || l.Guidance == results.FlippedGuidance
+}
 
 // evidence returns how many examples, and how many failures, a prompt shows.
-func evidence(guidance string) (examples, failures int) {
-	if guidance == Default {
+func evidence(guidance results.Guidance) (examples, failures int) {
+	if guidance == results.DefaultGuidance {
 		return 30, 20
 	}
 	return 120, 40

@@ -1,14 +1,15 @@
 package synth
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/ringfence/ringfence/results"
-
 	"github.com/ringfence/ringfence/internal/mend/llm"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -20,16 +21,6 @@ type writer struct {
 	spec      sim.Spec
 	text      string // what the user, or the world's author, says of it
 	tolerance sim.Tolerance
-}
-
-func prompt(sections ...string) llm.Prompt {
-	var kept []string
-	for _, section := range sections {
-		if section = strings.TrimSpace(section); section != "" {
-			kept = append(kept, section)
-		}
-	}
-	return llm.Prompt{System: system, User: strings.Join(kept, "\n\n")}
 }
 
 const (
@@ -59,7 +50,7 @@ Each number of the next state, and the reward, must be right to within %s.`,
 
 func describe(l sim.Layout, names []string, ranges []sim.Range) string {
 	kind := "float"
-	if allWhole(l) {
+	if !slices.ContainsFunc(l.Kinds, func(k sim.Kind) bool { return k != sim.Integer }) {
 		kind = "int"
 	}
 	text := "one " + kind
@@ -78,15 +69,6 @@ func describe(l sim.Layout, names []string, ranges []sim.Range) string {
 		text += fmt.Sprintf(", from %s to %s", number(r.Low, l.Kinds[j]), number(r.High, l.Kinds[j]))
 	}
 	return text
-}
-
-func allWhole(l sim.Layout) bool {
-	for _, kind := range l.Kinds {
-		if kind != sim.Integer {
-			return false
-		}
-	}
-	return true
 }
 
 func (w writer) examples(cases []results.Case) string {
@@ -170,4 +152,42 @@ func number(v float64, kind sim.Kind) string {
 		return strconv.FormatFloat(v, 'f', 0, 64)
 	}
 	return strconv.FormatFloat(v, 'f', 1, 64)
+}
+
+// prompt asks for the first version, or for a better one than last.
+func (l *Loop) prompt(examples []results.Case, last *version) llm.Prompt {
+	w := writer{l.World.Spec, l.Spec, l.Gate.Tolerance}
+	sections := []string{w.contract()}
+	if last == nil || !l.Paper {
+		sections = append(sections, w.examples(examples))
+	}
+	request := requestFirst
+	if last != nil {
+		sections, request = append(sections, listing(last.Code), l.feedback(w, last)), requestAgain
+	}
+	if l.Guidance != results.DefaultGuidance {
+		sections = append(sections, regionGuidance)
+	}
+	sections = append(sections, l.outline)
+	if !l.Paper {
+		sections = append(sections, advice)
+	}
+	var kept []string
+	for _, section := range append(sections, request) {
+		if section = strings.TrimSpace(section); section != "" {
+			kept = append(kept, section)
+		}
+	}
+	return llm.Prompt{System: system, User: strings.Join(kept, "\n\n")}
+}
+
+func (l *Loop) feedback(w writer, v *version) string {
+	heading := fmt.Sprintf("# What is wrong with attempt %d\n", v.Turn+1)
+	if v.Error != "" {
+		return heading + v.Error
+	}
+	_, shown := evidence(l.Guidance)
+	counted := fmt.Sprintf("It is wrong on %d of %d random transitions, such as:", v.Gate.Failures, v.Gate.Transitions)
+	return heading + cmp.Or(w.failures(counted, spread(v.Gate.Counterexamples, shown)), "Random actions show no error.") + "\n\n" +
+		w.failures("A planner, and a search for errors, led to these:", spread(v.refuted, shown))
 }

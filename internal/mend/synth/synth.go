@@ -6,17 +6,13 @@
 package synth
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
-	"github.com/ringfence/ringfence/results"
-
 	"github.com/ringfence/ringfence/internal/measure/gate"
-	"github.com/ringfence/ringfence/internal/mend/llm"
 	"github.com/ringfence/ringfence/internal/mend/transcript"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -42,7 +38,7 @@ type Loop struct {
 	// against. Without it, the first version that loads stands in.
 	Base Program
 
-	Guidance    string
+	Guidance    results.Guidance
 	Refinements int
 	// Paper shows the first failures alone, searches for no others, and keeps the last version.
 	Paper  bool
@@ -50,75 +46,65 @@ type Loop struct {
 
 	Conversation *Conversation
 
+	turns   []*results.Version
+	kept    *version
 	outline string
 	found   []results.Case // by the searches, against any version
 }
 
-// A Version is one program, and how it fared.
-type Version struct {
-	Turn     int  `json:"turn"` // 0 for the first reply
-	Repaired bool `json:"repaired,omitempty"`
-	// Failures counts its wrong transitions in the training gate. It is nil after an Error.
-	Failures *int `json:"failures"`
-	// Counterexamples counts its errors among those that the searches had found by then.
-	Counterexamples int    `json:"counterexamples"`
-	Error           string `json:"error,omitempty"` // why it did not load or run, such as a timeout
-
-	Code string       `json:"-"`
-	Gate results.Gate `json:"-"`
-
+// A version is one program, loaded.
+type version struct {
+	results.Version
 	program Program
 	refuted []results.Case
 }
 
-func (v *Version) clean() bool { return v.Error == "" && v.Gate.Passed && v.Counterexamples == 0 }
-
-// An Outcome is the course of a loop.
-type Outcome struct {
-	Versions []*Version
-	Kept     *Version // nil if there was none
-	Stopped  string   // "clean", "refinements", "budget" or "replay"
-}
+func (v *version) clean() bool { return v.Error == "" && v.Gate.Passed && v.Counterexamples == 0 }
 
 // Run refines until a version has no known error, or until turns, tokens or replies run out.
-// After an error too, the outcome holds what there was.
-func (l *Loop) Run(ctx context.Context) (Outcome, error) {
-	var o Outcome
-	defer func() { o.Kept.close() }()
+// After an error too, the result holds what there was.
+func (l *Loop) Run(ctx context.Context) (results.Synthesis, error) {
+	err := l.refine(ctx)
+	l.kept.close()
+	r := results.Synthesis{Turns: l.turns, Spent: l.Conversation.Spent, Stopped: results.OutOfRefinements}
+	if l.kept == nil {
+		return r, err
+	}
+	r.Kept = &l.kept.Version
+	switch {
+	case errors.Is(err, errBudget):
+		r.Stopped = results.OutOfTokens
+	case errors.Is(err, transcript.ErrExhausted):
+		r.Stopped = results.OutOfReplies
+	case err != nil:
+		return r, err
+	case l.kept.clean():
+		r.Stopped = results.Clean
+	}
+	return r, nil
+}
+
+func (l *Loop) refine(ctx context.Context) error {
 	shown, _ := evidence(l.Guidance)
 	examples, err := l.examples(ctx, shown)
 	if err == nil && l.Base != nil {
 		err = l.survey(ctx, l.Base)
 	}
-	var last *Version
-	for turn := 0; err == nil && turn <= l.Refinements; turn++ {
+	var last *version
+	for turn := 0; err == nil && turn <= l.Refinements && (l.kept == nil || !l.kept.clean()); turn++ {
 		var code string
 		if code, err = l.Conversation.program(ctx, l.prompt(examples, last)); err == nil {
-			last = &Version{Turn: turn, Code: code}
-			err = l.consider(ctx, &o, last)
-		}
-		if err == nil && o.Kept.clean() {
-			o.Stopped = "clean"
-			return o, nil
+			last = &version{Version: results.Version{Turn: turn, Code: code}}
+			err = l.consider(ctx, last)
 		}
 	}
-	switch {
-	case err == nil:
-		o.Stopped = "refinements"
-	case o.Kept != nil && errors.Is(err, errBudget):
-		o.Stopped = "budget"
-	case o.Kept != nil && errors.Is(err, transcript.ErrExhausted):
-		o.Stopped = "replay"
-	default:
-		return o, err
-	}
-	return o, nil
+	return err
 }
 
 // consider measures a version, and its repair, and keeps whichever is best so far.
-func (l *Loop) consider(ctx context.Context, o *Outcome, v *Version) error {
+func (l *Loop) consider(ctx context.Context, v *version) error {
 	defer func() {
-		if v != o.Kept {
+		if v != l.kept {
 			v.close()
 		}
 	}()
@@ -128,12 +114,12 @@ func (l *Loop) consider(ctx context.Context, o *Outcome, v *Version) error {
 		}
 		v.Failures, v.Error = nil, shorten(err.Error())
 	}
-	o.Versions = append(o.Versions, v)
-	if better, err := l.beats(ctx, v, o.Kept); err != nil {
+	l.turns = append(l.turns, &v.Version)
+	if better, err := l.beats(ctx, v, l.kept); err != nil {
 		return err
 	} else if better {
-		o.Kept.close()
-		o.Kept = v
+		l.kept.close()
+		l.kept = v
 	}
 	if !l.Repair || v.Repaired || v.Error != "" || v.clean() {
 		return nil
@@ -144,7 +130,7 @@ func (l *Loop) consider(ctx context.Context, o *Outcome, v *Version) error {
 	} else if repaired == "" {
 		return nil
 	}
-	return l.consider(ctx, o, &Version{Turn: v.Turn, Repaired: true, Code: repaired})
+	return l.consider(ctx, &version{Version: results.Version{Turn: v.Turn, Repaired: true, Code: repaired}})
 }
 
 // checkWorld tells whose a failure was. It is the program's only if the world runs without it.
@@ -157,7 +143,7 @@ func (l *Loop) checkWorld(ctx context.Context) error {
 // come from one rollout that presses against one spot.
 const keptFailures = 2000
 
-func (l *Loop) measure(ctx context.Context, v *Version) (err error) {
+func (l *Loop) measure(ctx context.Context, v *version) (err error) {
 	if v.program, err = l.Load(ctx, v.Code); err != nil {
 		return err
 	}
@@ -191,15 +177,15 @@ func (l *Loop) measure(ctx context.Context, v *Version) (err error) {
 
 // survey takes the outline once, if the guidance shows one.
 func (l *Loop) survey(ctx context.Context, p Program) (err error) {
-	if l.outline != "" || l.Guidance != Topology && l.Guidance != Flipped {
+	if l.outline != "" || !l.ShowsOutline() {
 		return nil
 	}
-	l.outline, err = p.Outline(ctx, l.Guidance == Flipped)
+	l.outline, err = p.Outline(ctx, l.Guidance == results.FlippedGuidance)
 	return err
 }
 
 // beats compares by the training gate, and then on the same counterexamples. A tie keeps the older.
-func (l *Loop) beats(ctx context.Context, v, kept *Version) (bool, error) {
+func (l *Loop) beats(ctx context.Context, v, kept *version) (bool, error) {
 	if kept == nil || kept.Error != "" || l.Paper || v.clean() {
 		return true, nil
 	}
@@ -210,41 +196,9 @@ func (l *Loop) beats(ctx context.Context, v, kept *Version) (bool, error) {
 	return v.Counterexamples < len(refuted), err
 }
 
-func (v *Version) close() {
+func (v *version) close() {
 	if v != nil && v.program != nil {
 		_ = v.program.Close() // its answers are already in
 		v.program = nil
 	}
-}
-
-// prompt asks for the first version, or for a better one than last.
-func (l *Loop) prompt(examples []results.Case, last *Version) llm.Prompt {
-	w := writer{l.World.Spec, l.Spec, l.Gate.Tolerance}
-	sections := []string{w.contract()}
-	if last == nil || !l.Paper {
-		sections = append(sections, w.examples(examples))
-	}
-	request := requestFirst
-	if last != nil {
-		sections, request = append(sections, listing(last.Code), l.feedback(w, last)), requestAgain
-	}
-	if l.Guidance != Default {
-		sections = append(sections, regionGuidance)
-	}
-	sections = append(sections, l.outline)
-	if !l.Paper {
-		sections = append(sections, advice)
-	}
-	return prompt(append(sections, request)...)
-}
-
-func (l *Loop) feedback(w writer, v *Version) string {
-	heading := fmt.Sprintf("# What is wrong with attempt %d\n", v.Turn+1)
-	if v.Error != "" {
-		return heading + v.Error
-	}
-	_, shown := evidence(l.Guidance)
-	counted := fmt.Sprintf("It is wrong on %d of %d random transitions, such as:", v.Gate.Failures, v.Gate.Transitions)
-	return heading + cmp.Or(w.failures(counted, spread(v.Gate.Counterexamples, shown)), "Random actions show no error.") + "\n\n" +
-		w.failures("A planner, and a search for errors, led to these:", spread(v.refuted, shown))
 }

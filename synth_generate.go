@@ -10,16 +10,62 @@ import (
 	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/measure/play"
 	"github.com/ringfence/ringfence/internal/measure/sense"
+	"github.com/ringfence/ringfence/internal/mend/synth"
+	"github.com/ringfence/ringfence/internal/mend/transcript"
 	"github.com/ringfence/ringfence/internal/python/compile"
 	"github.com/ringfence/ringfence/internal/python/cpython"
 	"github.com/ringfence/ringfence/sim"
 )
 
+// generatedName is the same in every run, so that errors, and so prompts, are too.
+const generatedName = "model.py"
+
+// generate runs the loop that asks for versions and measures them.
+func (r *SynthResult) generate(ctx context.Context, w *World, o SynthOptions) error {
+	conversation, err := synth.NewConversation(o.LLM, o.Provider, o.TokenBudget)
+	if err != nil {
+		return err
+	}
+	r.LLM = conversation.Run.LLM
+	loop := &synth.Loop{
+		World: w.Truth(), Gate: gate.Options{Seed: o.Seed, Rollouts: o.Rollouts, Tolerance: o.Tolerance},
+		Guidance: o.Guidance, Refinements: *o.Refinements, Paper: o.Paper, Repair: o.Repair, Conversation: conversation,
+		Load: func(ctx context.Context, code string) (synth.Program, error) {
+			m, err := w.ParseModel(ctx, Source{Name: generatedName, Text: code})
+			if err != nil {
+				return nil, err
+			}
+			return &candidate{w, m, o, r}, nil
+		},
+	}
+	if loop.Spec, err = w.describe(ctx, o.Spec, o.WithMode); err != nil {
+		return err
+	}
+	if loop.ShowsOutline() && w.offersBlind() {
+		blind, err := w.OpenModel(ctx, "blind")
+		if err != nil {
+			return err
+		}
+		defer blind.Close()
+		loop.Base = &candidate{w, blind, o, r}
+	}
+	if o.Transcript != "" {
+		conversation.Run.World, conversation.Run.Fresh = w.Name, o.Fresh
+		if conversation.Transcript, err = transcript.Open(o.Transcript, conversation.Run); err != nil {
+			return err
+		}
+		defer conversation.Transcript.Close()
+	}
+	r.Synthesis, err = loop.Run(ctx)
+	return err
+}
+
 // A candidate is a generated model, with the tools that a synthesis turns on it.
 type candidate struct {
 	world   *World
 	model   *Model
-	options *SynthOptions
+	options SynthOptions
+	result  *SynthResult
 }
 
 func (c *candidate) Model() sim.Model { return c.model.Sim }
@@ -75,10 +121,10 @@ func (c *candidate) Outline(ctx context.Context, flipped bool) (string, error) {
 		return "", err
 	}
 	if flipped {
-		c.options.claimedHoles = new(r.FlippedHoles())
+		c.result.ClaimedHoles = new(r.FlippedHoles())
 		return r.FlippedPrompt(), nil
 	}
-	c.options.claimedHoles = &r.Holes
+	c.result.ClaimedHoles = &r.Holes
 	return r.Prompt(), nil
 }
 
