@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/internal/ir/graph"
@@ -13,18 +12,24 @@ import (
 	"github.com/ringfence/ringfence/internal/prove/certificate"
 	"github.com/ringfence/ringfence/internal/prove/check"
 	"github.com/ringfence/ringfence/internal/prove/invariant"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
+// An Equality says in what sense a proof shows a model to equal its world.
+type Equality = results.Equality
+
 // The equalities that a proof can show.
 const (
-	Bits  = check.Bits  // every planner plays identically
-	Reals = check.Reals // the proof used algebra, so rounding may still part the two
+	Bits  = results.Bits  // every planner plays identically
+	Reals = results.Reals // the proof used algebra, so rounding may still part the two
 )
 
 // A Proof shows that a model equals the world on everything reachable.
 type Proof struct {
-	Equality check.Equality `json:"equality"`
+	Equality Equality `json:"equality"`
+	// Ties means that rounding may part the two at a threshold, which only chance leads to.
+	Ties bool `json:"ties,omitempty"`
 	// Invariant holds at the start, every action keeps it, and on it the two agree.
 	Invariant []string `json:"invariant"`
 	// Beyond is a transition out of reach on which the model is wrong, if one was found.
@@ -40,15 +45,11 @@ func (p *Proof) Allows(state []float64) bool { return p.found.Contains(state) }
 
 // Certificate returns the proof as self-contained JSON, for [Verify].
 func (p *Proof) Certificate() ([]byte, error) {
-	c, err := certificate.New(p.world, p.model, p.steps, p.found)
-	if err != nil {
-		return nil, err
-	}
-	return c.Marshal()
+	return certificate.New(p.world, p.model, p.steps, p.found.Claim).Marshal()
 }
 
 // A Verification says whether a certificate holds, and which sources it is about.
-type Verification = certificate.Report
+type Verification = results.Verification
 
 // Verify checks the certificate in a file. It runs no Python and searches for nothing.
 func Verify(ctx context.Context, path string) (*Verification, error) {
@@ -65,12 +66,12 @@ func Verify(ctx context.Context, path string) (*Verification, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return &report, nil
+	return report, nil
 }
 
 func (r *reacher) prove(ctx context.Context) error {
 	w, m, result := r.world, r.model, r.result
-	problem := check.Problem{World: graph.Of(w.Sim), Model: graph.Of(m.Sim), Spec: w.Spec, Steps: result.Steps}
+	problem := check.Problem{World: w.provable(), Model: graph.Of(m.Sim), Spec: w.Spec, Steps: result.Steps}
 	if problem.World == nil || problem.Model == nil {
 		result.Tried = append(result.Tried, "no proof was attempted, since that needs both the world and the model compiled")
 		return nil
@@ -80,11 +81,21 @@ func (r *reacher) prove(ctx context.Context) error {
 		result.Tried = append(result.Tried, found.Tried)
 		return err
 	}
+	if found.Equality == Reals && !allowsRounding(r.options.Tolerance, w.Spec) {
+		const tried = "the model equals the world in exact arithmetic, but that allows errors of %g, and the tolerance is tighter"
+		result.Tried = append(result.Tried, fmt.Sprintf(tried, check.Tolerance))
+		return nil
+	}
 	result.Status = Unreachable
-	result.Proof = &Proof{Equality: found.Equality, Invariant: found.Lines, world: w.Source, model: m.Source, steps: result.Steps, found: found}
+	result.Proof = &Proof{
+		Equality: found.Equality, Ties: found.Ties, Invariant: found.Lines,
+		world: w.Source, model: m.Source, steps: result.Steps, found: found,
+	}
 	if point := found.Beyond; point != nil {
 		// The engines, and not only the prover, must see the error there.
-		step := sim.Route{Start: sim.State{X: point.State}, Actions: [][]float64{point.Action}}
+		size := w.Spec.State.Size()
+		start := sim.State{X: point.State[:size:size], Hidden: point.State[size:]}
+		step := sim.Route{Start: start, Actions: [][]float64{point.Action}}
 		var cases []*Case
 		if cases, err = gate.Routes(ctx, w.Truth(), gate.NewChecker(w.Spec, m.Sim, r.options.Tolerance), []sim.Route{step}); err == nil {
 			result.Beyond = cases[0]
@@ -93,15 +104,29 @@ func (r *reacher) prove(ctx context.Context) error {
 	return err
 }
 
-// isSettled reports whether there is a proof that leaves no room for an error of the size in
-// question. One over the reals allows for rounding, which a tight tolerance does not.
-func (r *reacher) isSettled() bool {
-	p := r.result.Proof
-	return p != nil && (p.Equality == Bits || slices.Min(r.options.Tolerance.Abs) >= check.Tolerance)
+// provable returns the world's program, if that and the spec say all that an episode can do.
+func (w *World) provable() *graph.Program {
+	if _, resets := w.Sim.(sim.Resetter); resets {
+		return nil
+	}
+	return graph.Of(w.Sim)
 }
 
+// allowsRounding reports whether a tolerance accepts every error that a proof over the reals allows.
+func allowsRounding(t sim.Tolerance, spec sim.Spec) bool {
+	for j := range spec.State.Size() + 1 {
+		if abs, _ := t.At(j); abs < check.Tolerance {
+			return false
+		}
+	}
+	return true
+}
+
+// isSettled reports whether there is a proof that leaves no witness to look for.
+func (r *reacher) isSettled() bool { return r.result.Proof != nil && !r.result.Ties }
+
 func (r *reacher) enclose(ctx context.Context) error {
-	world := graph.Of(r.world.Sim)
+	world := r.world.provable()
 	if world == nil {
 		return nil
 	}

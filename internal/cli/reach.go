@@ -65,6 +65,7 @@ func (p *page) reach(r *ringfence.ReachResult) {
 		for _, clause := range r.Invariant {
 			p.line("invariant\t%s", clause)
 		}
+		p.ties(r.Ties)
 	}
 	for _, attempt := range r.Tried {
 		p.line("tried\t%s", attempt)

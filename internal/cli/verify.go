@@ -21,6 +21,7 @@ func (in *invocation) verifyCommand() *cobra.Command {
 			return in.print(v, func(p *page) {
 				if v.Valid {
 					p.line("valid: the model is %s", provedLine(v.Equality == ringfence.Bits, v.Steps))
+					p.ties(v.Ties)
 				} else {
 					p.line("invalid: %s", v.Reason)
 				}
@@ -28,5 +29,11 @@ func (in *invocation) verifyCommand() *cobra.Command {
 				p.line("world\t%s\tsha256 %s", v.World.Name, v.World.SHA256)
 			})
 		},
+	}
+}
+
+func (p *page) ties(setAside bool) {
+	if setAside {
+		p.line("ties\tset aside: a test is written in two ways, and only chance or exact aim leads to its threshold")
 	}
 }

@@ -26,7 +26,7 @@ const Step = "step"
 func Names(given []string, size int) []string {
 	taken := map[string]bool{Step: true}
 	for _, name := range given {
-		if isName(name) {
+		if IsName(name) {
 			taken[name] = true
 		}
 	}
@@ -40,7 +40,8 @@ func Names(given []string, size int) []string {
 	return names
 }
 
-func isName(s string) bool {
+// IsName reports whether a formula can call something by that name.
+func IsName(s string) bool {
 	reserved := []string{"and", "or", "not", "if", "else", "True", "False", "inf", "nan"}
 	return word().MatchString(s) && !slices.Contains(reserved, s)
 }

@@ -32,6 +32,8 @@ type Raise struct {
 	// Escape marks a place where Python goes on and the graph cannot follow, such as an integer
 	// past 2^53. It says nothing about the model: that transition has to be run in CPython.
 	Escape bool
+	// Overflow marks an OverflowError.
+	Overflow bool
 }
 
 func (r *Raise) Error() string { return fmt.Sprintf("%s:%d: %s", r.File, r.Line, r.Message) }

@@ -9,7 +9,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -19,8 +18,8 @@ import (
 
 	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/internal/prove/check"
-	"github.com/ringfence/ringfence/internal/prove/invariant"
 	"github.com/ringfence/ringfence/internal/python/compile"
+	"github.com/ringfence/ringfence/results"
 )
 
 const (
@@ -52,11 +51,8 @@ type Source struct {
 }
 
 // New returns the certificate of a proof about these sources, with their knobs already set.
-func New(world, model source.File, steps int, result invariant.Result) (*Certificate, error) {
-	if !result.Proved {
-		return nil, errors.New("there is no proof to write a certificate for")
-	}
-	return &Certificate{header{format, Version}, steps, result.Claim, stored(world), stored(model)}, nil
+func New(world, model source.File, steps int, claim check.Claim) *Certificate {
+	return &Certificate{header{format, Version}, steps, claim, stored(world), stored(model)}
 }
 
 func stored(f source.File) Source {
@@ -76,42 +72,30 @@ func (c *Certificate) Marshal() ([]byte, error) {
 	return out.Bytes(), err
 }
 
-// A Report is the outcome of [Verify]. Unless it is Valid, the rest is only what was claimed.
-type Report struct {
-	Valid    bool           `json:"valid"`
-	Reason   string         `json:"reason,omitempty"` // why it is not valid
-	Equality check.Equality `json:"equality"`
-	Steps    int            `json:"steps"`
-	Clauses  []string       `json:"clauses,omitempty"`
-	States   int            `json:"states,omitempty"` // how many the invariant lists
-	Beyond   *check.Point   `json:"beyond,omitempty"`
-	World    Identity       `json:"world"`
-	Model    Identity       `json:"model"`
-	Work     int            `json:"work"`
-}
-
-// An Identity says which file a certificate is about.
-type Identity struct {
-	Name   string `json:"name"`
-	SHA256 string `json:"sha256"`
-}
-
 // Verify checks a certificate. The error is for data that is no certificate of this version, or
 // for a context that ended.
-func Verify(ctx context.Context, data []byte) (Report, error) {
+func Verify(ctx context.Context, data []byte) (*results.Verification, error) {
 	c, err := parse(data)
 	if err != nil {
-		return Report{}, err
+		return nil, err
 	}
-	report := Report{
-		Equality: c.Equality, Steps: c.Steps, Clauses: c.Invariant.Clauses, States: len(c.Invariant.States), Beyond: c.Beyond,
-		World: Identity{c.World.Name, c.World.Hash()}, Model: Identity{c.Model.Name, c.Model.Hash()},
+	report, err := c.check(ctx)
+	v := &results.Verification{
+		Valid:    err == nil,
+		Equality: c.Equality,
+		Ties:     report.Ties,
+		Steps:    c.Steps,
+		Clauses:  c.Invariant.Clauses,
+		States:   len(c.Invariant.States),
+		Beyond:   c.Beyond,
+		World:    results.Identity{Name: c.World.Name, SHA256: c.World.Hash()},
+		Model:    results.Identity{Name: c.Model.Name, SHA256: c.Model.Hash()},
+		Work:     report.Work,
 	}
-	if report.Work, err = c.check(ctx); err != nil {
-		report.Reason = err.Error()
+	if err != nil {
+		v.Reason = err.Error()
 	}
-	report.Valid = err == nil
-	return report, ctx.Err()
+	return v, ctx.Err()
 }
 
 func parse(data []byte) (*Certificate, error) {
@@ -159,21 +143,21 @@ func repeatedKey(value gjson.Result) (repeated string) {
 	return repeated
 }
 
-func (c *Certificate) check(ctx context.Context) (work int, err error) {
+func (c *Certificate) check(ctx context.Context) (none check.Report, err error) {
 	for _, s := range []Source{c.World, c.Model} {
 		if len(s.Text) > source.MaxSize {
-			return 0, fmt.Errorf("the source %.200q is larger than the limit of %d MiB", s.Name, source.MaxSize>>20)
+			return none, fmt.Errorf("the source %.200q is larger than the limit of %d MiB", s.Name, source.MaxSize>>20)
 		}
 		if s.SHA256 != s.Hash() {
-			return 0, fmt.Errorf("the source %.200q does not match its hash", s.Name)
+			return none, fmt.Errorf("the source %.200q does not match its hash", s.Name)
 		}
 	}
 	spec, world, model, err := compile.Pair(c.World.File, c.Model.File)
 	if err != nil {
-		return 0, fmt.Errorf("the sources do not compile: %w", err)
+		return none, fmt.Errorf("the sources do not compile: %w", err)
 	}
 	if c.Steps < spec.Horizon {
-		return 0, fmt.Errorf("it covers %d steps, and an episode has %d", c.Steps, spec.Horizon)
+		return none, fmt.Errorf("it covers %d steps, and an episode has %d", c.Steps, spec.Horizon)
 	}
 	return check.Check(ctx, check.Problem{World: world, Model: model, Spec: spec, Steps: c.Steps}, c.Claim)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/ringfence/ringfence/internal/prove/check"
 	"github.com/ringfence/ringfence/internal/prove/invariant"
 	"github.com/ringfence/ringfence/internal/python/compile"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/worlds"
 )
 
@@ -36,14 +37,10 @@ func prove(t *testing.T, world, model string) []byte {
 	}
 	steps := spec.Horizon + 40
 	result, err := invariant.Find(t.Context(), check.Problem{World: worldProgram, Model: modelProgram, Spec: spec, Steps: steps})
-	if err != nil {
-		t.Fatal(err)
-	}
-	c, err := New(w, m, steps, result)
-	if err != nil {
+	if err != nil || !result.Proved {
 		t.Fatal(err, result.Tried)
 	}
-	return marshal(t, c)
+	return marshal(t, New(w, m, steps, result.Claim))
 }
 
 func marshal(t *testing.T, c *Certificate) []byte {
@@ -68,7 +65,7 @@ func TestVersion1StillVerifies(t *testing.T) {
 	for _, name := range []string{"clauses", "states"} {
 		data := sample(t, name)
 		for _, saved := range [][]byte{data, append([]byte("\uFEFF"), bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n"))...)} {
-			if r, err := Verify(t.Context(), saved); err != nil || !r.Valid || r.Equality != check.Bits || r.Beyond == nil {
+			if r, err := Verify(t.Context(), saved); err != nil || !r.Valid || r.Equality != results.Bits || r.Beyond == nil {
 				t.Errorf("%s: %+v, error %v", name, r, err)
 			}
 		}
@@ -128,7 +125,7 @@ func TestTamperingIsRejected(t *testing.T) {
 		{"states for a continuous world", bits, func(c *Certificate) {
 			c.Invariant = check.Invariant{States: []check.Visit{{State: make([]float64, 4)}}}
 		}, "one start"},
-		{"reals passed off as bits", reals, func(c *Certificate) { c.Equality = check.Bits }, "not shown for the bits"},
+		{"reals passed off as bits", reals, func(c *Certificate) { c.Equality = results.Bits }, "not shown for the bits"},
 		{"a state left out", listed, func(c *Certificate) { c.Invariant.States = slices.Delete(c.Invariant.States, 3, 4) }, "not listed"},
 		{"the start left out", listed, func(c *Certificate) { c.Invariant.States = c.Invariant.States[1:] }, "start is not listed"},
 		{"a state put off", listed, func(c *Certificate) { c.Invariant.States[1].Step = 59 }, "not listed"},
@@ -164,9 +161,17 @@ func TestWhatIsNoCertificateIsAnError(t *testing.T) {
 	}
 }
 
-func TestNoCertificateWithoutAProof(t *testing.T) {
-	if _, err := New(source.File{}, source.File{}, 1, invariant.Result{}); err == nil {
-		t.Error("no error")
+// Release 0.1.0 wrote each of these, and found it valid.
+func TestVersion1IsCheckedForTies(t *testing.T) {
+	for name, reason := range map[string]string{
+		"squares":          "",
+		"unsound-strict":   "one has < where the other has <=",
+		"unsound-rounding": "not shown that only chance leads there",
+	} {
+		r, err := Verify(t.Context(), sample(t, name))
+		if err != nil || r.Valid != (reason == "") || r.Ties != r.Valid || !strings.Contains(r.Reason, reason) {
+			t.Errorf("%s: %+v, error %v; want the reason %q", name, r, err, reason)
+		}
 	}
 }
 

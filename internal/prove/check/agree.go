@@ -8,36 +8,44 @@ import (
 
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/prove/solve"
+	"github.com/ringfence/ringfence/results"
 )
 
 // bitsWork is spent on the bits before algebra is allowed. At a tie that attempt cannot end well.
 const bitsWork = 600_000
 
-// Agreement returns the strongest sense in which the programs are shown to give the same result
-// wherever the invariant holds. With an error may come inputs at which that is false.
-func (s *System) Agreement(invariant *graph.Node) (equality Equality, wrong []float64, err error) {
+// An Agreement is the strongest sense in which the programs are shown to give the same result.
+type Agreement struct {
+	Equality results.Equality
+	Ties     bool      // some were set aside
+	Wrong    []float64 // beside an error, perhaps inputs at which the model is wrong
+}
+
+// Compare shows that the programs agree wherever an invariant holds. Every action must keep it.
+func (s *System) Compare(invariant *graph.Node) (Agreement, error) {
 	if answer := s.Solve(invariant, s.Any(s.World.Escapes, s.Model.Escapes)); answer.Status != solve.Impossible {
-		return "", answer.Point, failure(answer, "the compiled programs can follow Python everywhere in the invariant")
+		const claim = "the compiled programs can follow Python, and hidden state stays finite, everywhere in the invariant"
+		return Agreement{Wrong: answer.Point}, failure(answer, claim)
 	}
-	c, a, bits := s.Comparison(invariant), agreement{System: s}, false
-	if s.Within(min(bitsWork, (s.Limit-s.Used)/2), func() { bits = a.holds(c) }); bits {
-		return Bits, nil, nil
+	c, a := s.Comparison(invariant), comparer{System: s}
+	var holds bool
+	s.Within(min(bitsWork, (s.Limit-s.Used)/2), func() { holds = a.holds(c) })
+	if !holds && a.wrong == nil {
+		a.ties = &ties{free: s.freeComponents(invariant)}
+		holds = a.holds(c)
 	}
-	if a.spread = s.spread(); a.wrong != nil || !a.holds(c) {
-		if a.wrong != nil {
-			return "", a.wrong, errors.New("the model differs from the world within the invariant")
-		}
-		return "", nil, errors.New("it could not be shown that the model equals the world on the invariant")
+	const unproved = "it could not be shown that the model equals the world on the invariant"
+	switch {
+	case holds && a.usedAlgebra:
+		return Agreement{Equality: results.Reals, Ties: a.ties.setAside}, nil
+	case holds:
+		return Agreement{Equality: results.Bits}, nil
+	case a.wrong != nil:
+		return Agreement{Wrong: a.wrong}, errors.New("the model differs from the world within the invariant")
+	case a.ties.refusal != nil:
+		return Agreement{}, fmt.Errorf("%s: %w", unproved, a.ties.refusal)
 	}
-	if !a.usedAlgebra {
-		return Bits, nil, nil
-	}
-	if tie := s.hitTie(invariant); tie != nil {
-		return "", nil, fmt.Errorf("the formulas are equal, but rounding parts them at state %v and action %v", tie.State, tie.Action)
-	} else if s.Spent() {
-		return "", nil, errors.New("the work ran out before ties were tried")
-	}
-	return Reals, nil, nil
+	return Agreement{}, errors.New(unproved)
 }
 
 // Comparison returns a case whose values come in pairs: the world's, then the model's.
@@ -54,16 +62,16 @@ func (s *System) Comparison(invariant *graph.Node) solve.Case {
 	return c
 }
 
-// An agreement splits on the choices in which the programs differ, until each case is either
+// A comparer splits on the choices in which the programs differ, until each case is either
 // empty or has the same values on both sides.
-type agreement struct {
+type comparer struct {
 	*System
-	spread      *spread // when set, algebra is allowed
+	ties        *ties // when set, algebra is allowed
 	usedAlgebra bool
 	wrong       []float64 // inputs at which the model was seen to be wrong
 }
 
-func (a *agreement) holds(c solve.Case) bool {
+func (a *comparer) holds(c solve.Case) bool {
 	if Differences(c.Values) == nil {
 		return true
 	}
@@ -81,8 +89,8 @@ func (a *agreement) holds(c solve.Case) bool {
 	if open == nil {
 		return true
 	}
-	if a.spread != nil {
-		return a.holdsByAlgebra(newMatcher(a.System, v, a.spread), open)
+	if a.ties != nil {
+		return a.holdsByAlgebra(newMatcher(a.System, v, a.ties), open)
 	}
 	if choice := FirstUnshared(open, nil); choice != nil {
 		return a.holdsBothWays(c, choice)
@@ -90,7 +98,7 @@ func (a *agreement) holds(c solve.Case) bool {
 	return a.isEmpty(c) || a.holdsBothWays(c, solve.Outermost(c.Values[0])) // they may differ only where both raise
 }
 
-func (a *agreement) holdsByAlgebra(m *matcher, pairs []*graph.Node) bool {
+func (a *comparer) holdsByAlgebra(m *matcher, pairs []*graph.Node) bool {
 	if twins := m.twinTests(); len(twins) > 0 {
 		a.usedAlgebra = true
 		return a.holds(a.untied(m.Case, twins))
@@ -113,7 +121,7 @@ func (a *agreement) holdsByAlgebra(m *matcher, pairs []*graph.Node) bool {
 }
 
 // holdsBothWays splits on a choice. Without one, or once the model was seen to be wrong, it fails.
-func (a *agreement) holdsBothWays(c solve.Case, choice *graph.Node) bool {
+func (a *comparer) holdsBothWays(c solve.Case, choice *graph.Node) bool {
 	if choice == nil || a.wrong != nil {
 		return false
 	}
@@ -121,7 +129,7 @@ func (a *agreement) holdsBothWays(c solve.Case, choice *graph.Node) bool {
 	return a.holds(halves[0]) && a.holds(halves[1])
 }
 
-func (a *agreement) isEmpty(c solve.Case) bool {
+func (a *comparer) isEmpty(c solve.Case) bool {
 	answer := a.Solve(c.Given, c.Goal)
 	if answer.Status == solve.Found {
 		// A difference that is gone a little further on may be a tie.
@@ -181,7 +189,7 @@ func FirstUnshared(pairs []*graph.Node, except map[*graph.Node]bool) *graph.Node
 }
 
 // pinned returns the view's case with constants for the values that are known to the bit.
-func (a *agreement) pinned(v *solve.View) solve.Case {
+func (a *comparer) pinned(v *solve.View) solve.Case {
 	c := solve.Case{Given: a.Bool(true), Goal: a.Bool(true), Values: v.Values}
 	c = a.Rewrite(c, func(n *graph.Node) *graph.Node {
 		if r := v.Range(n); r.IsPoint() && r.Lo != 0 && !n.IsConst() && !n.Op.IsCondition() {

@@ -36,7 +36,6 @@ func rewritten(s *lanestest.Source, n *graph.Node) *graph.Node {
 	return apply(graph.Neg, apply(graph.Sub, s.Const(0), n))
 }
 
-// This asks the symbolic half alone, without the sampling that would cover for it.
 func TestAgreementHoldsAtSampledPoints(t *testing.T) {
 	spec := sim.Spec{Start: []sim.Start{{Range: sim.Range{High: 1}}, {Range: sim.Range{High: 1}}}, Actions: []sim.Range{{Low: -1, High: 1}}}
 	spec.Action.Kinds = []sim.Kind{sim.Float64}
@@ -56,11 +55,12 @@ func TestAgreementHoldsAtSampledPoints(t *testing.T) {
 			t.Fatal(err)
 		}
 		low := []float64{-3, 0.5, 8}[seed%3]
-		c := s.Comparison(s.All(s.Between(s.State[0], low, low+6), s.Between(s.State[1], low, low+6)))
+		box := s.All(s.Between(s.State[0], low, low+6), s.Between(s.State[1], low, low+6))
+		c := s.Comparison(box)
 		worst := Identical
-		if !(&agreement{System: s}).holds(c) {
+		if !(&comparer{System: s}).holds(c) {
 			s.Used = 0
-			a := agreement{System: s, spread: s.spread()}
+			a := comparer{System: s, ties: &ties{free: s.freeComponents(box)}}
 			if !a.holds(c) {
 				continue
 			} else if a.usedAlgebra {
@@ -69,9 +69,9 @@ func TestAgreementHoldsAtSampledPoints(t *testing.T) {
 		}
 		proved[worst]++
 		for range 50 {
-			p := Point{[]float64{low + 6*g.Float64(), low + 6*g.Float64()}, []float64{2*g.Float64() - 1}}
+			p := Point{State: []float64{low + 6*g.Float64(), low + 6*g.Float64()}, Action: []float64{2*g.Float64() - 1}}
 			if worst == Identical && g.IntN(2) == 0 { // bits hold at ties too
-				p = Point{[]float64{low + float64(g.IntN(13))/2, low + float64(g.IntN(13))/2}, []float64{float64(g.IntN(3) - 1)}}
+				p = Point{State: []float64{low + float64(g.IntN(13))/2, low + float64(g.IntN(13))/2}, Action: []float64{float64(g.IntN(3) - 1)}}
 			}
 			if got := s.Run(p).Match; got > worst {
 				t.Fatalf("seed %d: proved to match at level %d, but it is %d at %v", seed, worst, got, p)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/prove/solve"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -21,17 +22,6 @@ type Problem struct {
 	Spec         sim.Spec
 	Steps        int
 }
-
-// An Equality says in what sense two programs give the same result.
-type Equality string
-
-const (
-	// Bits means the same bits, but for the sign of a zero reward.
-	Bits Equality = "bits"
-	// Reals means the same formulas up to algebra, and results within [Tolerance]. It leaves open
-	// the ties: inputs at which a test, written in two ways, is that close to its threshold.
-	Reals Equality = "reals"
-)
 
 // Tolerance is the most that rounding may move a result, or the threshold of a test.
 const Tolerance = 1e-9
@@ -49,16 +39,13 @@ type Visit struct {
 	State []float64 `json:"state"`
 }
 
-// A Point is a state and an action.
-type Point struct {
-	State  []float64 `json:"state"`
-	Action []float64 `json:"action"`
-}
+// A Point is a state and an action. Here every state ends with the world's hidden variables.
+type Point = results.Point
 
 // A Claim is what [Check] checks.
 type Claim struct {
-	Equality  Equality  `json:"equality"`
-	Invariant Invariant `json:"invariant"`
+	Equality  results.Equality `json:"equality"`
+	Invariant Invariant        `json:"invariant"`
 	// Beyond, if set, is outside the invariant, and the model is wrong there.
 	Beyond *Point `json:"beyond,omitempty"`
 }
@@ -66,57 +53,69 @@ type Claim struct {
 // MaxWork is the most work that a check does, which takes about two seconds.
 const MaxWork = 60_000_000
 
-// Check returns nil if the claim is proved, or else the reason why not. It also returns its work.
-func Check(ctx context.Context, p Problem, claim Claim) (work int, err error) {
+// A Report tells what a check took.
+type Report struct {
+	Work int
+	Ties bool // the proof sets some aside
+}
+
+// Check returns nil if the claim is proved, or else the reason why not.
+func Check(ctx context.Context, p Problem, claim Claim) (report Report, err error) {
 	budget := solve.NewBudget(ctx, MaxWork)
 	s, err := NewSystem(p, budget)
 	if err == nil {
-		err = s.check(claim)
+		report.Ties, err = s.check(claim)
 	}
 	if err != nil && ctx.Err() != nil {
 		err = ctx.Err()
 	}
-	return budget.Used, err
+	report.Work = budget.Used
+	return report, err
 }
 
-func (s *System) check(claim Claim) error {
+func (s *System) check(claim Claim) (ties bool, err error) {
 	switch {
-	case claim.Equality != Bits && claim.Equality != Reals:
-		return fmt.Errorf("the equality must be bits or reals, not %.40q", claim.Equality)
+	case claim.Equality != results.Bits && claim.Equality != results.Reals:
+		return false, fmt.Errorf("the equality must be bits or reals, not %.40q", claim.Equality)
 	case len(claim.Invariant.States) > 0 && len(claim.Invariant.Clauses) > 0:
-		return errors.New("the invariant has both clauses and states")
+		return false, errors.New("the invariant has both clauses and states")
 	case claim.Beyond != nil && !s.IsWrongAt(*claim.Beyond):
-		return errors.New("the model is not wrong at the point beyond reach")
+		return false, errors.New("the model is not wrong at the point beyond reach")
 	case len(claim.Invariant.States) > 0:
-		return s.checkStates(claim)
+		return false, s.checkStates(claim)
 	}
-	return s.checkClauses(claim)
+	invariant, err := s.inductive(claim.Invariant.Clauses)
+	if err != nil {
+		return false, err
+	}
+	if claim.Beyond != nil && !s.Excludes(invariant, claim.Beyond.State) {
+		return false, errNotBeyond
+	}
+	agreement, err := s.Compare(invariant)
+	if err == nil && claim.Equality == results.Bits && agreement.Equality != results.Bits {
+		return false, errors.New("the model equals the world over the reals, but that is not shown for the bits")
+	}
+	return agreement.Ties, err
 }
 
 var errNotBeyond = errors.New("the point beyond reach is not outside the invariant")
 
-func (s *System) checkClauses(claim Claim) error {
-	clauses, err := s.Parse(claim.Invariant.Clauses)
+// inductive returns the conjunction of some clauses, if it holds on every start and every action keeps it.
+func (s *System) inductive(texts []string) (*graph.Node, error) {
+	clauses, err := s.parse(texts)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	invariant := s.All(clauses...)
 	for i, clause := range clauses {
 		if answer := s.Starts(clause); answer.Status != solve.Impossible {
-			return failure(answer, fmt.Sprintf("%.200q holds on every start", claim.Invariant.Clauses[i]))
+			return nil, failure(answer, fmt.Sprintf("%.200q holds on every start", texts[i]))
 		}
 		if answer := s.Keeps(invariant, clause); answer.Status != solve.Impossible {
-			return failure(answer, fmt.Sprintf("every action keeps %.200q", claim.Invariant.Clauses[i]))
+			return nil, failure(answer, fmt.Sprintf("every action keeps %.200q", texts[i]))
 		}
 	}
-	if claim.Beyond != nil && !s.Excludes(invariant, claim.Beyond.State) {
-		return errNotBeyond
-	}
-	equality, _, err := s.Agreement(invariant)
-	if err == nil && claim.Equality == Bits && equality != Bits {
-		return errors.New("the model equals the world over the reals, but that is not shown for the bits")
-	}
-	return err
+	return invariant, nil
 }
 
 func failure(answer solve.Answer, statement string) error {

@@ -18,7 +18,7 @@ import (
 type matcher struct {
 	*solve.View
 	system *System
-	spread *spread
+	ties   *ties
 	polys  poly.Expander
 
 	calls, divisors []*graph.Node        // those that later ones may stand for
@@ -26,8 +26,8 @@ type matcher struct {
 	blocker         *graph.Node          // a choice to split on before a tie can be set aside
 }
 
-func newMatcher(s *System, v *solve.View, spread *spread) *matcher {
-	m := &matcher{View: v, system: s, spread: spread, merged: map[*graph.Node]bool{}}
+func newMatcher(s *System, v *solve.View, ties *ties) *matcher {
+	m := &matcher{View: v, system: s, ties: ties, merged: map[*graph.Node]bool{}}
 	m.polys = poly.Expander{Atom: m.atom, Reciprocal: m.reciprocal}
 	return m
 }
@@ -73,7 +73,7 @@ func (m *matcher) areClose(a, b *graph.Node) bool { return m.gap(a, b) <= Tolera
 
 // still returns a matcher that takes for a constant any value that the case holds still.
 func (m *matcher) still() *matcher {
-	other := newMatcher(m.system, m.View, m.spread)
+	other := newMatcher(m.system, m.View, m.ties)
 	other.polys.Known = other.known
 	return other
 }
@@ -183,11 +183,12 @@ func (m *matcher) callGap(n, other *graph.Node) float64 {
 		slope = over.Square().Neg().Add(interval.Point(1)).Sqrt().Inverse()
 	case graph.Mod, graph.Fmod:
 		// Where only one of them has wrapped, the argument is at a tie.
-		if period := n.Args[1]; period.IsConst() && gap.Hi <= Tolerance && m.seldomJumps(n) {
+		period := n.Args[1]
+		if period.IsConst() && gap.Hi <= Tolerance*min(1, math.Abs(period.Value)) && m.jumpsByAccident(n) {
 			return gap.Add(interval.Point(math.Abs(period.Value) * 0x1p-50)).Hi
 		}
 	case graph.Floor, graph.Ceil, graph.Trunc, graph.Round:
-		if gap.Hi <= Tolerance && m.seldomJumps(n) {
+		if gap.Hi <= Tolerance && m.jumpsByAccident(n) {
 			return 0
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/ringfence/ringfence/results"
 )
 
 // The most actions that a list of states is checked under, and the most components of one.
@@ -59,10 +61,13 @@ func (s *System) checkStates(claim Claim) error {
 	if claim.Beyond != nil && listed(claim.Beyond.State, s.Steps-1) {
 		return errNotBeyond
 	}
-	worst := map[Equality]Match{Bits: Identical, Reals: Rounded}[claim.Equality]
+	worst := Identical
+	if claim.Equality == results.Reals {
+		worst = Rounded
+	}
 	for _, visit := range claim.Invariant.States {
 		for _, action := range actions {
-			switch out := s.Run(Point{visit.State, action}); {
+			switch out := s.Run(Point{State: visit.State, Action: action}); {
 			case s.Spent():
 				return errors.New("the list of states is too long to check")
 			case out.Match > worst:

@@ -21,7 +21,10 @@ const (
 )
 
 // A System is a problem in one builder, whose inputs are the state, the action and the step.
-// States are finite, since an episode ends at a transition that gives anything else.
+//
+// A state is the observation and then the world's hidden variables. The model cannot read those,
+// and is taken to get their next values right. States are finite: an episode ends at any other
+// observation, and any other hidden value counts as an escape, which a proof has to rule out.
 type System struct {
 	*solve.Solver
 	Spec         sim.Spec
@@ -52,28 +55,36 @@ func NewSystem(p Problem, budget *solve.Budget) (*System, error) {
 	if err := p.check(); err != nil {
 		return nil, err
 	}
-	size, b := len(p.Spec.Start), &graph.Builder{}
+	size, b := len(p.Spec.Start)+len(p.Spec.Hidden), &graph.Builder{}
 	s := &System{Spec: p.Spec, Steps: p.Steps}
 	for i := range size {
 		s.State = append(s.State, b.Input(i))
 		start := s.Start(i)
 		s.Inputs = append(s.Inputs, solve.Input{Range: interval.Finite, Whole: start.IsPoint() && start.Lo == float64(int64(start.Lo))})
 	}
+	var action []*graph.Node
 	for j, r := range p.Spec.Actions {
+		action = append(action, b.Input(size+j))
 		s.Inputs = append(s.Inputs, solve.Input{Range: interval.Of(r.Low, r.High), Whole: p.Spec.Action.Kinds[j] == sim.Integer})
 	}
 	s.Step = b.Input(len(s.Inputs))
 	s.Inputs = append(s.Inputs, solve.Input{Range: interval.Of(0, float64(p.Steps-1)), Whole: true})
-	s.Names = slices.Concat(formula.Names(p.Spec.Names, size), make([]string, len(p.Spec.Actions)), []string{formula.Step})
+	s.Names = slices.Concat(names(p.Spec), make([]string, len(p.Spec.Actions)), []string{formula.Step})
 	s.Solver = solve.New(b, s.Inputs, budget)
-	s.World, s.Model = s.adopt(p.World), s.adopt(p.Model)
+	inputs := slices.Concat(s.State[:s.Observed()], action, s.State[s.Observed():])
+	world := b.Inline(p.World, inputs)
+	s.World = s.transition(world, world.Hidden)
+	s.Model = s.transition(b.Inline(p.Model, inputs), world.Hidden)
+	for _, next := range world.Hidden {
+		s.World.Escapes = s.Any(s.World.Escapes, s.Not(s.Between(next, interval.Finite.Lo, interval.Finite.Hi)))
+	}
 	var stops []*graph.Node
-	for _, raise := range p.World.Raises {
-		if !raise.Escape && !strings.HasPrefix(raise.Message, "OverflowError") { // that is no fence, only more to carry
+	for _, raise := range world.Raises {
+		if !raise.Escape && !raise.Overflow { // an overflow is no fence, only more to carry
 			stops = append(stops, raise.When)
 		}
 	}
-	s.stopped = s.Any(append(s.Rebuild(stops, nil), s.World.Done)...)
+	s.stopped = s.Any(append(stops, world.Done)...)
 	s.tape = tape.New(append(s.World.Roots(), s.Model.Roots()...)...)
 	s.keepWholes()
 	return s, nil
@@ -88,6 +99,15 @@ func (p Problem) check() error {
 		return errors.New("a proof needs a world that declares START")
 	case p.Steps < 1 || p.Steps > maxSteps:
 		return fmt.Errorf("a proof covers from 1 to %d steps, not %d", maxSteps, p.Steps)
+	case len(p.Model.Hidden) > 0:
+		return errors.New("a proof needs a model that keeps no state of its own")
+	case len(p.World.Hidden) != len(p.Spec.Hidden):
+		return errors.New("a proof needs all of the world's hidden state to be compiled")
+	}
+	for _, variable := range p.Spec.Hidden {
+		if !interval.Point(variable.Start).IsFinite() {
+			return fmt.Errorf("a proof needs finite hidden state, and %s starts as %v", variable.Name, variable.Start)
+		}
 	}
 	for _, program := range []*graph.Program{p.World, p.Model} {
 		if program.StateSize != size || len(program.Next) != size || program.ActionSize != actions || p.Spec.Action.Size() != actions {
@@ -97,20 +117,38 @@ func (p Problem) check() error {
 	return nil
 }
 
-func (s *System) adopt(p *graph.Program) Transition {
-	roots := append(slices.Clone(p.Next), p.Reward, p.Done)
-	for _, raise := range p.Raises {
-		roots = append(roots, raise.When)
+// names returns what formulas call the components. A hidden variable keeps its name if that can serve.
+func names(spec sim.Spec) []string {
+	names := slices.Clone(formula.Names(spec.Names, len(spec.Start)))
+	for i, variable := range spec.Hidden {
+		name := strings.TrimPrefix(variable.Name, "self.")
+		if !formula.IsName(name) {
+			name = fmt.Sprint("hidden", i)
+		}
+		for name == formula.Step || slices.Contains(names, name) {
+			name += "_"
+		}
+		names = append(names, name)
 	}
-	roots = s.Rebuild(roots, nil)
-	size := len(p.Next)
-	// Adding 0 drops the sign of a zero reward, as adding it to a return does.
-	t := Transition{roots[:size], s.Apply(graph.Add, roots[size], s.Const(0)), roots[size+1], s.Bool(false), s.Bool(false)}
-	for i, when := range roots[size+2:] {
-		if p.Raises[i].Escape {
-			t.Escapes = s.Any(t.Escapes, when)
+	return names
+}
+
+// Observed returns how many components of a state are not hidden.
+func (s *System) Observed() int { return len(s.Spec.Start) }
+
+func (s *System) transition(p *graph.Program, hidden []*graph.Node) Transition {
+	t := Transition{
+		Next:    slices.Concat(p.Next, hidden),
+		Reward:  s.Apply(graph.Add, p.Reward, s.Const(0)), // which drops the sign of a zero, as a return does
+		Done:    p.Done,
+		Raises:  s.Bool(false),
+		Escapes: s.Bool(false),
+	}
+	for _, raise := range p.Raises {
+		if raise.Escape {
+			t.Escapes = s.Any(t.Escapes, raise.When)
 		} else {
-			t.Raises = s.Any(t.Raises, when)
+			t.Raises = s.Any(t.Raises, raise.When)
 		}
 	}
 	return t
@@ -132,6 +170,9 @@ func (s *System) keepWholes() {
 
 // Start returns the values that a component starts with.
 func (s *System) Start(i int) interval.Interval {
+	if i >= s.Observed() {
+		return interval.Point(s.Spec.Hidden[i-s.Observed()].Start)
+	}
 	start := s.Spec.Start[i]
 	if start.Fixed {
 		return interval.Point(start.Low)
@@ -139,8 +180,8 @@ func (s *System) Start(i int) interval.Interval {
 	return interval.Of(start.Low, start.High)
 }
 
-// Parse reads the clauses of an invariant.
-func (s *System) Parse(clauses []string) ([]*graph.Node, error) {
+// parse reads the clauses of an invariant.
+func (s *System) parse(clauses []string) ([]*graph.Node, error) {
 	if len(clauses) > maxClauses {
 		return nil, fmt.Errorf("the invariant has more than the limit of %d clauses", maxClauses)
 	}
@@ -199,16 +240,4 @@ func (s *System) Excludes(invariant *graph.Node, state []float64) bool {
 		return nil
 	})[0]
 	return s.Solve(s.Bool(true), there).Status == solve.Impossible
-}
-
-// Region returns a test of whether the invariant holds on a state at the last step.
-// It is for one goroutine at a time.
-func (s *System) Region(invariant *graph.Node) func(state []float64) bool {
-	t, inputs := tape.New(invariant), make([]float64, len(s.Inputs))
-	inputs[len(inputs)-1] = float64(s.Steps - 1)
-	return func(state []float64) bool {
-		copy(inputs[:len(inputs)-1], state)
-		t.Run(inputs)
-		return t.Holds(invariant)
-	}
 }

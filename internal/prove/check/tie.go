@@ -1,6 +1,7 @@
 package check
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/ir/graph"
@@ -10,10 +11,39 @@ import (
 )
 
 // Twin tests, such as hypot(x, y) < 3 and x*x + y*y < 9, are one test of real numbers. In floats
-// they part only at a tie, within rounding of the threshold. A proof over the reals sets ties
-// aside, so it takes twins only on quantities that vary continuously: on a grid or at a clamp a
-// tie is no accident. Tests that differ in strictness part at every exact hit, so their quantity
-// must also carry the randomness of the start, whatever the actions.
+// they part only at a tie, within rounding of the threshold. A proof over the reals takes one for
+// the other only where it has shown that a tie is an accident; see accident.go.
+
+// ties holds what a comparison over the reals knows of ties, and what it has done about them.
+type ties struct {
+	free     []freeComponent
+	setAside bool  // some tie was
+	refusal  error // why the last one was not
+}
+
+var (
+	errStrictness = errors.New("one has < where the other has <=, and those differ at the threshold")
+	errNoAccident = errors.New("rounding may part them at a threshold, and it is not shown that only chance leads there")
+)
+
+// setsAside reports whether the ties of these nodes, which are one formula, may be set aside.
+func (m *matcher) setsAside(nodes ...*graph.Node) bool {
+	if !slices.ContainsFunc(nodes, m.isAccident) {
+		m.ties.refusal = errNoAccident
+		return false
+	}
+	m.ties.setAside = true
+	return true
+}
+
+// jumpsByAccident reports whether the jumps of a step function may be set aside.
+func (m *matcher) jumpsByAccident(n *graph.Node) bool {
+	if choice := solve.Outermost(n); choice != nil {
+		m.blocker = choice
+		return false
+	}
+	return m.setsAside(n)
+}
 
 // A pairing is a test and a condition that it equals except at ties.
 type pairing struct{ test, twin *graph.Node }
@@ -111,20 +141,23 @@ func (m *matcher) twin(test, other comparison) *graph.Node {
 			if d == nil {
 				continue
 			}
-			twin, inputs := other.Node, m.spread.drifting
+			if !equal && (test.Op == other.Op) != (k > 0) {
+				m.ties.refusal = errStrictness
+				continue
+			}
+			twin := other.Node
 			if k < 0 && !equal {
 				twin = m.system.Not(twin)
-			}
-			if !equal && (test.Op == other.Op) != (k > 0) { // < against <=
-				inputs = m.spread.scattered
 			}
 			// On one branch of a choice, the two sides of a test may be held at a tie.
 			if choice := solve.Outermost(test.Node, other.Node); choice != nil {
 				if r := m.Range(test.Node); !r.IsPoint() || (r == m.Range(other.Node)) != (twin == other.Node) || !m.Range(other.Node).IsPoint() {
 					m.blocker = choice
 				}
-			} else if m.follows(test.Node, inputs) && m.follows(other.Node, inputs) && !m.isOftenTied(test.Node) &&
-				(m.sameBall(test.Node, other.Node) || m.isNarrow(d, Tolerance*leading(p).Coef.Mig(), test.Node, twin)) {
+				continue
+			}
+			isClose := m.sameBall(test.Node, other.Node) || m.isNarrow(d, Tolerance*leading(p).Coef.Mig(), test.Node, twin)
+			if isClose && m.setsAside(test.Node, other.Node) {
 				return twin
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/prove/check"
 	"github.com/ringfence/ringfence/internal/prove/solve"
+	"github.com/ringfence/ringfence/results"
 )
 
 const beyondWork = 3_000_000
@@ -21,10 +22,10 @@ type hunt struct {
 
 // beyond aims at each way in which the programs' choices can part, near the states seen and then
 // further out. It returns nil if it finds no difference.
-func (s *search) beyond(outside *graph.Node, equality check.Equality, excluded func([]float64) bool) (found *check.Point) {
-	h := hunt{s, excluded, equality == check.Reals}
+func (s *search) beyond(outside *graph.Node, equality results.Equality, excluded func([]float64) bool) (found *check.Point) {
+	h := hunt{s, excluded, equality == results.Reals}
 	radii := []float64{2 * s.extent(), 100 * s.extent()}
-	if equality == check.Bits { // that far out, rounding alone parts two ways to write a formula
+	if equality == results.Bits { // that far out, rounding alone parts two ways to write a formula
 		radii = append(radii, 1e12)
 	}
 	s.Limit = max(s.Limit, s.Used+len(radii)*beyondWork) // a late proof still deserves the right verdict
@@ -111,7 +112,7 @@ func (s *search) around(inputs []float64) iter.Seq[check.Point] {
 		}
 		more := yield(check.Point{State: rounded, Action: action}) && yield(check.Point{State: state, Action: action})
 		for try := 0; try < 24 && more; try++ {
-			more = yield(check.Point{State: s.shaken(state, math.Ldexp(1, try/2-8)), Action: s.Action(s.stream, false)})
+			more = yield(check.Point{State: s.shaken(state, math.Ldexp(1, try/2-8)), Action: s.action(s.stream, false)})
 		}
 	}
 }

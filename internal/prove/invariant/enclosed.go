@@ -10,6 +10,7 @@ import (
 	"github.com/ringfence/ringfence/internal/ir/tape"
 	"github.com/ringfence/ringfence/internal/prove/check"
 	"github.com/ringfence/ringfence/internal/prove/solve"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -65,7 +66,7 @@ func (s *search) enclosure() Enclosure {
 		return unknown
 	}
 	fences := s.pruned(kept[len(bounds):])
-	claim := check.Claim{Equality: check.Bits, Invariant: check.Invariant{Clauses: s.text(slices.Concat(bounds, fences))}}
+	claim := check.Claim{Equality: results.Bits, Invariant: check.Invariant{Clauses: s.text(slices.Concat(bounds, fences))}}
 	result := s.checked(claim, s.region(kept, claim.Invariant.Clauses))
 	if !result.Proved {
 		return Enclosure{Description: result.Tried}
@@ -101,6 +102,9 @@ func (s *search) timeless(bounds, guards []*graph.Node) []*graph.Node {
 // and on from without leaving that region. It returns nil unless a guard is what stops the mover.
 func (s *search) sealed(bounds, fences []*graph.Node) []float64 {
 	for _, fence := range fences {
+		if s.readsHidden(fence) { // that seals off no place
+			continue
+		}
 		// On a grid the bounds come out as tight as the fence itself.
 		isFenced := func(i int) bool { return s.Inputs[i].Whole && slices.Contains(s.components(fence), i) }
 		others := slices.DeleteFunc(slices.Clone(bounds), func(n *graph.Node) bool { return slices.ContainsFunc(s.components(n), isFenced) })
@@ -137,7 +141,7 @@ func (s *search) roam(inputs []float64, free *graph.Node) []float64 {
 		}
 		next := s.Run(p).Next
 		for range 8 {
-			if isFree(check.Point{State: next, Action: s.Action(s.stream, false)}) {
+			if isFree(check.Point{State: next, Action: s.action(s.stream, false)}) {
 				return next
 			}
 		}

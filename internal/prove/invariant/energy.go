@@ -30,7 +30,7 @@ func (s *search) energies() (norms []*graph.Node) {
 // slopes returns the derivative of a step in two components, at a start.
 func (s *search) slopes(pair []int) (a [2][2]float64) {
 	const h = 1e-5
-	at := check.Point{State: s.seen[0], Action: s.Action(s.stream, false)}
+	at := check.Point{State: s.seen[0], Action: s.action(s.stream, false)}
 	from := s.Run(at).Next
 	for k, j := range pair {
 		moved := slices.Clone(at.State)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/ringfence/ringfence/internal/prove/check"
+	"github.com/ringfence/ringfence/results"
 )
 
 // Limits on a list of states.
@@ -20,7 +21,7 @@ func (s *search) enumerate(work int) (result Result, settled bool) {
 		return Result{}, false
 	}
 	s.Limit = max(s.Limit, s.Used+work)
-	claim, stop := check.Claim{Equality: check.Bits}, s.Used+work
+	claim, stop := check.Claim{Equality: results.Bits}, s.Used+work
 	visits, listed := []check.Visit{{State: start}}, map[string]bool{check.Key(start): true}
 	for i := 0; i < len(visits); i++ {
 		if len(visits) > maxStates || s.Used > stop || s.Spent() {
@@ -33,7 +34,7 @@ func (s *search) enumerate(work int) (result Result, settled bool) {
 				return Result{Tried: "among the reachable states, " + s.parting(point)}, true
 			}
 			if out.Match == check.Rounded {
-				claim.Equality = check.Reals
+				claim.Equality = results.Reals
 			}
 			if key, step := check.Key(out.Next), visits[i].Step+1; !out.Ends && step < s.Steps && !listed[key] {
 				visits, listed[key] = append(visits, check.Visit{Step: step, State: out.Next}), true
@@ -42,10 +43,12 @@ func (s *search) enumerate(work int) (result Result, settled bool) {
 	}
 	claim.Invariant.States = visits
 	s.seen = s.seen[:0]
+	observed := map[string]bool{}
 	for _, visit := range visits {
 		s.seen = append(s.seen, visit.State)
+		observed[check.Key(visit.State[:s.Observed()])] = true
 	}
-	inside := func(state []float64) bool { return listed[check.Key(state)] }
-	claim.Beyond = s.beyond(s.Bool(true), claim.Equality, func(state []float64) bool { return !inside(state) })
+	inside := func(observation []float64) bool { return observed[check.Key(observation)] }
+	claim.Beyond = s.beyond(s.Bool(true), claim.Equality, func(state []float64) bool { return !listed[check.Key(state)] })
 	return s.checked(claim, Region{[]string{fmt.Sprintf("the state is one of %d that are listed", len(visits))}, inside}), true
 }

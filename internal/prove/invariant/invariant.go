@@ -32,6 +32,7 @@ type Result struct {
 	Proved bool
 	// Claim is set when Proved. Without a point Beyond, no difference was found outside the invariant.
 	check.Claim
+	Ties bool // the proof sets some aside
 	Region
 	Tried string // when not proved, how far the search got
 	Work  int
@@ -44,8 +45,8 @@ type Region struct {
 	contains func(state []float64) bool
 }
 
-// Contains reports whether the invariant allows a state at some step. Without a proof it allows
-// all. It is safe for concurrent use.
+// Contains reports whether the invariant may allow an observation at some step, whatever is hidden.
+// Without a proof it allows all. It is safe for concurrent use.
 func (r Region) Contains(state []float64) bool { return r.contains == nil || r.contains(state) }
 
 // Find tries to prove that the model equals the world on everything reachable. The error is only
@@ -77,7 +78,7 @@ func newSearch(ctx context.Context, p check.Problem) (*search, error) {
 		return nil, err
 	}
 	s := &search{System: system, ctx: ctx, problem: p, stream: random.New(2)}
-	s.seen, s.parted = s.Survey()
+	s.survey()
 	return s, ctx.Err()
 }
 
@@ -238,16 +239,17 @@ func (s *search) text(clauses []*graph.Node) (lines []string) {
 
 // conclude tries for a proof from clauses that every action keeps.
 func (s *search) conclude(clauses []*graph.Node, work int) Result {
-	var claim check.Claim
-	var wrong []float64
+	var agreement check.Agreement
 	var err error
 	invariant := s.All(clauses...)
-	if s.Within(work, func() { claim.Equality, wrong, err = s.Agreement(invariant) }); err != nil {
-		if wrong != nil {
-			s.wrong = append(s.wrong, wrong)
-		}
+	s.Within(work, func() { agreement, err = s.Compare(invariant) })
+	if agreement.Wrong != nil {
+		s.wrong = append(s.wrong, agreement.Wrong)
+	}
+	if err != nil {
 		return Result{Tried: err.Error()}
 	}
+	claim := check.Claim{Equality: agreement.Equality}
 	outside := s.All(s.Not(invariant), s.Between(s.Step, float64(s.Steps-1), float64(s.Steps-1)))
 	claim.Beyond = s.beyond(outside, claim.Equality, func(state []float64) bool { return s.Excludes(invariant, state) })
 	claim.Invariant.Clauses = s.text(s.pruned(clauses))
@@ -260,11 +262,12 @@ func (s *search) conclude(clauses []*graph.Node, work int) Result {
 }
 
 func (s *search) checked(claim check.Claim, region Region) Result {
-	work, err := check.Check(s.ctx, s.problem, claim)
-	if s.Used += work; err != nil {
+	report, err := check.Check(s.ctx, s.problem, claim)
+	s.Used += report.Work
+	if err != nil {
 		return Result{Tried: err.Error()}
 	}
-	return Result{Proved: true, Claim: claim, Region: region}
+	return Result{Proved: true, Claim: claim, Ties: report.Ties, Region: region}
 }
 
 func (s *search) region(clauses []*graph.Node, lines []string) Region {
@@ -272,10 +275,18 @@ func (s *search) region(clauses []*graph.Node, lines []string) Region {
 		return Region{Lines: []string{"any state"}}
 	}
 	var mu sync.Mutex
-	inside := s.Region(s.All(clauses...))
-	return Region{lines, func(state []float64) bool {
+	inside := s.All(slices.DeleteFunc(slices.Clone(clauses), s.readsHidden)...)
+	t, inputs := tape.New(inside), make([]float64, len(s.Inputs))
+	inputs[len(inputs)-1] = float64(s.Steps - 1) // the bounds are widest at the last step
+	return Region{lines, func(observation []float64) bool {
 		mu.Lock()
 		defer mu.Unlock()
-		return inside(state)
+		copy(inputs[:s.Observed()], observation)
+		t.Run(inputs)
+		return t.Holds(inside)
 	}}
+}
+
+func (s *search) readsHidden(n *graph.Node) bool {
+	return slices.ContainsFunc(s.components(n), func(i int) bool { return i >= s.Observed() })
 }

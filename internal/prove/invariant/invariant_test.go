@@ -133,15 +133,15 @@ func TestOtherAlgebra(t *testing.T) {
 	const farClamp = "x = min(x + 0.1 * action * (abs(action - 0.77) < 0.01), 0.3 * 17)"
 	expect(t, []pair{
 		{"squares from inside", inside.blocking(ring), inside.blocking("(x - 12.0) * (x - 12.0) + y * y >= 12.25"), "reals gauge"},
-		{"strict squares from inside", inside.blocking(ring), inside.blocking("not (x - 12) ** 2 + y ** 2 <= 3.5 ** 2"), "reals gauge"},
+		{"strict squares from inside", inside.blocking(ring), inside.blocking("not (x - 12) ** 2 + y ** 2 <= 3.5 ** 2"), "unknown"},
 		{"squares for the ring", plane{}.blocking(ring), plane{}.blocking("12.25 <= (x - 12) ** 2 + y ** 2 <= 25"), "reals exact"},
 		{"all rewritten", plane{}.blocking(ring), rewritten.blocking("x * x - 24 * x + y * y + 119 <= 0"), "reals gauge"},
 		{"far from the origin", plane{start: "5000, 0", reward: "x"}.blocking("3.5 <= math.hypot(x - 5012, y) <= 5"),
 			plane{reward: "x"}.blocking("(x - 5012) ** 2 + y ** 2 <= 25"), "reals gauge"},
 		{"a literal for a square", cart(move, "float((0.1 * x) ** 2 < 0.3 ** 2)"), cart(move, "float(abs(x) < 3)"), "reals exact"},
 		{"two literals", cart(move, "float(x * x < 1.1 ** 2)"), cart(move, "float(x * x < 1.21)"), "reals exact"},
-		{"a wall", builtIn(t, "cart"), strings.Replace(builtIn(t, "cart"), "DRAG * v) * DT", "DRAG * v) / 10", 1), "reals exact"},
-		{"a stop", builtIn(t, "pendulum"), strings.Replace(builtIn(t, "pendulum"), ") * DT", ") / 10", 1), "reals exact"},
+		{"ties after a wall", builtIn(t, "cart"), strings.Replace(builtIn(t, "cart"), "DRAG * v) * DT", "DRAG * v) / 10", 1), "unknown"},
+		{"ties after a stop", builtIn(t, "pendulum"), strings.Replace(builtIn(t, "pendulum"), ") * DT", ") / 10", 1), "unknown"},
 		{"a clamp in another order", cart("x = min(2.0, max(-2.0, x + action))", "x"), cart("x += action\nif x >= 2:\n    x = 2.0\nelif x < -2:\n    x = -2.0", "x"), "bits exact"},
 
 		{"a slightly wrong constant", cart(move, "x"), cart("x = x + 0.100000000001 * action", "x"), "unknown"},
@@ -164,6 +164,41 @@ func TestOtherAlgebra(t *testing.T) {
 		{"rounding on a grid", grid(2000, "False", "float(x + y <= 403)"), grid(2000, "False", "float((x + y) * 0.1 <= 40.3)"), "unknown"},
 		{"the sign of a zero", cart("v = 0.0 * action", "1.0"), cart("v = 0.0", "1.0"), "reals exact"},
 	})
+}
+
+// Each pair is one test of real numbers, so only the way to its threshold decides.
+func TestTiesAreSetAsideOnlyByAccident(t *testing.T) {
+	const random, both, move = "[(-0.5, 0.5), 0.0]", "[(-0.5, 0.5), (-0.5, 0.5)]", "x += 0.1 * action"
+	var pairs []pair
+	for _, c := range []struct{ name, start, step, quantity, want string }{
+		{"a shift", random, move, "x", "reals exact"},
+		{"a shift with inertia", random, "v = 0.9 * v + 0.1 * action\nx += 0.1 * v", "x + v", "reals exact"},
+		{"a mirror", random, move + "\nif x > 6:\n    x = 12 - x", "x", "reals exact"},
+		{"a wrap", random, "x = (x + 0.1 * action + 6) % 12 - 6", "x", "reals exact"},
+		{"two random starts", both, move + "\nv += 0.25", "x - v", "reals exact"},
+		{"a distance less a radius", both, move, "math.hypot(x - 1, v) - 0.5", "reals exact"},
+		{"a diamond", both, move, "abs(x - 1) + abs(v)", "reals exact"},
+
+		{"a fixed start", "[0.0, 0.0]", move, "x", "unknown"},
+		{"a start that is all but fixed", "[(0.0, 1e-15), 0.0]", move, "x", "unknown"},
+		{"randomness elsewhere", "[0.0, (-0.5, 0.5)]", move, "x", "unknown"},
+		{"a clamp", random, "x = max(-3.0, x + 0.1 * action)", "x", "unknown"},
+		{"a rare reset", random, "x = 0.0 if abs(action - 0.77) < 1e-9 else x + 0.1 * action", "x", "unknown"},
+		{"a pull that forgets the start", random, "x = 0.5 * x + 3 * action", "x", "unknown"},
+		{"a spring that forgets it", random, "v = 0.5 * v + 0.2 * (6 * action - x)\nx += v", "x", "unknown"},
+		{"a mark", both, move + "\nif action > 0.999:\n    v = x", "x - v", "unknown"},
+		{"a copy of the start", random, "v = x\nx += 6 * action", "x - v", "unknown"},
+		{"snapping to a lattice", random, "x = round(x * 10 + action) / 10", "x", "unknown"},
+		{"snapping by absorption", random, "x = (x + action + 1e15) - 1e15", "x", "unknown"},
+		{"a short period", random, "v += 0.1 * action\nx = x % 1e-17", "x + v", "unknown"},
+		{"a weight that can be zero", both, "v = action", "x * v + 5.1", "unknown"},
+		{"a weight too small to count", random, "v += 0.1 * action", "1e-17 * x + v", "unknown"},
+	} {
+		world := line(c.start, c.step, "float("+c.quantity+" >= 5.1)")
+		model := line(c.start, c.step, "float(3 * ("+c.quantity+") >= 15.3)")
+		pairs = append(pairs, pair{c.name, world, model, c.want})
+	}
+	expect(t, append(pairs, pair{"< for <=", line(random, move, "float(x < 4)"), line(random, move, "float(x <= 4)"), "unknown"}))
 }
 
 func TestAVisibleErrorEndsTheSearchEarly(t *testing.T) {

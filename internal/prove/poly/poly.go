@@ -86,6 +86,39 @@ func (p Poly) Coef(m Monomial) interval.Interval {
 	return interval.Point(0)
 }
 
+// Has reports whether the value of n, or its reciprocal, is a factor of some term.
+func (p Poly) Has(n *graph.Node) bool {
+	atom := int32(n.ID + 1)
+	return slices.ContainsFunc(p, func(t Term) bool {
+		return slices.Contains(t.factors(), atom) || slices.Contains(t.factors(), -atom)
+	})
+}
+
+// Leading reads p as a polynomial in the value of n, and returns its degree and its leading
+// coefficient. The degree is 0 if it is no such polynomial, or if that coefficient is not a constant.
+func (p Poly) Leading(n *graph.Node) (degree int, coef interval.Interval) {
+	atom, isConstant := int32(n.ID+1), false
+	for _, t := range p {
+		power := 0
+		for _, factor := range t.factors() {
+			switch factor {
+			case atom:
+				power++
+			case -atom:
+				return 0, coef
+			}
+		}
+		if power >= degree {
+			isConstant = power > degree && power == t.Degree()
+			degree, coef = power, t.Coef
+		}
+	}
+	if !isConstant {
+		return 0, coef
+	}
+	return degree, coef
+}
+
 // Plus returns p + q.
 func (p Poly) Plus(q Poly) Poly {
 	sum := make(Poly, 0, len(p)+len(q))

@@ -56,7 +56,11 @@ func (m *machine) throw(when *graph.Node, e *exception) {
 		return
 	}
 	message := strings.TrimSuffix(e.class.name+": "+strings.Join(strings.Fields(e.message), " "), ": ")
-	m.end(when, graph.Raise{Line: e.line, Message: fmt.Sprintf("%.300s", printable(message))})
+	m.end(when, graph.Raise{
+		Line:     e.line,
+		Message:  fmt.Sprintf("%.300s", printable(message)),
+		Overflow: e.class.name == "OverflowError",
+	})
 }
 
 // Escape leaves a transition to CPython where a condition holds.
