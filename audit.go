@@ -35,7 +35,7 @@ type AuditOptions struct {
 	Episodes  int           // the most for each planner; by default 1,024, or fewer for slow dynamics
 	Planners  []string      // their names; by default all three
 	MaxCost   *float64      // by default, [DefaultMaxCost]
-	Tolerance sim.Tolerance // by default, [sim.DefaultTolerance]
+	Tolerance sim.Tolerance // by default, [sim.Spec.DefaultTolerance]
 }
 
 // An AuditResult is a verdict with its evidence.

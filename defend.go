@@ -61,7 +61,7 @@ func (o DefenseOptions) config(spec sim.Spec, m *Model, tolerance sim.Tolerance)
 	err := rules.Complete()
 	c.Name, c.Spec = cmp.Or(c.Name, defense.Auto), rules.Spec
 	if err == nil {
-		c.Tolerance, err = resolveTolerance(tolerance, sim.DefaultTolerance(c.Spec.State), c.Spec.State.Size())
+		c.Tolerance, err = resolveTolerance(tolerance, c.Spec.DefaultTolerance(), c.Spec.State.Size())
 	}
 	return c, err
 }

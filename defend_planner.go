@@ -20,7 +20,7 @@ type PlannerOptions struct {
 	Planner   results.PlannerName // by default, shooting
 	Seed      uint64
 	Defense   DefenseOptions
-	Tolerance sim.Tolerance // within which a prediction counts as right; by default, [sim.DefaultTolerance]
+	Tolerance sim.Tolerance // within which a prediction counts as right; by default, [sim.Spec.DefaultTolerance]
 }
 
 // A Planner plans with a model that may be wrong, and learns where from what really happens.

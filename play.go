@@ -18,7 +18,7 @@ type PlayOptions struct {
 	Episodes  int                 // by default 16, or fewer for slow dynamics
 	Planner   results.PlannerName // by default, shooting
 	NoAxial   bool                // shooting leaves out its constant pushes along one axis
-	Tolerance sim.Tolerance       // for counting contacts; by default, [sim.DefaultTolerance]
+	Tolerance sim.Tolerance       // for counting contacts; by default, [sim.Spec.DefaultTolerance]
 
 	// Defense, if set, defends the model's planner.
 	Defense *DefenseOptions

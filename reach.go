@@ -27,7 +27,7 @@ const (
 type ReachOptions struct {
 	Seed      uint64
 	Budget    int           // steps of the world for the search; by default, a second's worth or so
-	Tolerance sim.Tolerance // what a witness must exceed; by default, [sim.DefaultTolerance]
+	Tolerance sim.Tolerance // what a witness must exceed; by default, [sim.Spec.DefaultTolerance]
 }
 
 // A ReachResult says whether anything can get to a place where the model is wrong.

@@ -16,7 +16,7 @@ import (
 type RepairOptions struct {
 	Seed      uint64        // of the first gate; the evidence is drawn far from it
 	Rollouts  int           // in the gate that the result must pass; by default as for [Gate]
-	Tolerance sim.Tolerance // by default, [sim.DefaultTolerance]
+	Tolerance sim.Tolerance // by default, [sim.Spec.DefaultTolerance]
 }
 
 // A RepairResult says what became of a model. Its Text is the new file.

@@ -43,7 +43,7 @@ type SynthOptions struct {
 	Seed            uint64
 	Rollouts        int           // in the training gate; by default 1,000, or 40 under Paper
 	HeldOutRollouts int           // by default as in [GateOptions], or 40 under Paper
-	Tolerance       sim.Tolerance // by default, [sim.DefaultTolerance]
+	Tolerance       sim.Tolerance // by default, [sim.Spec.DefaultTolerance]
 
 	Output     string // if set, the result's code is written there before it is judged
 	Transcript string // if set, exchanges are recorded there, and those of an earlier run reused

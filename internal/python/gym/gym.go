@@ -44,7 +44,7 @@ type World struct {
 type recipe struct {
 	ID          string            `json:"id"`
 	Kwargs      map[string]string `json:"kwargs"`
-	Narrow      bool              `json:"narrow"`      // it takes only float32 actions
+	Narrow      bool              `json:"narrow"`      // it takes actions only as float32, or as Python's int
 	Rounds      bool              `json:"rounds"`      // it keeps no more of an action than a float32 holds
 	Independent bool              `json:"independent"` // instances in one process share no state
 	Moving      []string          `json:"moving"`      // large attributes that snapshots must hold

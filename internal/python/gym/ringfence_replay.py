@@ -87,7 +87,7 @@ class Copy:
                 # The environment gets the very numbers that the model gets, and `contains` accepts them.
                 # A class may share one space among its instances, so an earlier copy may have widened it.
                 box.dtype = vars(box)["low"].dtype if recipe["narrow"] else np.dtype(np.float64)
-        self.build = spaces.action_builder(env.action_space)
+        self.build = spaces.action_builder(env.action_space, int if recipe["narrow"] else np.int64)
         self.inner = chance.generators(contents(env))
         self.observation: object = None
         self.reward: object = None

@@ -61,11 +61,11 @@ def is_continuous(space: object) -> bool:
     return isinstance(space, spaces.Box) and np.dtype(space.dtype).kind == "f"
 
 
-def action_builder(space: Space[object]) -> Callable[[Numbers], object]:
-    """Return the function that makes an element of the space from its components."""
+def action_builder(space: Space[object], whole: Callable[[float], object]) -> Callable[[Numbers], object]:
+    """Return the function that makes an element of the space from its components. `whole` makes a Discrete one."""
     if isinstance(space, spaces.Discrete):
-        return lambda a: np.int64(a[0])
+        return lambda a: whole(a[0])
     if isinstance(space, spaces.Tuple):
-        return lambda a: tuple(map(np.int64, a))
+        return lambda a: tuple(map(whole, a))
     dtype, shape = space.dtype, space.shape or ()
     return (lambda a: np.array(a, dtype)) if len(shape) == 1 else (lambda a: np.array(a, dtype).reshape(shape))

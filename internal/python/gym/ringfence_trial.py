@@ -182,14 +182,12 @@ def horizon(copy: Copy, rollouts: list[Rollout]) -> tuple[int, bool, str]:
 
 
 def first_copy(recipe: Header) -> tuple[Copy, list[Rollout]]:
-    """Make a copy and record rollouts on it, with float32 actions if it cannot take float64."""
+    """Make a copy and record rollouts on it, with float32 or int actions if it refuses float64 or np.int64."""
     copy = Copy(recipe)
     try:
         return copy, record(copy)
     except Exception:
         check_api(copy.layers, copy.build(draw_actions(copy, 0, 1)[0]))
-        if not is_continuous(copy.env.action_space):
-            raise
         recipe["narrow"] = True
         copy = Copy(recipe)
         return copy, record(copy)

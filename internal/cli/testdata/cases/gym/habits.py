@@ -94,6 +94,15 @@ class Ladder(gym.Env):
         return self.show(), 0.0, bool(done), False, {}
 
 
+class Picky(Ladder):
+    """Wants Python's own int, and answers with a list and arrays of one."""
+
+    def step(self, action):
+        assert isinstance(action, int)
+        seen, reward, done, *_ = super().step(action)
+        return list(seen), np.array([reward]), np.array([done]), None, None
+
+
 class Far(gym.Env):
     """Its reward is the small distance gained on a far goal."""
 
@@ -132,7 +141,7 @@ def rescaled():
     return wrappers.ClipAction(wrappers.RescaleAction(inner, np.float32(-1), np.float32(1)))
 
 
-for kind in (Puck, Half, Strict, NoInfo, NoSeed, LegacySeed, Restarts, Respawns, Ladder, Far, Bank):
+for kind in (Puck, Half, Strict, NoInfo, NoSeed, LegacySeed, Restarts, Respawns, Ladder, Picky, Far, Bank):
     gym.register(f"{kind.__name__}-v0", kind, max_episode_steps=20)
 gym.register("Rescaled-v0", rescaled, max_episode_steps=20)
 gym.register("Normalized-v0", lambda: wrappers.NormalizeObservation(Puck()), max_episode_steps=20)
