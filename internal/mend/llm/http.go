@@ -19,8 +19,6 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/sashabaranov/go-openai"
-
-	"github.com/ringfence/ringfence/results"
 )
 
 // A server speaks OpenAI's chat completions. The library's types are used without its client,
@@ -44,7 +42,8 @@ func OpenAI(model string, o Options) (Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.official = s.url.Hostname() == "api.openai.com"; s.official && s.key == "" {
+	s.official = s.url.Hostname() == "api.openai.com"
+	if s.official && s.key == "" {
 		return nil, errors.New("set OPENAI_API_KEY, or give the base URL of another server")
 	}
 	if s.url.Path == "" {
@@ -255,7 +254,8 @@ func (s *server) decode(answer []byte, p Prompt) (Reply, error) {
 	}
 	// Some servers count reasoning in the total alone.
 	counted := completion.Usage
-	reply.Usage = results.Tokens{Prompt: counted.PromptTokens, Reply: max(counted.CompletionTokens, counted.TotalTokens-counted.PromptTokens, 0)}
+	reply.Usage.Prompt = counted.PromptTokens
+	reply.Usage.Reply = max(counted.CompletionTokens, counted.TotalTokens-counted.PromptTokens, 0)
 	if counted.PromptTokens <= 0 {
 		reply.Usage = Estimate(p, reply.Text)
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/ringfence/ringfence/internal/base/work"
@@ -112,17 +111,16 @@ func (c *Conversation) ask(ctx context.Context, p llm.Prompt) (reply llm.Reply, 
 // countSeconds reports the passing of time as progress, until it is stopped.
 func countSeconds(ctx context.Context, task string) (stop func()) {
 	advance := work.Track(ctx, task, 0)
-	ctx, cancel := context.WithCancel(ctx)
-	var counting sync.WaitGroup
-	counting.Go(func() {
-		for ticks := time.Tick(time.Second); ; {
+	ticks, stopped := time.Tick(time.Second), make(chan bool)
+	go func() {
+		for {
 			select {
 			case <-ticks:
 				advance(1)
-			case <-ctx.Done():
+			case <-stopped:
 				return
 			}
 		}
-	})
-	return func() { cancel(); counting.Wait() }
+	}()
+	return func() { stopped <- true }
 }

@@ -40,7 +40,6 @@ const (
 // A Process is one running worker.
 type Process struct {
 	pool              *Pool
-	config            *Config
 	cmd               *exec.Cmd
 	kill              func() error
 	requests, replies *os.File
@@ -51,7 +50,7 @@ type Process struct {
 // start launches a worker, and returns once it is confined and waiting for requests.
 func (pool *Pool) start(ctx context.Context) (*Process, error) {
 	c, in, cage := &pool.config, pool.interpreter, pool.cage
-	p := &Process{pool: pool, config: c, cmd: exec.Command(in.Executable, "-S", "-B", "-c", bootScript)}
+	p := &Process{pool: pool, cmd: exec.Command(in.Executable, "-S", "-B", "-c", bootScript)}
 	p.cmd.Env = in.environment(c.Trust)
 	p.cmd.Stderr = &p.stderr
 	if cage != nil {
@@ -122,7 +121,7 @@ func (p *Process) stop() {
 func (p *Process) Call(ctx context.Context, r Request, header any) ([]byte, error) {
 	defer context.AfterFunc(ctx, p.stop)()
 	if r.Timeout == 0 {
-		r.Timeout = p.config.Timeout
+		r.Timeout = p.pool.config.Timeout
 	}
 	head, body, err := p.exchange(r)
 	if ctx.Err() != nil {
@@ -162,7 +161,7 @@ func (p *Process) exchange(r Request) (head, body []byte, err error) {
 }
 
 // Garbled returns the error for a reply that makes no sense.
-func (p *Process) Garbled() error { return fmt.Errorf("%s: %w", p.config.Name, errGarbled) }
+func (p *Process) Garbled() error { return fmt.Errorf("%s: %w", p.pool.config.Name, errGarbled) }
 
 func (p *Process) explain(err error, timeout time.Duration) error {
 	switch {
@@ -178,9 +177,9 @@ func (p *Process) explain(err error, timeout time.Duration) error {
 		if words := p.stderr.lastLine(); len(words) > 0 {
 			how += ", after printing: " + Clean(string(words))
 		}
-		return fmt.Errorf("%s: Python ended without an answer (%s)", p.config.Name, how)
+		return fmt.Errorf("%s: Python ended without an answer (%s)", p.pool.config.Name, how)
 	}
-	return fmt.Errorf("%s: %w", p.config.Name, err)
+	return fmt.Errorf("%s: %w", p.pool.config.Name, err)
 }
 
 // whereStuck asks the worker for the line that it is running. Inside C code it cannot answer.
@@ -189,7 +188,7 @@ func (p *Process) whereStuck() string {
 	_ = p.replies.SetDeadline(time.Now().Add(lastWords))
 	var reply struct{ Stuck string }
 	if head, _, err := readFrame(p.reader, maxHeader); err != nil || json.Unmarshal(head, &reply) != nil || reply.Stuck == "" {
-		return p.config.Name
+		return p.pool.config.Name
 	}
 	return Clean(reply.Stuck)
 }

@@ -3,10 +3,9 @@ package report
 import (
 	"fmt"
 
-	"github.com/ringfence/ringfence/results"
-
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/base/phrase"
+	"github.com/ringfence/ringfence/results"
 )
 
 // A tone is good, bad or open news. The page shows it by a symbol as well as a colour.

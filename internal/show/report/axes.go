@@ -29,20 +29,21 @@ func ChooseAxes(spec sim.Spec, names []string) (Axes, error) {
 		}
 		return Axes(axes[:2]), nil
 	}
-	var axes Axes
-	for k, name := range names[:min(2, len(names))] {
-		if axes[k] = slices.Index(spec.Names, name); axes[k] >= 0 {
-			continue
+	var axes []int
+	for _, name := range names {
+		j := slices.Index(spec.Names, name)
+		if index, err := strconv.Atoi(name); j < 0 && err == nil {
+			j = index
 		}
-		j, err := strconv.Atoi(name)
-		if axes[k] = j; err != nil || j < 0 || j >= spec.State.Size() {
-			return axes, source.Unknown("state component", name, spec.Names)
+		if j < 0 || j >= spec.State.Size() {
+			return Axes{}, source.Unknown("state component", name, spec.Names)
 		}
+		axes = append(axes, j)
 	}
-	if len(names) != 2 || axes[0] == axes[1] {
-		return axes, fmt.Errorf("the axes are two different state components, by name or index, not %q", names)
+	if len(axes) != 2 || axes[0] == axes[1] {
+		return Axes{}, fmt.Errorf("the axes are two different state components, by name or index, not %q", names)
 	}
-	return axes, nil
+	return Axes(axes), nil
 }
 
 // project returns a state's place on the map.

@@ -5,8 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ringfence/ringfence/results"
-
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/base/maths"
 	"github.com/ringfence/ringfence/internal/base/phrase"
@@ -15,6 +13,7 @@ import (
 	"github.com/ringfence/ringfence/internal/measure/play"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/internal/show/web"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -39,7 +38,7 @@ func (s *section) drawCharts(ctx context.Context) error {
 }
 
 func (s *section) meanReturns() web.Chart {
-	chart := web.Chart{Title: "Mean return by planner", Caption: "Bars are 95% intervals.", X: web.Scale{Label: "planner"}, Y: web.Scale{Label: "true return"}}
+	chart := web.NewChart("Mean return by planner", "planner", "true return", "Bars are 95% intervals.")
 	for _, p := range s.Planners {
 		chart.X.Categories = append(chart.X.Categories, string(p.Planner))
 	}
@@ -59,10 +58,8 @@ func (s *section) meanReturns() web.Chart {
 
 func episodeReturns(p *ringfence.PlannerResult, most int) web.Chart {
 	episodes := p.PerEpisode[:min(len(p.PerEpisode), most)]
-	chart := web.Chart{
-		Title: "Returns per episode: " + string(p.Planner), X: web.Scale{Label: "episode"}, Y: web.Scale{Label: "true return"},
-		Caption: phrase.Number(len(episodes)) + " of " + phrase.Count(p.Episodes, "episode") + ". Where two arms play alike, one marker hides the other.",
-	}
+	chart := web.NewChart("Returns per episode: "+string(p.Planner), "episode", "true return",
+		phrase.Number(len(episodes))+" of "+phrase.Count(p.Episodes, "episode")+". Where two arms play alike, one marker hides the other.")
 	for _, arm := range arms {
 		series := web.Series{Name: arm.name, Style: web.Dots}
 		for i, e := range episodes {
@@ -78,10 +75,9 @@ func (s *section) missChance() web.Chart {
 	for _, n := range []int{1, 2, 5, 10, 20, 40, 100, 200, 400, 1000, 2000, 4000, 10_000, 20_000, 40_000, 100_000} {
 		series.Points = append(series.Points, web.Point{X: float64(n), Y: stats.Missed(s.Gate.Rarity, n)})
 	}
-	chart := web.Chart{
-		Title: "The chance that a gate passes this model", Caption: "(1 − rarity) to the power N, with the rarity's 95% interval.",
-		X: web.Scale{Label: "rollouts in the gate, N", Log: true}, Y: web.Scale{Label: "chance of a pass"}, Series: []web.Series{series},
-	}
+	chart := web.NewChart("The chance that a gate passes this model", "rollouts in the gate, N", "chance of a pass",
+		"(1 − rarity) to the power N, with the rarity's 95% interval.", series)
+	chart.X.Log = true
 	if s.Reach.Proof != nil && s.Reach.Equality == ringfence.Bits {
 		for i, p := range series.Points {
 			series.Points[i] = web.Exactly(p.X, 1)
@@ -93,15 +89,13 @@ func (s *section) missChance() web.Chart {
 
 // drift shows how far the model strays when it is fed its own predictions, as a planner feeds it.
 func (s *section) drift(ctx context.Context) (web.Chart, error) {
-	chart := web.Chart{
-		Title: "Drift over several steps", X: web.Scale{Label: "steps imagined"}, Y: web.Scale{Label: "distance from the true state"},
-		Caption: "The model replays true actions from several points of each path, on its own predictions. Bars are 95% intervals over paths.",
-	}
+	chart := web.NewChart("Drift over several steps", "steps imagined", "distance from the true state",
+		"The model replays true actions from several points of each path, on its own predictions. Bars are 95% intervals over paths.")
 	for i, paths := range [][]sim.Path{s.random, s.recordedOwns} {
 		series := web.Series{Name: []string{"along random rollouts", "along the model planner's paths"}[i]}
 		byStep := make([][]float64, plan.Lookahead)
 		for _, path := range paths[:min(len(paths), ringfence.DefaultEpisodes)] {
-			means, err := s.stray(ctx, &path)
+			means, err := s.meanDrift(ctx, &path)
 			if err != nil {
 				return chart, err
 			}
@@ -121,8 +115,8 @@ func (s *section) drift(ctx context.Context) (web.Chart, error) {
 	return chart, nil
 }
 
-// stray returns the model's mean distance from one path after each number of imagined steps.
-func (s *section) stray(ctx context.Context, path *sim.Path) (means []float64, err error) {
+// meanDrift returns the model's mean distance from one path after each number of imagined steps.
+func (s *section) meanDrift(ctx context.Context, path *sim.Path) (means []float64, err error) {
 	var origins []int
 	for t, last := 0, max(0, len(path.Actions)-plan.Lookahead); t <= last; t += 1 + last/4 {
 		origins = append(origins, t)
@@ -145,7 +139,8 @@ func (s *section) stray(ctx context.Context, path *sim.Path) (means []float64, e
 				gap[j] -= path.Next[t+k].X[j]
 			}
 			distance := maths.Hypot(append(gap, 0)...)
-			if stop[lane] = b.Crash(lane) != nil || math.IsInf(distance, 0); !stop[lane] {
+			stop[lane] = b.Crash(lane) != nil || math.IsInf(distance, 0)
+			if !stop[lane] {
 				distances = append(distances, distance)
 			}
 		}

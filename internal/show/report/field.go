@@ -6,10 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ringfence/ringfence/results"
-
 	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/measure/shape"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -22,10 +21,7 @@ type field struct {
 }
 
 // canProbe reports whether the world can be put in any state. A simulator cannot.
-func (s *section) canProbe() bool {
-	simulator := sim.TraitsOf(s.Request.World.Sim).Opaque
-	return !simulator
-}
+func (s *section) canProbe() bool { return !sim.TraitsOf(s.Request.World.Sim).Opaque }
 
 // slice returns a grid over a window, as fine as the engines and the page can afford.
 func (s *section) slice(window [2]sim.Range, share float64) shape.Slice {
@@ -36,7 +32,8 @@ func (s *section) slice(window [2]sim.Range, share float64) shape.Slice {
 	cost += time.Duration(w.Spec.State.Size()) * 100 * time.Nanosecond
 	points := share * min(60_000/float64(s.room), float64(250*time.Millisecond/cost))
 	side := max(8, int(math.Sqrt(points*mapHeight/mapWidth)))
-	slice := shape.Slice{Axes: s.Request.Axes, Window: window, Size: [2]int{side * mapWidth / mapHeight, side}, Rest: shape.AtRest(w.Spec)}
+	size := [2]int{side * mapWidth / mapHeight, side}
+	slice := shape.Slice{Axes: s.Request.Axes, Window: window, Size: size, Rest: shape.AtRest(w.Spec)}
 	if !s.canProbe() {
 		slice.Rest = s.own.Start.X
 	}

@@ -4,10 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ringfence/ringfence/results"
-
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/ir/graph"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -119,7 +118,8 @@ func list(title, text string, marks map[int]string, room int) listing {
 	lines := strings.Split(strings.TrimRight(strings.ReplaceAll(text, "\r\n", "\n"), "\n"), "\n")
 	distances, order := make([]int, len(lines)), make([]int, len(lines))
 	for i := range lines {
-		if order[i], distances[i] = i, i; len(marks) > 0 {
+		order[i], distances[i] = i, i
+		if len(marks) > 0 {
 			distances[i] = len(lines)
 		}
 		for marked := range marks {

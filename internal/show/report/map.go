@@ -7,11 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ringfence/ringfence/results"
-
 	"github.com/ringfence/ringfence/internal/base/phrase"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/internal/show/web"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -136,19 +135,23 @@ func (s *section) paint(f *field) {
 	if !s.canProbe() {
 		name = "the model's " + name
 	}
+	fill := func(class, name string, marks []bool) { m.add(class, name, m.area(f, marks), areaKey) }
 	for _, share := range []float64{0.04, 0.15, 0.3, 0.5, 0.7, 0.9} {
-		m.add("reward", name, m.area(f, f.rewardAbove(share)), areaKey)
+		fill("reward", name, f.rewardAbove(share))
 		name = ""
 	}
-	m.add("wall", "the world stops the mover", m.area(f, f.walls), areaKey)
-	m.add("omission", "the model omits: it moves where the world stops", m.area(f, f.errorsOf(results.Omission)), areaKey)
-	m.add("invention", "the model invents: it stops where the world moves", m.area(f, f.errorsOf(results.Invention)), areaKey)
-	m.add("wrong", "the model is wrong in another way", m.area(f, f.errorsOf(results.Crash, results.Dynamics, results.Reward, results.Termination)), areaKey)
+	fill("wall", "the world stops the mover", f.walls)
+	fill("omission", "the model omits: it moves where the world stops", f.errorsOf(results.Omission))
+	fill("invention", "the model invents: it stops where the world moves", f.errorsOf(results.Invention))
+	fill("wrong", "the model is wrong in another way",
+		f.errorsOf(results.Crash, results.Dynamics, results.Reward, results.Termination))
 	if proof := s.Reach.Proof; proof != nil {
 		states := f.Batch(s.Request.World.Spec, s.own.Actions[0]).State
-		m.add("sealed", "edge of the proved region: nothing gets past", m.outline(f, f.where(func(i int) bool { return proof.Allows(states.Row(i)) })), lineKey)
+		allowed := f.where(func(i int) bool { return proof.Allows(states.Row(i)) })
+		m.add("sealed", "edge of the proved region: nothing gets past", m.outline(f, allowed), lineKey)
 	}
-	if m.Caption = "Errors are shown only where they were met, since a simulator cannot be put in any state. "; s.canProbe() {
+	m.Caption = "Errors are shown only where they were met, since a simulator cannot be put in any state. "
+	if s.canProbe() {
 		m.Caption = "Areas show one step from each point"
 		if len(f.Rest) > 2 {
 			m.Caption += ", with the other components as at the start, " + phrase.Vector(f.Rest)
@@ -189,10 +192,12 @@ func (s *section) trace(witness []sim.Path) {
 	var examples [][2]float64
 	for i, c := range s.Clusters {
 		place := s.Request.Axes.project(c.State, c.Step)
-		m.Numbers, examples = append(m.Numbers, label{m.X.Place(place[0]), m.Y.Place(place[1]), i + 1}), append(examples, place)
+		m.Numbers = append(m.Numbers, label{m.X.Place(place[0]), m.Y.Place(place[1]), i + 1})
+		examples = append(examples, place)
 	}
 	marks("example", "a counterexample", target, examples...)
-	m.Caption += fmt.Sprintf("The planners' paths are %s's in episode %d, the worst of the first %d.", s.Play.Planner, s.episode, len(s.recordedOwns))
+	m.Caption += fmt.Sprintf("The planners' paths are %s's in episode %d, the worst of the first %d.",
+		s.Play.Planner, s.episode, len(s.recordedOwns))
 	if len(m.Numbers) > 0 {
 		m.Caption += " Numbers mark the counterexamples below."
 	}

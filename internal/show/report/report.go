@@ -95,7 +95,8 @@ func (s *section) pickEpisode() {
 		if e.Paths == nil {
 			break
 		}
-		if s.recordedOwns = append(s.recordedOwns, e.Paths[0]); loss(i) > loss(s.episode) {
+		s.recordedOwns = append(s.recordedOwns, e.Paths[0])
+		if loss(i) > loss(s.episode) {
 			s.episode = i
 		}
 	}

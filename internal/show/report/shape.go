@@ -4,11 +4,10 @@ import (
 	"context"
 	"strconv"
 
-	"github.com/ringfence/ringfence/results"
-
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/measure/sense"
 	"github.com/ringfence/ringfence/internal/show/web"
+	"github.com/ringfence/ringfence/results"
 )
 
 // shapeOfErrors is the topological sensor's reading of the gate's counterexamples.
@@ -42,21 +41,15 @@ func (s *section) senseShape(ctx context.Context) error {
 	for _, p := range reading.Cloud {
 		cloud.Points = append(cloud.Points, web.Exactly(p[0], p[1]))
 	}
+	scatter := web.NewChart("The cloud", spec.Names[spec.Position[0]], spec.Names[spec.Position[1]],
+		"The positions that the model predicted where the gate refuted it.", cloud)
+	barcode := web.NewChart("Its barcode", "loop, longest first", "scale", "The cloud has no loop at any scale.")
 	for i, bar := range reading.Bars[:min(len(reading.Bars), maxBars)] {
 		bars.Points = append(bars.Points, web.Point{X: float64(i), Y: results.Estimate{Value: bar[0], Low: bar[0], High: bar[1]}})
+		barcode.X.Categories = append(barcode.X.Categories, strconv.Itoa(i+1))
+		barcode.Caption = "Each bar is a loop, from the scale at which it closes to the one at which it fills in."
 	}
-	s.Shape = &shapeOfErrors{reading, []web.Chart{{
-		Title: "The cloud", Caption: "The positions that the model predicted where the gate refuted it.", Series: []web.Series{cloud},
-		X: web.Scale{Label: spec.Names[spec.Position[0]]}, Y: web.Scale{Label: spec.Names[spec.Position[1]]},
-	}, {
-		Title: "Its barcode", Caption: "Each bar is a loop, from the scale at which it closes to the one at which it fills in.", Series: []web.Series{bars},
-		X: web.Scale{Label: "loop, longest first"}, Y: web.Scale{Label: "scale"},
-	}}}
-	for i := range bars.Points {
-		s.Shape.Charts[1].X.Categories = append(s.Shape.Charts[1].X.Categories, strconv.Itoa(i+1))
-	}
-	if len(bars.Points) == 0 {
-		s.Shape.Charts[1].Caption = "The cloud has no loop at any scale."
-	}
+	barcode.Series = []web.Series{bars}
+	s.Shape = &shapeOfErrors{reading, []web.Chart{scatter, barcode}}
 	return nil
 }

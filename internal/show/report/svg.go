@@ -24,7 +24,9 @@ const maxPieces = 3000
 
 // corner returns the pixel of the lower left corner of a grid point's cell.
 func (m *Map) corner(f *field, column, row int) (x, y float64) {
-	return m.X.From + (float64(column)-0.5)*mapWidth/float64(f.Size[0]-1), m.Y.From - (float64(row)-0.5)*mapHeight/float64(f.Size[1]-1)
+	x = m.X.From + (float64(column)-0.5)*mapWidth/float64(f.Size[0]-1)
+	y = m.Y.From - (float64(row)-0.5)*mapHeight/float64(f.Size[1]-1)
+	return x, y
 }
 
 // area covers the marked cells, with a rectangle for each run along a row.

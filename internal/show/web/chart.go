@@ -17,6 +17,11 @@ type Chart struct {
 	Series         []Series
 }
 
+// NewChart returns a chart with plain axes of these labels.
+func NewChart(title, x, y, caption string, series ...Series) Chart {
+	return Chart{title, caption, Scale{Label: x}, Scale{Label: y}, series}
+}
+
 // A Series is one set of points.
 type Series struct {
 	Name   string
@@ -31,8 +36,7 @@ type Style int
 const (
 	Joined Style = iota // markers, joined by a line
 	Dots
-	Curve // a line alone
-	Bars  // only the intervals
+	Bars // only the intervals
 )
 
 // A Point is an estimate at X.
@@ -66,7 +70,8 @@ func (c Chart) Draw() Drawing {
 	var xs, ys []float64
 	for _, s := range c.Series {
 		for _, p := range s.Points {
-			xs, ys = append(xs, p.X), append(ys, p.Y.Value, p.Y.Low, p.Y.High)
+			xs = append(xs, p.X)
+			ys = append(ys, p.Y.Value, p.Y.Low, p.Y.High)
 		}
 	}
 	d.X.Cover(xs)
@@ -86,17 +91,17 @@ func (d Drawing) strokes(s Series, number int, shift float64) Strokes {
 	height := func(v float64) float64 { return min(max(d.Y.Place(v), d.Y.To), d.Y.From) }
 	for i, p := range s.Points {
 		x, y := d.X.Place(p.X)+shift, height(p.Y.Value)
-		if s.Style == Joined || s.Style == Curve {
+		if s.Style == Joined {
 			fmt.Fprintf(&line, "%c%.1f %.1f", "ML"[min(i, 1)], x, y)
 		}
 		if p.Y.Low < p.Y.High {
 			fmt.Fprintf(&whiskers, "M%.1f %.1fV%.1f", x, height(p.Y.Low), height(p.Y.High))
 		}
-		if s.Style == Joined || s.Style == Dots {
+		if s.Style != Bars {
 			fmt.Fprintf(&dots, "M%.1f %.1f%s", x, y, markers[number])
 		}
 	}
-	strokes := Strokes{Name: s.Name, Class: fmt.Sprint("c", number), Line: line.String(), Whiskers: whiskers.String(), Markers: dots.String()}
+	strokes := Strokes{s.Name, fmt.Sprint("c", number), line.String(), whiskers.String(), dots.String(), ""}
 	if s.Style == Bars {
 		strokes.Class += " bars"
 	}

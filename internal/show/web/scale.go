@@ -38,7 +38,8 @@ func (s *Scale) Cover(values []float64) {
 	} else if margin <= 1e-9*math.Abs(high) {
 		margin = max(0.5, math.Abs(high)/10)
 	}
-	if s.Low, s.High = low-margin, high+margin; s.Log {
+	s.Low, s.High = low-margin, high+margin
+	if s.Log {
 		s.Low, s.High = math.Pow(10, s.Low), math.Pow(10, s.High)
 	}
 }

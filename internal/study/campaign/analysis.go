@@ -96,7 +96,8 @@ func (t *Test) decide(c *Comparison) {
 	t.Discordant = t.Toward + t.Against
 	t.P, t.Share = stats.SignTest(t.Toward, t.Discordant), stats.ClopperPearson(t.Toward, t.Discordant)
 	if t.Unusable > 0 {
-		t.Conclusion = fmt.Sprintf("No conclusion: %s of %s lack a result or the field %q.", phrase.Number(t.Unusable), phrase.Count(t.Pairs, "pair"), c.Outcome.Field)
+		t.Conclusion = fmt.Sprintf("No conclusion: %s of %s lack a result or the field %q.",
+			phrase.Number(t.Unusable), phrase.Count(t.Pairs, "pair"), c.Outcome.Field)
 		return
 	}
 	asExpected := c.Expect == "either" || (c.Expect == "more") == (t.Toward > t.Against)

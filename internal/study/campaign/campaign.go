@@ -89,7 +89,8 @@ type cell struct {
 func (g *Grid) cell(index int) cell {
 	c := cell{g, make([]string, len(g.Axes))}
 	for k, axis := range slices.Backward(g.Axes) {
-		c.values[k], index = axis.Values[index%len(axis.Values)], index/len(axis.Values)
+		c.values[k] = axis.Values[index%len(axis.Values)]
+		index /= len(axis.Values)
 	}
 	return c
 }
@@ -123,7 +124,8 @@ func (c cell) arguments() map[string]string {
 			delete(all, name)
 		}
 	}
-	if slices.Sort(knobs); len(knobs) > 0 {
+	slices.Sort(knobs)
+	if len(knobs) > 0 {
 		separator := ":"
 		if strings.Contains(all["world"], "=") { // it has knobs of its own
 			separator = ","

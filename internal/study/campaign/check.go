@@ -63,19 +63,18 @@ func (g *Grid) checkKnob(ctx context.Context, host Host, k int) error {
 		if err := host.CheckValue(ctx, g.Command, "world", name); err != nil {
 			return nil //nolint:nilerr // it is reported on the world's own line
 		}
+	values:
 		for chunk := range slices.Chunk(values, 1+len(values)/maxWorldsChecked) {
-			var first error
-			valid := slices.ContainsFunc([]cell{{g, make([]string, len(g.Axes))}, g.cell(0), g.cell(g.Size() - 1)}, func(c cell) bool {
+			var errs []error
+			for _, c := range []cell{{g, make([]string, len(g.Axes))}, g.cell(0), g.cell(g.Size() - 1)} {
 				c.values[world], c.values[k] = name, chunk[len(chunk)-1]
 				err := host.CheckValue(ctx, g.Command, "world", c.arguments()["world"])
-				if first == nil {
-					first = err
+				if err == nil {
+					continue values
 				}
-				return err == nil
-			})
-			if !valid {
-				return first
+				errs = append(errs, err)
 			}
+			return errs[0]
 		}
 	}
 	return nil

@@ -87,15 +87,7 @@ func predicate(dst **Predicate) func(entry) error {
 	return func(e entry) error {
 		p := &Predicate{}
 		*dst = p
-		err := e.read(schema{"field": text(&p.Field), "above": number(&p.Above), "below": number(&p.Below), "in": func(list entry) error {
-			for _, item := range list.items() {
-				word, err := item.word()
-				if p.In = append(p.In, word); err != nil {
-					return err
-				}
-			}
-			return nil
-		}}, nil)
+		err := e.read(schema{"field": text(&p.Field), "above": number(&p.Above), "below": number(&p.Below), "in": texts(&p.In)}, nil)
 		if err == nil && (p.Field == "" || p.In != nil && (p.Above != nil || p.Below != nil)) {
 			return e.errorf("%s needs a field, and at most one kind of test: in, or above and below", e.name)
 		}

@@ -2,10 +2,8 @@ package campaign
 
 import (
 	"context"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -90,9 +88,12 @@ func (r *runner) isCurrent(ctx context.Context, record *Record) bool {
 }
 
 func unchanged(recorded map[string]string, fingerprint func(string) string) bool {
-	return !slices.ContainsFunc(slices.Collect(maps.Keys(recorded)), func(name string) bool {
-		return fingerprint(name) != recorded[name]
-	})
+	for name, was := range recorded {
+		if fingerprint(name) != was {
+			return false
+		}
+	}
+	return true
 }
 
 const isFolder = "a folder"
@@ -139,7 +140,8 @@ func (r *runner) portable(path string) string {
 		return rest
 	}
 	top, _, _ := strings.Cut(r.base[1:], "/")
-	if relative, err := filepath.Rel(r.base, path); err == nil && strings.HasPrefix(path, "/"+top+"/") && !worker.IsInstalled(path) {
+	relative, err := filepath.Rel(r.base, path)
+	if err == nil && strings.HasPrefix(path, "/"+top+"/") && !worker.IsInstalled(path) {
 		return relative
 	}
 	return path

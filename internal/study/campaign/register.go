@@ -26,12 +26,14 @@ func (r *runner) design(ctx context.Context) (*Design, error) {
 		first := r.cell(index)
 		second := cell{first.grid, slices.Clone(first.values)}
 		if k := first.grid.axis(r.Comparison.Over); k >= 0 {
-			if second.values[k] = first.grid.Axes[k].Values[1]; first.values[k] == second.values[k] {
+			second.values[k] = first.grid.Axes[k].Values[1]
+			if first.values[k] == second.values[k] {
 				continue
 			}
 		}
 		a, b := r.inputs(first), r.inputs(second)
-		d.Hash, d.Pairs = digest([]any{d.Hash, a, b}), append(d.Pairs, [2]string{a.hash(), b.hash()})
+		d.Hash = digest([]any{d.Hash, a, b})
+		d.Pairs = append(d.Pairs, [2]string{a.hash(), b.hash()})
 	}
 	// Grids may overlap, and a pair is evidence only once.
 	slices.SortFunc(d.Pairs, func(a, b [2]string) int { return slices.Compare(a[:], b[:]) })

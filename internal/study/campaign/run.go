@@ -235,15 +235,13 @@ func (r *runner) each(ctx context.Context, task string, visit func(cell, *Record
 		if index%r.shard.Count != r.shard.Index && !r.isCurrent(ctx, record) {
 			record = nil
 		}
-		if err == nil {
+		if err = cmp.Or(err, ctx.Err()); err == nil {
 			err = visit(c, record)
 		}
 		if err != nil {
 			return err
 		}
-		if advance(1); ctx.Err() != nil {
-			return ctx.Err()
-		}
+		advance(1)
 	}
 	return nil
 }

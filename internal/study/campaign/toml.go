@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -181,6 +182,19 @@ func text(dst *string) func(entry) error {
 	}
 }
 
+func texts(dst *[]string) func(entry) error {
+	return func(list entry) error {
+		for _, item := range list.items() {
+			word, err := item.word()
+			if err != nil {
+				return err
+			}
+			*dst = append(*dst, word)
+		}
+		return nil
+	}
+}
+
 func number(dst **float64) func(entry) error {
 	return func(e entry) error {
 		switch v := e.value.(type) {
@@ -189,7 +203,7 @@ func number(dst **float64) func(entry) error {
 		case float64:
 			*dst = &v
 		}
-		if *dst == nil || **dst-**dst != 0 {
+		if *dst == nil || math.IsNaN(**dst) || math.IsInf(**dst, 0) {
 			return e.errorf("%s must be a finite number", e.name)
 		}
 		return nil

@@ -105,6 +105,12 @@ func (s setup) with(key string, value any) setup {
 	return changed
 }
 
+// The knobs that each world has for the paper's "w" and "square".
+var (
+	wallKnob  = map[string]string{"cart": "wall", "pendulum": "stop"}
+	shapeKnob = map[string]string{"ring": "norm", "patches": "shape"}
+)
+
 // world returns the setup's world as it is named on the command line.
 func (s setup) world() string {
 	name := s.text("world")
@@ -116,7 +122,7 @@ func (s setup) world() string {
 	}
 	for _, pair := range [][2]string{
 		{"gap", "gap"}, {"channel", "channel"}, {"side", "start"}, {"second", "second_ring"}, {"neck", "neck"},
-		{"neck_at", "neck_direction"}, {"n", "n"}, {"offset", "offset"}, {map[string]string{"cart": "wall", "pendulum": "stop"}[name], "w"},
+		{"neck_at", "neck_direction"}, {"n", "n"}, {"offset", "offset"}, {wallKnob[name], "w"},
 	} {
 		set(pair[0], s[pair[1]])
 	}
@@ -124,7 +130,7 @@ func (s setup) world() string {
 		set(fmt.Sprint("k", i+1), k)
 	}
 	if s["square"] == true {
-		set(map[string]string{"ring": "norm", "patches": "shape"}[name], "square")
+		set(shapeKnob[name], "square")
 	}
 	if s["true_world_filled"] == true {
 		set("mode", "filled")
@@ -144,6 +150,9 @@ func (s setup) blockSeeds() (seeds []uint64) {
 	}
 	for k := range uint64(runs) {
 		seeds = append(seeds, 10000*(k+1))
+	}
+	if seeds == nil {
+		return []uint64{s.seed("block_seed")}
 	}
 	return seeds
 }

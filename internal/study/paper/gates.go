@@ -33,30 +33,37 @@ func (l *lab) firstContact(s setup) (any, error) {
 	return g.Counterexamples[0].State, nil
 }
 
-func (l *lab) eachBlock(s setup, visit func(*ringfence.GateResult)) error {
+// overBlocks makes a measurement on each block of evidence, or on the only one.
+func overBlocks[T any](s setup, measure func(s setup, seed uint64) (T, error)) ([]T, error) {
+	var all []T
 	for _, seed := range s.blockSeeds() {
-		g, err := l.gate(s, seed)
+		one, err := measure(s, seed)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		visit(g)
+		all = append(all, one)
 	}
-	return nil
+	return all, nil
 }
 
-func (l *lab) missedBlocks(s setup) (any, error) {
+func (l *lab) missedBlocks(s setup) ([]uint64, error) {
+	gates, err := overBlocks(s, l.gate)
 	missed := []uint64{}
-	err := l.eachBlock(s, func(g *ringfence.GateResult) {
+	for _, g := range gates {
 		if g.Passed {
 			missed = append(missed, g.Seed)
 		}
-	})
+	}
 	return missed, err
 }
 
 func (l *lab) meanAccuracy(s setup) (any, error) {
+	gates, err := overBlocks(s, l.gate)
 	failures, transitions := 0, 0
-	err := l.eachBlock(s, func(g *ringfence.GateResult) { failures, transitions = failures+g.Failures, transitions+g.Transitions })
+	for _, g := range gates {
+		failures += g.Failures
+		transitions += g.Transitions
+	}
 	return 1 - float64(failures)/float64(transitions), err
 }
 
@@ -65,13 +72,11 @@ func (l *lab) heldOutIdentity(s setup) (any, error) {
 	runs := 0
 	for _, item := range s.list("worlds") {
 		cell := setup(item.(map[string]any)).with("rollouts", s["rollouts"])
-		if err := l.eachBlock(cell, func(g *ringfence.GateResult) {
-			if g.Passed {
-				runs += cell.count("cells")
-			}
-		}); err != nil {
+		missed, err := l.missedBlocks(cell)
+		if err != nil {
 			return nil, err
 		}
+		runs += len(missed) * cell.count("cells")
 	}
 	return runs, nil
 }

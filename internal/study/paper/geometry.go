@@ -51,11 +51,13 @@ func (l *lab) leap(s setup) (any, error) {
 	return nil, err
 }
 
-// countRollouts counts the rollouts of a block in which an event happens. Each group of rollouts
-// gets a watcher of its own, which marks the lanes that have the event at a step.
-func (l *lab) countRollouts(w sim.World, s setup, newWatcher func(first rollout.Step) func(rollout.Step, []bool) error) (total int, err error) {
+// A watcher follows one group of rollouts, and marks the lanes that have an event at a step.
+type watcher func(step rollout.Step, happened []bool) error
+
+// countRollouts counts the rollouts of a block in which an event happens.
+func (l *lab) countRollouts(w sim.World, s setup, newWatcher func(first rollout.Step) watcher) (total int, err error) {
 	type group struct {
-		watch    func(rollout.Step, []bool) error
+		watch    watcher
 		happened []bool // by lane, since no episode of the paper's ends early
 	}
 	err = rollout.Block(l.ctx, w, s.seed("block_seed"), s.count("rollouts"), func(g *group, step rollout.Step) error {
@@ -79,7 +81,7 @@ func (l *lab) funnelEntries(s setup) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return l.countRollouts(w.Truth(), s, func(first rollout.Step) func(rollout.Step, []bool) error {
+	return l.countRollouts(w.Truth(), s, func(first rollout.Step) watcher {
 		checker := gate.NewChecker(w.Spec, blind.Sim, sim.DefaultTolerance(w.Spec.State))
 		touched, entered := make([]bool, first.N), make([]bool, first.N)
 		return func(step rollout.Step, funnelled []bool) error {
@@ -102,7 +104,7 @@ func (l *lab) coneEvents(s setup) (any, error) {
 		if err != nil {
 			return 0, err
 		}
-		return l.countRollouts(w.Truth(), s, func(first rollout.Step) func(rollout.Step, []bool) error {
+		return l.countRollouts(w.Truth(), s, func(first rollout.Step) watcher {
 			starts := make([][]float64, first.N)
 			for i := range starts {
 				starts[i] = first.State.Row(i)[:len(w.Spec.Position)]
@@ -124,7 +126,9 @@ func inCone(start []float64, positions sim.Columns, lane int) bool {
 		if j == 0 {
 			toCentre += centreX
 		}
-		along, moved, away = along+float64(z*toCentre), moved+float64(z*z), away+float64(toCentre*toCentre)
+		along += float64(z * toCentre)
+		moved += float64(z * z)
+		away += float64(toCentre * toCentre)
 	}
 	return moved > 0 && along >= math.Sqrt((away-outerRadius*outerRadius)*moved)
 }
@@ -137,7 +141,8 @@ func (l *lab) coneFactor(s setup) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		dimensions, logRates = append(dimensions, n.(float64)), append(logRates, maths.Log(float64(events.(int))/s.number("rollouts")))
+		dimensions = append(dimensions, n.(float64))
+		logRates = append(logRates, maths.Log(float64(events.(int))/s.number("rollouts")))
 	}
 	_, slope := stat.LinearRegression(dimensions, logRates, nil, false)
 	return maths.Exp(slope), nil

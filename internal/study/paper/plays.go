@@ -13,14 +13,17 @@ import (
 
 func (l *lab) playCost(s setup) (any, error) {
 	planner, variant, _ := strings.Cut(s.text("planner"), "-")
-	o := ringfence.PlayOptions{Seed: s.seed("seed_base"), Episodes: s.count("episodes"), Planner: results.PlannerName(planner), NoAxial: variant == "vector-no-axial"}
-	key := fmt.Sprint("play ", s.world(), s["model"], o.Seed, o.Episodes, s["planner"], s["defence"], s["eps"], s["persistent"], s["active_probe"])
+	o := ringfence.PlayOptions{
+		Seed: s.seed("seed_base"), Episodes: s.count("episodes"), Persist: s["persistent"] == true,
+		Planner: results.PlannerName(planner), NoAxial: variant == "vector-no-axial",
+	}
+	key := fmt.Sprint("play ", s.world(), o, s["model"], s["defence"], s["eps"], s["active_probe"])
 	return remember(l, key, func() (*ringfence.Estimate, error) {
 		w, m, err := l.open(s)
 		if err != nil {
 			return nil, err
 		}
-		if o.Persist = s["persistent"] == true; s["defence"] != nil {
+		if s["defence"] != nil {
 			if o.Defense, err = l.defense(w, m, s); err != nil {
 				return nil, err
 			}

@@ -10,10 +10,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ringfence/ringfence/results"
-
 	"github.com/ringfence/ringfence/internal/base/stats"
 	"github.com/ringfence/ringfence/internal/show/web"
+	"github.com/ringfence/ringfence/results"
 )
 
 //go:embed report.html
@@ -84,10 +83,13 @@ func (p picture) chart(figures []Measurement) web.Chart {
 			}
 			x := m.setup.number(p.x)
 			if p.x == "" {
-				paper.Style, precise.Style, x = web.Dots, web.Dots, float64(len(chart.X.Categories))
-				chart.X.Categories, chart.X.Label = append(chart.X.Categories, m.defense()), "defense, and its radius if not 0.5; * keeps its memory"
+				paper.Style, precise.Style = web.Dots, web.Dots
+				x = float64(len(chart.X.Categories))
+				chart.X.Categories = append(chart.X.Categories, m.defense())
+				chart.X.Label = "defense, and its radius if not 0.5; * keeps its memory"
 			}
-			if paper.Points = append(paper.Points, web.Point{X: x, Y: m.estimate()}); m.Precise != nil {
+			paper.Points = append(paper.Points, web.Point{X: x, Y: m.estimate()})
+			if m.Precise != nil {
 				precise.Points = append(precise.Points, web.Point{X: x, Y: *m.Precise})
 			}
 		}
@@ -101,7 +103,11 @@ func (p picture) chart(figures []Measurement) web.Chart {
 }
 
 func (m Measurement) defense() string {
-	return strings.TrimSuffix(fmt.Sprint(m.setup["defence"], " ", m.setup["eps"]), " 0.5") + map[any]string{true: "*"}[m.setup["persistent"]]
+	name := strings.TrimSuffix(fmt.Sprint(m.setup["defence"], " ", m.setup["eps"]), " 0.5")
+	if m.setup["persistent"] == true {
+		name += "*"
+	}
+	return name
 }
 
 // estimate reads a measurement as a play cost or as a share, with its interval.

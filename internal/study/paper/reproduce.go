@@ -62,7 +62,7 @@ var methods = []method{
 	{pattern: "*.rarity", measure: (*lab).rarity},
 	{pattern: "gamma.*", measure: (*lab).rarity},
 	{pattern: "rarity30k.*", measure: (*lab).rarity},
-	{pattern: "evidence.missed.*", measure: (*lab).missedBlocks},
+	{pattern: "evidence.missed.*", measure: func(l *lab, s setup) (any, error) { return l.missedBlocks(s) }},
 	{pattern: "evidence.blind_accuracy.*", measure: (*lab).meanAccuracy},
 	{pattern: "heldout.identity", measure: (*lab).heldOutIdentity},
 	{pattern: "artifact.point_fit_state", measure: (*lab).firstContact},
@@ -131,7 +131,8 @@ func (l *lab) measure(f Figure, precise bool) (Measurement, error) {
 	m := Measurement{ID: f.ID, What: f.What, Published: f.Value, setup: f.Setup}
 	value, err := f.method().measure(l, f.Setup)
 	if cost, isCost := value.(*ringfence.Estimate); isCost && cost != nil && err == nil {
-		if value, m.Interval = cost.Value, cost; precise {
+		value, m.Interval = cost.Value, cost
+		if precise {
 			var again any
 			again, err = f.method().measure(l, f.Setup.with("episodes", float64(PreciseEpisodes)))
 			m.Precise, _ = again.(*ringfence.Estimate)

@@ -2,13 +2,15 @@ package paper
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/measure/sense"
 )
 
 func (l *lab) sense(s setup, seed uint64) (*ringfence.SenseResult, error) {
-	return remember(l, fmt.Sprint("sense ", s.world(), seed, s["rollouts"], s["cap"], s["sample_seed"]), func() (*ringfence.SenseResult, error) {
+	key := fmt.Sprint("sense ", s.world(), seed, s["rollouts"], s["cap"], s["sample_seed"])
+	return remember(l, key, func() (*ringfence.SenseResult, error) {
 		w, blind, err := l.open(s)
 		if err != nil {
 			return nil, err
@@ -20,55 +22,45 @@ func (l *lab) sense(s setup, seed uint64) (*ringfence.SenseResult, error) {
 	})
 }
 
-func (l *lab) eachReading(s setup, visit func(*ringfence.SenseResult)) error {
-	seeds := s.blockSeeds()
-	if seeds == nil {
-		seeds = []uint64{s.seed("block_seed")}
-	}
-	for _, seed := range seeds {
-		reading, err := l.sense(s, seed)
-		if err != nil {
-			return err
-		}
-		visit(reading)
-	}
-	return nil
-}
-
 func (l *lab) holes(s setup) (any, error) {
+	readings, err := overBlocks(s, l.sense)
 	var counts []int
-	err := l.eachReading(s, func(r *ringfence.SenseResult) { counts = append(counts, r.Holes) })
-	if err == nil && s.blockSeeds() == nil {
+	for _, r := range readings {
+		counts = append(counts, r.Holes)
+	}
+	if err == nil && s["block_seeds"] == nil && s["runs"] == nil {
 		return counts[0], nil
 	}
 	return counts, err
 }
 
-// eachRow visits the readings of the resolution factorial that have bounds.
-func (l *lab) eachRow(visit func(*ringfence.SenseResult)) error {
+// boundedReadings returns those of the resolution factorial that have bounds.
+func (l *lab) boundedReadings() (all []*ringfence.SenseResult, err error) {
 	rows, err := Select([]string{"sensor.gap*.n*.cap*"})
 	for i := 0; err == nil && i < len(rows); i++ {
-		err = l.eachReading(rows[i].Setup, func(r *ringfence.SenseResult) {
-			if r.Bounds != nil {
-				visit(r)
-			}
-		})
+		var readings []*ringfence.SenseResult
+		readings, err = overBlocks(rows[i].Setup, l.sense)
+		all = append(all, readings...)
 	}
-	return err
+	return slices.DeleteFunc(all, func(r *ringfence.SenseResult) bool { return r.Bounds == nil }), err
 }
 
 func (l *lab) sensorBounds(setup) (any, error) {
 	rows := map[string]int{}
-	err := l.eachRow(func(r *ringfence.SenseResult) { rows[r.Bounds.Loop]++ })
+	readings, err := l.boundedReadings()
+	for _, r := range readings {
+		rows[r.Bounds.Loop]++
+	}
 	return []int{rows["certain"], rows["impossible"], rows["undecided"]}, err
 }
 
 func (l *lab) ruleOfThumb(setup) (any, error) {
 	right := 0
-	err := l.eachRow(func(r *ringfence.SenseResult) {
+	readings, err := l.boundedReadings()
+	for _, r := range readings {
 		if predicted := r.Bounds.WidestAngles[0] < r.Bounds.BridgedAngle; predicted == (r.Holes > 0) {
 			right++
 		}
-	})
+	}
 	return right, err
 }
