@@ -50,7 +50,7 @@ type Model struct {
 	Name   string
 	Source Source // empty for dynamics written in Go, and for a simulator
 	Engine Engine
-	// Note names the line that kept it off the fast path, or says how a simulator is restored.
+	// Note names the line that kept it off the fast path or that keeps state, or says how a simulator is restored.
 	Note string
 	Sim  sim.Model
 
@@ -72,7 +72,8 @@ func (m *Model) Close() error {
 }
 
 func loadedModel(name string, s load.Script, l load.Loaded) *Model {
-	return &Model{Name: name, Source: s.File, Engine: Engine(l.Engine), Note: l.Note, Sim: l.Model, dir: s.Dir, owned: true}
+	engine := Engine(sim.TraitsOf(l.Model).Engine)
+	return &Model{Name: name, Source: s.File, Engine: engine, Note: l.Note, Sim: l.Model, dir: s.Dir, owned: true}
 }
 
 func openScript(ctx context.Context, name string, s load.Script, sig sim.Signature, o load.Options) (*Model, error) {

@@ -76,7 +76,6 @@ func (w *World) OpenModel(ctx context.Context, name string) (*Model, error) {
 		return openScript(ctx, name, script, w.Spec.Signature, w.options)
 	}
 	script, options := load.Script{File: w.Source, Dir: w.dir}, w.options
-	options.Python.Trust = true // it is the world's own code
 	switch {
 	case name == "truth" && (options.Engine != load.CPython || w.Source.Text == ""):
 		return &Model{Name: name, Source: w.Source, Engine: w.Engine, Note: w.Note, Sim: w.Sim, dir: w.dir}, nil
@@ -88,7 +87,11 @@ func (w *World) OpenModel(ctx context.Context, name string) (*Model, error) {
 			return nil, fmt.Errorf("the model %q needs a world with a constant MODE: %w", name, err)
 		}
 	}
-	return openScript(ctx, name, script, w.Spec.Signature, options)
+	loaded, err := load.Variant(ctx, script, w.Truth(), options)
+	if err != nil {
+		return nil, err
+	}
+	return loadedModel(name, script, loaded), nil
 }
 
 // ParseModel loads Python text as a model of this world. It has no folder to read or import from.

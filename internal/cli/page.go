@@ -47,8 +47,10 @@ func printable(text string) string {
 func (p *page) engine(s ringfence.Subject) {
 	if s.EngineNote == "" || s.EngineNote == s.WorldNote { // the model may be the world itself
 		p.line("engine\t%s", s.Engine)
-	} else {
+	} else if s.Engine == ringfence.CPython {
 		p.line("engine\t%s, because of %s", s.Engine, s.EngineNote)
+	} else {
+		p.line("engine\t%s; %s", s.Engine, s.EngineNote)
 	}
 	if s.WorldNote != "" {
 		p.line("world\t%s", s.WorldNote)

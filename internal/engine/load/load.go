@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/internal/engine/stepper"
@@ -38,37 +39,39 @@ func (o Options) Check() error {
 
 // Loaded is a model that is ready to run. It is an [io.Closer] if it holds processes.
 type Loaded struct {
-	Model  sim.Model
-	Engine string
-	Note   string // why it is off the fast path, or how a simulator is restored
+	Model sim.Model
+	Note  string // why it is off the fast path, what state it keeps, or how a simulator is restored
 }
 
 // Model loads a model for states and actions of these shapes.
 func Model(ctx context.Context, s Script, sig sim.Signature, o Options) (Loaded, error) {
-	if o.Engine == CPython {
-		return interpret(ctx, s, sig, o, nil)
+	return loader{s, sim.Spec{Signature: sig}, o, cpython.AsModel}.load(ctx)
+}
+
+// Variant loads a world's own text, perhaps with a knob changed, as a model of it. If the world
+// keeps hidden state, the variant shares that, and so it must be compiled just when the world is.
+func Variant(ctx context.Context, s Script, w sim.World, o Options) (Loaded, error) {
+	o.Python.Trust = true
+	l := loader{s, w.Spec, o, cpython.AsVariant}
+	if !sim.TraitsOf(w.Model).Opaque {
+		return l.load(ctx)
 	}
-	p, err := compile.Program(s.File, sig)
-	switch {
-	case err == nil:
-		return run(p, s, sig, o)
-	case !isUnsupported(err):
-		return Loaded{}, err
-	case o.Engine != "":
-		return Loaded{}, fmt.Errorf("%w; without --engine %s it would run in CPython", err, o.Engine)
+	if len(w.Hidden) == 0 {
+		return l.interpret(ctx, nil)
 	}
-	return interpret(ctx, s, sig, o, err)
+	p, err := compile.Variant(s.File, w.Spec)
+	if err != nil {
+		return Loaded{}, fmt.Errorf("%w (it must compile, to share the world's %s)", err, w.Hidden[0].Name)
+	}
+	return l.run(p)
 }
 
 // World loads a world file. A world is trusted, and it is compiled whenever it can be.
 func World(ctx context.Context, s Script, o Options) (Loaded, sim.Spec, error) {
 	o.Python.Trust, o.Python.Dir = true, s.Dir
-	if o.Engine == CPython {
-		o.Engine = ""
-	}
 	spec, p, why := compile.World(s.File)
 	if why == nil {
-		loaded, err := run(p, s, spec.Signature, o)
+		loaded, err := loader{s, spec, o, cpython.AsWorld}.run(p)
 		return loaded, spec, err
 	}
 	if !isUnsupported(why) {
@@ -81,7 +84,7 @@ func World(ctx context.Context, s Script, o Options) (Loaded, sim.Spec, error) {
 	if err != nil {
 		return Loaded{}, spec, err
 	}
-	loaded, err := interpret(ctx, s, spec.Signature, o, why)
+	loaded, err := loader{s, spec, o, cpython.AsWorld}.interpret(ctx, why)
 	loaded.Note = "it runs in CPython, because of " + loaded.Note
 	return loaded, spec, err
 }
@@ -100,7 +103,7 @@ func Gym(ctx context.Context, n Name, o Options) (Loaded, sim.Spec, error) {
 	if err := w.Complete(); err != nil {
 		return Loaded{}, w.Spec, errors.Join(fmt.Errorf("gym:%s: %w", n.ID, err), env.Close())
 	}
-	return Loaded{env, CPython, env.Restoring()}, w.Spec, nil
+	return Loaded{env, env.Restoring()}, w.Spec, nil
 }
 
 func isUnsupported(err error) bool {
@@ -108,30 +111,62 @@ func isUnsupported(err error) bool {
 	return ok
 }
 
-func run(p *graph.Program, s Script, sig sim.Signature, o Options) (Loaded, error) {
-	m, err := stepper.New(p, stepper.Engine(o.Engine))
+// A loader puts one script on an engine.
+type loader struct {
+	Script
+	spec    sim.Spec
+	options Options
+	role    cpython.Role
+}
+
+func (l loader) load(ctx context.Context) (Loaded, error) {
+	if l.options.Engine == CPython {
+		return l.interpret(ctx, nil)
+	}
+	p, err := compile.Program(l.File, l.spec.Signature)
+	switch {
+	case err == nil:
+		return l.run(p)
+	case !isUnsupported(err):
+		return Loaded{}, err
+	case l.options.Engine != "":
+		return Loaded{}, fmt.Errorf("%w; without --engine %s it would run in CPython", err, l.options.Engine)
+	}
+	return l.interpret(ctx, err)
+}
+
+func (l loader) run(p *graph.Program) (Loaded, error) {
+	engine := stepper.Engine(l.options.Engine)
+	if engine == CPython {
+		engine = ""
+	}
+	m, err := stepper.New(p, engine)
 	if err != nil {
 		return Loaded{}, err
 	}
-	if !slices.ContainsFunc(p.Raises, func(r graph.Raise) bool { return r.Escape }) {
-		return Loaded{Model: m, Engine: m.Traits().Engine}, nil
+	// CPython cannot take over hidden variables, so beside those an escape stays a fault.
+	if len(p.Hidden) > 0 || !slices.ContainsFunc(p.Raises, func(r graph.Raise) bool { return r.Escape }) {
+		return Loaded{m, p.Forgets}, nil
 	}
-	open := func(ctx context.Context, why error) (Loaded, error) { return interpret(ctx, s, sig, o, why) }
-	return Loaded{Model: &escaping{Model: m, open: open}, Engine: m.Traits().Engine}, nil
+	finder, err := stepper.New(escapeFinder(p), engine)
+	return Loaded{&escaping{Model: m, finder: finder, open: l.interpret}, p.Forgets}, err
 }
 
-func interpret(ctx context.Context, s Script, sig sim.Signature, o Options, why error) (Loaded, error) {
-	o.Python.Dir = s.Dir
-	m, err := cpython.Open(ctx, s.File, sig, o.Python)
-	var note string
-	if why != nil {
-		note = why.Error()
+func (l loader) interpret(ctx context.Context, why error) (Loaded, error) {
+	l.options.Python.Dir = l.Dir
+	m, err := cpython.OpenAs(ctx, l.role, l.File, l.spec.Signature, l.options.Python)
+	if err != nil && why != nil {
+		err = fmt.Errorf("%w (it needs CPython because of %v)", err, why) //nolint:errorlint // it is not the cause
 	}
-	switch {
-	case err != nil && note != "":
-		return Loaded{}, fmt.Errorf("%w (it needs CPython because of %s)", err, note)
-	case err != nil:
+	if err != nil {
 		return Loaded{}, err
 	}
-	return Loaded{m, CPython, note}, nil
+	var notes []string
+	if why != nil {
+		notes = append(notes, why.Error())
+	}
+	if m.Kept() != "" && l.role == cpython.AsModel {
+		notes = append(notes, m.Kept()+", which is not carried from one transition to the next")
+	}
+	return Loaded{m, strings.Join(notes, "; ")}, nil
 }

@@ -21,6 +21,9 @@ type Program struct {
 	Branches []Branch
 	// NextIsInt marks the components of Next that are a Python int on every path.
 	NextIsInt []bool
+	// Forgets, if it is not empty, names state that the source keeps and that the program starts afresh
+	// in each transition. The program is then not the whole model, and proves nothing about it.
+	Forgets string
 }
 
 // A Raise is a way for a transition to fail. As an error, it is the fault of that transition.

@@ -99,6 +99,8 @@ func (p Problem) check() error {
 		return errors.New("a proof needs a world that declares START")
 	case p.Steps < 1 || p.Steps > maxSteps:
 		return fmt.Errorf("a proof covers from 1 to %d steps, not %d", maxSteps, p.Steps)
+	case p.Model.Forgets != "":
+		return errors.New("a proof needs a model that keeps no state of its own: " + p.Model.Forgets)
 	case len(p.Model.Hidden) > 0:
 		return errors.New("a proof needs a model that keeps no state of its own")
 	case len(p.World.Hidden) != len(p.Spec.Hidden):

@@ -80,6 +80,10 @@ func (e *Expander) expand(n *graph.Node) Poly {
 		}
 	case graph.Float32:
 		return e.Of(n.Args[0]).Scale(interval.Of(1-0x1p-24, 1+0x1p-24)).Plus(Constant(interval.Around(0x1p-149)))
+	case graph.Min:
+		if scale, factor := clamped(n); scale != nil {
+			return e.Of(scale).Rounded(factor)
+		}
 	case graph.Neg:
 		return e.Of(n.Args[0]).Scale(interval.Point(-1))
 	case graph.Add:
@@ -104,6 +108,23 @@ func (e *Expander) expand(n *graph.Node) Poly {
 		}
 	}
 	return nil
+}
+
+// clamped takes apart min(s·high, max(s·low, x)), which is how a compensated sum compiles. Whatever
+// x is, that is s times a factor, or underflows. The scale s is nil for any other node.
+func clamped(n *graph.Node) (scale *graph.Node, factor interval.Interval) {
+	if n.Op != graph.Min || n.Args[1].Op != graph.Max {
+		return nil, factor
+	}
+	high, low := n.Args[0], n.Args[1].Args[0]
+	if high.Op != graph.Mul || low.Op != graph.Mul || high.Args[0] != low.Args[0] || !high.Args[1].IsConst() || !low.Args[1].IsConst() {
+		return nil, factor
+	}
+	factor = interval.Point(low.Args[1].Value).Join(interval.Point(high.Args[1].Value))
+	if !factor.IsFinite() || factor.Hi-factor.Lo > 1e-9 { // a wide clamp is better split into cases
+		return nil, factor
+	}
+	return high.Args[0], factor.Mul(oneRounding)
 }
 
 func product(rounding interval.Interval, factors ...Poly) Poly {
@@ -166,6 +187,9 @@ const maxComponents = 32
 func (e *Expander) findSquares(n *graph.Node) []Poly {
 	if len(n.Args) != 2 {
 		return nil
+	}
+	if scale, factor := clamped(n); scale != nil && factor.Lo > 0 {
+		return rounded(e.Squares(scale), factor.Sqrt().Mul(oneRounding))
 	}
 	a, b := n.Args[0], n.Args[1]
 	weight := interval.Point(b.Value)

@@ -30,7 +30,7 @@ type dtype number.Kind
 type layout int
 
 const (
-	byRows layout = iota
+	rowMajor layout = iota
 	unknownLayout
 	maybeCopied // it has been reshaped, so it must not be written
 )
@@ -79,7 +79,7 @@ func (m *machine) result(t tensor) value {
 
 func (m *machine) elements(a *array) tuple {
 	m.allot(len(a.at))
-	return gathered(a.cell.Value.(tuple), a.at)
+	return gathered(a.cell.Get().(tuple), a.at)
 }
 
 func (m *machine) tensor(v value) tensor {

@@ -22,7 +22,7 @@ func (m *machine) rows(a *array) cursor {
 func (m *machine) indexArray(a *array, key value) value {
 	switch part, isView := m.part(a, key); {
 	case len(part.shape) == 0:
-		return part.cell.Value.(tuple)[part.at[0]]
+		return part.cell.Get().(tuple)[part.at[0]]
 	case isView:
 		return part
 	default:
@@ -126,7 +126,7 @@ func (m *machine) fill(a *array, v value) {
 	} else if len(a.at) == 0 {
 		return
 	}
-	buffer := m.concat(a.cell.Value.(tuple))
+	buffer := m.concat(a.cell.Get().(tuple))
 	for i, j := range spread(t.shape, a.shape) {
 		buffer[a.at[i]] = t.items[j]
 	}

@@ -18,7 +18,7 @@ func defineBuiltins() {
 	define("round", "number ndigits?", (*machine).round)
 	define("min", "* key= default=", func(m *machine, a []value) value { return m.extreme("<", a[0].(tuple), a[1], a[2]) })
 	define("max", "* key= default=", func(m *machine, a []value) value { return m.extreme(">", a[0].(tuple), a[1], a[2]) })
-	define("sum", "_ start?", func(m *machine, a []value) value { return m.total("+", a[0], orElse(a[1], m.int(0))) })
+	define("sum", "_ start?", func(m *machine, a []value) value { return m.builtinSum(a[0], orElse(a[1], m.int(0))) })
 	define("any", "_", func(m *machine, a []value) value { return boolean(m.exists(a[0], m.truth)) })
 	define("all", "_", func(m *machine, a []value) value {
 		return boolean(m.Not(m.exists(a[0], func(item value) *graph.Node { return m.Not(m.truth(item)) })))
@@ -57,16 +57,6 @@ func (m *machine) string(v value) string {
 		m.Refuse("a %s in place of a constant string", typeName(m.pick(v)))
 	}
 	return s
-}
-
-// total adds or multiplies in order. CPython compensates a sum of floats since 3.12, and this does not.
-func (m *machine) total(op string, items, start value) value {
-	if is[string](start) {
-		m.Refuse("a sum of strings")
-	}
-	return m.fold(m.over(items), start, func(total, item value) value {
-		return m.binary(op, total, item)
-	})
 }
 
 func (m *machine) round(a []value) value {

@@ -70,7 +70,7 @@ func (f *frame) evalCall(e *syntax.Call) value {
 
 func (m *machine) keywordsOf(v value) (keywords []keyword) {
 	d, ok := v.(*dict)
-	if !ok || d.kind != "dict" || !is[tuple](d.cell.Value) {
+	if !ok || d.kind != "dict" || !is[tuple](d.cell.Get()) {
 		m.Refuse("** of a %s", typeName(v))
 	}
 	for _, entry := range m.entries(d) {
@@ -141,15 +141,17 @@ func (m *machine) enter(fn *function, args []value, keywords []keyword) *scope {
 	s := m.newScope(fn.Scope, fn.closure)
 	s.function = fn
 	for i, param := range fn.Params {
-		if s.cell(param.Name).Value = orElse(values[i], fn.defaults[i]); s.get(param.Name) == nil {
+		v := orElse(values[i], fn.defaults[i])
+		if v == nil {
 			m.fail("TypeError", "%s() missing a required argument: '%s'", fn.Name, param.Name)
 		}
+		s.cell(param.Name).Init(v)
 	}
 	if fn.Rest != "" {
-		s.cell(fn.Rest).Value = rest
+		s.cell(fn.Rest).Init(rest)
 	}
 	if fn.Keywords != "" {
-		s.cell(fn.Keywords).Value = m.newDict(extra)
+		s.cell(fn.Keywords).Init(m.newDict(extra))
 	}
 	return s
 }

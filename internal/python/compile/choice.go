@@ -228,7 +228,7 @@ func (m *machine) snapshot(v value) value {
 	switch first := c.options[0].value.(type) {
 	case *list:
 		if every(c, is[*list]) {
-			return m.newList(m.blend(c, func(v value) value { return v.(*list).cell.Value }))
+			return m.newList(m.blend(c, func(v value) value { return v.(*list).cell.Get() }))
 		}
 	case *array:
 		if every(c, func(v value) bool {

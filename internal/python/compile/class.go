@@ -198,7 +198,7 @@ func (m *machine) instantiate(c *class, args []value, keywords []keyword) value 
 	initializer := c.find("__init__")
 	if c.kind == dataClass {
 		for i, v := range m.fieldValues(c, args, keywords) {
-			o.attributes.cell(c.fields[i].name).Value = v
+			o.attributes.cell(c.fields[i].name).Init(v)
 		}
 		initializer, args, keywords = c.find("__post_init__"), nil, nil
 	}
@@ -258,7 +258,7 @@ func defineClasses() {
 	define("types.SimpleNamespace", "**", func(m *machine, a []value) value {
 		o := &object{namespaceClass, m.newNamespace()}
 		for _, k := range a[0].([]keyword) {
-			o.attributes.cell(k.name).Value = k.value
+			o.attributes.cell(k.name).Init(k.value)
 		}
 		return o
 	})

@@ -37,8 +37,14 @@ type Unsupported struct {
 func (u *Unsupported) Error() string { return fmt.Sprintf("%s:%d: %s", u.File, u.Line, u.Reason) }
 
 // Program compiles one transition of a model. An error that is not [*Unsupported] means bad input.
-func Program(f source.File, sig sim.Signature) (program *graph.Program, err error) {
-	err = load(f, func(m *machine) { program = m.program(sig) })
+func Program(f source.File, sig sim.Signature) (*graph.Program, error) {
+	return Variant(f, sim.Spec{Signature: sig})
+}
+
+// Variant is [Program] for a world's own text, perhaps with a knob changed. It shares each hidden
+// variable that it has in common with the world, by name, kind and start.
+func Variant(f source.File, world sim.Spec) (program *graph.Program, err error) {
+	err = load(f, func(m *machine) { program = m.newTransition(world.Signature, false).model(world.Hidden) })
 	return program, err
 }
 
@@ -63,11 +69,21 @@ func Constants(f source.File, names ...string) (map[string]any, error) {
 type abort struct{ error }
 
 // load imports a file, and then hands over the machine.
-func load(f source.File, use func(*machine)) (err error) {
+func load(f source.File, use func(*machine)) error {
 	module, err := syntax.Parse(f)
 	if err != nil {
 		return err
 	}
+	return catch(func() {
+		m := newMachine(f.Name)
+		m.mentions = module.Mentions
+		m.setUp(func() { (&frame{machine: m}).block(module.Body) })
+		use(m)
+	})
+}
+
+// catch returns the error that body aborts with, if any.
+func catch(body func()) (err error) {
 	defer func() {
 		switch fault := recover().(type) {
 		case nil:
@@ -77,9 +93,7 @@ func load(f source.File, use func(*machine)) (err error) {
 			panic(fault)
 		}
 	}()
-	m := newMachine(f.Name)
-	m.setUp(func() { (&frame{machine: m}).block(module.Body) })
-	use(m)
+	body()
 	return nil
 }
 
@@ -118,7 +132,7 @@ func (m *machine) export(name string, v value) any {
 			return x
 		}
 	case *list:
-		return m.export(name, v.cell.Value)
+		return m.export(name, v.cell.Get())
 	case *array:
 		return m.export(name, m.nested(m.tensor(v)))
 	case tuple, *record, *interval:

@@ -35,33 +35,6 @@ func mustBuild(t *testing.T, text string, sig sim.Signature) *graph.Program {
 	return p
 }
 
-func TestConventions(t *testing.T) {
-	for text, want := range map[string][]float64{ // from the state (1, 2) and the action 3
-		"def step(s, a):\n s[0] += a\n return s\ndef reward(s, a, n): return s[0] + 10 * n[0]\ndef terminal(s): return s[0] > 3": {4, 2, 41, 1},
-		"def step(s, a): return [[a], (s[1],)]\ndef reward(s, scale=2): return [s[0] * scale]":                                   {3, 2, 6, 0},
-		"type S = list[float]\ndef transition(s: S, a): return s[::-1]\ndef reward_func(s, a, n): return n[0] - a, s[0]":         {2, 1, -1, 1},
-		`import functools
-def logged(f):
- @functools.wraps(f)
- def wrapper(*args): return f(*args)
- return wrapper
-def step(s, a): return s
-@logged
-def reward(s, a, n): return a
-terminal = any`: {1, 2, 3, 1},
-		`class Environment:
- def __init__(self): self.seen = [5]
- def set_state(self, s): self.seen.append(s[0])
- def step(self, a): return self.seen, a, None
-for step in range(2): _, reward, _ = Environment().step(step)`: {5, 1, 3, 0},
-	} {
-		p := mustBuild(t, text, floats(2))
-		if got := graph.Eval(compiletest.Roots(p), []float64{1, 2, 3}); !slices.Equal(got, want) {
-			t.Errorf("%s\ngot %v, want %v", text, got, want)
-		}
-	}
-}
-
 func TestBadResultsRaiseOnTheirPath(t *testing.T) {
 	p := mustBuild(t, stepping("pass\nif x == 1: return [x]\nif x == 2: return s"), floats(2))
 	got := compiletest.Run(p, [][]float64{{1, 0, 0}, {2, 0, 0}, {3, 0, 0}})
@@ -107,26 +80,26 @@ func TestBranchesNameTheirTests(t *testing.T) {
 var unsupported = map[string]string{
 	"import scipy":         "m.py:1: import scipy",
 	"def f(x: List): pass": "m.py:1: an annotation uses 'List'",
-	"class A:\n def __bool__(self): return False":                                  "m.py:1: a class with the special method __bool__",
-	stepping("LOG.append(x); return s"):                                            "m.py:2: the model keeps state",
-	stepping("global n; n = 1; return s"):                                          "m.py:2: the model keeps state",
-	stepping("z = random.random()\nreturn [x, y + z]"):                             "m.py:2: a random draw reaches the result",
-	stepping("assert np.random.normal() < x; return s"):                            "m.py:2: a random draw reaches the result",
-	stepping("return list({x, y})"):                                                "m.py:2: a loop over a set",
-	stepping("return [float(np.array([x])), y]"):                                   "m.py:2: an array used as a number",
-	stepping("return [x, math.gamma(y)]"):                                          "m.py:2: math.gamma",
-	stepping("return [x, eval('y')]"):                                              "m.py:2: the built-in eval",
-	stepping("return [x, f'{x}' == '1.0']"):                                        "m.py:2: == between",
-	stepping("return np.empty(2)"):                                                 "an element of numpy.empty",
-	stepping("raise ValueError(eval('x'))"):                                        "m.py:2: the built-in eval",
-	stepping("any(s.pop() > t for t in {1, 2})"):                                   "m.py:2: a loop over a set that changes something",
-	"import warnings\nwarnings.warn('a', 1)":                                       "m.py:2: a category that is not a warning",
-	stepping("pass\nif not LOG: LOG.append(x)\nreturn [LOG[0], y]"):                "m.py:3: the model keeps state",
-	stepping("pass\nif not LOG: LOG.append(1); x = 0\nreturn [x, y]"):              "m.py:3: the model keeps state",
-	stepping("pass\nif not LOG: LOG.append(1); y / x\nreturn s"):                   "m.py:3: the model keeps state",
-	stepping("pass\nif x > 0 and not LOG: LOG.append(1)\nreturn [len(LOG), y]"):    "m.py:3: the model keeps state",
-	stepping("pass\nif not LOG: LOG.append([])\nLOG[0].append(1)\nreturn s"):       "m.py:4: the model keeps state",
-	stepping("pass\nif not LOG: LOG.append(1); 1 / 0\nreturn s"):                   "m.py:3: the model keeps state",
+	"class A:\n def __bool__(self): return False":                               "m.py:1: a class with the special method __bool__",
+	stepping("LOG.append(x); return [x, len(LOG)]"):                             "m.py:2: it keeps state",
+	stepping("global LOG; y = LOG or 0; LOG = x; return [x, y]"):                "m.py:2: it keeps state",
+	stepping("z = random.random()\nreturn [x, y + z]"):                          "m.py:2: a random draw reaches the result",
+	stepping("assert np.random.normal() < x; return s"):                         "m.py:2: a random draw reaches the result",
+	stepping("return list({x, y})"):                                             "m.py:2: a loop over a set",
+	stepping("return [float(np.array([x])), y]"):                                "m.py:2: an array used as a number",
+	stepping("return [x, math.gamma(y)]"):                                       "m.py:2: math.gamma",
+	stepping("return [x, eval('y')]"):                                           "m.py:2: the built-in eval",
+	stepping("return [x, f'{x}' == '1.0']"):                                     "m.py:2: == between",
+	stepping("return np.empty(2)"):                                              "an element of numpy.empty",
+	stepping("raise ValueError(eval('x'))"):                                     "m.py:2: the built-in eval",
+	stepping("any(s.pop() > t for t in {1, 2})"):                                "m.py:2: a loop over a set that changes something",
+	"import warnings\nwarnings.warn('a', 1)":                                    "m.py:2: a category that is not a warning",
+	stepping("pass\nif not LOG: LOG.append(x)\nreturn [LOG[0], y]"):             "m.py:3: it keeps state",
+	stepping("pass\nif not LOG: LOG.append(1); x = 0\nreturn [x, y]"):           "m.py:3: it keeps state",
+	stepping("pass\nif not LOG: LOG.append(1); y / x\nreturn s"):                "m.py:3: it keeps state",
+	stepping("pass\nif x > 0 and not LOG: LOG.append(1)\nreturn [len(LOG), y]"): "m.py:3: it keeps state",
+	stepping("pass\nif not LOG: LOG.append([])\nLOG[0].append(1)\nreturn s"):    "m.py:3: it keeps state",
+	stepping("pass\nif not LOG: LOG.append(1); 1 / 0\nreturn s"):                "m.py:3: it keeps state",
 	stepping("yield s"):                                                            "m.py:1: the next state is a",
 	"def g():\n try: yield\n except: pass\n[*g()]":                                 "m.py:2: 'try' in a generator",
 	"from collections import deque\ndeque()":                                       "m.py:2: collections.deque",
@@ -150,10 +123,6 @@ var unsupported = map[string]string{
 }
 
 var badInput = map[string]string{
-	"":                                     "m.py: a model must define step and reward, or transition and reward_func, or a class Environment",
-	"def step(s, a): pass":                 "m.py: it defines step but not reward",
-	"def step(s): pass" + zeroReward:       "m.py: step must take (state, action)",
-	"class Environment: pass":              "m.py: the class Environment must define set_state",
 	"x = 1\ny = x / 0":                     "m.py:2: ZeroDivisionError: division by zero",
 	"raise ValueError('a\\n\\x1b[2Jb')":    "m.py:1: ValueError: a ?[2Jb",
 	"n = 3\nassert n < 2, f'{n} is large'": "m.py:2: AssertionError: 3 is large",

@@ -2,19 +2,8 @@ package compile
 
 import (
 	"fmt"
-	"slices"
-
-	"github.com/ringfence/ringfence/internal/ir/graph"
-	"github.com/ringfence/ringfence/internal/python/compile/number"
-	"github.com/ringfence/ringfence/sim"
+	"strings"
 )
-
-// A transition calls a model's functions by one of the conventions.
-type transition struct {
-	*machine
-	sim.Signature
-	state, action tuple // the components, as Python numbers
-}
 
 // convention finds out how the model is called, and returns the code that gives (next, reward, done).
 func (t *transition) convention() func() tuple {
@@ -23,21 +12,34 @@ func (t *transition) convention() func() tuple {
 	}
 	switch {
 	case has("step") && has("reward"):
-		return t.functions()
+		return t.withEndings(t.functions(), true)
 	case has("transition") && has("reward_func"):
-		return t.worldCoder
+		return t.withEndings(t.worldCoder(), false)
 	case has("Environment"):
-		return t.environment()
+		return t.withEndings(t.environment(), false)
 	case has("step"):
-		t.reject("it defines step but not reward(next_state) or reward(state, action, next_state)")
+		t.reject(t.globals.get("step"), "the model defines step but no reward")
 	case has("transition"):
-		t.reject("it defines transition but not reward_func(state, action, next_state)")
+		t.reject(t.globals.get("transition"), "the model defines transition but no reward_func")
 	}
-	t.reject("a model must define step and reward, or transition and reward_func, or a class Environment")
+	t.reject(nil, "a model defines step and reward, or transition and reward_func, or class Environment")
 	return nil
 }
 
-func (t *transition) reject(reason string) {
+// functionOf returns the definition behind a callable, or nil.
+func functionOf(callee value) *function {
+	if bound, ok := callee.(*method); ok {
+		callee = bound.callee
+	}
+	fn, _ := unwrapped(callee).(*function)
+	return fn
+}
+
+// reject reports bad input, at the definition of a callable if it has one.
+func (t *transition) reject(callee value, reason string) {
+	if fn := functionOf(callee); fn != nil {
+		panic(abort{fmt.Errorf("%s:%d: %s", t.file, fn.Line, reason)})
+	}
 	panic(abort{fmt.Errorf("%s: %s", t.file, reason)})
 }
 
@@ -61,179 +63,91 @@ func (t *transition) accepts(callee value, n int) bool {
 	return false
 }
 
+// parameter returns the name of a callable's parameter, or "".
+func parameter(callee value, i int) string {
+	if is[*method](callee) {
+		i++
+	}
+	if fn := functionOf(callee); fn != nil && i < len(fn.Params) {
+		return fn.Params[i].Name
+	}
+	return ""
+}
+
+// take checks that one of the model's functions has these parameters.
+func (t *transition) take(name string, callee value, parameters ...string) value {
+	if !t.accepts(callee, len(parameters)) {
+		t.reject(callee, fmt.Sprintf("%s must take (%s)", name, strings.Join(parameters, ", ")))
+	}
+	return callee
+}
+
 // ask calls one of the model's functions. What is wrong with its result is put down to its first line.
 func (t *transition) ask(callee value, args ...value) value {
-	fn := callee
-	if bound, ok := callee.(*method); ok {
-		fn = bound.callee
-	}
-	if fn, ok := fn.(*function); ok {
+	if fn := functionOf(callee); fn != nil {
 		t.line = fn.Line
 	}
 	return t.invoke(callee, args...)
 }
 
-func (t *transition) functions() func() tuple {
-	step, reward, terminal := t.globals.get("step"), t.globals.get("reward"), t.globals.get("terminal")
-	switch {
-	case !t.accepts(step, 2):
-		t.reject("step must take (state, action)")
-	case !t.accepts(reward, 1) && !t.accepts(reward, 3):
-		t.reject("reward must take (next_state) or (state, action, next_state)")
+// askOfAll calls a function of the state, the action and the next state.
+func (t *transition) askOfAll(callee value, next tuple) value {
+	return t.ask(callee, t.pack(t.State, t.state), t.pack(t.Action, t.action), t.pack(t.State, next))
+}
+
+// ofNext returns the call of a function that takes the next state, alone or after the state and the action.
+func (t *transition) ofNext(name string, callee value) func(next tuple) value {
+	short := t.accepts(callee, 1)
+	if t.accepts(callee, 3) && (!short || parameter(callee, 1) == "action") {
+		return func(next tuple) value { return t.askOfAll(callee, next) }
 	}
-	fn, _ := unwrapped(reward).(*function)
-	long := !t.accepts(reward, 1) || t.accepts(reward, 3) && fn != nil && len(fn.Params) > 1 && fn.Params[1].Name == "action"
+	if !short {
+		t.reject(callee, name+" must take (next_state) or (state, action, next_state)")
+	}
+	return func(next tuple) value { return t.ask(callee, t.pack(t.State, next)) }
+}
+
+func (t *transition) stepBy(callee value) tuple {
+	return t.nextState(t.ask(callee, t.pack(t.State, t.state), t.pack(t.Action, t.action)))
+}
+
+func (t *transition) functions() func() tuple {
+	step := t.take("step", t.globals.get("step"), "state", "action")
+	reward := t.ofNext("reward", t.globals.get("reward"))
 	return func() tuple {
-		next := t.nextState(t.ask(step, t.pack(t.State, t.state), t.pack(t.Action, t.action)))
-		args := []value{t.pack(t.State, next)}
-		if long {
-			args = []value{t.pack(t.State, t.state), t.pack(t.Action, t.action), args[0]}
-		}
-		outcome := tuple{next, t.reward(t.ask(reward, args...)), t.bool(false)}
-		if isCallable(terminal) {
-			outcome[2] = t.done(t.ask(terminal, t.pack(t.State, next)))
-		}
-		return outcome
+		next := t.stepBy(step)
+		return tuple{next, t.reward(reward(next)), t.bool(false)}
 	}
 }
 
-func (t *transition) worldCoder() tuple {
-	next := t.nextState(t.ask(t.globals.get("transition"), t.pack(t.State, t.state), t.pack(t.Action, t.action)))
-	pair := t.unpack(t.ask(t.globals.get("reward_func"), t.pack(t.State, t.state), t.pack(t.Action, t.action), t.pack(t.State, next)), 2, -1)
-	return tuple{next, t.reward(pair[0]), t.done(pair[1])}
+func (t *transition) worldCoder() func() tuple {
+	step := t.take("transition", t.globals.get("transition"), "state", "action")
+	reward := t.take("reward_func", t.globals.get("reward_func"), "state", "action", "next_state")
+	return func() tuple {
+		next := t.stepBy(step)
+		pair := t.unpack(t.askOfAll(reward, next), 2, -1)
+		return tuple{next, t.reward(pair[0]), t.done(pair[1])}
+	}
 }
 
 func (t *transition) environment() func() tuple {
 	c, ok := t.globals.get("Environment").(*class)
 	if !ok {
 		t.Refuse("an Environment that is not a class")
-	} else if c.find("set_state") == nil || c.find("step") == nil {
-		t.reject("the class Environment must define set_state(state) and step(action)")
 	}
-	var env value
-	t.first = nil // a second run would not meet the environment as it was constructed
-	t.setUp(func() { env = t.invoke(c) })
-	t.redate(env, stepping) // a transition may change it, since the next meets it as it was constructed
+	if initializer, ok := c.find("__init__").(*function); ok && !t.accepts(initializer, 1) {
+		t.reject(initializer, "Environment() must need no arguments")
+	}
+	t.setUp(func() { t.instance = t.invoke(c) })
+	for _, method := range [][2]string{{"set_state", "state"}, {"step", "action"}} {
+		if c.find(method[0]) == nil {
+			t.reject(nil, "class Environment has no method "+method[0])
+		}
+		t.take(method[0], t.attribute(t.instance, method[0]), method[1])
+	}
 	return func() tuple {
-		t.ask(t.attribute(env, "set_state"), t.pack(t.State, t.state))
-		triple := t.unpack(t.ask(t.attribute(env, "step"), t.pack(t.Action, t.action)), 3, -1)
+		t.ask(t.attribute(t.instance, "set_state"), t.pack(t.State, t.state))
+		triple := t.unpack(t.ask(t.attribute(t.instance, "step"), t.pack(t.Action, t.action)), 3, -1)
 		return tuple{t.nextState(triple[0]), t.reward(triple[1]), t.done(triple[2])}
 	}
-}
-
-// inputs returns the components of a vector, whose first is input number first.
-func (t *transition) inputs(layout sim.Layout, first int) tuple {
-	components := make(tuple, layout.Size())
-	for i, kind := range layout.Kinds {
-		x := num{Node: t.Graph.Input(first + i), Kind: number.Float, Range: number.Anything()}
-		if components[i] = x; kind == sim.Integer {
-			components[i] = t.Exactly(x, number.Int)
-		}
-	}
-	return components
-}
-
-// pack returns a fresh Python object that holds the components.
-func (t *transition) pack(layout sim.Layout, components tuple) value {
-	xs, items, kind := make([]num, len(components)), make(tuple, len(components)), number.Int64
-	for i, component := range components {
-		switch xs[i], _ = whole(component); {
-		case layout.Kinds[i] != sim.Integer:
-			xs[i], kind = xs[i].As(number.Float), number.Float64
-		case xs[i].Kind != number.Int:
-			xs[i] = t.Exactly(xs[i], number.Int)
-		}
-		items[i] = xs[i]
-	}
-	switch {
-	case layout.Form == sim.Scalar:
-		return items[0]
-	case layout.Form == sim.Tuple:
-		return items
-	case layout.Form == sim.List:
-		return t.newList(items)
-	case layout.Shape == nil:
-		return t.newArray(tensor{xs, []int{len(xs)}, kind})
-	}
-	return t.newArray(tensor{xs, layout.Shape, kind})
-}
-
-// numbers returns the numbers in a result, however nested, as ints and floats: a tuple or a choice of them.
-func (t *transition) numbers(v value, what string) value {
-	if x, ok := whole(v); ok {
-		if everyKind(v, number.Kind.IsInt) {
-			return tuple{x.As(number.Int)}
-		}
-		return tuple{t.real(x)}
-	}
-	return t.split(func() value {
-		switch v := plain(t.snapshot(v)).(type) {
-		case num:
-			return t.numbers(v, what)
-		case *array:
-			return t.numbers(t.elements(v), what)
-		case tuple, *list:
-			var all value = tuple{}
-			for _, item := range t.items(v) {
-				all = t.joined(all, t.numbers(item, what))
-			}
-			return all
-		case none, *dict:
-			return t.fail("TypeError", "%s must be made of numbers, not %s", what, typeName(v))
-		default:
-			return t.refuse("%s is a %s", what, typeName(v))
-		}
-	})
-}
-
-// exactly returns the n numbers of a result, and raises where it has another count.
-func (t *transition) exactly(n int, v value, what string) tuple {
-	all := t.numbers(v, what)
-	return t.split(func() value {
-		items := t.pick(all).(tuple)
-		if len(items) != n {
-			t.fail("ValueError", "%s has %d numbers, and should have %d", what, len(items), n)
-		}
-		return items
-	}).(tuple)
-}
-
-func (t *transition) nextState(v value) tuple { return t.exactly(t.State.Size(), v, "the next state") }
-func (t *transition) reward(v value) value    { return t.real(t.exactly(1, v, "the reward")[0]) }
-func (t *transition) done(v value) value      { return boolean(t.truth(v)) }
-
-func (m *machine) program(sig sim.Signature) *graph.Program {
-	t := &transition{machine: m, Signature: sig}
-	m.first = &firstRun{}
-	run := t.convention()
-	m.era = stepping
-	outcome := m.stateless(func() tuple {
-		// These stand if every path raises.
-		outcome := tuple{slices.Repeat(tuple{m.float(0)}, sig.State.Size()), m.float(0), m.bool(false)}
-		survives := m.flow.Survives(func() {
-			t.state, t.action = t.inputs(sig.State, 0), t.inputs(sig.Action, sig.State.Size())
-			outcome = m.split(func() value { return run() }).(tuple)
-		})
-		if !survives && m.first != nil && m.first.written != nil {
-			m.line = m.first.line
-			m.Refuse(keepsState)
-		}
-		return outcome
-	})
-	p := &graph.Program{
-		StateSize: sig.State.Size(), ActionSize: sig.Action.Size(), Reward: outcome[1].(num).Node, Done: outcome[2].(num).Node,
-	}
-	for _, component := range outcome[0].(tuple) {
-		x, _ := whole(component)
-		p.Next, p.NextIsInt = append(p.Next, x.Node), append(p.NextIsInt, x.Kind == number.Int)
-	}
-	seen := map[*graph.Node]bool{m.Graph.Bool(false): true}
-	for _, r := range m.flow.Raises {
-		if !seen[r.When] {
-			p.Raises, seen[r.When] = append(p.Raises, r), true
-		}
-	}
-	p.Branches = m.flow.Branches
-	m.excludeDraws(p)
-	return p
 }

@@ -49,21 +49,21 @@ func (c copier) copy(v value) value {
 
 // duplicate copies a mutable object, announcing the copy before it passes the contents through inner.
 func (m *machine) duplicate(v value, inner func(value) value, made func(value)) {
-	cell := &flow.Cell{Era: m.era}
+	cell := &flow.Cell{Phase: m.phase}
 	switch v := v.(type) {
 	case *list:
 		made(&list{cell})
-		m.set(cell, inner(v.cell.Value))
+		m.set(cell, inner(v.cell.Get()))
 	case *dict:
 		made(&dict{cell, v.kind})
-		m.set(cell, inner(v.cell.Value))
+		m.set(cell, inner(v.cell.Get()))
 	case *array:
 		made(m.newArray(m.tensor(v)))
 	case *object:
 		o := &object{v.class, m.newNamespace()}
 		made(o)
 		for _, name := range slices.Sorted(maps.Keys(v.attributes.cells)) {
-			o.attributes.cell(name).Value = inner(v.attributes.get(name))
+			o.attributes.cell(name).Init(inner(v.attributes.get(name)))
 		}
 	default:
 		made(v)

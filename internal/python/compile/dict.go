@@ -14,7 +14,7 @@ type dict struct {
 	kind string // "dict", "set" or "frozenset"
 }
 
-func (m *machine) entries(d *dict) tuple { return m.pick(d.cell.Value).(tuple) }
+func (m *machine) entries(d *dict) tuple { return m.pick(d.cell.Get()).(tuple) }
 
 func (m *machine) newDict(pairs value) *dict {
 	d := &dict{m.newCell(tuple{}), "dict"}
@@ -139,9 +139,12 @@ func (m *machine) dictsEqual(x, y *dict) *graph.Node {
 }
 
 func (m *machine) insert(d *dict, key, v value) {
-	m.set(d.cell, m.search(d, key, func(entries tuple, i int) value {
+	replace := func(entries tuple, i int) value {
 		return m.concat(entries[:i], tuple{tuple{entries[i].(tuple)[0], v}}, entries[i+1:])
-	}, func() value { return m.appended(m.entries(d), tuple{key, v}) }))
+	}
+	m.add(d.cell, func() value {
+		return m.search(d, key, replace, func() value { return m.appended(m.entries(d), tuple{key, v}) })
+	})
 }
 
 func (m *machine) remove(d *dict, key, otherwise value) value {
@@ -188,9 +191,9 @@ func (m *machine) combine(op string, x, y *dict) value {
 	if (x.kind == "dict") != (y.kind == "dict") || op != "|" && (x.kind == "dict" || op != "&" && op != "-") {
 		m.Refuse("%s between a %s and a %s", op, x.kind, y.kind)
 	}
-	out := &dict{m.newCell(x.cell.Value), x.kind}
+	out := &dict{m.newCell(x.cell.Get()), x.kind}
 	if op == "|" {
-		m.update(out, y.cell.Value)
+		m.update(out, y.cell.Get())
 		return out
 	}
 	for _, entry := range m.entries(x) {
@@ -207,7 +210,7 @@ func (m *machine) combine(op string, x, y *dict) value {
 // pairsOf returns what "dict" and "update" read from their argument.
 func (m *machine) pairsOf(v value) value {
 	if d, ok := m.pick(v).(*dict); ok && d.kind == "dict" {
-		return d.cell.Value
+		return d.cell.Get()
 	}
 	return v
 }
@@ -220,7 +223,7 @@ func defineDicts() {
 		on("dict."+part, "", func(_ *machine, d *dict, _ []value) value { return &view{d, part} })
 	}
 	for _, kind := range []string{"dict", "set", "frozenset"} {
-		on(kind+".copy", "", func(m *machine, d *dict, _ []value) value { return &dict{m.newCell(d.cell.Value), kind} })
+		on(kind+".copy", "", func(m *machine, d *dict, _ []value) value { return &dict{m.newCell(d.cell.Get()), kind} })
 	}
 	define("dict.fromkeys()", "_ _?", func(m *machine, a []value) value {
 		return m.newDict(m.mapping(a[0], func(key value) value { return tuple{key, orElse(a[1], none{})} }))
@@ -235,7 +238,7 @@ func defineDicts() {
 	on("dict.update", "_", func(m *machine, d *dict, a []value) value { m.update(d, m.pairsOf(a[0])); return nil })
 	on("set.add", "_", func(m *machine, d *dict, a []value) value { m.insert(d, a[0], none{}); return nil })
 	on("set.update", "_", func(m *machine, d *dict, a []value) value {
-		m.update(d, m.newSet("set", a[0]).cell.Value)
+		m.update(d, m.newSet("set", a[0]).cell.Get())
 		return nil
 	})
 	for name, op := range map[string]string{"union": "|", "intersection": "&", "difference": "-"} {

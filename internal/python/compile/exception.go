@@ -130,7 +130,7 @@ func (f *frame) raise(s *syntax.Raise) {
 // refused here leaves only those to CPython.
 func (f *frame) evalComplaint(e syntax.Expr) value {
 	defer func(outer bool) { f.complaining = outer }(f.complaining)
-	f.complaining = f.era == stepping
+	f.complaining = f.phase == stepping
 	return f.eval(e)
 }
 

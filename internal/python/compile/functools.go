@@ -78,7 +78,8 @@ func (m *machine) memoized(callee value) value {
 		}
 		return m.lookUp(results, key, func() value {
 			result := m.call(callee, a[0].(tuple), a[1].([]keyword))
-			if m.redate(result, cached); results.cell.Era == m.era {
+			m.freeze(result)
+			if results.cell.Phase == m.phase {
 				m.insert(results, key, result)
 			}
 			return result

@@ -143,7 +143,7 @@ func (m *machine) resume(it *iterator) cursor {
 	}
 	return func(int) value {
 		defer m.descend()()
-		i := m.count(it.taken.Value)
+		i := m.count(it.taken.Get())
 		item := it.at(i)
 		if item != nil {
 			m.set(it.taken, m.int(i+1))
@@ -181,7 +181,7 @@ func (m *machine) iterate(v value, yield func(value)) {
 			n := m.intervalLength(v)
 			m.repeat(func(i int) *graph.Node { return m.Less(m.int(i), n) }, func(i int) { yield(m.intervalItem(v, m.int(i))) })
 		case *iterator:
-			if !same(v.taken.Value, m.int(0)) {
+			if !same(v.taken.Get(), m.int(0)) {
 				m.Refuse("a generator that is used twice")
 			}
 			m.set(v.taken, m.int(-1))
@@ -194,9 +194,9 @@ func (m *machine) iterate(v value, yield func(value)) {
 // fold threads a value through the items that run yields.
 func (m *machine) fold(run func(yield func(value)), start value, step func(total, item value) value) value {
 	total := m.newCell(start)
-	run(func(item value) { m.set(total, step(total.Value, item)) })
+	run(func(item value) { m.set(total, step(total.Get(), item)) })
 	total.Dead = true
-	return total.Value
+	return total.Get()
 }
 
 func (m *machine) over(v value) func(func(value)) {
@@ -212,7 +212,7 @@ func (m *machine) collect(v value) value {
 		if !every(v, is[*array]) {
 			v := plain(m.snapshot(v))
 			if l, ok := v.(*list); ok {
-				return l.cell.Value
+				return l.cell.Get()
 			} else if is[tuple](v) {
 				return v
 			}
@@ -226,7 +226,7 @@ func (m *machine) collect(v value) value {
 // items is collect, with the length decided.
 func (m *machine) items(v value) tuple {
 	if l, ok := v.(*list); ok {
-		v = l.cell.Value
+		v = l.cell.Get()
 	} else if !is[tuple](v) {
 		v = m.collect(v)
 	}

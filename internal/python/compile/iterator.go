@@ -22,7 +22,7 @@ func defineIterators() {
 	define("enumerate", "iterable start?", func(m *machine, a []value) value {
 		counter := m.newCell(m.integer(orElse(a[1], m.int(0))))
 		return m.mapping(a[0], func(item value) value {
-			i := counter.Value
+			i := counter.Get()
 			m.set(counter, m.binary("+", i, m.int(1)))
 			return tuple{i, item}
 		})

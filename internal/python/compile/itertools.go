@@ -28,14 +28,14 @@ func defineItertools() {
 	define("itertools.accumulate", "iterable func?", func(m *machine, a []value) value {
 		total, step := m.newCell(unbound{}), orElse(a[1], library["operator.add"])
 		return m.mapping(a[0], func(item value) value {
-			m.set(total, m.folded(step, total.Value, item))
-			return total.Value
+			m.set(total, m.folded(step, total.Get(), item))
+			return total.Get()
 		})
 	})
 	define("itertools.pairwise", "_", func(m *machine, a []value) value {
 		at, last := m.pullable(m.mapping(a[0], itself)), m.newCell(none{})
 		return m.pulling(func(i int) value {
-			first := last.Value
+			first := last.Get()
 			if i == 0 {
 				if first = at(0); first == nil {
 					return nil

@@ -46,15 +46,24 @@ func (m *machine) norm(a []value) value {
 			m.Refuse("this norm")
 		}
 	}
+	sum := m.adderFor(a[0], a[2])
 	return m.reduce(a[0], a[2], func(m *machine, xs []num) num {
-		if xs = m.inexact(xs); order == 2 {
+		xs = m.inexact(xs)
+		if order == 2 && !given(a[2]) { // NumPy takes a dot product here, and a sum along an axis
 			return m.Numpy(graph.Sqrt, m.inner(xs, xs))
 		}
 		for i, x := range xs {
-			xs[i] = m.Unary("abs", x)
+			if order == 2 {
+				xs[i] = m.Binary("*", x, x)
+			} else {
+				xs[i] = m.Unary("abs", x)
+			}
 		}
-		if order == 1 {
-			return m.sum(xs)
+		switch order {
+		case 1:
+			return sum(xs)
+		case 2:
+			return m.Numpy(graph.Sqrt, sum(xs))
 		}
 		return extremeOf(graph.Max)(m, xs)
 	})

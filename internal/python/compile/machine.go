@@ -11,12 +11,15 @@ import (
 // A machine is the state of one compilation.
 type machine struct {
 	number.Arith
-	flow    *flow.Machine
-	file    string
-	line    int
-	globals *namespace
-	era     int
-	first   *firstRun // nil unless this transition may leave something behind
+	flow     *flow.Machine
+	file     string
+	line     int
+	globals  *namespace
+	phase    int
+	mentions map[string][]string // see [syntax.Module]
+
+	lasting map[*flow.Cell]int        // the cells that outlast a transition and that one has written, with the line
+	fresh   map[*flow.Cell]*flow.Cell // see watch
 
 	handler     func(*exception) // takes an exception to the innermost "try", if there is one
 	handling    value            // the exception that a bare "raise" repeats
@@ -31,12 +34,12 @@ type machine struct {
 }
 
 func newMachine(file string) *machine {
-	m := &machine{file: file, line: 1, layouts: map[*flow.Cell]layout{}}
+	m := &machine{file: file, line: 1, layouts: map[*flow.Cell]layout{}, lasting: map[*flow.Cell]int{}}
 	m.flow = flow.New(m)
 	m.Arith = number.Arith{Graph: m.flow.Graph, Faults: m}
 	m.ascend = func() { m.depth-- }
 	m.globals = m.newNamespace()
-	m.globals.cell("__name__").Value = "model"
+	m.globals.cell("__name__").Init("model")
 	return m
 }
 
@@ -121,18 +124,19 @@ func (m *machine) choose(cond *graph.Node, yes, no value) value {
 // A namespace holds variables or attributes.
 type namespace struct {
 	cells map[string]*flow.Cell
-	era   int
+	phase int
 }
 
 func (m *machine) newNamespace() *namespace {
 	m.Spend(4)
-	return &namespace{map[string]*flow.Cell{}, m.era}
+	return &namespace{map[string]*flow.Cell{}, m.phase}
 }
 
 func (n *namespace) cell(name string) *flow.Cell {
 	c := n.cells[name]
 	if c == nil {
-		c = &flow.Cell{Value: unbound{}, Era: n.era}
+		c = &flow.Cell{Phase: n.phase}
+		c.Init(unbound{})
 		n.cells[name] = c
 	}
 	return c
@@ -140,7 +144,7 @@ func (n *namespace) cell(name string) *flow.Cell {
 
 func (n *namespace) get(name string) value {
 	if c := n.cells[name]; c != nil {
-		return c.Value
+		return c.Get()
 	}
 	return unbound{}
 }

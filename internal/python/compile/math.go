@@ -71,7 +71,7 @@ func defineMath() {
 		}
 		return m.hypot(p)
 	})
-	define("math.prod", "_ start=", func(m *machine, a []value) value { return m.total("*", a[0], orElse(a[1], m.int(1))) })
+	define("math.prod", "_ start=", func(m *machine, a []value) value { return m.multiplied(a[0], orElse(a[1], m.int(1))) })
 	define("math.fsum", "_", (*machine).exactSum)
 	define("math.modf", "_", func(m *machine, a []value) value {
 		x := m.real(a[0])
@@ -85,7 +85,7 @@ func defineMath() {
 		if n < 0 {
 			m.fail("ValueError", "factorial() not defined for negative values")
 		}
-		return m.total("*", &interval{m.int(1), m.int(n + 1), 1}, m.int(1))
+		return m.multiplied(&interval{m.int(1), m.int(n + 1), 1}, m.int(1))
 	})
 	library["sys.float_info"] = module("sys.float_info")
 	for name, x := range map[string]float64{"epsilon": 0x1p-52, "max": math.MaxFloat64, "min": 0x1p-1022} {
@@ -101,23 +101,8 @@ func (m *machine) reals(v value) (xs []num) {
 	return xs
 }
 
-// exactSum is "math.fsum". It carries each rounding error along, and escapes in the rare case that
-// the errors do not add up exactly; otherwise the last addition is the only rounding.
-func (m *machine) exactSum(a []value) value {
-	add := func(x, y num) (sum, lost num) { // Knuth's two-sum
-		sum = m.Binary("+", x, y)
-		part := m.Binary("-", sum, x)
-		return sum, m.Binary("+", m.Binary("-", x, m.Binary("-", sum, part)), m.Binary("-", y, part))
-	}
-	sum, errors := m.float(0), m.float(0)
-	for _, x := range m.reals(a[0]) {
-		var lost num
-		m.Spend(8)
-		sum, lost = add(sum, x)
-		errors, lost = add(errors, lost)
-		m.Escape(m.Truth(lost), "a math.fsum that is not finite, or spans too many digits")
-	}
-	return m.Binary("+", sum, errors)
+func (m *machine) multiplied(items, start value) value {
+	return m.fold(m.over(items), start, func(total, item value) value { return m.binary("*", total, item) })
 }
 
 // remainder is "math.remainder". Each step is exact.

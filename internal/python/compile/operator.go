@@ -89,7 +89,7 @@ func (m *machine) operate(op string, x, y value) value {
 	case op == "+" && is[tuple](x) && is[tuple](y):
 		return m.joined(x, y)
 	case op == "+" && is[*list](x) && is[*list](y):
-		return m.newList(m.joined(x.(*list).cell.Value, y.(*list).cell.Value))
+		return m.newList(m.joined(x.(*list).cell.Get(), y.(*list).cell.Get()))
 	case op == "+" && typeName(x) == "str" && typeName(y) == "str":
 		return m.concatenate(tuple{x, y})
 	case is[*dict](x) && is[*dict](y):
@@ -157,7 +157,7 @@ func (m *machine) inPlace(op string, x, y value) value {
 			} else if x.kind == "frozenset" {
 				return result
 			}
-			m.set(x.cell, result.cell.Value)
+			m.set(x.cell, result.cell.Get())
 			return x
 		default:
 			return m.binary(op, x, y)

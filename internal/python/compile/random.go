@@ -87,10 +87,7 @@ func (m *machine) excludeDraws(p *graph.Program) {
 	if len(m.draws) == 0 {
 		return
 	}
-	roots := append([]*graph.Node{p.Reward, p.Done}, p.Next...)
-	for _, r := range p.Raises {
-		roots = append(roots, r.When)
-	}
+	roots := p.Outputs()
 	all := slices.Clone(roots)
 	for _, b := range p.Branches {
 		all = append(all, b.Cond, b.Path)

@@ -42,17 +42,17 @@ func (m *machine) accumulate(op string, xs []num) num {
 	return total
 }
 
-func (m *machine) sum(xs []num) num { return m.accumulate("+", xs) }
+func (m *machine) mean(sum adder, xs []num) num {
+	return m.Binary("/", sum(m.inexact(xs)), m.int(len(xs)))
+}
 
-func (m *machine) mean(xs []num) num { return m.Binary("/", m.sum(m.inexact(xs)), m.int(len(xs))) }
-
-func (m *machine) variance(xs []num) num {
-	mean, squares := m.mean(xs), m.inexact(xs)
+func (m *machine) variance(sum adder, xs []num) num {
+	mean, squares := m.mean(sum, xs), m.inexact(xs)
 	for i, x := range squares {
 		x = m.Binary("-", x, mean)
 		squares[i] = m.Binary("*", x, x)
 	}
-	return m.mean(squares)
+	return m.mean(sum, squares)
 }
 
 func (m *machine) inner(xs, ys []num) num {
@@ -64,7 +64,7 @@ func (m *machine) inner(xs, ys []num) num {
 	if len(xs) == 0 || products[0].Kind.IsBool() {
 		m.Refuse("a product of empty or boolean arrays")
 	}
-	return m.Cast(m.sum(products), products[0].Kind)
+	return m.Cast(m.accumulate("+", products), products[0].Kind)
 }
 
 func (m *machine) anyOf(v value) *graph.Node { return m.truth(m.invoke(library["numpy.any"], v)) }
@@ -115,12 +115,19 @@ func (m *machine) inexact(xs []num) []num {
 }
 
 func defineReductions() {
-	for names, f := range map[string]func(*machine, []num) num{
-		"sum":  (*machine).sum,
-		"prod": func(m *machine, xs []num) num { return m.accumulate("*", xs) },
+	for name, f := range map[string]func(*machine, adder, []num) num{
+		"sum":  func(_ *machine, sum adder, xs []num) num { return sum(xs) },
 		"mean": (*machine).mean,
 		"var":  (*machine).variance,
-		"std":  func(m *machine, xs []num) num { return m.Numpy(graph.Sqrt, m.variance(xs)) },
+		"std":  func(m *machine, sum adder, xs []num) num { return m.Numpy(graph.Sqrt, m.variance(sum, xs)) },
+	} {
+		define("numpy."+name, "a axis?", func(m *machine, a []value) value {
+			sum := m.adderFor(a[0], a[1])
+			return m.reduce(a[0], a[1], func(m *machine, xs []num) num { return f(m, sum, xs) })
+		})
+	}
+	for names, f := range map[string]func(*machine, []num) num{
+		"prod": func(m *machine, xs []num) num { return m.accumulate("*", xs) },
 		"count_nonzero": func(m *machine, xs []num) num {
 			n := m.Const(number.Int64, 0)
 			for _, x := range xs {

@@ -41,7 +41,7 @@ func (m *machine) concat(parts ...tuple) tuple {
 
 func (m *machine) extend(l *list, more value) {
 	items := m.collect(more)
-	m.set(l.cell, m.joined(l.cell.Value, items))
+	m.add(l.cell, func() value { return m.joined(l.cell.Get(), items) })
 }
 
 func (m *machine) length(v value) num {
@@ -52,9 +52,9 @@ func (m *machine) length(v value) num {
 		case string:
 			return m.int(len(m.characters(v)))
 		case *list:
-			return m.length(v.cell.Value)
+			return m.length(v.cell.Get())
 		case *dict:
-			return m.length(v.cell.Value)
+			return m.length(v.cell.Get())
 		case *view:
 			return m.length(v.dict)
 		case *interval:
@@ -267,8 +267,15 @@ func defineSequences() {
 			return none{}
 		})
 	}
-	change("append", "_", func(m *machine, l *list, a []value) value { return m.appended(l.cell.Value, a[0]) })
-	change("extend", "_", func(m *machine, l *list, a []value) value { m.extend(l, a[0]); return l.cell.Value })
+	define("list.append", "_ _", func(m *machine, a []value) value {
+		l := a[0].(*list)
+		m.add(l.cell, func() value { return m.appended(l.cell.Get(), a[1]) })
+		return none{}
+	})
+	define("list.extend", "_ _", func(m *machine, a []value) value {
+		m.extend(a[0].(*list), a[1])
+		return none{}
+	})
 	change("insert", "_ _", func(m *machine, l *list, a []value) value {
 		i := m.integer(a[0])
 		return m.replaced(l, &slice{i, i, none{}}, tuple{a[1]})
@@ -276,7 +283,7 @@ func defineSequences() {
 	change("remove", "_", func(m *machine, l *list, a []value) value {
 		i := m.find(l, a[0])
 		m.split(func() value { return m.pop(l, i) })
-		return l.cell.Value
+		return l.cell.Get()
 	})
 	change("clear", "", func(*machine, *list, []value) value { return tuple{} })
 	change("reverse", "", func(m *machine, l *list, _ []value) value { return m.reversed(l) })

@@ -25,7 +25,7 @@ func (m *machine) reshape(a *array, shape []int) *array {
 	} else if sizeOf(shape) != len(a.at) {
 		m.fail("ValueError", "cannot reshape array of size %d into shape %v", len(a.at), shape)
 	}
-	if len(a.shape) > 1 && (m.layouts[a.cell] != byRows || !a.isContiguous()) {
+	if len(a.shape) > 1 && (m.layouts[a.cell] != rowMajor || !a.isContiguous()) {
 		m.layouts[a.cell] = maybeCopied
 	}
 	return &array{a.cell, a.at, shape, a.kind}

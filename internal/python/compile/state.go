@@ -1,145 +1,133 @@
 package compile
 
-import (
-	"slices"
+import "github.com/ringfence/ringfence/internal/python/compile/flow"
 
-	"github.com/ringfence/ringfence/internal/ir/graph"
-	"github.com/ringfence/ringfence/internal/python/compile/flow"
-)
-
-// The eras in which a cell may be made. Writing to one from an earlier era would outlast the transition.
+// The phases in which a cell may be made. A write to one from before stepping outlasts the transition.
 const (
-	cached = iota - 1 // of a result that a cache would hand out again
+	frozen = iota - 1 // of a result that a cache would hand out again
 	importing
+	constructing
 	stepping
 )
 
-const keepsState = "the model keeps state between calls"
-
-// A firstRun notes what the first transition leaves behind, such as a table that it builds on demand.
-type firstRun struct {
-	written []*flow.Cell
-	line    int // of the first write
-}
-
 // newCell returns a cell that exists from here on along the current path.
 func (m *machine) newCell(v value) *flow.Cell {
-	c := &flow.Cell{Era: m.era}
+	c := &flow.Cell{Phase: m.phase}
 	m.flow.Set(c, v)
 	return c
 }
 
+// set replaces what a cell holds.
 func (m *machine) set(c *flow.Cell, v value) {
+	m.write(c, v)
+	if fresh := m.fresh[c]; fresh != nil {
+		m.flow.Set(fresh, m.bool(true))
+	}
+}
+
+// add puts more in a container. That shows nothing of what it held, so it does not count as a read.
+func (m *machine) add(c *flow.Cell, contents func() value) {
+	defer func(onRead func()) { c.OnRead = onRead }(c.OnRead)
+	c.OnRead = nil
+	m.write(c, contents())
+}
+
+func (m *machine) write(c *flow.Cell, v value) {
 	switch {
-	case c.Era >= m.era:
-	case m.era > stepping:
+	case c.Phase >= m.phase:
+	case m.phase > stepping:
 		m.Refuse("a loop over a set that changes something")
-	case m.first == nil || c.Era == cached:
-		m.Refuse(keepsState)
-	default:
-		if m.first.written = append(m.first.written, c); m.first.line == 0 {
-			m.first.line = m.line
-		}
+	case c.Phase == frozen:
+		m.Refuse("the model keeps state between calls, in a cached result")
+	case m.phase == stepping && m.lasting[c] == 0:
+		m.lasting[c] = m.line
 	}
 	m.flow.Set(c, v)
 }
 
-// redate moves all that a value holds to an era.
-func (m *machine) redate(v value, era int) {
-	defer m.descend()()
-	move := func(c *flow.Cell) {
-		if c.Era != era && c.Era != cached {
-			c.Era = era
-			m.redate(c.Value, era)
+// watch calls stale whenever a cell is read on a path that has not replaced its contents.
+func (m *machine) watch(c *flow.Cell, stale func()) {
+	fresh := m.newCell(m.bool(false))
+	m.fresh[c] = fresh
+	c.OnRead = func() {
+		if m.flow.Simplify(fresh.Get().(num).Node) != m.Graph.Bool(true) {
+			stale()
 		}
 	}
+}
+
+// freeze forbids changes to all that a value holds.
+func (m *machine) freeze(v value) {
+	defer m.descend()()
 	switch v := plain(v).(type) {
 	case *choice:
 		for _, o := range v.options {
-			m.redate(o.value, era)
+			m.freeze(o.value)
 		}
 	case tuple:
 		for _, item := range v {
-			m.redate(item, era)
+			m.freeze(item)
 		}
-	case *list:
-		move(v.cell)
-	case *dict:
-		move(v.cell)
-	case *array:
-		move(v.cell)
 	case *iterator:
-		if era == cached {
-			move(v.taken)
-		}
+		m.freezeCell(v.taken)
 	case *function:
-		for s := v.closure; s != nil && era == cached; s = s.parent {
-			m.redate(&object{attributes: s.namespace}, era)
+		for s := v.closure; s != nil; s = s.parent {
+			m.freezeAll(s.namespace)
 		}
 	case *object:
-		if v.attributes.era != era && v.attributes.era != cached {
-			v.attributes.era = era
-			for _, c := range v.attributes.cells {
-				move(c)
-			}
+		m.freezeAll(v.attributes)
+	default:
+		if c := cellOf(v); c != nil {
+			m.freezeCell(c)
 		}
 	}
 }
 
-// stateless returns the outcome of a transition. The first may leave constants behind, if the next
-// then writes nothing and computes the very same graph, as all later ones will.
-func (m *machine) stateless(run func() tuple) tuple {
-	line := m.line
-	outcome, first := run(), m.first
-	if m.first = nil; first == nil || first.written == nil {
-		return outcome
+func (m *machine) freezeCell(c *flow.Cell) {
+	if c.Phase != frozen {
+		c.Phase = frozen
+		m.freeze(c.Get())
 	}
-	m.line = first.line
-	for _, c := range first.written {
-		if c.Era == importing && !m.isConstant(c.Value) {
-			m.Refuse(keepsState)
-		}
-		m.redate(&list{c}, cached)
-	}
-	raises := m.flow.Restart()
-	m.line = line
-	again := run()
-	if m.line = first.line; !slices.Equal(nodesOf(outcome), nodesOf(again)) || !slices.Equal(raises, m.flow.Raises) {
-		m.Refuse(keepsState)
-	}
-	return again
 }
 
-func nodesOf(outcome tuple) (nodes []*graph.Node) {
-	for _, v := range slices.Concat(outcome[0].(tuple), outcome[1:]) {
-		x, _ := whole(v)
-		nodes = append(nodes, x.Node)
+func (m *machine) freezeAll(n *namespace) {
+	n.phase = frozen
+	for _, c := range n.cells {
+		m.freezeCell(c)
 	}
-	return nodes
+}
+
+// cellOf returns the cell that holds the contents of a list, dict or array, or else nil.
+func cellOf(v value) *flow.Cell {
+	switch v := v.(type) {
+	case *list:
+		return v.cell
+	case *dict:
+		return v.cell
+	case *array:
+		return v.cell
+	}
+	return nil
 }
 
 // isConstant reports whether v is plain data that does not depend on the input.
 func (m *machine) isConstant(v value) bool {
 	defer m.descend()()
+	constant := true
 	switch v := plain(v).(type) {
 	case num:
 		return v.Node.IsConst()
 	case string, none, unbound, *member:
-		return true
 	case tuple:
-		return !slices.ContainsFunc(v, func(item value) bool { return !m.isConstant(item) })
-	case *list:
-		return m.isConstant(v.cell.Value)
-	case *dict:
-		return m.isConstant(v.cell.Value)
-	case *array:
-		return m.isConstant(v.cell.Value)
-	case *object:
-		constant := true
-		for _, c := range v.attributes.cells {
-			constant = m.isConstant(c.Value) && constant
+		for _, item := range v {
+			constant = constant && m.isConstant(item)
 		}
-		return constant
+	case *object:
+		for _, c := range v.attributes.cells {
+			constant = constant && m.isConstant(c.Get())
+		}
+	default:
+		return cellOf(v) != nil && m.isConstant(cellOf(v).Get())
 	}
-	return false
+	return constant
 }

@@ -27,7 +27,8 @@ func World(f source.File) (sim.Spec, *graph.Program, error) {
 		return spec, nil, err
 	}
 	for {
-		p, err := Program(f, spec.Signature)
+		var p *graph.Program
+		err := load(f, func(m *machine) { p, spec.Hidden = m.newTransition(spec.Signature, true).world() })
 		if err != nil {
 			return spec, nil, err
 		}

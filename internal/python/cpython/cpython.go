@@ -9,12 +9,14 @@ import (
 	"context"
 	_ "embed"
 	"encoding/json"
+	"fmt"
 	"path/filepath"
 	"strconv"
 	"sync"
 	"time"
 
 	"github.com/ringfence/ringfence/internal/base/source"
+	"github.com/ringfence/ringfence/internal/python/convention"
 	"github.com/ringfence/ringfence/internal/python/worker"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -22,6 +24,10 @@ import (
 var (
 	//go:embed ringfence_rewind.py
 	rewindScript string
+	//go:embed ringfence_carry.py
+	carryScript string
+	//go:embed ringfence_kept.py
+	keptScript string
 	//go:embed ringfence_conventions.py
 	conventionsScript string
 	//go:embed ringfence_model.py
@@ -41,25 +47,60 @@ type Options struct {
 // A Model is a Python file running in a pool of workers. It is safe for concurrent use.
 type Model struct {
 	pool *worker.Pool
+	role Role
 	cost time.Duration
+	kept string
 }
 
-// maxNumbers bounds the numbers in one message, and so the memory that a worker needs for it.
-const maxNumbers = 1 << 16
+// A Role says what becomes of the state that a file keeps between steps.
+type Role int
+
+// The roles. The last two must be trusted, since their handles are pickles.
+const (
+	AsModel   Role = iota // each transition meets an Environment as it was constructed
+	AsWorld               // all that it changes is carried in [sim.State.Handle]
+	AsVariant             // it is a world's own text, perhaps with a knob changed, and takes that world's handles
+)
+
+// A handle holds what a world has changed since it was loaded.
+type handle []byte
+
+const (
+	maxNumbers = 1 << 16 // in one message, which bounds the memory that a worker needs for it
+	maxHandles = 256     // in one message
+	handleSize = 3 << 19 // the most bytes that one adds to a reply
+)
 
 // Open loads the text of f as a model that takes states and actions in the shapes of sig.
 func Open(ctx context.Context, f source.File, sig sim.Signature, o Options) (*Model, error) {
-	m := &Model{}
+	return OpenAs(ctx, AsModel, f, sig, o)
+}
+
+// OpenAs is [Open] for any role.
+func OpenAs(ctx context.Context, role Role, f source.File, sig sim.Signature, o Options) (*Model, error) {
+	m := &Model{role: role}
 	var first sync.Once
 	var err error
 	m.pool, err = open(ctx, f, o, func(ctx context.Context, p *worker.Process, load worker.Request) error {
 		if _, err := p.Call(ctx, load, nil); err != nil {
 			return err
 		}
-		var bound struct{ Cost float64 }
-		load.Header = map[string]any{"op": "bind", "signature": sig}
+		var bound struct {
+			Cost float64
+			Line int
+			Kept string
+		}
+		load.Header = map[string]any{
+			"op": "bind", "signature": sig, "carry": role != AsModel, "world": role == AsWorld,
+			"ending": convention.Ending.String(), "state": convention.State.String(), "entry_points": convention.EntryPoints,
+		}
 		_, err := p.Call(ctx, load, &bound)
-		first.Do(func() { m.cost = time.Duration(min(max(bound.Cost, 1e3), 1e9)) })
+		first.Do(func() {
+			m.cost = time.Duration(min(max(bound.Cost, 1e3), 1e9))
+			if bound.Kept != "" {
+				m.kept = fmt.Sprintf("%s:%d: it seems to keep state between steps in %.100s", f.Name, bound.Line, worker.Clean(bound.Kept))
+			}
+		})
 		return err
 	})
 	if err != nil {
@@ -78,6 +119,8 @@ func open(ctx context.Context, f source.File, o Options, prepare func(context.Co
 		Name: f.Name, Python: o.Python, Trust: o.Trust, Timeout: o.Timeout, Memory: o.Memory, Folder: o.Dir, Read: o.Read,
 		Modules: []worker.Module{
 			{Name: "ringfence_rewind", Text: rewindScript},
+			{Name: "ringfence_carry", Text: carryScript},
+			{Name: "ringfence_kept", Text: keptScript},
 			{Name: "ringfence_conventions", Text: conventionsScript},
 			{Name: "ringfence_model", Text: modelScript},
 		},
@@ -91,15 +134,35 @@ func open(ctx context.Context, f source.File, o Options, prepare func(context.Co
 // Close kills the workers.
 func (m *Model) Close() error { return m.pool.Close() }
 
-// StepCost is estimated from the libraries that the model uses and the calls that one step makes.
-func (m *Model) StepCost() time.Duration { return m.cost }
+// Traits implements [sim.Engine]. The cost is estimated from the libraries that the model uses and
+// the calls that one step makes.
+func (m *Model) Traits() sim.Traits {
+	return sim.Traits{Engine: "cpython", StepCost: m.cost, Opaque: m.role != AsModel && m.kept != ""}
+}
+
+// Kept names state that the file's text shows it to keep between steps, or is empty.
+func (m *Model) Kept() string { return m.kept }
+
+// handles returns those of these states that are for the worker to read.
+func (m *Model) handles(states ...any) []handle {
+	handles := make([]handle, len(states))
+	for i, state := range states {
+		if h, ok := state.(*handle); ok && m.role != AsModel {
+			handles[i] = *h
+		}
+	}
+	return handles
+}
 
 // Step implements [sim.Model].
 func (m *Model) Step(ctx context.Context, b *sim.Batch) error {
 	most := max(1, maxNumbers/(len(b.State)+len(b.Action)))
+	if m.role != AsModel {
+		most = min(most, maxHandles)
+	}
 	return m.pool.Spread(ctx, b.N, worker.Grain(m.cost), func(ctx context.Context, p *worker.Process, from, to int) error {
 		for ; from < to; from += most {
-			if err := step(ctx, p, b, from, min(to, from+most)); err != nil {
+			if err := m.step(ctx, p, b, from, min(to, from+most)); err != nil {
 				return err
 			}
 		}
@@ -107,25 +170,34 @@ func (m *Model) Step(ctx context.Context, b *sim.Batch) error {
 	})
 }
 
-func step(ctx context.Context, p *worker.Process, b *sim.Batch, from, to int) error {
+func (m *Model) step(ctx context.Context, p *worker.Process, b *sim.Batch, from, to int) error {
 	n, size := to-from, worker.OutcomeSize(len(b.State))
 	questions := make([]byte, 0, 8*n*(len(b.State)+len(b.Action)))
 	for lane := from; lane < to; lane++ {
 		questions = worker.AppendLane(worker.AppendLane(questions, b.State, lane), b.Action, lane)
 	}
-	var reply struct{ Faults []string }
-	body, err := p.Call(ctx, worker.Request{
-		Header: map[string]any{"op": "step"}, Body: questions, Units: worker.Units(n), Limit: n * (size + worker.FaultSize),
-	}, &reply)
+	header, limit := map[string]any{"op": "step"}, n*(size+worker.FaultSize)
+	if m.role != AsModel {
+		header["handles"] = m.handles(b.Handle[from:to]...)
+		limit += n * handleSize
+	}
+	var reply struct {
+		Faults  []string
+		Handles []handle
+	}
+	body, err := p.Call(ctx, worker.Request{Header: header, Body: questions, Units: worker.Units(n), Limit: limit}, &reply)
 	if err != nil {
 		return err
 	}
-	if len(body) != n*size {
+	if len(body) != n*size || m.role != AsModel && len(reply.Handles) != n {
 		return p.Garbled()
 	}
 	for i := range n {
 		if !worker.SetOutcome(b, from+i, body[i*size:], reply.Faults) {
 			return p.Garbled()
+		}
+		if m.role != AsModel {
+			b.NextHandle[from+i] = new(reply.Handles[i])
 		}
 	}
 	return nil
@@ -135,7 +207,7 @@ func step(ctx context.Context, p *worker.Process, b *sim.Batch, from, to int) er
 func (m *Model) Score(ctx context.Context, from sim.State, plans *sim.Plans, scores []float64) error {
 	return m.pool.Score(ctx, plans, m.cost, scores, func(ctx context.Context, p *worker.Process, n int, candidates []byte) ([]byte, error) {
 		return p.Call(ctx, worker.Request{
-			Header: map[string]any{"op": "score", "blocks": plans.Blocks, "hold": plans.Hold},
+			Header: map[string]any{"op": "score", "blocks": plans.Blocks, "hold": plans.Hold, "handles": m.handles(from.Handle)},
 			Body:   append(worker.AppendFloats(nil, from.X...), candidates...), Units: worker.Units(n), Limit: 8 * n,
 		}, nil)
 	})

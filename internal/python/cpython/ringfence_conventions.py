@@ -8,8 +8,10 @@ from __future__ import annotations
 
 import inspect
 import math
+import re
 import textwrap
 from collections.abc import Callable
+from types import CodeType
 from typing import Any
 
 from ringfence_rewind import Rewind
@@ -77,17 +79,46 @@ def accepts(function: Callable[..., object], count: int) -> bool:
     return True
 
 
+def parameter(function: Callable[..., object], index: int) -> str:
+    try:
+        return [*inspect.signature(function).parameters][index]
+    except (ValueError, IndexError):
+        return ""
+
+
+def helpers(code: CodeType, entry_points: list[str]) -> set[str]:
+    """Return the names that the entry points mention, directly or through other functions."""
+    mentions: dict[str, set[str]] = {}
+
+    def collect(code: CodeType) -> set[str]:
+        names = set(code.co_names).union(*(collect(inner) for inner in code.co_consts if isinstance(inner, CodeType)))
+        if code.co_flags & inspect.CO_NEWLOCALS:
+            mentions.setdefault(code.co_name, set()).update(names)
+        return names
+
+    collect(code)
+    found: set[str] = set()
+    pending = list(entry_points)
+    while pending:
+        more = mentions.get(pending.pop(), set()) - found
+        found |= more
+        pending += more
+    return found
+
+
 class Binding:
     """A model's functions behind `transition(row)` and `rollout(start, actions, hold)`."""
 
-    def __init__(self, module: dict[str, Any], signature: Header, numpy: Any) -> None:  # noqa: ANN401
-        self.module, self.numpy = module, numpy
+    def __init__(self, module: dict[str, Any], code: CodeType, terms: Header, numpy: Any) -> None:  # noqa: ANN401
+        self.module, self.code, self.terms, self.numpy = module, code, terms, numpy
+        self.instance: object = None
+        self.called: list[str] = []  # the names of the functions that a transition calls, in order
         self.rewind: Rewind | None = None
         self.scope: dict[str, Any] = {"numbers": numbers, "parts": parts, "whole": whole, "ndarray": None}
         self.scope.update(isfinite=math.isfinite, nan=math.nan)
         if numpy:
             self.scope.update(array=numpy.array, ndarray=numpy.ndarray)
-        state, action = signature["State"], signature["Action"]
+        state, action = terms["signature"]["State"], terms["signature"]["Action"]
         self.size = len(state["Kinds"])
         x, y, a = ([f"{c}{j}" for j in range(len(v["Kinds"]))] for c, v in (("x", state), ("y", state), ("a", action)))
         self.state, self.next, self.action = self.display(state, x), self.display(state, y), self.display(action, a)
@@ -126,11 +157,11 @@ class Binding:
         """Return statements that set the next state, `r` and `done`."""
         defined = {name for name, value in self.module.items() if callable(value)}
         if {"step", "reward"} <= defined:
-            return self.functions("terminal" in defined)
+            return self.functions() + self.endings(endless=True)
         if {"transition", "reward_func"} <= defined:
-            return self.worldcoder()
+            return self.worldcoder() + self.endings(endless=False)
         if "Environment" in defined:
-            return self.environment()
+            return self.environment() + self.endings(endless=False)
         for have, lack in (("step", "reward"), ("transition", "reward_func")):
             if have in defined:
                 raise Stop(f"{self.where(self.module[have])}: the model defines {have} but no {lack}")
@@ -138,28 +169,23 @@ class Binding:
             f"{orders['name']}: a model defines step and reward, or transition and reward_func, or class Environment"
         )
 
-    def functions(self, terminal: bool) -> list[str]:
+    def functions(self) -> list[str]:
         step = self.take("step", self.module["step"], "state, action")
-        func = self.module["reward"]
-        long = accepts(func, 3) and (not accepts(func, 1) or [*inspect.signature(func).parameters][1:2] == ["action"])
-        reward = self.take("reward", func, "state, action, next_state" if long else "next_state")
-        if terminal:
-            self.take("terminal", self.module["terminal"], "state")
         return [
-            f"n = step({self.state}, {self.action})",
+            f"n = call_step({self.state}, {self.action})",
             self.read_state(step),
-            f"r = reward({self.state}, {self.action}, {self.next})" if long else f"r = reward({self.next})",
-            READ_REWARD.format(line=reward),
-            f"done = terminal({self.next})" if terminal else "done = False",
+            f"r = {self.of_next('reward', self.module['reward'])}",
+            READ_REWARD.format(line=line_of(self.module["reward"])),
+            "done = False",
         ]
 
     def worldcoder(self) -> list[str]:
-        step = self.take("step", self.module["transition"], "state, action")
-        reward = self.take("reward", self.module["reward_func"], "state, action, next_state")
+        step = self.take("transition", self.module["transition"], "state, action")
+        reward = self.take("reward_func", self.module["reward_func"], "state, action, next_state")
         return [
-            f"n = step({self.state}, {self.action})",
+            f"n = call_transition({self.state}, {self.action})",
             self.read_state(step),
-            f"o = reward({self.state}, {self.action}, {self.next})",
+            f"o = call_reward_func({self.state}, {self.action}, {self.next})",
             f"r, done = o if type(o) is tuple and len(o) == 2 else parts(o, '(reward, done)', {reward})",
             READ_REWARD.format(line=reward),
         ]
@@ -167,31 +193,91 @@ class Binding:
     def environment(self) -> list[str]:
         if not accepts(self.module["Environment"], 0):
             raise Stop(f"{self.where(self.module['Environment'].__init__)}: Environment() must need no arguments")
-        instance = self.module["Environment"]()
+        instance = self.instance = self.module["Environment"]()
         for name in ("set_state", "step"):
             if not callable(getattr(instance, name, None)):
                 raise Stop(f"{orders['name']}: class Environment has no method {name}")
         self.take("set_state", instance.set_state, "state")
         step = self.take("step", instance.step, "action")
-        self.rewind = Rewind(instance)
-        self.scope["restores"] = self.rewind.restores
+        if not self.terms["carry"]:
+            self.rewind = Rewind({"self": instance})
+            self.scope["restores"] = self.rewind.restores
         return [
-            "for restore in restores: restore()",
-            f"set_state({self.state})",
-            f"o = step({self.action})",
+            "for restore in restores: restore()" if self.rewind else "",
+            f"call_set_state({self.state})",
+            f"o = call_step({self.action})",
             f"n, r, done = o if type(o) is tuple and len(o) == 3 else parts(o, '(next_state, reward, done)', {step})",
             self.read_state(step),
             READ_REWARD.format(line=step),
         ]
 
+    def endings(self, endless: bool) -> list[str]:
+        """Return statements that also end an episode where a function named like an ending says so.
+
+        The rule is that of the compiler's ending.go.
+        """
+        terminal = self.module.get("terminal", False)
+        if terminal is None:
+            return []
+        entry_points = self.terms["entry_points"]
+        entry_points = entry_points + [getattr(self.module.get(name), "__name__", "") for name in entry_points]
+        used, calls, unclear = helpers(self.code, entry_points), [], ""
+        for name in sorted(filter(re.compile(self.terms["ending"]).match, self.module)):
+            function = self.module[name]
+            if not callable(function) or isinstance(function, type) or (function is terminal and name != "terminal"):
+                continue
+            wanted = endless and not callable(terminal)
+            if name not in used or (endless and name == "terminal") or (wanted and self.takes_state(function)):
+                calls.append(self.of_next(name, function))
+            elif wanted:
+                unclear = name
+        if unclear and not calls and self.terms["world"]:
+            advice = "may be meant to end episodes; define terminal(state), or set terminal = None"
+            raise Stop(f"{self.where(self.module[unclear])}: {unclear} {advice}")
+        return [f"done = done or {call}" for call in calls + self.method_endings(used)]
+
+    def takes_state(self, function: Callable[..., object]) -> bool:
+        name = parameter(function, 0)
+        named = re.match(self.terms["state"], name) or name == parameter(self.module["step"], 0)
+        return bool(named) and (accepts(function, 1) or accepts(function, 3))
+
+    def method_endings(self, used: set[str]) -> list[str]:
+        calls, cls = [], type(self.instance)
+        for name in filter(re.compile(self.terms["ending"]).match, sorted({*dir(cls)} - used)):
+            member = getattr(cls, name)
+            if isinstance(member, property):
+                self.scope["instance"] = self.instance
+                calls.append(f"instance.{name}")
+            elif callable(member) and not isinstance(member, type):
+                method = getattr(self.instance, name)
+                if accepts(method, 0):
+                    self.scope[f"own_{name}"] = method
+                    self.called.append(name)
+                    calls.append(f"own_{name}()")
+                else:
+                    calls.append(self.of_next(name, method, prefix="own"))
+        return calls
+
+    def of_next(self, name: str, function: Callable[..., object], prefix: str = "call") -> str:
+        """Return the call of a function that takes the next state, alone or after the state and the action."""
+        self.scope[f"{prefix}_{name}"] = function
+        self.called.append(getattr(function, "__name__", name))
+        short = accepts(function, 1)
+        if accepts(function, 3) and (not short or parameter(function, 1) == "action"):
+            return f"{prefix}_{name}({self.state}, {self.action}, {self.next})"
+        if not short:
+            raise Stop(f"{self.where(function)}: {name} must take (next_state) or (state, action, next_state)")
+        return f"{prefix}_{name}({self.next})"
+
     def read_state(self, line: int) -> str:
         return READ_STATE.format(size=self.size, line=line, **self.words)
 
     def take(self, name: str, function: Callable[..., object], parameters: str) -> int:
-        """Give the statements a function under this name, and return its line."""
+        """Give the statements a function as call_NAME, and return its line."""
         if not accepts(function, parameters.count(",") + 1):
-            raise Stop(f"{self.where(function)}: {getattr(function, '__name__', name)} must take ({parameters})")
-        self.scope[name] = function
+            raise Stop(f"{self.where(function)}: {name} must take ({parameters})")
+        self.scope[f"call_{name}"] = function
+        self.called.append(getattr(function, "__name__", name))
         return line_of(function)
 
     @staticmethod

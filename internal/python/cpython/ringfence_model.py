@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import gc
 import importlib
 import linecache
@@ -14,6 +15,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import ringfence_chance as chance
+import ringfence_kept as kept
+from ringfence_carry import Carrier
 from ringfence_conventions import Binding
 from ringfence_wire import ARRAY, INTEGER, Faults, Header, Numbers, Reply, Stop, alive, escalate, orders, rows
 from ringfence_wire import nominal_cost as counted_cost
@@ -23,10 +26,17 @@ FLOORS = {"numpy": 4_000, "scipy": 8_000, "torch": 64_000, "jax": 128_000, "tens
 # One transition in so many is repeated, once the first few hundred all have been.
 SAMPLE, FIRST = 64, 256
 
+# The numbers of a question or a candidate, and the handle of the state that it starts from.
+Item = tuple[Numbers, bytes]
+Run = Callable[[Sequence[Item]], list[bytes]]
+
 module = types.ModuleType("__model__")
+source: str
+code: types.CodeType
 
 
 def load(path: str, text: bytes) -> None:
+    global source, code
     name = orders["name"]
     chance.own_seeds()
     if orders["folder"]:
@@ -36,7 +46,8 @@ def load(path: str, text: bytes) -> None:
     source = text.decode(errors="replace")
     # Whatever reads the source, such as a JIT, must see this text and not the file's.
     linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
-    exec(compile(source, name, "exec", dont_inherit=True), vars(module))
+    code = compile(source, name, "exec", dont_inherit=True)
+    exec(code, vars(module))
 
 
 def constant(name: str, value: Any, depth: int = 0) -> object:  # noqa: ANN401
@@ -62,51 +73,69 @@ def find_numpy(wanted: bool) -> object:
 
 
 class Server:
-    def __init__(self, signature: Header) -> None:
-        state, action = signature["State"], signature["Action"]
+    def __init__(self, terms: Header) -> None:
+        state, action = terms["signature"]["State"], terms["signature"]["Action"]
         self.state_size, self.action_size = len(state["Kinds"]), len(action["Kinds"])
-        self.binding = Binding(vars(module), signature, find_numpy(ARRAY in (state["Form"], action["Form"])))
-        self.pack = struct.Struct(f"{self.state_size + 2}d").pack
+        self.binding = Binding(vars(module), code, terms, find_numpy(ARRAY in (state["Form"], action["Form"])))
+        self.kept = kept.find(source, self.binding.called)
+        self.outcome = struct.Struct(f"{self.state_size + 2}d")
         self.doubt = chance.Doubt()
         self.served = 0
         # A transition to repeat later, and its outcome, which would drift with a global counter.
-        self.sentinel: tuple[Numbers, bytes] | None = None
+        self.sentinel: tuple[Item, bytes] | None = None
 
-        probe = [0.0 if kind == INTEGER else 0.25 for kind in state["Kinds"] + action["Kinds"]]
+        kinds = state["Kinds"] + action["Kinds"]
+        probe = [0.0 if kind == INTEGER else 0.25 for kind in kinds]
+        self.carrier = Carrier(module, self.binding.instance) if terms["carry"] else None
+        if self.carrier:
+            other = [1.0 if kind == INTEGER else 0.75 for kind in kinds]
+            self.carrier.adopt_tables(self.binding.transition, [probe, other])
         counted_cost(lambda: self.binding.transition(probe))  # the first call may import or fill caches
         floors = [floor for library, floor in FLOORS.items() if library in sys.modules]
         self.cost = max([counted_cost(lambda: self.binding.transition(probe)), *floors])
         chance.watch_all()
         gc.freeze()  # collections need not walk the libraries again
 
-    def step(self, body: bytes) -> Reply:
-        transition, pack, faults = self.binding.transition, self.pack, Faults(self.state_size)
+    def step(self, body: bytes, handles: list[bytes]) -> Reply:
+        transition, pack, faults = self.binding.transition, self.outcome.pack, Faults(self.state_size)
+        carrier, size = self.carrier, self.outcome.size
 
-        def run(questions: Sequence[Numbers]) -> list[bytes]:
+        def run(questions: Sequence[Item]) -> list[bytes]:
+            """Return each outcome, followed by its handle."""
             outcomes = []
-            for row in alive(questions):
+            for row, handle in alive(questions):
+                if carrier:
+                    carrier.restore(handle)
                 try:
-                    outcomes.append(pack(*transition(row)))
+                    outcome = pack(*transition(row))
                 except BaseException as error:
                     outcomes.append(pack(*faults.outcome(error)))
+                else:
+                    outcomes.append(outcome + carrier.save() if carrier else outcome)
             return outcomes
 
-        questions = rows(body, self.state_size + self.action_size)
+        numbers = rows(body, self.state_size + self.action_size)
+        questions = list(zip(numbers, handles or [b""] * len(numbers), strict=True))
         sampled = self.served // SAMPLE
         outcomes = self.checked(run, questions, 1)
-        if self.sentinel and self.served // SAMPLE > sampled and run([self.sentinel[0]]) != [self.sentinel[1]]:
-            raise self.unsteady(self.sentinel[0], drew=False)
+        if self.sentinel and self.served // SAMPLE > sampled and run([self.sentinel[0]])[0][:size] != self.sentinel[1]:
+            raise self.unsteady(self.sentinel[0][0], drew=False)
         if not self.sentinel and not faults.index:
-            self.sentinel = questions[0], outcomes[0]
-        return faults.reply(b"".join(outcomes))
+            self.sentinel = questions[0], outcomes[0][:size]
+        header, body = faults.reply(b"".join(outcome[:size] for outcome in outcomes))
+        if carrier:
+            header["handles"] = [base64.b64encode(outcome[size:]).decode() for outcome in outcomes]
+        return header, body
 
-    def score(self, body: bytes, blocks: int, hold: int) -> Reply:
+    def score(self, body: bytes, handle: bytes, blocks: int, hold: int) -> Reply:
         rollout, pack, steps = self.binding.rollout, struct.Struct("d").pack, range(hold)
         (start,) = rows(body[: 8 * self.state_size], self.state_size)
 
-        def run(candidates: Sequence[Numbers]) -> list[bytes]:
+        def run(candidates: Sequence[Item]) -> list[bytes]:
             scores = []
-            for actions in alive(candidates):
+            for actions, _ in alive(candidates):
+                if self.carrier:
+                    self.carrier.restore(handle)
                 try:
                     scores.append(pack(rollout(start, actions, steps)))
                 except BaseException as error:
@@ -114,14 +143,13 @@ class Server:
                     scores.append(pack(math.nan))
             return scores
 
-        candidates = rows(body[8 * self.state_size :], blocks * self.action_size)
+        candidates = [(actions, handle) for actions in rows(body[8 * self.state_size :], blocks * self.action_size)]
         return {}, b"".join(self.checked(run, candidates, blocks * hold, start))
 
-    def checked(
-        self, run: Callable[[Sequence[Numbers]], list[bytes]], items: list[Numbers], steps: int, start: Numbers = ()
-    ) -> list[bytes]:
+    def checked(self, run: Run, items: list[Item], steps: int, start: Numbers = ()) -> list[bytes]:
         """Run items of so many steps each, and repeat enough of them to trust the results."""
-        before, rewind = chance.mark(chance.watched), self.binding.rewind
+        before = chance.mark(chance.watched)
+        rewind = self.carrier.rewind if self.carrier else self.binding.rewind
         results = run(items)
         while rewind and rewind.presumed_wrongly():
             results = run(items)
@@ -134,14 +162,19 @@ class Server:
             again = again[:first] + again[first:][-self.served % SAMPLE :: SAMPLE]
         self.served += len(items)
         again.reverse()  # so that each follows a different item than it did
-        for k, result in enumerate(run([items[i] for i in again])):
-            if result != results[again[k]]:
-                raise self.unsteady(start or items[again[k]], drew)
+        size = self.outcome.size  # equal states may be pickled differently
+        for i, result in zip(again, run([items[i] for i in again]), strict=True):
+            if result[:size] != results[i][:size]:
+                raise self.unsteady(start or items[i][0], drew)
         return results
 
     def unsteady(self, row: Numbers, drew: bool) -> Stop:
         state = ", ".join(f"{x:.6g}" for x in row[: min(8, self.state_size)])
-        cause = "it draws random numbers" if drew else "it keeps state between calls, or reads a clock or noise"
+        cause = "it keeps state between calls, or reads a clock or noise"
+        if drew:
+            cause = "it draws random numbers"
+        elif self.kept:
+            cause = f"it keeps state between calls, perhaps in {self.kept[1]} on line {self.kept[0]}"
         return Stop(
             f"{orders['name']}: the model is not deterministic ({cause}): "
             f"from the state [{state}] the same actions gave different results"
@@ -154,14 +187,16 @@ server: Server
 def handle(header: Header, body: bytes) -> Reply:
     global server
     op = header["op"]
+    handles = [base64.b64decode(text or "") for text in header.get("handles") or ()]
     if op == "step":
-        return server.step(body)
+        return server.step(body, handles)
     if op == "score":
-        return server.score(body, header["blocks"], header["hold"])
+        return server.score(body, handles[0], header["blocks"], header["hold"])
     if op == "load":
         load(header["path"], body)
         return {}, b""
     if op == "bind":
-        server = Server(header["signature"])
-        return {"cost": server.cost}, b""
+        server = Server(header)
+        line, name = server.kept or (0, "")
+        return {"cost": server.cost, "line": line, "kept": name}, b""
     return {"constants": {n: constant(n, vars(module)[n]) for n in header["names"] if n in vars(module)}}, b""

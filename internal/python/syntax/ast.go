@@ -19,6 +19,8 @@ type Stmt interface{ Place() Span }
 type Module struct {
 	Body     []Stmt
 	Comments []Span
+	// Mentions lists the attributes and outer variables that the functions of each name use.
+	Mentions map[string][]string
 }
 
 // A Scope says how the names that a function, class or comprehension mentions are bound.

@@ -43,7 +43,9 @@ func (c *converter) expr(n *node) Expr {
 		}
 		return &Walrus{at, c.scope.statements().bind(c.name(n.kids[0])), c.expr(n.kids[1])}
 	case "attribute":
-		return &Attribute{at, c.expr(n.kids[0]), c.name(n.kids[1])}
+		attribute := &Attribute{at, c.expr(n.kids[0]), c.name(n.kids[1])}
+		c.scope.mentions = append(c.scope.mentions, attribute.Name)
+		return attribute
 	case "subscript":
 		return &Index{at, c.expr(n.kids[0]), c.several(n, n.kids[1:], c.item)}
 	case "slice":
@@ -257,7 +259,9 @@ func (c *converter) function(n *node, name string, params *node, body func() []S
 		}
 		f.Body = body()
 	})
-	if f.Scope, f.Yields = s.Scope, s.yields; n.all[0].kind == "async" {
+	c.mentions[name] = append(c.mentions[name], s.mentions...)
+	f.Scope, f.Yields = s.Scope, s.yields
+	if n.all[0].kind == "async" {
 		f.Body, f.Yields = []Stmt{&Other{f.Span, "a coroutine"}}, false
 	}
 	return f

@@ -12,6 +12,8 @@ type converter struct {
 	starts map[int]bool // where statements and clauses begin
 	scope  *scope
 	class  string // the innermost class, which mangles private names
+
+	mentions map[string][]string // see [Module]
 }
 
 type scopeKind int
@@ -30,7 +32,8 @@ type scope struct {
 	parent    *scope
 	settled   map[string]bool // the names that are local or declared
 	read      map[string]bool
-	nonlocals []*Name // declared here or further in, and not yet found
+	nonlocals []*Name  // declared here or further in, and not yet found
+	mentions  []string // attributes and outer variables, used here or further in
 	loops     int
 	yields    bool
 }
@@ -61,6 +64,12 @@ func (c *converter) within(kind scopeKind, convert func()) *scope {
 	c.scope = s
 	convert()
 	c.scope = s.parent
+	for name := range s.read {
+		if !s.Locals[name] {
+			s.mentions = append(s.mentions, name)
+		}
+	}
+	s.parent.mentions = append(s.parent.mentions, s.mentions...)
 	for _, name := range s.nonlocals {
 		if kind != functionScope || !s.settled[name.ID] || s.Globals[name.ID] {
 			c.needNonlocal(name)

@@ -68,14 +68,14 @@ func parse(f source.File) (module *Module, err error) {
 	t := newText(f)
 	t.checkEncoding()
 	s := scan(t)
-	c := converter{text: t, starts: map[int]bool{}, scope: newScope(nil, moduleScope)}
+	c := converter{text: t, starts: map[int]bool{}, scope: newScope(nil, moduleScope), mentions: map[string][]string{}}
 	body := c.block(t.parse(s.terminated()))
 	for _, start := range s.starts {
 		if !c.starts[start] { // the grammar joined this line to the one before
 			t.fail(len(strings.TrimRight(string(s.plain[:start]), " \n")), "invalid syntax: the line ends too soon")
 		}
 	}
-	return &Module{Body: body, Comments: s.comments}, nil
+	return &Module{Body: body, Comments: s.comments, Mentions: c.mentions}, nil
 }
 
 // A text is a file with the offsets of its lines.

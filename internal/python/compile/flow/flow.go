@@ -42,19 +42,38 @@ func New(language Language) *Machine {
 	return &Machine{Graph: new(graph.Builder), language: language, path: &literal{}}
 }
 
-// Restart forgets the path so far, and returns its raises. Cells keep their values.
-func (m *Machine) Restart() []graph.Raise {
-	raises := m.Raises
-	m.path, m.Raises, m.Branches = &literal{}, nil, nil
-	return raises
+// Try runs body on a new path and takes back its writes. It returns what they left in the cells.
+func (m *Machine) Try(body func()) map[*Cell]Value {
+	mark := len(m.trail)
+	defer m.undo(mark)
+	m.path, m.departures = &literal{}, nil
+	m.Raises, m.Branches = nil, nil
+	body()
+	written := map[*Cell]Value{}
+	for _, w := range m.trail[mark:] {
+		written[w.cell] = w.cell.value
+	}
+	return written
 }
 
-// A Cell is a mutable place.
+// A Cell is a mutable place. Change it with [Machine.Set].
 type Cell struct {
-	Value Value // on the current path; change it with [Machine.Set]
-	Era   int   // for the language's own use
-	Dead  bool  // nothing will read it again, so it is not merged
-	stamp int
+	Phase  int    // for the language's own use
+	Dead   bool   // nothing will read it again, so it is not merged
+	OnRead func() // called by Get, if it is not nil
+	value  Value
+	stamp  int
+}
+
+// Init gives a new cell its first value, on every path.
+func (c *Cell) Init(v Value) { c.value = v }
+
+// Get returns the value on the current path.
+func (c *Cell) Get() Value {
+	if c.OnRead != nil {
+		c.OnRead()
+	}
+	return c.value
 }
 
 type write struct {
@@ -64,13 +83,13 @@ type write struct {
 
 // Set writes a cell on the current path.
 func (m *Machine) Set(c *Cell, v Value) {
-	m.trail = append(m.trail, write{c, c.Value})
-	c.Value = v
+	m.trail = append(m.trail, write{c, c.value})
+	c.value = v
 }
 
 func (m *Machine) undo(mark int) {
 	for i := len(m.trail) - 1; i >= mark; i-- {
-		m.trail[i].cell.Value = m.trail[i].value
+		m.trail[i].cell.value = m.trail[i].value
 	}
 	m.trail = m.trail[:mark]
 }
@@ -214,7 +233,7 @@ func (m *Machine) arrive(j *Join, result Value) {
 	for _, w := range m.trail[j.mark:] {
 		if c := w.cell; c.stamp != m.stamp && !c.Dead {
 			c.stamp = m.stamp
-			writes = append(writes, write{c, c.Value})
+			writes = append(writes, write{c, c.value})
 		}
 	}
 	j.arms = append(j.arms, arm{m.path, result, writes})
@@ -260,7 +279,7 @@ func (m *Machine) mergeWrites(arms []arm, conds []*graph.Node) {
 			if v := values[c][i]; v != nil {
 				return v
 			}
-			return c.Value
+			return c.value
 		}))
 	}
 }

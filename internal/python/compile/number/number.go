@@ -273,11 +273,14 @@ func (a Arith) noNegativeZero(x Number) Number {
 // Integer returns a constant int.
 func (a Arith) Integer(n int64) Number { return a.checked(a.Const(Int, float64(n))) }
 
+// NotAComponent is why a transition escapes from [Arith.Exactly].
+const NotAComponent = "an integer component is fractional, or past 2**31"
+
 // Exactly takes a float for the integer that it should be, and escapes where it is not one of 32 bits.
 func (a Arith) Exactly(x Number, k Kind) Number {
 	const limit = 1 << 31
 	small := a.LessEq(a.Apply(graph.Abs, x), a.float(limit))
-	a.Escape(a.Not(a.And(small, a.Equal(x, a.Apply(graph.Trunc, x)))), "an integer component is fractional, or past 2**31")
+	a.Escape(a.Not(a.And(small, a.Equal(x, a.Apply(graph.Trunc, x)))), NotAComponent)
 	x.Range = x.Intersect(Range{-limit, limit, false})
 	x.Lo, x.Hi = math.Floor(x.Lo), math.Ceil(x.Hi)
 	return a.noNegativeZero(x).As(k)
