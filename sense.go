@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ringfence/ringfence/internal/base/linear"
 	"github.com/ringfence/ringfence/internal/base/phrase"
 	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/internal/ir/graph"
@@ -79,7 +80,7 @@ func Sense(ctx context.Context, w *World, m *Model, o SenseOptions) (*SenseResul
 	} else {
 		evidence := &sense.Evidence{Grid: cmp.Or(o.Grid, sense.DefaultGrid)}
 		if err = evidence.Gather(ctx, block); err == nil {
-			r, err = sense.Summarise(ctx, evidence, o.summary(sense.DefaultCap, positionNames(w.Spec)))
+			r, err = sense.Summarise(ctx, evidence, o.summary(sense.DefaultCap, linear.Pick(w.Spec.Names, w.Spec.Position)))
 		}
 	}
 	if err != nil {
@@ -99,7 +100,7 @@ func (o SenseOptions) probe(ctx context.Context, w *World, m *Model, block sense
 	if err != nil {
 		return nil, err
 	}
-	r, err := sense.Probe(ctx, block, steps, o.summary(sense.DefaultProbeCap, positionNames(w.Spec)))
+	r, err := sense.Probe(ctx, block, steps, o.summary(sense.DefaultProbeCap, linear.Pick(w.Spec.Names, w.Spec.Position)))
 	if world := graph.Of(w.Sim); err == nil && r.Holes > 0 && world != nil {
 		var sealed invariant.Enclosure
 		if sealed, err = invariant.Enclosed(ctx, world, w.Spec, plan.Reach(w.Spec)); sealed.Proved {
@@ -162,13 +163,6 @@ func SensePoints(ctx context.Context, points [][]float64, o SenseOptions) (*Sens
 
 func (o SenseOptions) summary(defaultCap int, axes []string) sense.Options {
 	return sense.Options{Cap: cmp.Or(o.Cap, defaultCap), SampleSeed: o.SampleSeed, Axes: axes, Center: o.Center}
-}
-
-func positionNames(spec sim.Spec) (names []string) {
-	for _, j := range spec.Position {
-		names = append(names, spec.Names[j])
-	}
-	return names
 }
 
 func (o SenseOptions) checkWithoutWorld() error {

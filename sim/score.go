@@ -69,35 +69,56 @@ func Score(ctx context.Context, m Model, from State, p *Plans, scores []float64)
 
 // ScoreBySteps is [Score] through Step alone, which a [Scorer] can fall back on.
 func ScoreBySteps(ctx context.Context, m Model, from State, p *Plans, scores []float64) error {
+	return WalkBySteps(ctx, m, from, p, scores, nil)
+}
+
+// A Moment holds every candidate after so many steps.
+type Moment struct {
+	Steps int
+	Score []float64 // so far; not finite after a crash
+	Over  []float64 // 1 once the episode has ended, and until then 0
+	State Columns
+}
+
+// WalkBySteps is [ScoreBySteps]. It shows each step to visit, if that is not nil, which may change
+// the states after it.
+func WalkBySteps(ctx context.Context, m Model, from State, p *Plans, scores []float64, visit func(before, after Moment)) error {
 	b := newBatch(p.N, len(from.X), len(p.At(0)), len(from.Hidden))
-	over := make([]bool, p.N)
-	for i := range p.N {
-		b.SetState(i, from)
-		scores[i] = 0
-	}
+	scores, over := scores[:p.N], make([]float64, p.N)
+	clear(scores)
+	stopped := func(i int) bool { return over[i] != 0 || math.IsNaN(scores[i]) }
+	var before Moment
 	for step := range p.Steps() {
+		for i := range p.N {
+			if step == 0 || stopped(i) { // idle on a state that the model can take
+				b.SetState(i, from)
+			}
+		}
+		if visit != nil {
+			before = Moment{step, append(before.Score[:0], scores...), append(before.Over[:0], over...), b.State}
+		}
 		copy(b.Action, p.At(step))
 		if err := m.Step(ctx, b); err != nil {
 			return err
 		}
 		for i := range p.N {
-			if over[i] {
+			if stopped(i) {
 				continue
 			}
 			scores[i] += b.Reward[i]
 			if b.Crash(i) != nil || math.IsInf(scores[i], 0) {
 				scores[i] = math.NaN()
-			} else if b.Truncated[i] && p.Truncated != nil {
-				p.Truncated[i] = step + 1
+			} else if b.Ended(i) {
+				over[i] = 1
+				if b.Truncated[i] && p.Truncated != nil {
+					p.Truncated[i] = step + 1
+				}
 			}
-			over[i] = b.Ended(i) || math.IsNaN(scores[i])
+		}
+		if visit != nil {
+			visit(before, Moment{step + 1, scores, over, b.Next})
 		}
 		b.Advance()
-		for i := range p.N {
-			if over[i] { // idle on a state that the model can take
-				b.SetState(i, from)
-			}
-		}
 	}
 	return nil
 }

@@ -106,12 +106,16 @@ func (m *Model) Score(ctx context.Context, from sim.State, p *sim.Plans, scores 
 	if err := m.score().Run(ctx, scores[:p.N], w.floats, p.Action, p.Blocks, p.Hold); err != nil {
 		return err
 	}
-	for i, score := range scores[:p.N] {
+	markCrashes(scores[:p.N])
+	return nil
+}
+
+func markCrashes(scores []float64) {
+	for i, score := range scores {
 		if !(math.Abs(score) <= math.MaxFloat64) {
 			scores[i] = math.NaN()
 		}
 	}
-	return nil
 }
 
 // appendCarried appends what the loop of [scoreGraph] starts from.

@@ -2,20 +2,12 @@ package stepper
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/engine/lanes"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/sim"
 )
-
-// A Moment holds every candidate at one time.
-type Moment struct {
-	Score []float64 // so far; not finite after a crash
-	Over  []float64 // 1 once the episode has terminated, and until then 0
-	State sim.Columns
-}
 
 // A walker is the scorer's loop, opened so that Go can look between its steps.
 type walker struct {
@@ -34,7 +26,8 @@ func newWalker(p *graph.Program, machine lanes.Machine) *walker {
 		}
 	}
 	for _, n := range graph.Sorted(roots...) {
-		moving[n] = n.Op == graph.Input && int(n.Value) < carried || slices.ContainsFunc(n.Args, func(arg *graph.Node) bool { return moving[arg] })
+		moving[n] = n.Op == graph.Input && int(n.Value) < carried ||
+			slices.ContainsFunc(n.Args, func(arg *graph.Node) bool { return moving[arg] })
 		if moving[n] {
 			hold(n.Args)
 		}
@@ -54,8 +47,8 @@ func newWalker(p *graph.Program, machine lanes.Machine) *walker {
 	return &walker{machine.Func(held...), machine.Func(step...), len(held)}
 }
 
-// Walk is [Model.Score], and shows each step to visit, which may change the moment after it.
-func (m *Model) Walk(ctx context.Context, from sim.State, p *sim.Plans, scores []float64, visit func(before, after Moment)) error {
+// Walk is [sim.WalkBySteps], by the graph that [Model.Score] runs.
+func (m *Model) Walk(ctx context.Context, from sim.State, p *sim.Plans, scores []float64, visit func(before, after sim.Moment)) error {
 	if err := m.accepts(len(from.X), len(p.At(0)), len(from.Hidden)); err != nil {
 		return err
 	}
@@ -74,7 +67,9 @@ func (m *Model) Walk(ctx context.Context, from sim.State, p *sim.Plans, scores [
 			now[j][i] = x
 		}
 	}
-	moment := func(c [][]float64) Moment { return Moment{c[0][:p.N], c[1][:p.N], c[2:][:len(from.X)]} }
+	moment := func(steps int, c [][]float64) sim.Moment {
+		return sim.Moment{Steps: steps, Score: c[0][:p.N], Over: c[1][:p.N], State: c[2:][:len(from.X)]}
+	}
 	for t := range p.Steps() {
 		if t%p.Hold == 0 && walker.held > 0 {
 			for j, column := range p.At(t) {
@@ -83,13 +78,10 @@ func (m *Model) Walk(ctx context.Context, from sim.State, p *sim.Plans, scores [
 			walker.block.Eval(n, held, w.columns[carried:])
 		}
 		walker.step.Eval(n, next[:carried], now)
-		visit(moment(now), moment(next))
+		visit(moment(t, now), moment(t+1, next))
 		now, next = next, now
 	}
-	for i, score := range now[0][:p.N] {
-		if scores[i] = score; math.IsInf(score, 0) {
-			scores[i] = math.NaN()
-		}
-	}
+	copy(scores, now[0][:p.N])
+	markCrashes(scores[:p.N])
 	return ctx.Err()
 }

@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/ringfence/ringfence/results"
-
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -37,7 +36,10 @@ func TestRoundingAtAThresholdIsNoError(t *testing.T) {
 		b.SetState(0, sim.State{X: []float64{float64(float32(hidden))}, Handle: hidden})
 		b.Action[0][0] = 0.1
 		c := NewChecker(w.Spec, track{end: end}, sim.DefaultTolerance(w.State))
-		wrong, err := c.Compare(t.Context(), w, b)
+		if err := w.Step(t.Context(), b); err != nil {
+			t.Fatal(err)
+		}
+		wrong, err := c.Check(t.Context(), b)
 		if err != nil || !b.Done[0] || c.Got.Done[0] || wrong[0] != want {
 			t.Errorf("a model that ends at %v: wrong = %v, %v", end, wrong, err)
 		}
@@ -61,7 +63,10 @@ func TestKinds(t *testing.T) {
 		b := spec.NewBatch(1)
 		b.State.SetRow(0, []float64{1, 1})
 		c := NewChecker(spec, fixed(tc.got), sim.DefaultTolerance(spec.State))
-		if wrong, err := c.Compare(t.Context(), sim.World{Model: fixed(tc.want)}, b); err != nil || !wrong[0] || c.Kind(0) != tc.kind {
+		if err := fixed(tc.want).Step(t.Context(), b); err != nil {
+			t.Fatal(err)
+		}
+		if wrong, err := c.Check(t.Context(), b); err != nil || !wrong[0] || c.Kind(0) != tc.kind {
 			t.Errorf("%v against %v: %v, %s, %v", tc.got, tc.want, wrong, c.Kind(0), err)
 		}
 	}

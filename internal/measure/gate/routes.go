@@ -2,10 +2,10 @@ package gate
 
 import (
 	"context"
-
-	"github.com/ringfence/ringfence/results"
+	"slices"
 
 	"github.com/ringfence/ringfence/internal/measure/rollout"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -13,43 +13,23 @@ import (
 // model gets wrong, or nil. A route ends early where the episode does, or the world fails.
 func Routes(ctx context.Context, w sim.World, c *Checker, routes []sim.Route) ([]*results.Case, error) {
 	found := make([]*results.Case, len(routes))
-	stop := make([]bool, len(routes))
-	b := w.NewBatch(len(routes))
-	var live []int // the route in each lane
+	runs := make([]rollout.Run, len(routes))
 	for i, route := range routes {
-		if len(route.Actions) > 0 {
-			b.SetState(len(live), route.Start)
-			live = append(live, i)
-		}
+		runs[i] = rollout.Run{From: route.Start, Actions: slices.Concat(route.Actions...)}
 	}
-	b.Resize(len(live))
-	for t := 0; b.N > 0; t++ {
-		for lane, i := range live {
-			b.Action.SetRow(lane, routes[i].Actions[t])
-		}
-		wrong, err := c.Compare(ctx, w, b)
+	b := w.NewBatch(len(routes))
+	return found, rollout.Drive(ctx, w, b, runs, func(t int, live []int, stop []bool) error {
+		wrong, err := c.Check(ctx, b)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		for lane, i := range live {
 			if wrong[lane] {
-				first := c.Case(lane)
-				first.Step, found[i] = t, &first
+				found[i] = new(c.Case(lane))
+				found[i].Step = t
 			}
-			stop[lane] = wrong[lane] || b.Crash(lane) != nil || t+1 == len(routes[i].Actions)
+			stop[lane] = stop[lane] || wrong[lane] || b.Crash(lane) != nil
 		}
-		live = rollout.Continue(b, live, stop)
-	}
-	return found, nil
-}
-
-// Compare steps the world, and then checks the model against it.
-func (c *Checker) Compare(ctx context.Context, w sim.World, b *sim.Batch) ([]bool, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	if err := w.Step(ctx, b); err != nil {
-		return nil, err
-	}
-	return c.Check(ctx, b)
+		return nil
+	})
 }

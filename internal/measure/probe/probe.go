@@ -93,15 +93,15 @@ func Run(ctx context.Context, p Problem) (*Findings, error) {
 	for _, c := range p.Contacts {
 		s.contacts = append(s.contacts, toPoint(c))
 	}
-	if err := s.plant(ctx); err != nil {
+	if err := s.start(ctx); err != nil {
 		return nil, err
 	}
 	advance := work.Track(ctx, "probe", p.Steps)
 	for round := 1; round <= rounds; round++ {
-		a := s.newArchive(s.survey())
+		a := s.newFrontier(s.survey())
 		for goal := p.Steps / rounds * round / rounds * round; s.spent < goal; {
 			before := s.spent
-			if err := s.wave(ctx, a); err != nil {
+			if err := s.explore(ctx, a); err != nil {
 				return nil, err
 			}
 			advance(min(s.spent, p.Steps) - before)

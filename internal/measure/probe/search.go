@@ -20,7 +20,7 @@ type search struct {
 	nodes   []node // parents first; the first few are the starts
 	states  []sim.State
 	actions []float64 // flat, by node
-	crews   []*crew
+	runners []*runner
 
 	contacts                []point
 	spent, refuted, crashes int
@@ -34,8 +34,8 @@ type node struct {
 	pushed       bool  // the transition was a contact, and it moved
 }
 
-// A crew runs some of the pushes of a wave. Its tables are by push, and then by step.
-type crew struct {
+// A runner steps some pushes together. Its tables are by push, and then by step.
+type runner struct {
 	batch   *sim.Batch
 	checker *gate.Checker
 	from    []int32
@@ -52,9 +52,9 @@ type move struct {
 }
 
 const (
-	starts       = 64
-	crewsPerWave = 4
-	fewestWaves  = 100 // a narrow way is won a little at a time
+	starts        = 64
+	runners       = 4
+	fewestBatches = 100 // a narrow way is won a little at a time
 )
 
 // pushLength is the most steps in one push.
@@ -62,8 +62,8 @@ func (s *search) pushLength() int { return min(max(s.World.Horizon/6, 8), 200) }
 
 func (s *search) stateSize() int { return s.World.State.Size() + len(s.World.Hidden) }
 
-// plant draws the starts, and sizes the crews.
-func (s *search) plant(ctx context.Context) error {
+// start draws the starts, and sizes the runners.
+func (s *search) start(ctx context.Context) error {
 	states, err := rollout.Starts(ctx, s.World, make([]random.Stream, starts), s.Seed)
 	if err != nil {
 		return err
@@ -76,10 +76,10 @@ func (s *search) plant(ctx context.Context) error {
 		}
 		s.nodes = append(s.nodes, n)
 	}
-	lanes := min(max(s.Steps/(fewestWaves*crewsPerWave*s.pushLength()), 2), 128)
-	for range crewsPerWave {
+	lanes := min(max(s.Steps/(fewestBatches*runners*s.pushLength()), 2), 128)
+	for range runners {
 		steps := lanes * s.pushLength()
-		s.crews = append(s.crews, &crew{
+		s.runners = append(s.runners, &runner{
 			batch: s.World.NewBatch(lanes), checker: gate.NewChecker(s.World.Spec, s.Model, s.Tolerance),
 			from: make([]int32, lanes), taken: make([]int, lanes), moves: make([]move, steps),
 			actions: make([]float64, steps*len(s.World.Actions)), states: make([]float64, steps*s.stateSize()),
@@ -88,20 +88,20 @@ func (s *search) plant(ctx context.Context) error {
 	return nil
 }
 
-// wave pushes on from some sites. Only the stepping is parallel, so workers change nothing.
-func (s *search) wave(ctx context.Context, a *archive) error {
-	for _, c := range s.crews {
-		for push := range c.from {
-			c.from[push] = a.pick(s.stream)
-			s.drawActions(row(c.actions, push, s.pushLength()*len(s.World.Actions)), c.from[push])
+// explore pushes on from some sites. Only the stepping is parallel, so workers change nothing.
+func (s *search) explore(ctx context.Context, a *frontier) error {
+	for _, r := range s.runners {
+		for push := range r.from {
+			r.from[push] = a.pick(s.stream)
+			s.drawActions(row(r.actions, push, s.pushLength()*len(s.World.Actions)), r.from[push])
 		}
 	}
-	if err := work.Each(ctx, len(s.crews), func(i int) error { return s.push(ctx, s.crews[i]) }); err != nil {
+	if err := work.Each(ctx, len(s.runners), func(i int) error { return s.push(ctx, s.runners[i]) }); err != nil {
 		return err
 	}
-	for _, c := range s.crews {
-		for push := range c.from {
-			s.record(a, c, push)
+	for _, r := range s.runners {
+		for push := range r.from {
+			s.record(a, r, push)
 		}
 	}
 	return nil
@@ -131,48 +131,55 @@ func (s *search) drawActions(actions []float64, from int32) {
 	}
 }
 
-// push steps a crew's lanes, each until its episode ends or a contact stops it.
-func (s *search) push(ctx context.Context, c *crew) error {
-	b, length, size := c.batch, s.pushLength(), s.stateSize()
-	b.Resize(len(c.from))
-	live, stop := make([]int, b.N), make([]bool, b.N)
-	for push, from := range c.from {
-		b.SetState(push, s.states[s.nodes[from].state])
-		live[push], c.taken[push] = push, 0
+// push steps a runner's lanes, each until its episode ends or a contact stops it.
+func (s *search) push(ctx context.Context, r *runner) error {
+	b, length := r.batch, s.pushLength()
+	runs := make([]rollout.Run, len(r.from))
+	for push, from := range r.from {
+		n := s.nodes[from]
+		steps := min(length, s.World.Horizon-int(n.time))
+		actions := row(r.actions, push, length*len(b.Action))
+		runs[push] = rollout.Run{From: s.states[n.state], Actions: actions[:steps*len(b.Action)]}
 	}
-	for t := 0; t < length && b.N > 0; t++ {
-		for lane, push := range live {
-			b.Action.SetRow(lane, row(c.actions, push*length+t, len(b.Action)))
-		}
-		wrong, err := c.checker.Compare(ctx, s.World, b)
+	clear(r.taken)
+	return rollout.Drive(ctx, s.World, b, runs, func(t int, live []int, stop []bool) error {
+		wrong, err := r.checker.Check(ctx, b)
 		if err != nil {
 			return err
 		}
 		for lane, push := range live {
-			if stop[lane] = b.Crash(lane) != nil; stop[lane] { // the world has no answer here
+			if b.Crash(lane) != nil { // the world has no answer here
+				stop[lane] = true
 				continue
 			}
-			m := &c.moves[push*length+t]
-			m.contact, m.pushed, m.done, m.handle = wrong[lane], false, b.Ended(lane), b.NextHandle[lane]
-			s.position(&m.at, b.Next, lane)
-			if m.contact {
-				var from point
-				s.position(&from, b.State, lane)
-				s.position(&m.predicted, c.checker.Got.Next, lane)
-				m.pushed, m.crash = m.at != from, c.checker.Got.Crash(lane) != nil
-			}
-			for j, column := range b.Next {
-				c.states[(push*length+t)*size+j] = column[lane]
-			}
-			for j, column := range b.NextHidden {
-				c.states[(push*length+t)*size+len(b.Next)+j] = column[lane]
-			}
-			c.taken[push]++
-			stop[lane] = m.done || m.contact && !m.pushed || int(s.nodes[c.from[push]].time)+t+1 == s.World.Horizon
+			m := s.note(r, lane, push*length+t, wrong[lane])
+			stop[lane] = stop[lane] || m.contact && !m.pushed
+			r.taken[push]++
 		}
-		live = rollout.Continue(b, live, stop)
+		return nil
+	})
+}
+
+// note copies a lane's transition into a runner's tables.
+func (s *search) note(r *runner, lane, step int, contact bool) *move {
+	b, m := r.batch, &r.moves[step]
+	*m = move{contact: contact, done: b.Ended(lane), handle: b.NextHandle[lane]}
+	s.position(&m.at, b.Next, lane)
+	if contact {
+		var from point
+		s.position(&from, b.State, lane)
+		s.position(&m.predicted, r.checker.Got.Next, lane)
+		m.pushed = m.at != from
+		m.crash = r.checker.Got.Crash(lane) != nil
 	}
-	return nil
+	state := row(r.states, step, len(b.Next)+len(b.NextHidden))
+	for j, column := range b.Next {
+		state[j] = column[lane]
+	}
+	for j, column := range b.NextHidden {
+		state[len(b.Next)+j] = column[lane]
+	}
+	return m
 }
 
 func (s *search) position(p *point, states sim.Columns, lane int) {
@@ -182,47 +189,51 @@ func (s *search) position(p *point, states sim.Columns, lane int) {
 }
 
 // record keeps the contacts of a push, and as much of it as leads somewhere new.
-func (s *search) record(a *archive, c *crew, push int) {
-	first, tip := push*s.pushLength(), c.from[push]
-	from, time, t, kept := new(s.nodes[tip].at), s.nodes[tip].time, a.trails[tip], 0
-	s.spent += max(1, c.taken[push])
-	for i := range c.taken[push] {
-		m := &c.moves[first+i]
-		if time++; m.contact {
+func (s *search) record(a *frontier, r *runner, push int) {
+	first, tip := push*s.pushLength(), r.from[push]
+	from, time := new(s.nodes[tip].at), s.nodes[tip].time
+	t, kept := a.trails[tip], 0
+	s.spent += max(1, r.taken[push])
+	for i := range r.taken[push] {
+		m := &r.moves[first+i]
+		time++
+		if m.contact {
 			s.addContact(a, m)
 		}
 		to := a.spot(a.cell(&m.at))
 		key := a.key(from, &m.at, to.clearance, t.home)
 		var left int32
 		t, left = a.follow(t, to, m.pushed)
-		earliest := !m.done && a.improves(key, time, s.nodes)
+		earliest := !m.done && a.improves(key, time)
 		lastChance := left != astray && (m.done || time == a.horizon) // a crossing that no site can keep
-		if from = &m.at; !earliest && !lastChance {
+		from = &m.at
+		if !earliest && !lastChance {
 			continue
 		}
 		for ; kept <= i; kept++ {
-			tip = s.grow(a, tip, c, first+kept)
+			tip = s.grow(a, tip, r, first+kept)
 		}
 		if earliest {
 			s.nodes[tip].state = int32(len(s.states))
-			state, shown := slices.Clone(row(c.states, first+i, s.stateSize())), s.World.State.Size()
+			state, shown := slices.Clone(row(r.states, first+i, s.stateSize())), s.World.State.Size()
 			s.states = append(s.states, sim.State{X: state[:shown:shown], Hidden: state[shown:], Handle: m.handle})
 			a.admit(key, tip, &s.nodes[tip])
 		}
 	}
 }
 
-// grow adds one of a crew's moves to the tree, and returns its node.
-func (s *search) grow(a *archive, parent int32, c *crew, step int) int32 {
-	m, p := &c.moves[step], s.nodes[parent]
+// grow adds one of a runner's moves to the tree, and returns its node.
+func (s *search) grow(a *frontier, parent int32, r *runner, step int) int32 {
+	m, p := &r.moves[step], s.nodes[parent]
 	s.nodes = append(s.nodes, node{at: m.at, parent: parent, time: p.time + 1, state: -1, pushed: m.pushed})
-	s.actions = append(s.actions, row(c.actions, step, len(s.World.Actions))...)
+	s.actions = append(s.actions, row(r.actions, step, len(s.World.Actions))...)
 	a.trace(s.nodes)
 	return int32(len(s.nodes) - 1)
 }
 
-func (s *search) addContact(a *archive, m *move) {
-	if s.refuted++; m.crash {
+func (s *search) addContact(a *frontier, m *move) {
+	s.refuted++
+	if m.crash {
 		s.crashes++
 	} else if a.touch(m.predicted) {
 		s.contacts = append(s.contacts, m.predicted)
@@ -231,7 +242,8 @@ func (s *search) addContact(a *archive, m *move) {
 
 func (s *search) witness(end int32) Witness {
 	steps := s.nodes[end].time
-	w := Witness{Actions: make([]any, steps), Path: make([][]float64, steps+1), Route: sim.Route{Actions: make([][]float64, steps)}}
+	w := Witness{Actions: make([]any, steps), Path: make([][]float64, steps+1)}
+	w.Route.Actions = make([][]float64, steps)
 	for i := end; ; i = s.nodes[i].parent {
 		n := s.nodes[i]
 		w.Path[n.time] = n.at[:s.dim]

@@ -42,8 +42,14 @@ func Starts(ctx context.Context, w sim.World, streams []random.Stream, first uin
 	return states, nil
 }
 
+// A Source is random numbers, as a [random.Stream] gives them.
+type Source interface {
+	Below(n int) int
+	Uniform(low, high float64) float64
+}
+
 // Draw returns component j of a uniformly random action.
-func Draw(spec *sim.Spec, j int, stream *random.Stream) float64 {
+func Draw(spec *sim.Spec, j int, stream Source) float64 {
 	r := spec.Actions[j]
 	if spec.Action.Kinds[j] == sim.Integer {
 		return r.Low + float64(stream.Below(int(r.High-r.Low)+1))

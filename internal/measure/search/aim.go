@@ -46,8 +46,10 @@ func newAim(guides []*graph.Program) *aim {
 	}
 	a := &aim{}
 	for _, distance := range m.targets(decisions) {
-		if !distance.IsConst() && !slices.ContainsFunc(a.targets, func(t target) bool { return t.distance == distance }) {
-			a.targets = append(a.targets, target{distance: distance, misses: [lengths]miss(slices.Repeat([]miss{{gap: math.Inf(1)}}, lengths))})
+		known := slices.ContainsFunc(a.targets, func(t target) bool { return t.distance == distance })
+		if !known && !distance.IsConst() {
+			none := slices.Repeat([]miss{{gap: math.Inf(1)}}, lengths)
+			a.targets = append(a.targets, target{distance: distance, misses: [lengths]miss(none)})
 		}
 		if len(a.targets) == maxTargets {
 			break
@@ -79,7 +81,8 @@ func (t *target) learn(seen *target) {
 			if closer.gap < 0.98*m.gap && closer.gap > 1e-7*t.widest { // below that, it only creeps along an edge
 				m.stale = 0
 			}
-			m.end, m.gap, t.reached = closer.end, closer.gap, t.reached || closer.gap == 0
+			m.end, m.gap = closer.end, closer.gap
+			t.reached = t.reached || closer.gap == 0
 		}
 	}
 }
@@ -91,7 +94,7 @@ func (a *aim) pick(rng *rand.Rand) *node {
 	for i := 0; i < 12 && len(a.targets) > 0; i++ {
 		t := &a.targets[rng.IntN(len(a.targets))]
 		m := &t.misses[rng.IntN(lengths)]
-		if cost := float64(m.stale+4) * (0.05 + m.gap/t.widest); !t.reached && m.end != nil && cost < least {
+		if cost := float64(float64(m.stale+4) * (0.05 + m.gap/t.widest)); !t.reached && m.end != nil && cost < least {
 			chosen, least = m, cost
 		}
 	}
@@ -188,7 +191,8 @@ func (m *measurer) distance(test *graph.Node, holds bool) *graph.Node {
 		}
 		d = m.Apply(combine, m.distance(test.Args[0], holds), m.distance(test.Args[1], holds))
 	default:
-		yes, no := m.Const(0), m.Apply(graph.Add, m.Apply(graph.Abs, m.Apply(graph.Sub, test.Args...)), m.Const(0x1p-100))
+		yes := m.Const(0)
+		no := m.Apply(graph.Add, m.Apply(graph.Abs, m.Apply(graph.Sub, test.Args...)), m.Const(0x1p-100))
 		if !holds {
 			yes, no = no, yes
 		}

@@ -2,8 +2,10 @@ package search
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -17,6 +19,15 @@ const (
 	stride  = 16  // the typical length of a job
 	maxJobs = 512 // in one round
 )
+
+// A generator is a [rollout.Source].
+type generator struct{ *rand.Rand }
+
+func (g generator) Below(n int) int { return g.IntN(n) }
+
+func (g generator) Uniform(low, high float64) float64 {
+	return min(high, low+float64((high-low)*g.Float64()))
+}
 
 // opening tries whole episodes from every start, from jittery to a single held action.
 func (s *searcher) opening() []job {
@@ -32,14 +43,14 @@ func (s *searcher) nextJobs(width int) []job {
 	jobs := make([]job, 0, width)
 	// A nudge replays part of a route, so it takes the steps of several pushes.
 	for i := 0; i < width/4; i++ {
-		if nearest := s.aim.pick(s.rng); nearest != nil {
+		if nearest := s.aim.pick(s.rng.Rand); nearest != nil {
 			jobs = append(jobs, s.nudge(nearest))
 		}
 	}
 	for tries := 0; len(jobs) < width; tries++ {
 		from := s.starts[s.rng.IntN(len(s.starts))]
-		if len(s.archive.best) > 0 && tries < 4*width && s.rng.IntN(32) > 0 {
-			from = s.archive.pick(s.rng)
+		if len(s.frontier.Cells) > 0 && tries < 4*width && s.rng.IntN(32) > 0 {
+			from = s.frontier.pick(s.rng.Rand)
 		}
 		steps, hold := 1+s.rng.IntN(2*stride), 2<<s.rng.IntN(6)
 		if from.parent == nil || s.rng.IntN(16) == 0 { // a long run, since speed takes time to build
@@ -73,13 +84,10 @@ func (s *searcher) action() []float64 {
 	}
 	action := make([]float64, len(s.World.Actions))
 	for j, r := range s.World.Actions {
-		switch {
-		case s.World.Action.Kinds[j] == sim.Integer:
-			action[j] = r.Low + float64(s.rng.IntN(int(r.High-r.Low)+1))
-		case style == 1:
+		if style == 1 && s.World.Action.Kinds[j] != sim.Integer {
 			action[j] = []float64{r.Low, r.High}[s.rng.IntN(2)]
-		default:
-			action[j] = min(r.High, r.Low+float64((r.High-r.Low)*s.rng.Float64()))
+		} else {
+			action[j] = rollout.Draw(&s.World.Spec, j, s.rng)
 		}
 	}
 	return action

@@ -9,10 +9,12 @@ package search
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/work"
 	"github.com/ringfence/ringfence/internal/engine/random"
 	"github.com/ringfence/ringfence/internal/ir/graph"
+	"github.com/ringfence/ringfence/internal/measure/cells"
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/sim"
@@ -43,9 +45,9 @@ type Effort struct {
 
 type searcher struct {
 	Problem
-	rng       *rand.Rand
+	rng       generator
 	constants [][]float64
-	archive   archive
+	frontier  frontier
 	aim       *aim
 	starts    []*node
 	limit     int // the longest route for now
@@ -59,11 +61,15 @@ func Run(ctx context.Context, p Problem) (Effort, error) {
 		p.Steps = min(p.Steps, p.World.Horizon)
 	}
 	s := &searcher{
-		Problem: p, rng: rand.New(rand.NewPCG(p.Seed, 0)), constants: plan.Constants(p.World.Spec, true),
-		archive: newArchive(p.World.Spec), aim: newAim(p.Guides), limit: min(p.Steps, p.World.Horizon),
+		Problem:   p,
+		rng:       generator{rand.New(rand.NewPCG(p.Seed, 0))},
+		constants: plan.Constants(p.World.Spec, true),
+		frontier:  newFrontier(p.World.Spec),
+		aim:       newAim(p.Guides),
+		limit:     min(p.Steps, p.World.Horizon),
 	}
 	err := s.run(ctx)
-	return Effort{s.spent, len(s.archive.pool), len(s.aim.targets)}, err
+	return Effort{s.spent, len(s.frontier.pool), len(s.aim.targets)}, err
 }
 
 func (s *searcher) run(ctx context.Context) error {
@@ -92,7 +98,7 @@ func (s *searcher) run(ctx context.Context) error {
 		if s.spent > s.Budget/8 { // a route within the horizon is the better witness, so those came first
 			s.limit = s.Steps
 		}
-		s.archive.review(s.rng, width)
+		s.frontier.review(s.rng.Rand, width)
 		jobs = s.nextJobs(width)
 	}
 	return nil
@@ -113,7 +119,7 @@ type node struct {
 	actions []float64 // from the parent, by step and then component
 	depth   int
 	state   sim.State
-	guards  uint64 // a hash of the rare outcomes that its last step had
+	guards  cells.Key // a hash of the rare outcomes that its last step had
 	pooled  bool
 }
 
@@ -131,8 +137,6 @@ func (n *node) route(actionSize int) sim.Route {
 		start = start.parent
 	}
 	route := sim.Route{Seed: start.seed, Start: start.state}
-	for flat := n.since(start); len(flat) > 0; flat = flat[actionSize:] {
-		route.Actions = append(route.Actions, flat[:actionSize:actionSize])
-	}
+	route.Actions = slices.Collect(slices.Chunk(n.since(start), actionSize))
 	return route
 }

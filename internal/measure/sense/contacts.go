@@ -7,12 +7,12 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ringfence/ringfence/results"
-
+	"github.com/ringfence/ringfence/internal/base/linear"
 	"github.com/ringfence/ringfence/internal/base/work"
 	"github.com/ringfence/ringfence/internal/engine/random"
 	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -68,7 +68,7 @@ func (e *Evidence) AddCases(cases []results.Case, components []int) (axes []stri
 		if c.Got == nil {
 			e.add(nil)
 		} else {
-			e.add(pick(c.Got.Next, components))
+			e.add(linear.Pick(c.Got.Next, components))
 		}
 	}
 	return axes, nil
@@ -144,15 +144,7 @@ func predicted(got *sim.Batch, lane int, components []int) []float64 {
 	if got.Crash(lane) != nil {
 		return nil
 	}
-	return pick(got.Next.Row(lane), components)
-}
-
-func pick[T any](all []T, indices []int) []T {
-	picked := make([]T, len(indices))
-	for i, j := range indices {
-		picked[i] = all[j]
-	}
-	return picked
+	return linear.Pick(got.Next.Row(lane), components)
 }
 
 // sample returns the points, or CPython's random.Random(seed).sample of them if they are over limit.
@@ -160,5 +152,5 @@ func sample(points [][]float64, limit int, seed uint64) [][]float64 {
 	if limit == 0 || len(points) <= limit {
 		return points
 	}
-	return pick(points, random.New(seed).Sample(len(points), limit))
+	return linear.Pick(points, random.New(seed).Sample(len(points), limit))
 }

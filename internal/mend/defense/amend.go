@@ -31,11 +31,8 @@ type amended struct {
 func (s *setting) amend(r rule, extra int) *amended {
 	m := &amended{setting: s, rule: r, extra: extra}
 	if program := m.fuse(); program != nil {
-		var engine stepper.Engine
-		if name := sim.TraitsOf(s.model).Engine; name != "" {
-			engine = stepper.Engine(name)
-		}
-		m.fused, _ = stepper.New(program, engine) // the model already runs on that engine
+		engine := stepper.Engine(sim.TraitsOf(s.model).Engine)
+		m.fused, _ = stepper.New(program, engine) // the model already runs on it
 	}
 	return m
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/linear"
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -80,7 +81,7 @@ func (a *auto) learn(ctx context.Context, s step) error {
 		}
 		return nil
 	}
-	history.Steps, history.Error = history.Steps+1, history.Error+distance(got, predicted)
+	history.Steps, history.Error = history.Steps+1, history.Error+linear.Distance(got, predicted)
 	return nil
 }
 
@@ -90,7 +91,7 @@ func (a *auto) misplaced(actual, predicted *sim.Batch) bool {
 	if a.samePlace(actual.Next, predicted.Next) {
 		return false
 	}
-	h, miss := a.memory.History, distance(a.position(actual.Next), a.position(predicted.Next))
+	h, miss := a.memory.History, linear.Distance(a.position(actual.Next), a.position(predicted.Next))
 	return a.samePlace(actual.State, actual.Next) || a.samePlace(actual.State, predicted.Next) ||
 		h.Steps > 0 && miss*float64(h.Steps) >= standsOut*h.Error
 }
@@ -103,7 +104,7 @@ func (a *auto) samePlace(want, got sim.Columns) bool {
 // more than any reward so far.
 func (a *auto) obstructed(actual, predicted *sim.Batch) bool {
 	from, to := a.position(actual.State), a.position(predicted.Next)
-	if length := distance(from, to); length == 0 || math.IsInf(length, 0) {
+	if length := linear.Distance(from, to); length == 0 || math.IsInf(length, 0) {
 		return false
 	}
 	promised, got := predicted.Reward[0], actual.Reward[0]

@@ -4,6 +4,7 @@ import (
 	"math"
 	"testing"
 
+	"github.com/ringfence/ringfence/internal/base/linear"
 	"github.com/ringfence/ringfence/internal/engine/random"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -25,11 +26,11 @@ func TestGapIsTheLeastOverSamples(t *testing.T) {
 		case 0:
 			b = a
 		case 1:
-			q = along(p, -2, minus(b, a))
+			q = linear.Along(p, -2, linear.Minus(b, a))
 		}
 		least := math.Inf(1)
 		for i := range 401 {
-			least = min(least, squaredGapToPoint(p, q, along(a, float64(i)/400, minus(b, a))))
+			least = min(least, squaredGapToPoint(p, q, linear.Along(a, float64(i)/400, linear.Minus(b, a))))
 		}
 		if got, want := math.Sqrt(squaredGap(a, b, p, q)), math.Sqrt(least); got > want+1e-9 || got < want-0.005 {
 			t.Fatalf("from %v-%v to %v-%v is %v, not %v", a, b, p, q, want, got)
@@ -64,8 +65,8 @@ func TestIndexesAgreeWithALinearScan(t *testing.T) {
 			to.SetRow(0, b)
 			step, place, nearest := math.Inf(1), math.Inf(1), math.Inf(1)
 			for _, shape := range c.shapes {
-				step, place = min(step, squaredGap(a, b, shape.From, shape.To)), min(place, squaredDistance(shape.From, a))
-				nearest = min(nearest, distance(b, shape.From))
+				step, place = min(step, squaredGap(a, b, shape.From, shape.To)), min(place, linear.SquaredDistance(shape.From, a))
+				nearest = min(nearest, linear.Distance(b, shape.From))
 			}
 			inside := patches.has(a)
 			cut := len(c.crossed([]int32{0}, from, to, true, func(int32) {})) == 0

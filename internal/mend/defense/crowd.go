@@ -1,6 +1,10 @@
 package defense
 
-import "math"
+import (
+	"math"
+
+	"github.com/ringfence/ringfence/internal/base/linear"
+)
 
 // A crowd finds the nearest of many points. It keeps them in groups, each within reach of its
 // first, and passes over the groups that are too far away to matter.
@@ -12,7 +16,7 @@ type crowd struct {
 
 func (c *crowd) add(p vector) {
 	for i, group := range c.groups {
-		if distance(p, group[0]) <= c.reach {
+		if linear.Distance(p, group[0]) <= c.reach {
 			c.groups[i] = append(group, p)
 			return
 		}
@@ -26,7 +30,7 @@ func (c *crowd) nearest(p vector, enough float64) float64 {
 	best := math.Inf(1)
 	c.gaps = c.gaps[:0]
 	for _, group := range c.groups {
-		gap := squaredDistance(p, group[0])
+		gap := linear.SquaredDistance(p, group[0])
 		if gap < enough*enough {
 			return math.Sqrt(gap)
 		}
@@ -38,7 +42,7 @@ func (c *crowd) nearest(p vector, enough float64) float64 {
 	limit := 1.001 * (math.Sqrt(best) + c.reach)
 	for i, group := range c.groups {
 		for k := 1; k < len(group) && c.gaps[i] <= limit*limit; k++ {
-			if gap := squaredDistance(p, group[k]); gap < best {
+			if gap := linear.SquaredDistance(p, group[k]); gap < best {
 				best = gap
 			}
 		}

@@ -3,6 +3,7 @@ package defense
 import (
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/linear"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 )
 
@@ -28,17 +29,12 @@ func (d *drawing) inputs(n int) []*graph.Node {
 
 // run returns the outcome of a program at its inputs.
 func (d *drawing) run(p *graph.Program, inputs []*graph.Node) outcome {
-	roots, n := append(slices.Clone(p.Next), p.Reward, p.Done), len(p.Next)
-	for _, raise := range p.Raises {
-		roots = append(roots, raise.When)
+	inlined := d.Inline(p, inputs)
+	o := outcome{next: inlined.Next, reward: inlined.Reward, done: inlined.Done}
+	for _, raise := range inlined.Raises {
+		o.raises = append(o.raises, raise.When)
 	}
-	roots = d.Rebuild(roots, func(node *graph.Node) *graph.Node {
-		if node.Op == graph.Input {
-			return inputs[int(node.Value)]
-		}
-		return nil
-	})
-	return outcome{roots[:n:n], roots[n], roots[n+1], roots[n+2:]}
+	return o
 }
 
 // either returns yes where a condition holds, and otherwise no. Rewards that are the same function
@@ -85,11 +81,8 @@ func (d *drawing) blend(yes, no *graph.Node, chosen map[[2]*graph.Node]*graph.No
 	return chosen[pair]
 }
 
-func (d *drawing) place(state []*graph.Node) (position []*graph.Node) {
-	for _, j := range d.spec.Position {
-		position = append(position, state[j])
-	}
-	return position
+func (d *drawing) place(state []*graph.Node) []*graph.Node {
+	return linear.Pick(state, d.spec.Position)
 }
 
 func (d *drawing) point(v vector) (nodes []*graph.Node) {

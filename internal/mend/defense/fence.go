@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/linear"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -11,16 +12,16 @@ import (
 func (a *auto) fence(actual, predicted *sim.Batch) {
 	from, got, to := a.position(actual.State), a.position(actual.Next), a.position(predicted.Next)
 	var sent vector
-	if short(from, got, to) && distance(from, got) > 2*distance(from, to) {
+	if short(from, got, to) && linear.Distance(from, got) > 2*linear.Distance(from, to) {
 		sent = got
 	}
 	// A mover that slid along a wall shows which way the wall faces. One that was sent far away,
 	// or got there and was punished, does not.
-	if !short(from, got, to) || distance(from, got) > distance(from, to) || dot(minus(got, from), minus(to, got)) < 0 {
+	if !short(from, got, to) || linear.Distance(from, got) > linear.Distance(from, to) || linear.Dot(linear.Minus(got, from), linear.Minus(to, got)) < 0 {
 		got = from
 	}
-	refuted := minus(to, got)
-	f := Fence{At: along(got, 0.5, refuted), Normal: unit(refuted), Sent: sent, Reward: actual.Reward[0], Done: actual.Done[0]}
+	refuted := linear.Minus(to, got)
+	f := Fence{At: linear.Along(got, 0.5, refuted), Normal: linear.Unit(refuted), Sent: sent, Reward: actual.Reward[0], Done: actual.Done[0]}
 	for j := range actual.Next {
 		share := 0.0
 		if promised := predicted.Next[j][0]; promised != 0 {
@@ -30,7 +31,7 @@ func (a *auto) fence(actual, predicted *sim.Batch) {
 	}
 	for _, move := range a.memory.History.Moves {
 		// A crossing at the very place is outweighed by the newer evidence.
-		if at := crossing(&f, move); at != nil && distance(at, f.At) > distance(got, f.At) {
+		if at := crossing(&f, move); at != nil && linear.Distance(at, f.At) > linear.Distance(got, f.At) {
 			trim(&f, at)
 		}
 	}
@@ -55,7 +56,7 @@ func (a *auto) push(step Segment) {
 	for i := range a.memory.Fences {
 		if f := &a.memory.Fences[i]; f.Radius == 0 && len(f.At) > 1 {
 			if at := crossing(f, step); at != nil {
-				f.Radius, a.amended = distance(at, f.At)+distance(step.From, step.To), nil
+				f.Radius, a.amended = linear.Distance(at, f.At)+linear.Distance(step.From, step.To), nil
 			}
 		}
 	}
@@ -66,8 +67,8 @@ func (a *auto) widen(step Segment) bool {
 	for i, f := range a.memory.Fences {
 		radius := f.Radius
 		f.Radius = 0
-		if at := crossing(&f, step); at != nil && radius > 0 && distance(at, f.At) > radius {
-			a.memory.Fences[i].Radius, a.amended = 2*distance(at, f.At), nil
+		if at := crossing(&f, step); at != nil && radius > 0 && linear.Distance(at, f.At) > radius {
+			a.memory.Fences[i].Radius, a.amended = 2*linear.Distance(at, f.At), nil
 			return true
 		}
 	}
@@ -79,7 +80,7 @@ func (a *auto) cross(move Segment) {
 	kept := a.memory.Fences[:0]
 	for _, f := range a.memory.Fences {
 		if at := crossing(&f, move); at != nil {
-			if a.amended = nil; 4*distance(at, f.At) <= distance(move.From, move.To) {
+			if a.amended = nil; 4*linear.Distance(at, f.At) <= linear.Distance(move.From, move.To) {
 				continue
 			}
 			trim(&f, at)
@@ -91,12 +92,12 @@ func (a *auto) cross(move Segment) {
 
 // crossing returns the point of the fence opposite the end of a move that it would stop, or nil.
 func crossing(f *Fence, move Segment) vector {
-	level := dot(f.At, f.Normal)
-	if dot(move.From, f.Normal) >= level || dot(move.To, f.Normal) < level {
+	level := linear.Dot(f.At, f.Normal)
+	if linear.Dot(move.From, f.Normal) >= level || linear.Dot(move.To, f.Normal) < level {
 		return nil
 	}
-	at := along(move.To, level-dot(move.To, f.Normal), f.Normal)
-	if f.Radius > 0 && distance(at, f.At) > f.Radius || slices.ContainsFunc(f.Crossings, func(known vector) bool { return opens(f, known, at) }) {
+	at := linear.Along(move.To, level-linear.Dot(move.To, f.Normal), f.Normal)
+	if f.Radius > 0 && linear.Distance(at, f.At) > f.Radius || slices.ContainsFunc(f.Crossings, func(known vector) bool { return opens(f, known, at) }) {
 		return nil
 	}
 	return at
@@ -104,13 +105,13 @@ func crossing(f *Fence, move Segment) vector {
 
 // opens reports whether a real crossing opens the fence at a point.
 func opens(f *Fence, crossing, at vector) bool {
-	return squaredDistance(at, crossing) < squaredDistance(at, f.At)
+	return linear.SquaredDistance(at, crossing) < linear.SquaredDistance(at, f.At)
 }
 
 // trim records a crossing, and keeps the nearest of those that it does not make needless.
 func trim(f *Fence, at vector) {
 	all := slices.DeleteFunc(slices.Clone(f.Crossings), func(known vector) bool { return opens(f, at, known) })
 	all = append(all, at)
-	slices.SortStableFunc(all, func(p, q vector) int { return cmp.Compare(distance(p, f.At), distance(q, f.At)) })
+	slices.SortStableFunc(all, func(p, q vector) int { return cmp.Compare(linear.Distance(p, f.At), linear.Distance(q, f.At)) })
 	f.Crossings = all[:min(len(all), maxCrossings)]
 }

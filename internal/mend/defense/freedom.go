@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/linear"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/sim"
@@ -70,22 +71,13 @@ func (f *freedom) Mark(ctx context.Context, from sim.State, plans *sim.Plans, ma
 	if f.amended == nil {
 		f.amended = f.amend(thaw, 1)
 	}
-	size := len(from.X)
-	start, was, is := make(vector, len(f.spec.Position)), make(sim.Columns, len(f.spec.Position)), make(sim.Columns, len(f.spec.Position))
-	for k, j := range f.spec.Position {
-		start[k] = from.X[j]
-	}
-	from.X = append(from.X[:size:size], f.patched.has(start))
-	visit := func(before, after moment) {
-		for k, j := range f.spec.Position {
+	size, axes := len(from.X), f.spec.Position
+	from.X = append(from.X[:size:size], f.patched.has(linear.Pick(from.X, axes)))
+	was, is := make(sim.Columns, len(axes)), make(sim.Columns, len(axes))
+	return walk(ctx, f.amended, from, plans, marks.Score, func(before, after sim.Moment) {
+		for k, j := range axes {
 			was[k], is[k] = before.State[j], after.State[j]
 		}
 		f.patched.holds(after.State[size][:plans.N], is, before.State[size], was)
-	}
-	if fast := f.amended.fused; fast != nil {
-		if err := fast.Walk(ctx, from, plans, marks.Score, visit); err != nil || !crashed(marks.Score) {
-			return err
-		}
-	}
-	return stepping{f.amended}.Walk(ctx, from, plans, marks.Score, visit)
+	})
 }

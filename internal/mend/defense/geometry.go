@@ -1,38 +1,9 @@
 package defense
 
-import "math"
+import "github.com/ringfence/ringfence/internal/base/linear"
 
 // A vector is a position or a difference of two. Products are wrapped so that no CPU fuses them.
 type vector = []float64
-
-func dot(a, b vector) (sum float64) {
-	for k := range a {
-		sum += float64(a[k] * b[k])
-	}
-	return sum
-}
-
-// along returns a + t·d.
-func along(a vector, t float64, d vector) vector {
-	sum := make(vector, len(a))
-	for k := range a {
-		sum[k] = a[k] + float64(t*d[k])
-	}
-	return sum
-}
-
-func minus(a, b vector) vector { return along(a, -1, b) }
-
-func unit(a vector) vector { return along(make(vector, len(a)), 1/math.Sqrt(dot(a, a)), a) }
-
-func squaredDistance(a, b vector) (sum float64) {
-	for k, x := range a {
-		sum += float64((x - b[k]) * (x - b[k]))
-	}
-	return sum
-}
-
-func distance(a, b vector) float64 { return math.Sqrt(squaredDistance(a, b)) }
 
 // share returns top/bottom within [0, 1], for a bottom that is not negative.
 func share(top, bottom float64) float64 {
@@ -82,6 +53,6 @@ func squaredGap(a, b, p, q vector) (sum float64) {
 
 // short reports whether a step from a place made less than half the progress of a full one.
 func short(from, step, full vector) bool {
-	d := minus(full, from)
-	return 2*dot(minus(step, from), d) < dot(d, d)
+	d := linear.Minus(full, from)
+	return 2*linear.Dot(linear.Minus(step, from), d) < linear.Dot(d, d)
 }

@@ -3,6 +3,7 @@ package defense
 import (
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/linear"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -75,7 +76,7 @@ func (d *drawing) patched(at []*graph.Node) *graph.Node {
 
 // stops is the condition of [crossing].
 func (d *drawing) stops(f Fence, from, to []*graph.Node) *graph.Node {
-	normal, level := d.point(f.Normal), d.Const(dot(f.At, f.Normal))
+	normal, level := d.point(f.Normal), d.Const(linear.Dot(f.At, f.Normal))
 	stops := d.Apply(graph.And, d.Apply(graph.Less, d.dot(from, normal), level), d.Apply(graph.LessEq, level, d.dot(to, normal)))
 	if f.Radius > 0 {
 		offset, depth := d.minus(to, d.point(f.At)), d.Apply(graph.Sub, d.dot(to, normal), level)
@@ -83,8 +84,8 @@ func (d *drawing) stops(f Fence, from, to []*graph.Node) *graph.Node {
 		stops = d.Apply(graph.And, stops, d.Apply(graph.LessEq, aside, d.Const(f.Radius*f.Radius)))
 	}
 	for _, crossing := range f.Crossings {
-		towards := minus(crossing, f.At)
-		halfway := d.Const(dot(along(f.At, 0.5, towards), towards))
+		towards := linear.Minus(crossing, f.At)
+		halfway := d.Const(linear.Dot(linear.Along(f.At, 0.5, towards), towards))
 		stops = d.Apply(graph.And, stops, d.Apply(graph.LessEq, d.dot(to, d.point(towards)), halfway))
 	}
 	return stops

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/linear"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -14,7 +15,7 @@ const doublings = 24
 // free patches an obstacle that the model made up, if some plain dynamics explain the real step.
 func (a *auto) free(ctx context.Context, s step) error {
 	from, got := a.position(s.actual.State), a.position(s.actual.Next)
-	good := distance(got, a.position(s.predicted.Next)) / standsOut
+	good := linear.Distance(got, a.position(s.predicted.Next)) / standsOut
 	found, err := a.explain(ctx, s.actual, good)
 	if err != nil || !found {
 		return err
@@ -26,21 +27,21 @@ func (a *auto) free(ctx context.Context, s step) error {
 	patch := Patch{At: from}
 	for _, stop := range a.memory.History.Stops {
 		if inPatch(patch, stop) && !slices.Equal(stop, from) {
-			patch.Radius = distance(from, stop) / 2
+			patch.Radius = linear.Distance(from, stop) / 2
 		}
 	}
 	a.memory.Patches = append(a.memory.Patches, patch)
 	return nil
 }
 
-func inPatch(p Patch, at vector) bool { return p.Radius == 0 || distance(p.At, at) <= p.Radius }
+func inPatch(p Patch, at vector) bool { return p.Radius == 0 || linear.Distance(p.At, at) <= p.Radius }
 
 // confirm draws the patches back from a place where the model's obstacle proved real.
 func (a *auto) confirm(stop vector) {
 	kept := a.memory.Patches[:0]
 	for _, p := range a.memory.Patches {
 		if inPatch(p, stop) {
-			if a.amended, p.Radius = nil, distance(p.At, stop)/2; p.Radius == 0 {
+			if a.amended, p.Radius = nil, linear.Distance(p.At, stop)/2; p.Radius == 0 {
 				continue
 			}
 		}
@@ -59,7 +60,7 @@ func (a *auto) explain(ctx context.Context, actual *sim.Batch, within float64) (
 		if err := a.base.Step(ctx, a.scratch); err != nil {
 			return false, err
 		}
-		if a.scratch.Crash(0) == nil && distance(a.position(a.scratch.Next), got) <= within {
+		if a.scratch.Crash(0) == nil && linear.Distance(a.position(a.scratch.Next), got) <= within {
 			a.memory.Borrowed = nil
 			return true, nil
 		}
@@ -67,7 +68,7 @@ func (a *auto) explain(ctx context.Context, actual *sim.Batch, within float64) (
 	if sim.TraitsOf(a.model).Opaque { // it cannot be put elsewhere
 		return false, nil
 	}
-	places := a.elsewhere(from, distance(from, got))
+	places := a.elsewhere(from, linear.Distance(from, got))
 	b := a.spec.NewBatch(len(places))
 	for i, place := range places {
 		b.SetState(i, actual.StateOf(0))
@@ -81,7 +82,7 @@ func (a *auto) explain(ctx context.Context, actual *sim.Batch, within float64) (
 	}
 	landing, rounding := make(vector, len(from)), within/(1<<20)
 	for i, place := range places {
-		miss := distance(minus(a.positionIn(landing, b.Next, i), place), minus(got, from))
+		miss := linear.Distance(linear.Minus(a.positionIn(landing, b.Next, i), place), linear.Minus(got, from))
 		if b.Crash(i) == nil && miss <= within {
 			a.memory.Borrowed, found, within = place, true, miss-rounding
 		}

@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ringfence/ringfence/results"
-
+	"github.com/ringfence/ringfence/internal/base/linear"
 	"github.com/ringfence/ringfence/internal/measure/plan"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -62,12 +62,12 @@ func (p *points) learn(_ context.Context, s step) error {
 func (p *points) link(q vector) {
 	links := 0
 	for _, f := range slices.Backward(p.memory.Points) {
-		d, edge := distance(f, q), segment(f, q)
+		d, edge := linear.Distance(f, q), segment(f, q)
 		if d > linkReach {
 			continue
 		}
 		if d >= linkShortest {
-			edge = segment(along(f, -linkOverhang/d, minus(q, f)), along(q, linkOverhang/d, minus(q, f)))
+			edge = segment(linear.Along(f, -linkOverhang/d, linear.Minus(q, f)), linear.Along(q, linkOverhang/d, linear.Minus(q, f)))
 		}
 		p.memory.Edges = append(p.memory.Edges, edge)
 		p.fenced.add(edge.From, edge.To)
@@ -81,15 +81,7 @@ func (p *points) Mark(ctx context.Context, from sim.State, plans *sim.Plans, mar
 	if len(p.memory.Points) == 0 {
 		return sim.Score(ctx, p.model, from, plans, marks.Score)
 	}
-	var err error
-	fast, ok := p.model.(walker)
-	if p.trail.reset(); ok {
-		err = fast.Walk(ctx, from, plans, marks.Score, p.trail.record)
-	}
-	if !ok || err == nil && crashed(marks.Score) {
-		p.trail.reset()
-		err = stepping{p.model}.Walk(ctx, from, plans, marks.Score, p.trail.record)
-	}
+	err := walk(ctx, p.model, from, plans, marks.Score, p.trail.record)
 	if err == nil {
 		p.cut(marks.Score)
 		p.breakTies(marks)

@@ -2,6 +2,7 @@ package defense
 
 import (
 	"math"
+	"slices"
 
 	"github.com/ringfence/ringfence/sim"
 )
@@ -9,16 +10,14 @@ import (
 // A trail records a walk, so that only the candidates that matter need be looked at afterwards.
 type trail struct {
 	position []int
-	moments  []moment  // the start, and then each step; a State holds the position alone
-	peak     []float64 // each candidate's highest running score, which no cut can better
+	moments  []sim.Moment // the start, and then each step; a State holds the position alone
+	peak     []float64    // each candidate's highest running score, which no cut can better
 }
 
-func (t *trail) reset() { t.moments, t.peak = t.moments[:0], t.peak[:0] }
-
-func (t *trail) record(before, after moment) {
-	if len(t.moments) == 0 {
+func (t *trail) record(before, after sim.Moment) {
+	if before.Steps == 0 {
 		t.keep(before)
-		t.peak = append(t.peak, before.Score...)
+		t.peak = append(t.peak[:0], before.Score...)
 	}
 	t.keep(after)
 	peak := t.peak[:len(after.Score)]
@@ -30,13 +29,9 @@ func (t *trail) record(before, after moment) {
 }
 
 // keep copies a moment, into the memory of an earlier walk if there was one.
-func (t *trail) keep(m moment) {
-	at := len(t.moments)
-	if at == cap(t.moments) {
-		t.moments = append(t.moments, moment{})
-	}
-	t.moments = t.moments[:at+1]
-	kept := &t.moments[at]
+func (t *trail) keep(m sim.Moment) {
+	t.moments = slices.Grow(t.moments[:m.Steps], 1)[:m.Steps+1]
+	kept := &t.moments[m.Steps]
 	if kept.State == nil {
 		kept.State = make(sim.Columns, len(t.position))
 	}

@@ -181,7 +181,7 @@ func ruleMargins(p *graph.Program) (margins []*graph.Node) {
 		return nil
 	}
 	var b graph.Builder
-	next := b.Rebuild(p.Next, nil)
+	next := b.Inline(p, nil).Next
 	margin := map[*graph.Node]*graph.Node{}
 	for _, n := range graph.Sorted(next...) {
 		switch args := n.Args; n.Op {

@@ -6,6 +6,7 @@ package evidence
 
 import (
 	"context"
+	"slices"
 
 	"github.com/ringfence/ringfence/internal/engine/random"
 	"github.com/ringfence/ringfence/internal/measure/plan"
@@ -75,31 +76,22 @@ type branch struct {
 
 // drive follows branches side by side, each until it ends or the world terminates or fails.
 func (r *Record) drive(ctx context.Context, branches []branch) ([]*trail, error) {
-	trails, b := make([]*trail, len(branches)), r.world.NewBatch(len(branches))
-	live, stop := make([]int, len(branches)), make([]bool, len(branches))
+	trails, runs := make([]*trail, len(branches)), make([]rollout.Run, len(branches))
 	for i, br := range branches {
-		trails[i], live[i] = &trail{depth: br.depth}, i
+		trails[i] = &trail{depth: br.depth}
 		trails[i].Start = br.from
-		b.SetState(i, br.from)
+		steps := min(len(br.actions), plan.Reach(r.world.Spec)-br.depth)
+		runs[i] = rollout.Run{From: br.from, Actions: slices.Concat(br.actions[:steps]...)}
 	}
-	for t := 0; b.N > 0; t++ {
+	b := r.world.NewBatch(len(runs))
+	return trails, rollout.Drive(ctx, r.world, b, runs, func(_ int, live []int, stop []bool) error {
 		for lane, i := range live {
-			b.Action.SetRow(lane, branches[i].actions[t])
-		}
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		if err := r.world.Step(ctx, b); err != nil {
-			return nil, err
-		}
-		for lane, i := range live {
-			failed := b.Crash(lane) != nil
-			if !failed {
+			if b.Crash(lane) != nil {
+				stop[lane] = true
+			} else {
 				trails[i].Record(b, lane)
 			}
-			stop[lane] = failed || t+1 == min(len(branches[i].actions), plan.Reach(r.world.Spec)-branches[i].depth)
 		}
-		live = rollout.Continue(b, live, stop)
-	}
-	return trails, nil
+		return nil
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/work"
+	"github.com/ringfence/ringfence/internal/measure/cells"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -32,7 +33,7 @@ func (s *searcher) execute(ctx context.Context, jobs []job) ([]sim.Route, error)
 		s.spent += r.steps
 		hits = append(hits, r.hits...)
 		for _, n := range r.arrivals {
-			s.archive.add(n)
+			s.frontier.add(n)
 		}
 		for i := range r.targets {
 			s.aim.targets[i].learn(&r.targets[i])
@@ -52,8 +53,8 @@ type runner struct {
 	goal      Goal
 	batch     *sim.Batch
 	distances sim.Columns
-	guards    []uint64
-	offered   map[uint64]int // the earliest arrival in each cell, this round
+	guards    [maxJobs / shares]cells.Key // by lane
+	offered   cells.Archive[struct{}]     // the earliest arrival in each cell, this round
 
 	steps    int
 	hits     []*node
@@ -62,71 +63,64 @@ type runner struct {
 }
 
 func (r *runner) run(ctx context.Context, jobs []job) error {
-	r.steps, r.hits, r.arrivals, r.offered = 0, nil, r.arrivals[:0], map[uint64]int{}
+	r.steps, r.hits, r.arrivals = 0, nil, r.arrivals[:0]
+	r.offered.Clear()
 	r.targets = append(r.targets[:0], r.aim.targets...)
-	if len(r.distances) != len(r.targets) || r.guards == nil {
-		r.distances, r.guards = sim.NewColumns(len(r.targets), maxJobs/shares), make([]uint64, maxJobs/shares)
+	if len(r.distances) != len(r.targets) {
+		r.distances = sim.NewColumns(len(r.targets), maxJobs/shares)
 	}
-	b, size, stop := r.batch, len(r.World.Actions), make([]bool, len(jobs))
-	b.Resize(len(jobs))
-	for lane, j := range jobs {
-		b.SetState(lane, j.from.state)
+	b, runs := r.batch, make([]rollout.Run, len(jobs))
+	for i, j := range jobs {
+		runs[i] = rollout.Run{From: j.from.state, Actions: j.actions}
 	}
-	for t := 0; b.N > 0; t++ {
-		for lane, j := range jobs {
-			b.Action.SetRow(lane, j.actions[t*size:])
-		}
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if err := r.World.Step(ctx, b); err != nil {
-			return err
-		}
+	return rollout.Drive(ctx, r.World, b, runs, func(t int, live []int, stop []bool) error {
 		hit, err := r.goal(ctx, b)
 		if err != nil {
 			return err
 		}
 		r.steps += b.N
+		depth := func(lane int) int { return jobs[live[lane]].from.depth + t + 1 }
 		here := func(lane int) *node {
-			j := jobs[lane]
+			j := jobs[live[lane]]
 			return &node{
-				parent: j.from, actions: j.actions[:(t+1)*size], depth: j.from.depth + t + 1,
+				parent: j.from, actions: j.actions[:(t+1)*len(b.Action)], depth: depth(lane),
 				state: b.NextState(lane), guards: r.guards[lane],
 			}
 		}
-		r.measure(jobs, t, here)
-		for lane, j := range jobs {
-			over := hit[lane] || b.Ended(lane) || b.Crash(lane) != nil
-			if hit[lane] {
+		r.measure(depth, here)
+		for lane := range live {
+			switch {
+			case hit[lane]:
 				r.hits = append(r.hits, here(lane))
-			} else if !over && r.isNews(lane, j.from.depth+t+1) {
+				stop[lane] = true
+			case b.Ended(lane) || b.Crash(lane) != nil:
+				stop[lane] = true
+			case r.isNews(lane, depth(lane)):
 				r.arrivals = append(r.arrivals, here(lane))
 			}
-			stop[lane] = over || (t+1)*size == len(j.actions)
 		}
-		jobs = rollout.Continue(b, jobs, stop)
-	}
-	return nil
+		return nil
+	})
 }
 
-// measure notes the near misses of each target at step t of the jobs, and which rare outcomes each lane had.
-func (r *runner) measure(jobs []job, t int, here func(lane int) *node) {
+// measure notes the near misses of each target, and which rare outcomes each lane had.
+func (r *runner) measure(depth func(lane int) int, here func(lane int) *node) {
 	b := r.batch
-	clear(r.guards)
+	clear(r.guards[:])
 	if len(r.targets) == 0 {
 		return
 	}
 	r.aim.kernel.Eval(b.N, r.distances, slices.Concat(b.State, b.Action, b.Hidden))
 	var length [maxJobs / shares]uint8
-	for lane, j := range jobs {
-		length[lane] = uint8((j.from.depth + t) * lengths / r.Steps)
+	for lane := range b.N {
+		length[lane] = uint8((depth(lane) - 1) * lengths / r.Steps)
 	}
 	for i, column := range r.distances {
 		target := &r.targets[i]
 		var nearest [lengths]int // one more than the lane
 		for lane, distance := range column[:b.N] {
 			if distance == 0 {
-				r.guards[lane] = mix(r.guards[lane], uint64(i)+1)
+				r.guards[lane] = r.guards[lane].Mix(uint64(i) + 1)
 			}
 			if m := &target.misses[length[lane]]; distance < m.gap {
 				m.gap, nearest[length[lane]] = distance, lane+1
@@ -144,19 +138,16 @@ func (r *runner) measure(jobs []job, t int, here func(lane int) *node) {
 }
 
 func (r *runner) isNews(lane, depth int) bool {
-	if r.archive.grid == nil { // the opening: sample the routes, to learn the world's extent
+	if r.frontier.grid == nil { // the opening: sample the routes, to learn the world's extent
 		return depth%4 == 0 || depth == 1
 	}
 	key := r.guards[lane]
-	for _, ruler := range r.archive.grid {
-		key = ruler.cut(key, component(r.batch.Next, r.batch.NextHidden, ruler.component)[lane])
+	for _, axis := range r.frontier.grid {
+		key = axis.Cut(key, component(r.batch.Next, r.batch.NextHidden, axis.Component)[lane])
 	}
-	if !r.archive.improves(key, depth) {
+	if !r.frontier.Improves(key, float64(depth)) || !r.offered.Improves(key, float64(depth)) {
 		return false
 	}
-	if earliest, known := r.offered[key]; known && earliest <= depth {
-		return false
-	}
-	r.offered[key] = depth
+	r.offered.Put(key, struct{}{}, float64(depth))
 	return true
 }

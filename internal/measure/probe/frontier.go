@@ -6,11 +6,12 @@ import (
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/engine/random"
+	"github.com/ringfence/ringfence/internal/measure/cells"
 )
 
-// An archive keeps the earliest arrival at each site, to push on from. Sites are the smaller the
+// A frontier keeps the earliest arrival at each site, to push on from. Sites are the smaller the
 // nearer they are to a contact, so that any advance along a narrow way counts as new.
-type archive struct {
+type frontier struct {
 	*survey
 	coarse  point  // the size of a site far from the contacts
 	targets []pass // the widest gaps that nothing has crossed
@@ -18,14 +19,8 @@ type archive struct {
 	touched []bool // by cell: it holds a contact
 	horizon int32
 
-	sites  map[uint64]int32
-	all    []site
-	queues [queues][]int32
-}
-
-type site struct {
-	node   int32
-	visits int32
+	sites  cells.Archive[int32] // of nodes, by their time
+	queues [queues][]int
 }
 
 // The queues share the effort equally, however long each is.
@@ -40,8 +35,8 @@ const (
 
 const maxTargets = 12
 
-func (s *search) newArchive(v *survey) *archive {
-	a := &archive{survey: v, touched: make([]bool, v.cells), horizon: int32(s.World.Horizon), sites: map[uint64]int32{}}
+func (s *search) newFrontier(v *survey) *frontier {
+	a := &frontier{survey: v, touched: make([]bool, v.cells), horizon: int32(s.World.Horizon)}
 	for j := range s.dim {
 		a.coarse[j] = max(v.explored.high[j]-v.explored.low[j], v.side[j]) / [...]float64{1: 128, 2: 24, 3: 10}[s.dim]
 	}
@@ -64,7 +59,8 @@ func (s *search) newArchive(v *survey) *archive {
 			if n.parent >= 0 {
 				from, home = &s.nodes[n.parent].at, v.trails[n.parent].home
 			}
-			if key := a.key(from, &n.at, v.spot(v.cell(&n.at)).clearance, home); a.improves(key, n.time, s.nodes) {
+			key := a.key(from, &n.at, v.spot(v.cell(&n.at)).clearance, home)
+			if a.improves(key, n.time) {
 				a.admit(key, int32(i), n)
 			}
 		}
@@ -73,7 +69,7 @@ func (s *search) newArchive(v *survey) *archive {
 }
 
 // touch marks the cell of a contact, and reports whether the contact tells anything new.
-func (a *archive) touch(contact point) bool {
+func (a *frontier) touch(contact point) bool {
 	cell := a.cell(&contact)
 	if cell < 0 {
 		return true
@@ -85,13 +81,13 @@ func (a *archive) touch(contact point) bool {
 
 // key names the site of a move's end. It tells apart directions of travel, and the chambers that
 // trajectories come from, so that a short way round does not hide a way through.
-func (a *archive) key(from, to *point, clearance float64, home int32) uint64 {
+func (a *frontier) key(from, to *point, clearance float64, home int32) cells.Key {
 	level := max(1, bits.Len(uint(min(clearance, 1<<20)))-1)
 	size := float64(int(1) << level)
 	if size*a.side[0] > a.coarse[0] && clearance > a.step {
 		level = 0
 	}
-	key := uint64(home+1)<<8 | uint64(level)
+	key := cells.Key(home+1)<<8 | cells.Key(level)
 	for j := range a.dim {
 		side := size * a.side[j]
 		if level == 0 {
@@ -103,30 +99,28 @@ func (a *archive) key(from, to *point, clearance float64, home int32) uint64 {
 		} else if to[j] < from[j] {
 			word ^= 2
 		}
-		high, low := bits.Mul64(key^word, 0x9e3779b97f4a7c15)
-		key = high ^ low
+		key = key.Mix(word)
 	}
 	return key
 }
 
 // improves counts a visit to a site, and reports whether it is the earliest.
-func (a *archive) improves(key uint64, time int32, nodes []node) bool {
-	i, known := a.sites[key]
-	if !known {
+func (a *frontier) improves(key cells.Key, time int32) bool {
+	site := a.sites.Find(key)
+	if site == nil {
 		return time < a.horizon
 	}
-	a.all[i].visits++
-	return time < nodes[a.all[i].node].time
+	site.Visits++
+	return float64(time) < site.Cost
 }
 
 // admit makes a node that has been traced the one to push on from at its site.
-func (a *archive) admit(key uint64, index int32, n *node) {
-	if i, known := a.sites[key]; known {
-		a.all[i].node = index
+func (a *frontier) admit(key cells.Key, index int32, n *node) {
+	i, isNew := a.sites.Put(key, index, float64(n.time))
+	if !isNew {
 		return
 	}
-	i, t, local := int32(len(a.all)), a.trails[index], a.local(n.at)
-	a.sites[key], a.all = i, append(a.all, site{node: index})
+	t, local := a.trails[index], a.local(n.at)
 	clearance := a.spot(a.cell(&n.at)).clearance
 	near := func(p pass) bool { return p.near(local, p.clearance+a.step+2) }
 	for q, belongs := range [queues]bool{
@@ -143,17 +137,17 @@ func (a *archive) admit(key uint64, index int32, n *node) {
 }
 
 // pick returns a node to push on from: the least visited of a few from one queue.
-func (a *archive) pick(stream *random.Stream) int32 {
+func (a *frontier) pick(stream *random.Stream) int32 {
 	queue := a.queues[stream.Below(queues)]
 	for len(queue) == 0 { // every site is in one of the first two
 		queue = a.queues[stream.Below(queues)]
 	}
-	best := &a.all[queue[stream.Below(len(queue))]]
+	best := &a.sites.Cells[queue[stream.Below(len(queue))]]
 	for range stream.Below(8) {
-		if s := &a.all[queue[stream.Below(len(queue))]]; s.visits < best.visits {
+		if s := &a.sites.Cells[queue[stream.Below(len(queue))]]; s.Visits < best.Visits {
 			best = s
 		}
 	}
-	best.visits++
-	return best.node
+	best.Visits++
+	return best.Best
 }

@@ -1,0 +1,46 @@
+package rollout
+
+import (
+	"context"
+
+	"github.com/ringfence/ringfence/sim"
+)
+
+// A Run is actions to take from a state, by step and then component.
+type Run struct {
+	From    sim.State
+	Actions []float64
+}
+
+// Drive steps the world along runs side by side in b, each to its end or its episode's.
+// After step t it calls visit with the run in each lane. To end one there, visit sets stop[lane],
+// as it must for a lane that crashed.
+func Drive(ctx context.Context, w sim.World, b *sim.Batch, runs []Run, visit func(t int, live []int, stop []bool) error) error {
+	live, stop := make([]int, 0, len(runs)), make([]bool, len(runs))
+	b.Resize(len(runs))
+	for i, run := range runs {
+		if len(run.Actions) > 0 {
+			b.SetState(len(live), run.From)
+			live = append(live, i)
+		}
+	}
+	b.Resize(len(live))
+	for t, size := 0, len(b.Action); b.N > 0; t++ {
+		for lane, i := range live {
+			actions := runs[i].Actions[t*size:]
+			b.Action.SetRow(lane, actions)
+			stop[lane] = len(actions) == size
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := w.Step(ctx, b); err != nil {
+			return err
+		}
+		if err := visit(t, live, stop); err != nil {
+			return err
+		}
+		live = Continue(b, live, stop)
+	}
+	return nil
+}
