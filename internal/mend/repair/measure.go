@@ -162,7 +162,7 @@ func (s surveyor) slack(steps []effect.Step) (slack float64) {
 	for _, j := range s.World.Position {
 		abs, rel := s.Tolerance.At(j)
 		for _, step := range effect.Spread(steps, 256) {
-			slack = max(slack, 2*abs+float64((2*rel+1e-13)*math.Abs(step.After[j])))
+			slack = max(slack, abs+abs+float64((rel+rel+1e-13)*math.Abs(step.After[j])))
 		}
 	}
 	return slack

@@ -7,9 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
-
+	"github.com/ringfence/ringfence/internal/base/linear"
 	"github.com/ringfence/ringfence/internal/mend/repair/literal"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -59,7 +57,7 @@ func (r *repairer) residuals(ctx context.Context, v variant, f misfit) (residual
 		residuals, err = f(ctx, model)
 		return err
 	})
-	if sum := floats.Sum(residuals); !ran || math.IsNaN(sum-sum) {
+	if !ran || !(linear.MaxAbs(residuals) <= math.MaxFloat64) {
 		return nil, err
 	}
 	return residuals, err
@@ -83,7 +81,7 @@ func (r *repairer) tune(ctx context.Context, v variant, knobs []knob, f misfit) 
 		return v, false, t.err
 	}
 	abs, rel := r.Tolerance.At(0)
-	for largest(t.at) > abs+rel {
+	for linear.MaxAbs(t.at) > abs+rel {
 		knobs = t.rank(ctx, knobs)
 		if len(t.chosen) == maxTuned || !t.choose(ctx, knobs[:min(len(knobs), shortlist)], abs+rel) {
 			return v, false, t.err
@@ -92,8 +90,6 @@ func (r *repairer) tune(ctx context.Context, v variant, knobs []knob, f misfit) 
 	t.shorten(ctx)
 	return t.variant, t.err == nil, t.err
 }
-
-func largest(values []float64) float64 { return floats.Norm(values, math.Inf(1)) }
 
 func (t *tuner) evaluate(ctx context.Context, v variant) (residuals []float64) {
 	if t.err == nil {
@@ -109,9 +105,7 @@ func (t *tuner) slope(ctx context.Context, k knob) []float64 {
 	if moved == nil || slices.Equal(moved, t.at) {
 		return nil
 	}
-	floats.Sub(moved, t.at)
-	floats.Scale(1/(nudge(value)-value), moved)
-	return moved
+	return linear.Scaled(1/(nudge(value)-value), linear.Minus(moved, t.at))
 }
 
 func (t *tuner) slopes(ctx context.Context) (columns [][]float64) {
@@ -127,13 +121,13 @@ func (t *tuner) slopes(ctx context.Context) (columns [][]float64) {
 
 // rank returns the knobs that matter and are not yet chosen, those that promise the most first.
 func (t *tuner) rank(ctx context.Context, knobs []knob) (live []knob) {
-	columns, size, promise := t.slopes(ctx), floats.Norm(t.at, 2), map[knob]float64{}
+	columns, size, promise := t.slopes(ctx), linear.Norm(t.at), map[knob]float64{}
 	for _, k := range knobs {
 		if slices.Contains(t.chosen, k) {
 			continue
 		}
 		if column := t.slope(ctx, k); column != nil {
-			_, left := leastSquares(append(slices.Clip(columns), column), t.at)
+			_, left := linear.LeastSquares(append(slices.Clip(columns), column), t.at)
 			live, promise[k] = append(live, k), math.Round(1e4*left/size) // so that rounding errors break no tie
 		}
 	}
@@ -143,44 +137,31 @@ func (t *tuner) rank(ctx context.Context, knobs []knob) (live []knob) {
 
 // choose adds whichever of some knobs does the most good, and reports whether that is much.
 func (t *tuner) choose(ctx context.Context, knobs []knob, goal float64) bool {
-	start, least := *t, 0.97*floats.Norm(t.at, 2)
+	start, least := *t, float64(0.97*linear.Norm(t.at))
 	for _, k := range knobs {
 		trial := start
 		trial.chosen = append(slices.Clip(start.chosen), k)
-		if trial.descend(ctx); floats.Norm(trial.at, 2) < least || trial.err != nil {
-			*t, least = trial, 0.97*floats.Norm(trial.at, 2)
+		if trial.descend(ctx); linear.Norm(trial.at) < least || trial.err != nil {
+			*t, least = trial, float64(0.97*linear.Norm(trial.at))
 		}
-		if largest(t.at) <= goal || t.err != nil {
+		if linear.MaxAbs(t.at) <= goal || t.err != nil {
 			break
 		}
 	}
 	return len(t.chosen) > len(start.chosen) && t.err == nil
 }
 
-// leastSquares returns the weights of the columns that come closest to b, and how close.
-func leastSquares(columns [][]float64, b []float64) (weights []float64, left float64) {
-	a := mat.NewDense(len(columns), len(b), slices.Concat(columns...)).T()
-	var svd mat.SVD
-	if !svd.Factorize(a, mat.SVDThin) || svd.Rank(1e-9) == 0 {
-		return make([]float64, len(columns)), floats.Norm(b, 2)
-	}
-	var x, fitted mat.VecDense
-	svd.SolveVecTo(&x, mat.NewVecDense(len(b), b), svd.Rank(1e-9))
-	fitted.MulVec(a, &x)
-	return x.RawVector().Data, floats.Distance(fitted.RawVector().Data, b, 2)
-}
-
 // descend takes Gauss-Newton steps over the chosen knobs, while they make good progress.
 func (t *tuner) descend(ctx context.Context) {
-	for before := math.Inf(1); floats.Norm(t.at, 2) < 0.9*before; {
-		before = floats.Norm(t.at, 2)
-		step, _ := leastSquares(t.slopes(ctx), t.at)
+	for before := math.Inf(1); linear.Norm(t.at) < 0.9*before; {
+		before = linear.Norm(t.at)
+		step, _ := linear.LeastSquares(t.slopes(ctx), t.at)
 		for _, share := range []float64{1, 0.3, 0.1} {
 			v := t.variant
 			for i, k := range t.chosen {
 				v = t.turn(v, k, t.value(v, k)-float64(share*step[i]))
 			}
-			if at := t.evaluate(ctx, v); at != nil && floats.Norm(at, 2) < before {
+			if at := t.evaluate(ctx, v); at != nil && linear.Norm(at) < before {
 				t.variant, t.at = v, at
 				break
 			}
@@ -194,14 +175,14 @@ func (t *tuner) shorten(ctx context.Context) {
 	for i, k := range t.chosen {
 		values[i], originals[i] = t.value(t.variant, k), t.numbers[k].Value
 	}
-	allowed := max(4*largest(t.at), 1e-12)
+	allowed := max(4*linear.MaxAbs(t.at), 1e-12)
 	literal.Shorten(literal.Pointers(values), append(originals, t.observed...), func() bool {
 		v := t.variant
 		for i, k := range t.chosen {
 			v = t.turn(v, k, values[i])
 		}
 		at := t.evaluate(ctx, v)
-		if at == nil || largest(at) > allowed {
+		if at == nil || linear.MaxAbs(at) > allowed {
 			return false
 		}
 		t.variant = v

@@ -45,7 +45,11 @@ func (c Change) apply(s Step) float64 {
 		return c.wall.nearest(s.Landing, c.Component)
 	}
 	before, landing := s.Before[c.Component], s.Landing[c.Component]
-	return [laws]float64{0, before, c.Constant, c.Constant * landing, c.Constant * before, landing + c.Constant, c.Constant - landing}[c.Law]
+	return [laws]float64{
+		0, before, c.Constant,
+		float64(c.Constant * landing), float64(c.Constant * before),
+		landing + c.Constant, c.Constant - landing,
+	}[c.Law]
 }
 
 // solve returns the change under a law that would explain one step, if any does.

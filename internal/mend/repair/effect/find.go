@@ -170,7 +170,7 @@ func Limits(steps []Step, j int, kind sim.Kind, t sim.Tolerance) (low, high floa
 			return sign*s.After[j] != furthest || sign*s.Landing[j] < furthest || t.Accepts(j, s.After[j], s.Landing[j])
 		})
 		if !varied(stopped) {
-			return sign * math.Inf(1)
+			return math.Inf(int(sign))
 		}
 		return commonest(stopped, j, kind)
 	}

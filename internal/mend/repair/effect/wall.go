@@ -5,8 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"gonum.org/v1/gonum/floats"
-
+	"github.com/ringfence/ringfence/internal/base/linear"
 	"github.com/ringfence/ringfence/internal/base/maths"
 	"github.com/ringfence/ringfence/internal/mend/repair/literal"
 	"github.com/ringfence/ringfence/sim"
@@ -20,34 +19,17 @@ type wall struct {
 	level  float64   // the radius, or the distance along the normal
 }
 
-func pick[T any](all []T, axes []int) []T {
-	some := make([]T, len(axes))
-	for i, j := range axes {
-		some[i] = all[j]
-	}
-	return some
-}
-
-func dot(a, b []float64) (sum float64) {
-	for i := range a {
-		sum += float64(a[i] * b[i])
-	}
-	return sum
-}
-
-func minus(a, b []float64) []float64 { return floats.SubTo(make([]float64, len(a)), a, b) }
-
 // nearest returns component j of the wall's point that is nearest to a landing.
 func (w *wall) nearest(landing []float64, j int) float64 {
-	q, i := pick(landing, w.axes), slices.Index(w.axes, j)
+	q, i := linear.Pick(landing, w.axes), slices.Index(w.axes, j)
 	if w.round {
-		return w.vector[i] + (q[i]-w.vector[i])*w.level/maths.Hypot(minus(q, w.vector)...)
+		return w.vector[i] + (q[i]-w.vector[i])*w.level/maths.Hypot(linear.Minus(q, w.vector)...)
 	}
-	return q[i] - float64(w.vector[i]*(dot(w.vector, q)-w.level))
+	return q[i] - float64(w.vector[i]*(linear.Dot(w.vector, q)-w.level))
 }
 
 func (w *wall) python(landing []string, j int) string {
-	names, i := pick(landing, w.axes), slices.Index(w.axes, j)
+	names, i := linear.Pick(landing, w.axes), slices.Index(w.axes, j)
 	if !w.round {
 		return names[i] + literal.Plus(-w.vector[i]) + " * (" + literal.Sum(w.vector, names) + literal.Plus(-w.level) + ")"
 	}
@@ -61,15 +43,13 @@ func (w *wall) python(landing []string, j int) string {
 // step's correction, and the sphere about the point where the two corrections aim.
 func walls(a, b Step, axes []int) []*wall {
 	direction := func(s Step) []float64 {
-		d := minus(pick(s.Landing, axes), pick(s.After, axes))
-		floats.Scale(1/maths.Hypot(d...), d)
-		return d
+		return linear.Unit(linear.Minus(linear.Pick(s.Landing, axes), linear.Pick(s.After, axes)))
 	}
-	u, v, p := direction(a), direction(b), pick(a.After, axes)
-	turn := minus(u, v)
-	radius := dot(minus(p, pick(b.After, axes)), turn) / dot(turn, turn)
-	centre := floats.AddScaledTo(make([]float64, len(p)), p, -radius, u)
-	return []*wall{{axes, false, u, dot(u, p)}, {axes, true, centre, math.Abs(radius)}}
+	u, v, p := direction(a), direction(b), linear.Pick(a.After, axes)
+	turn := linear.Minus(u, v)
+	radius := linear.Dot(linear.Minus(p, linear.Pick(b.After, axes)), turn) / linear.Dot(turn, turn)
+	centre := linear.Along(p, -radius, u)
+	return []*wall{{axes, false, u, linear.Dot(u, p)}, {axes, true, centre, math.Abs(radius)}}
 }
 
 // project explains some components of a seed by a wall that a quorum of voters also meet, or returns nil.

@@ -56,5 +56,5 @@ func (r *Region) Unseen() string {
 
 // roundUp gives a length to two digits, and never as less than it is.
 func roundUp(length float64) string {
-	return strconv.FormatFloat(length*1.05, 'g', 2, 64)
+	return strconv.FormatFloat(float64(length*1.05), 'g', 2, 64)
 }

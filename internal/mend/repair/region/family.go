@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
+	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/sim"
 )
 
 // A family is a kind of surface on which some weighted sum of terms vanishes, so that fitting one
@@ -27,14 +27,14 @@ var families = []family{
 	{3, 3, torusTerms, solveTorus},
 }
 
-func square(q []float64) float64 { return (&plane{q}).measure(q) }
+func square(q []float64) float64 { return linear.Dot(q, q) }
 
 func linearTerms(q []float64) []float64 { return append([]float64{1}, q...) }
 
 func alignedTerms(q []float64) []float64 {
 	terms := linearTerms(q)
 	for _, v := range q {
-		terms = append(terms, v*v)
+		terms = append(terms, float64(v*v))
 	}
 	return terms
 }
@@ -43,7 +43,7 @@ func quadricTerms(q []float64) []float64 {
 	terms := alignedTerms(q)
 	for i := range q {
 		for j := range i {
-			terms = append(terms, 2*q[i]*q[j])
+			terms = append(terms, float64(2*q[i]*q[j]))
 		}
 	}
 	return terms
@@ -52,7 +52,7 @@ func quadricTerms(q []float64) []float64 {
 // torusTerms span the Darboux cyclides, which include every torus.
 func torusTerms(q []float64) []float64 {
 	s := square(q)
-	return append(quadricTerms(q), s*q[0], s*q[1], s*q[2], s*s)
+	return append(quadricTerms(q), linear.Scaled(s, []float64{q[0], q[1], q[2], s})...)
 }
 
 // freedom is the number of points that determine a member.
@@ -62,11 +62,11 @@ func (f family) freedom(dimensions int) int { return len(f.terms(make([]float64,
 func (f family) fit(crossings []Crossing, axes []int) *surface {
 	n, mean, spread := len(axes), make([]float64, len(axes)), 0.0
 	for _, c := range crossings {
-		floats.Add(mean, project(c.On, axes))
+		mean = linear.Along(mean, 1, project(c.On, axes))
 	}
-	floats.Scale(1/float64(len(crossings)), mean)
+	mean = linear.Scaled(1/float64(len(crossings)), mean)
 	for _, c := range crossings {
-		spread = max(spread, floats.Distance(project(c.On, axes), mean, math.Inf(1)))
+		spread = max(spread, linear.MaxAbs(linear.Minus(project(c.On, axes), mean)))
 	}
 	if n == 1 {
 		return threshold(axes[0], mean[0])
@@ -74,18 +74,11 @@ func (f family) fit(crossings []Crossing, axes []int) *surface {
 	if spread == 0 {
 		return nil
 	}
-	design, q := mat.NewDense(len(crossings), f.freedom(n)+1, nil), make([]float64, n)
+	design := sim.NewColumns(f.freedom(n)+1, len(crossings))
 	for i, c := range crossings {
-		floats.Scale(1/spread, floats.SubTo(q, project(c.On, axes), mean))
-		design.SetRow(i, f.terms(q))
+		design.SetRow(i, f.terms(linear.Scaled(1/spread, linear.Minus(project(c.On, axes), mean))))
 	}
-	var svd mat.SVD
-	if !svd.Factorize(design, mat.SVDFullV) {
-		return nil
-	}
-	var v mat.Dense
-	svd.VTo(&v)
-	s := f.solve(mat.Col(nil, f.freedom(n), &v), n)
+	s := f.solve(linear.SVD(design)[len(design)-1].V, n)
 	if s != nil {
 		s.axes = axes
 		s.restore(mean, spread)
@@ -96,43 +89,43 @@ func (f family) fit(crossings []Crossing, axes []int) *surface {
 // restore undoes the shift and the scaling that kept a fit well conditioned.
 func (s *surface) restore(mean []float64, spread float64) {
 	if f, ok := s.shape.(centred); ok {
-		floats.AddScaledTo(f.origin(), mean, spread, slices.Clone(f.origin()))
+		copy(f.origin(), linear.Along(mean, spread, f.origin()))
 	}
-	s.level, s.unit = s.level*spread, 1
+	s.level, s.unit = float64(s.level*spread), 1
 	switch shape := s.shape.(type) {
 	case *plane:
 		s.level += shape.measure(mean)
 	case *ellipsoid:
-		floats.Scale(spread, shape.radii)
+		shape.radii = linear.Scaled(spread, shape.radii)
 		s.level, s.unit = 1, slices.Min(shape.radii)
 	case *torus:
-		shape.radius *= spread
+		shape.radius = float64(shape.radius * spread)
 	}
 }
 
 // leading returns the index of the value that is largest in size, or of the first such but for rounding.
 func leading(values []float64) int {
-	largest := floats.Norm(values, math.Inf(1))
+	largest := linear.MaxAbs(values)
 	return max(0, slices.IndexFunc(values, func(v float64) bool { return math.Abs(v) >= largest*(1-1e-9) }))
 }
 
 func solvePlane(w []float64, _ int) *surface {
-	floats.Scale(1/w[1+leading(w[1:])], w)
+	w = linear.Scaled(1/w[1+leading(w[1:])], w)
 	return &surface{shape: &plane{w[1:]}, level: -w[0]}
 }
 
 func solveBall(w []float64, n int) *surface {
-	centre := floats.ScaleTo(make([]float64, n), -0.5/w[n+1], w[1:n+1])
+	centre := linear.Scaled(-0.5/w[n+1], w[1:n+1])
 	return &surface{shape: &ball{frame{centre: centre}}, level: math.Sqrt(square(centre) - w[0]/w[n+1])}
 }
 
 // quadratic returns the matrix of the second-degree weights.
-func quadratic(w []float64, n int) *mat.SymDense {
-	a, mixed := mat.NewSymDense(n, nil), w[1+2*n:]
+func quadratic(w []float64, n int) [][]float64 {
+	a, mixed := sim.NewColumns(n, n), w[1+2*n:]
 	for i := range n {
-		a.SetSym(i, i, w[1+n+i])
+		a[i][i] = w[1+n+i]
 		for j := 0; j < i && len(mixed) > 0; j++ {
-			a.SetSym(i, j, mixed[0])
+			a[i][j], a[j][i] = mixed[0], mixed[0]
 			mixed = mixed[1:]
 		}
 	}
@@ -140,31 +133,27 @@ func quadratic(w []float64, n int) *mat.SymDense {
 }
 
 // principal returns the eigenvalues, rising, and their directions; or nil.
-func principal(a *mat.SymDense) (values []float64, directions [][]float64) {
-	var eigen mat.EigenSym
-	if sum := mat.Sum(a); math.IsNaN(sum-sum) || !eigen.Factorize(a, true) {
+func principal(a [][]float64) (values []float64, directions [][]float64) {
+	if !(linear.Norm(slices.Concat(a...)) <= math.MaxFloat64) {
 		return nil, nil
 	}
-	var vectors mat.Dense
-	eigen.VectorsTo(&vectors)
-	for i := range a.SymmetricDim() {
-		d := mat.Col(nil, i, &vectors)
-		floats.Scale(math.Copysign(1, d[leading(d)]), d)
-		directions = append(directions, d)
+	values, directions = linear.Eigen(a)
+	for i, d := range directions {
+		directions[i] = linear.Scaled(math.Copysign(1, d[leading(d)]), d)
 	}
-	return eigen.Values(nil), directions
+	return values, directions
 }
 
 func solveEllipsoid(w []float64, n int) *surface {
-	floats.Scale(math.Copysign(1, w[n+1]), w) // so that the longest radius comes first
+	w = linear.Scaled(math.Copysign(1, w[n+1]), w) // so that the longest radius comes first
 	values, directions := principal(quadratic(w, n))
 	if values == nil {
 		return nil
 	}
 	e, size := &ellipsoid{frame: frame{make([]float64, n), directions}}, -w[0]
 	for i, d := range directions {
-		shift := -0.5 * (&plane{d}).measure(w[1:n+1]) / values[i]
-		floats.AddScaled(e.centre, shift, d)
+		shift := -0.5 * linear.Dot(d, w[1:n+1]) / values[i]
+		e.centre = linear.Along(e.centre, shift, d)
 		size += float64(values[i] * shift * shift)
 	}
 	for _, value := range values {
@@ -182,9 +171,11 @@ func solveEllipsoid(w []float64, n int) *surface {
 // solveTorus uses that, about its centre, a torus with axis n and radii R and r is
 // |q|⁴ − 2(R² + r²)|q|² + 4R²(n·q)² + (R² − r²)² = 0.
 func solveTorus(w []float64, _ int) *surface {
-	floats.Scale(1/w[13], w)
-	centre, a := floats.ScaleTo(make([]float64, 3), -0.25, w[10:13]), quadratic(w, 3)
-	a.SymRankOne(a, -4, mat.NewVecDense(3, centre))
+	w = linear.Scaled(1/w[13], w)
+	centre, a := linear.Scaled(-0.25, w[10:13]), quadratic(w, 3)
+	for i := range a {
+		a[i] = linear.Along(a[i], float64(-4*centre[i]), centre)
+	}
 	values, directions := principal(a)
 	if values == nil {
 		return nil
@@ -205,10 +196,9 @@ func perpendiculars(n []float64) [][]float64 {
 		d := make([]float64, len(n))
 		d[j] = 1
 		for _, earlier := range frame {
-			floats.AddScaled(d, -earlier[j], earlier)
+			d = linear.Along(d, -earlier[j], earlier)
 		}
-		floats.Scale(1/math.Sqrt(square(d)), d)
-		frame = append(frame, d)
+		frame = append(frame, linear.Unit(d))
 	}
 	return frame
 }

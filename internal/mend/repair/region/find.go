@@ -1,12 +1,12 @@
 package region
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
+	"github.com/ringfence/ringfence/internal/base/linear"
 	"github.com/ringfence/ringfence/internal/base/maths"
 )
 
@@ -48,7 +48,7 @@ func findSurfaces(d *Data) ([]*surface, []Crossing) {
 func distinct(crossings []Crossing, slack float64) (kept []Crossing) {
 	for _, c := range crossings {
 		near := func(k Crossing) bool {
-			return floats.EqualFunc(k.On, c.On, func(a, b float64) bool { return math.Abs(a-b) < 500*slack })
+			return slices.EqualFunc(k.On, c.On, func(a, b float64) bool { return math.Abs(a-b) < 500*slack })
 		}
 		if !slices.ContainsFunc(kept, near) {
 			kept = append(kept, c)
@@ -104,16 +104,12 @@ const maxAxes = 256
 
 // nearest sorts crossings by their distance from one of them.
 func nearest(crossings []Crossing, from Crossing, axes []int) []Crossing {
-	distances, order, origin := make([]float64, len(crossings)), make([]int, len(crossings)), project(from.On, axes)
+	distances, order := make([]float64, len(crossings)), make([]int, len(crossings))
 	for i, c := range crossings {
-		distances[i] = floats.Distance(project(c.On, axes), origin, 2)
+		distances[i], order[i] = linear.Distance(project(c.On, axes), project(from.On, axes)), i
 	}
-	floats.ArgsortStable(distances, order)
-	sorted := make([]Crossing, len(crossings))
-	for i, k := range order {
-		sorted[i] = crossings[k]
-	}
-	return sorted
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(distances[i], distances[j]) })
+	return linear.Pick(crossings, order)
 }
 
 // sample tries subsets of ever wider neighbourhoods: a near one is more likely to lie on one
@@ -162,7 +158,8 @@ func (f *finder) sectors() (found []*surface) {
 				half := wrap(a.angle-b.angle) / 2
 				s := &surface{
 					shape: &sector{frame{centre: round.origin()}, wrap(b.angle + half)},
-					axes:  hub.axes, level: math.Abs(half), unit: hub.level * hub.unit, on: slices.Concat(a.on, b.on),
+					axes:  hub.axes, level: math.Abs(half), unit: float64(hub.level * hub.unit),
+					on: slices.Concat(a.on, b.on),
 				}
 				s.round(nil)
 				found = append(found, s)

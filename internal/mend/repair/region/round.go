@@ -13,7 +13,7 @@ const precision = 4e-13
 // round shortens a surface's numbers as far as its crossings allow, and reuses those of the
 // earlier surfaces, so that concentric shapes share a centre.
 func (s *surface) round(earlier []*surface) {
-	allowed := 2 * s.misfit()
+	allowed := float64(2 * s.misfit())
 	for _, c := range s.on {
 		for _, v := range project(c.On, s.axes) {
 			allowed = max(allowed, precision*math.Abs(v))

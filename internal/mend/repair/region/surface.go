@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/linear"
 	"github.com/ringfence/ringfence/internal/base/maths"
 	"github.com/ringfence/ringfence/internal/mend/repair/literal"
 )
@@ -41,7 +42,7 @@ func hubs(surfaces []*surface) (found []*surface) {
 
 // height is negative below the level and positive above it.
 func (s *surface) height(p []float64) float64 {
-	return (s.measure(project(p, s.axes)) - s.level) * s.unit
+	return float64((s.measure(project(p, s.axes)) - s.level) * s.unit)
 }
 
 // passes reports whether the surface goes through a crossing, and between its two sides.
@@ -57,11 +58,7 @@ func project(p []float64, axes []int) []float64 {
 	if first, n := axes[0], len(axes); axes[n-1] == first+n-1 { // axes rise, so these are consecutive
 		return p[first : first+n]
 	}
-	q := make([]float64, len(axes))
-	for i, j := range axes {
-		q[i] = p[j]
-	}
-	return q
+	return linear.Pick(p, axes)
 }
 
 // A plane measures along its normal, whose largest coefficient is 1.
@@ -74,12 +71,7 @@ func threshold(axis int, level float64) *surface {
 func (p *plane) noun() string        { return "half-space" }
 func (p *plane) numbers() []*float64 { return literal.Pointers(p.normal) }
 
-func (p *plane) measure(q []float64) (sum float64) {
-	for i, v := range q {
-		sum += float64(p.normal[i] * v)
-	}
-	return sum
-}
+func (p *plane) measure(q []float64) float64 { return linear.Dot(p.normal, q) }
 
 // A frame is an origin with perpendicular directions.
 type frame struct {

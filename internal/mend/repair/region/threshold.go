@@ -16,7 +16,7 @@ func thresholds(d *Data) (found []*surface) {
 	for _, axis := range d.Unmeasured {
 		for _, sign := range []float64{-1, 1} {
 			if level, ok := face(d, axis, sign); ok {
-				found = append(found, threshold(axis, sign*level+0))
+				found = append(found, threshold(axis, float64(sign*level)+0))
 			}
 		}
 	}
