@@ -33,8 +33,8 @@ func newBuilder(size int) *builder {
 // emit returns the instruction, or its result if the bounds leave only one.
 func (b *builder) emit(op Op, imm uint64, args ...Value) Value {
 	v := b.intern(op, imm, args...)
-	if r := b.bounds[v]; op != Const && !r.nan && r.lo == r.hi && r.lo != 0 {
-		return b.number(r.lo)
+	if r := b.bounds[v]; op != Const && r.IsPoint() && r.Lo != 0 {
+		return b.number(r.Lo)
 	}
 	return v
 }
@@ -102,7 +102,7 @@ func (b *builder) less(x, y Value) Value           { return b.compare(less, x, y
 func (b *builder) lessEq(x, y Value) Value         { return b.compare(lessEq, x, y) }
 
 func (b *builder) sub(x, y Value) Value {
-	if x == y && b.bounds[x].finite() {
+	if x == y && b.bounds[x].IsFinite() {
 		return b.number(0)
 	}
 	return b.emit(Sub, 0, x, y)
@@ -112,18 +112,17 @@ func (b *builder) neg(x Value) Value {
 	if in := b.instrs[x]; in.Op == Const {
 		return b.bits(in.Imm ^ signBit)
 	}
-	r := b.bounds[x]
-	return b.within(b.xor(x, b.bits(signBit)), bound{-r.hi, -r.lo, r.nan})
+	return b.within(b.xor(x, b.bits(signBit)), b.bounds[x].Neg())
 }
 
 func (b *builder) abs(x Value) Value {
-	return b.within(b.and(x, b.bits(signBit-1)), b.bounds[x].abs())
+	return b.within(b.and(x, b.bits(signBit-1)), b.bounds[x].Abs())
 }
 
 func (b *builder) copysign(x, sign Value) Value {
 	size := b.abs(x)
 	r := b.bounds[size]
-	return b.within(b.or(size, b.and(sign, b.bits(signBit))), bound{-r.hi, r.hi, r.nan})
+	return b.within(b.or(size, b.and(sign, b.bits(signBit))), r.Join(r.Neg()))
 }
 
 func (b *builder) fma(x, y, z Value) Value {
@@ -203,7 +202,7 @@ func (b *builder) pick(cond, yes, no Value) Value {
 	case test == Instr{Compare, [3]Value{no, yes}, less}:
 		return b.emit(Max, 0, yes, no)
 	}
-	either := b.bounds[yes].hull(b.bounds[no])
+	either := b.bounds[yes].Join(b.bounds[no])
 	switch {
 	case b.is(no, 0):
 		return b.within(b.and(cond, yes), either)

@@ -74,9 +74,9 @@ func (b *builder) norm(x []Value) Value {
 	if slices.ContainsFunc(x, b.isOffset) {
 		sum, _ := b.mathsSumOfSquares(x)
 		b.doubt(b.less(sum, b.number(0x1p-900)))
-		b.within(sum, bound{0x1p-900, math.Inf(1), true})
+		b.within(sum, bound{Lo: 0x1p-900, Hi: math.Inf(1), NaN: true})
 	}
-	return b.within(b.mathsNorm(x), bound{0, math.Inf(1), true})
+	return b.within(b.mathsNorm(x), bound{Lo: 0, Hi: math.Inf(1), NaN: true})
 }
 
 // isOffset reports whether v adds a constant other than zero.

@@ -3,6 +3,8 @@ package vector
 import (
 	"math"
 	"slices"
+
+	"github.com/ringfence/ringfence/internal/ir/interval"
 )
 
 // doubt gives up on the lanes where cond holds. What is built later may assume that it does not.
@@ -13,12 +15,12 @@ func (b *builder) doubt(cond Value) {
 	case in.Op == Or:
 		b.doubt(x)
 		b.doubt(y)
-	case exceeds && b.region == b.everywhere && b.is(y, math.Float64bits(math.MaxFloat64)) && b.bounds[x].lo >= 0:
+	case exceeds && b.region == b.everywhere && b.is(y, math.Float64bits(math.MaxFloat64)) && b.bounds[x].Lo >= 0:
 		x, _ = b.masked(x, And, signBit-1)
 		b.suspects = append(b.suspects, x)
 	case exceeds:
 		b.flag(cond)
-		b.within(x, bound{math.Inf(-1), b.bounds[y].hi, false})
+		b.within(x, interval.Of(math.Inf(-1), b.bounds[y].Hi))
 	default:
 		b.flag(cond)
 	}
@@ -38,9 +40,9 @@ func (b *builder) testSuspects() {
 	slices.Sort(b.suspects)
 	var terms []Value
 	for _, v := range slices.Backward(b.suspects) {
-		if !b.bounds[v].finite() {
+		if !b.bounds[v].IsFinite() {
 			terms = append(terms, v)
-			b.within(v, anyFinite)
+			b.within(v, interval.Finite)
 		}
 	}
 	if b.suspects = nil; len(terms) == 0 {

@@ -19,7 +19,7 @@ func (b *builder) add(x, y Value) Value {
 func (b *builder) mul(x, y Value) Value {
 	for range 2 {
 		// A sum with a moderate constant is zero, or far from underflow.
-		scale := b.bounds[y].lo
+		scale := b.bounds[y].Lo
 		if z, c, ok := b.withConstant(x, Add); ok && isModerate(c) && b.isModerate(y) && isScale(scale) {
 			return b.fused(Instr{Op: Mul, Arg: [3]Value{x, y}}, z, y, b.number(c*scale))
 		}

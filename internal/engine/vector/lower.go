@@ -152,7 +152,7 @@ func (l *lowering) apply(n *graph.Node, x []Value) Value {
 	case graph.Hypot:
 		return l.norm(x)
 	case graph.Exp:
-		if limit := l.bounds[x[0]].hi; limit > maths.UsualExp && limit < 1000 {
+		if limit := l.bounds[x[0]].Hi; limit > maths.UsualExp && limit < 1000 {
 			return l.clampedExp(x[0])
 		}
 	}
@@ -163,7 +163,7 @@ func (l *lowering) apply(n *graph.Node, x []Value) Value {
 		v = binary[n.Op](l.builder, x[0], x[1])
 	}
 	if r, ok := results[n.Op]; ok {
-		r.nan = l.bounds[x[0]].nan
+		r.NaN = l.bounds[x[0]].NaN
 		l.within(v, r)
 	}
 	return v
@@ -175,20 +175,20 @@ func (b *builder) clampedExp(x Value) Value {
 	usual := b.number(maths.UsualExp)
 	isLarge := b.less(usual, x)
 	large := b.where([]Value{b.region.guard, isLarge}, func() Value { return b.mathsExpOfPair(x, b.number(0)) })
-	return b.within(b.pick(isLarge, large, b.mathsExp(b.mathsAtMost(x, usual))), bound{0, math.Inf(1), false})
+	return b.within(b.pick(isLarge, large, b.mathsExp(b.mathsAtMost(x, usual))), bound{Hi: math.Inf(1)})
 }
 
 // results bounds some functions, in a lane that is not doubtful and whose argument is not NaN.
 var results = map[graph.Op]bound{
-	graph.Exp:   {lo: 0, hi: 0x1p960},
-	graph.Expm1: {lo: -1, hi: 0x1p1010},
-	graph.Sinh:  {lo: -0x1p1010, hi: 0x1p1010},
-	graph.Cosh:  {lo: 1, hi: 0x1p1010},
-	graph.Tanh:  {lo: -1, hi: 1},
-	graph.Sin:   {lo: -1, hi: 1},
-	graph.Cos:   {lo: -1, hi: 1},
-	graph.Atan:  {lo: -2, hi: 2},
-	graph.Atan2: {lo: -math.Pi, hi: math.Pi},
+	graph.Exp:   {Lo: 0, Hi: 0x1p960},
+	graph.Expm1: {Lo: -1, Hi: 0x1p1010},
+	graph.Sinh:  {Lo: -0x1p1010, Hi: 0x1p1010},
+	graph.Cosh:  {Lo: 1, Hi: 0x1p1010},
+	graph.Tanh:  {Lo: -1, Hi: 1},
+	graph.Sin:   {Lo: -1, Hi: 1},
+	graph.Cos:   {Lo: -1, Hi: 1},
+	graph.Atan:  {Lo: -2, Hi: 2},
+	graph.Atan2: {Lo: -math.Pi, Hi: math.Pi},
 }
 
 var unary = [...]func(*builder, Value) Value{

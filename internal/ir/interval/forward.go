@@ -8,15 +8,23 @@ import (
 )
 
 // Forward bounds the value of a node with arguments, given theirs. None of those is empty.
-func Forward(n *graph.Node, args []Interval) Interval {
+func Forward(n *graph.Node, args []Interval) Interval { return forward(n.Op, isTwice(n), args) }
+
+// Apply is [Forward] for a compiler, which has no node yet and always wants two ends. Twice says
+// that there are two arguments, and that they are the same value.
+func Apply(op graph.Op, twice bool, args ...Interval) Interval {
+	return forward(op, twice, args).OrAny()
+}
+
+func forward(op graph.Op, twice bool, args []Interval) Interval {
 	a, b := args[0], args[len(args)-1]
-	switch n.Op {
+	switch op {
 	case graph.Less:
-		return condition(a.Lo < b.Hi && !isTwice(n), a.Hi >= b.Lo || a.NaN || b.NaN)
+		return condition(a.Lo < b.Hi && !twice, a.Hi >= b.Lo || a.NaN || b.NaN)
 	case graph.LessEq:
-		return condition(a.Lo <= b.Hi, a.Hi > b.Lo && !isTwice(n) || a.NaN || b.NaN)
+		return condition(a.Lo <= b.Hi, a.Hi > b.Lo && !twice || a.NaN || b.NaN)
 	case graph.Equal:
-		if isTwice(n) {
+		if twice {
 			return condition(a.Lo <= a.Hi, a.NaN)
 		}
 		return condition(a.Lo <= b.Hi && b.Lo <= a.Hi, !a.IsPoint() || a != b)
@@ -32,6 +40,8 @@ func Forward(n *graph.Node, args []Interval) Interval {
 		return least(a, b)
 	case graph.Max:
 		return least(a.Neg(), b.Neg()).Neg()
+	case graph.CopySign:
+		return when(b.Hi >= 0 || b.NaN, a.Abs()).Join(when(b.Lo <= 0 || b.NaN, a.Abs().Neg()))
 	}
 	nan := false
 	for _, arg := range args {
@@ -40,7 +50,7 @@ func Forward(n *graph.Node, args []Interval) Interval {
 		}
 		nan = nan || arg.NaN
 	}
-	return arithmetic(n, args).orNaN(nan)
+	return arithmetic(op, twice, args).orNaN(nan)
 }
 
 func condition(canHold, canFail bool) Interval { return when(canHold, True).Join(when(canFail, False)) }
@@ -52,8 +62,7 @@ func when(possible bool, a Interval) Interval {
 	return none
 }
 
-// isTwice reports whether both arguments are the same value.
-func isTwice(n *graph.Node) bool { return n.Args[0] == n.Args[1] }
+func isTwice(n *graph.Node) bool { return len(n.Args) == 2 && n.Args[0] == n.Args[1] }
 
 // least is Python's min, which keeps its first argument when either is NaN.
 func least(a, b Interval) Interval {
@@ -62,18 +71,18 @@ func least(a, b Interval) Interval {
 }
 
 // arithmetic may leave out the NaN that a NaN argument gives.
-func arithmetic(n *graph.Node, args []Interval) Interval {
+func arithmetic(op graph.Op, twice bool, args []Interval) Interval {
 	a, b := args[0], args[len(args)-1]
-	switch n.Op {
+	switch op {
 	case graph.Add:
 		return sum(a, b)
 	case graph.Sub:
-		if isTwice(n) {
+		if twice {
 			return Point(0).orNaN(!a.IsFinite())
 		}
 		return sum(a, b.Neg())
 	case graph.Mul:
-		if isTwice(n) {
+		if twice {
 			return Of(a.Mig()*a.Mig(), a.Mag()*a.Mag())
 		}
 		return Product(a, b)
@@ -83,14 +92,12 @@ func arithmetic(n *graph.Node, args []Interval) Interval {
 		return a.Neg()
 	case graph.Abs:
 		return a.Abs()
-	case graph.CopySign:
-		return when(b.Hi >= 0 || b.NaN, a.Abs()).Join(when(b.Lo <= 0 || b.NaN, a.Abs().Neg()))
 	case graph.Floor, graph.Ceil, graph.Trunc, graph.Round, graph.Float32:
-		return ends(n.Op, a)
+		return ends(op, a)
 	case graph.Sqrt:
 		return when(a.Hi >= 0, Of(math.Sqrt(max(a.Lo, 0)), math.Sqrt(a.Hi))).orNaN(a.Lo < 0)
 	case graph.Mod, graph.Fmod, graph.FloorDiv:
-		return division(n.Op, a, b)
+		return division(op, a, b)
 	case graph.Hypot:
 		return norm(args)
 	case graph.Pow:
@@ -98,7 +105,7 @@ func arithmetic(n *graph.Node, args []Interval) Interval {
 	case graph.Atan2:
 		return angle(a, b)
 	}
-	return Function(n.Op, a)
+	return Function(op, a)
 }
 
 // Function bounds a transcendental function of one argument.
@@ -106,8 +113,10 @@ func Function(op graph.Op, a Interval) Interval {
 	switch op {
 	case graph.Exp:
 		return ends(op, a).loose().atLeast(0)
-	case graph.Expm1, graph.Atan, graph.Sinh, graph.Tanh:
+	case graph.Expm1, graph.Atan, graph.Sinh:
 		return ends(op, a).loose()
+	case graph.Tanh:
+		return ends(op, a).loose().Meet(Around(1))
 	case graph.Cosh:
 		return ends(op, a.Abs()).loose()
 	case graph.Log, graph.Log2, graph.Log10:
@@ -145,9 +154,9 @@ func within(op graph.Op, a, domain Interval) Interval {
 func wave(op graph.Op, a Interval, crest float64) Interval {
 	top, bottom := passes(a, crest, 2*math.Pi), passes(a, crest+math.Pi, 2*math.Pi)
 	if top && bottom {
-		return Around(1).loose().orNaN(!a.IsFinite())
+		return Around(1).orNaN(!a.IsFinite())
 	}
-	return ends(op, a).Join(when(top, Point(1))).Join(when(bottom, Point(-1))).loose()
+	return ends(op, a).Join(when(top, Point(1))).Join(when(bottom, Point(-1))).loose().Meet(Around(1))
 }
 
 // passes reports whether a may hold at + k·period for a whole k.
@@ -158,6 +167,9 @@ func passes(a Interval, at, period float64) bool {
 
 func division(op graph.Op, a, b Interval) Interval {
 	if !a.IsFinite() || !b.IsFinite() || b.Contains(0) {
+		if op == graph.Mod {
+			return b.Join(Point(0)).orNaN(a.Mag() == inf || b.Contains(0))
+		}
 		return Any
 	}
 	if op == graph.FloorDiv {
@@ -191,6 +203,8 @@ func norm(args []Interval) Interval {
 func power(a, b Interval) Interval {
 	whole := b.IsPoint() && b.Lo == math.Floor(b.Lo)
 	switch {
+	case a.Lo > 0 && (a.NaN || !b.IsFinite()):
+		return Of(0, inf)
 	case a.NaN || !b.IsFinite():
 		return Any
 	case a.Lo > 0, a.Lo == 0 && b.Lo > 0:

@@ -1,11 +1,12 @@
 // Package interval bounds what a float64 operation can give when its arguments are only known
-// to lie in ranges.
+// to lie in ranges. It serves the compiler, the vector engine and the prover.
 //
 // [Forward] and [Backward] speak of the operations as they run, with rounding, infinity and NaN.
 // The methods Add, Mul, Inverse and Sqrt speak of real numbers, and round outward. Either way a
 // bound may be loose but never misses a value, so a wide result only means "undecided".
 //
-// The one assumption is that each function of package maths is within 4 ulps of the exact one.
+// The one assumption is that each function of package maths is within 4 ulps of the exact one,
+// and that sin, cos and tanh stay within ±1.
 package interval
 
 import "math"
@@ -71,6 +72,19 @@ func (a Interval) Meet(b Interval) Interval {
 		both = none
 	}
 	return both.orNaN(a.NaN && b.NaN)
+}
+
+// Clamp is like Meet, but never empty: where the two do not overlap it gives the nearer end of b.
+func (a Interval) Clamp(b Interval) Interval {
+	return Interval{min(max(a.Lo, b.Lo), b.Hi), max(min(a.Hi, b.Hi), b.Lo), a.NaN && b.NaN}
+}
+
+// OrAny returns a if it holds a number, or else [Any].
+func (a Interval) OrAny() Interval {
+	if a.Lo > a.Hi {
+		return Any
+	}
+	return a
 }
 
 // Join returns an interval that holds both.
@@ -177,8 +191,13 @@ func Product(a, b Interval) Interval {
 }
 
 func quotient(a, b Interval) Interval {
-	if both := a.Mag() == inf && b.Mag() == inf; both || b.Contains(0) {
-		return numbers.orNaN(both || a.Contains(0))
+	infinite := a.Mag() == inf && b.Mag() == inf
+	switch {
+	case b.Contains(0):
+		return numbers.orNaN(infinite || a.Contains(0))
+	case infinite: // near ∞/∞ lies every number of that sign, which the largest float for ∞ brings in
+		finite := b.Clamp(Finite)
+		return quotient(a, finite).Join(Point(0)).orNaN(true)
 	}
 	return corners(func(x, y float64) float64 { return x / y }, a, b)
 }
