@@ -190,6 +190,12 @@ def step(s, a):
 	}
 }
 
+func TestADenialInCNamesTheFlag(t *testing.T) {
+	text := attempts([]string{`libc.open(b"robot.xml", 0) < 0 and exec("raise ValueError('empty file robot.xml')")`})
+	b := step(t, open(t, text, plane, cpython.Options{Dir: lay(t, "robot.xml")}), counting(1))
+	wantError(t, b.Fault[0], "--read PATH")
+}
+
 func TestTrustLiftsConfinement(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("SOME_API_KEY", "secret")

@@ -203,7 +203,7 @@ func (in interpreter) environment(trust bool) []string {
 			"HOME=/nonexistent", "USER=model", "PATH=/usr/bin:/bin",
 			"PYTHONUSERBASE=" + in.UserBase, "PYTHONHOME=" + os.Getenv("PYTHONHOME"),
 			"LD_LIBRARY_PATH=" + strings.Join(folders("LD_LIBRARY_PATH"), ":"),
-			"MUJOCO_GL=disable", "PYGLFW_LIBRARY=" + in.glfw(),
+			"MUJOCO_GL=disable", "PYGLFW_LIBRARY=" + in.glfw(), "HDF5_USE_FILE_LOCKING=FALSE", // locks are denied
 		}
 	}
 	// One thread, because the workers fill the cores and a threaded sum depends on their number.

@@ -137,12 +137,20 @@ def describe(error: BaseException) -> str:
     return f"{place(reversed(stack))}: {kind}{': ' if message else ''}{message}"[:MAX_MESSAGE]
 
 
+def is_denied(path: str) -> bool:
+    try:
+        os.close(os.open(path, os.O_RDONLY | os.O_NONBLOCK))
+    except OSError as error:
+        return error.errno == errno.EACCES
+    return False
+
+
 def confinement_hint(error: BaseException, message: str, stack: list[tuple[str, int]]) -> str:
     files = [os.path.basename(file) for file, _ in stack[-1:]]
     if isinstance(error, KeyError) and files in (["<frozen os>"], ["os.py"]):
         return " (a confined model sees none of your environment variables; see --trust)"
-    # Libraries that open files in C report a denial in their own words.
-    if getattr(error, "errno", 0) == errno.EACCES or re.search("Permission denied|(Error opening|open) file", message):
+    # Libraries that open files in C report a denial in their own words, such as "empty file 'robot.xml'".
+    if getattr(error, "errno", 0) == errno.EACCES or any(map(is_denied, re.findall(r"[\w./-]+\.[a-z]\w*", message))):
         return " (a confined model writes nothing, and reads only modules and weights; allow more with --read PATH)"
     if isinstance(error, PermissionError) or (isinstance(error, OSError) and files in (["socket.py"], ["request.py"])):
         return " (a confined model cannot write, connect or start processes; see --trust)"
