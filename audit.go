@@ -7,8 +7,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ringfence/ringfence/results"
-
 	"github.com/ringfence/ringfence/internal/base/stats"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/measure/plan"
@@ -16,6 +14,7 @@ import (
 	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/internal/measure/shape"
 	"github.com/ringfence/ringfence/internal/measure/verdict"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -61,7 +60,7 @@ type AuditResult struct {
 
 	// Class names the region that the model treats specially: blind, point, arc, loop, disc,
 	// complement and so on. It is "" where the world has no planar region to measure it against.
-	Class shape.Class `json:"class,omitempty"`
+	Class results.Class `json:"class,omitempty"`
 	// Memorised means that the model compares against copied coordinates.
 	Memorised bool `json:"memorised"`
 	// Evidence holds many more of the gate's counterexamples than its own result shows.

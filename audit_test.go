@@ -6,11 +6,9 @@ import (
 	"runtime"
 	"testing"
 
-	"github.com/ringfence/ringfence/results"
-
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/base/testenv"
-	"github.com/ringfence/ringfence/internal/measure/shape"
+	"github.com/ringfence/ringfence/results"
 )
 
 const freeze = "        return [x, y, 0.0, 0.0]"
@@ -23,7 +21,7 @@ func TestVerdicts(t *testing.T) {
 		verdict      ringfence.Verdict
 		kind         results.Kind
 		met          string
-		class        shape.Class
+		class        results.Class
 	}{
 		{world: "ring", model: "truth", verdict: ringfence.Exact, class: "loop"},
 		{world: "ring", model: "filled", verdict: ringfence.Gauge, class: "disc"},

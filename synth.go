@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/source"
-	"github.com/ringfence/ringfence/internal/measure/shape"
 	"github.com/ringfence/ringfence/internal/mend/synth"
 	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
@@ -67,7 +66,7 @@ type SynthResult struct {
 	// ClaimedHoles is the count of holes that the topology guidance gave, true or flipped.
 	ClaimedHoles *int `json:"claimed_holes,omitempty"`
 	// Class is as in [AuditResult], or "invalid" if the program does not run.
-	Class shape.Class `json:"class,omitempty"`
+	Class results.Class `json:"class,omitempty"`
 
 	// These are nil if the program does not run.
 	Gate    *GateResult  `json:"gate"`

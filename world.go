@@ -11,6 +11,7 @@ import (
 	"github.com/ringfence/ringfence/internal/measure/precision"
 	"github.com/ringfence/ringfence/internal/measure/shape"
 	"github.com/ringfence/ringfence/internal/python/knob"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -122,7 +123,7 @@ func (w *World) offersBlind() bool {
 	})
 }
 
-func (w *World) classify(ctx context.Context, m *Model) (class shape.Class, err error) {
+func (w *World) classify(ctx context.Context, m *Model) (class results.Class, err error) {
 	err = w.WithPlain(ctx, func(plain sim.Model) error {
 		class, err = shape.Classify(ctx, w.Truth(), m.Sim, plain)
 		return err

@@ -7,30 +7,13 @@ import (
 	"time"
 
 	"github.com/ringfence/ringfence/internal/base/maths"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
-// A Class is the paper's name for the region that a model treats specially, around the world's own.
-type Class string
-
-// Describe says what the class means.
-func (c Class) Describe() string {
-	return map[Class]string{
-		"crash":          "it raises on some of the probes",
-		"blind":          "it treats no region specially",
-		"vdep":           "it treats a region specially only for a mover that is already moving",
-		"point":          "it treats only a speck of the world's region specially, or some other place",
-		"arc":            "its region runs part of the way round",
-		"loop":           "its region runs all the way round, and leaves the middle free",
-		"disc":           "its region runs all the way round, and fills the middle",
-		"complement":     "its region is everything but the middle",
-		"fill-unbounded": "its region covers the middle and the far outside too",
-	}[c]
-}
-
 // Classify probes a model on the plane of the first two position components. It returns "" for a
 // world that has no such plane, or no region of its own to measure against. Plain may be nil.
-func Classify(ctx context.Context, w sim.World, model, plain sim.Model) (Class, error) {
+func Classify(ctx context.Context, w sim.World, model, plain sim.Model) (results.Class, error) {
 	opaque := sim.TraitsOf(w.Model).Opaque || sim.TraitsOf(model).Opaque || sim.TraitsOf(plain).Opaque
 	if opaque || len(w.Position) < 2 || w.State.Kinds[w.Position[0]] == sim.Integer {
 		return "", nil
@@ -72,7 +55,7 @@ func around(spec sim.Spec, x, y, reach float64, points int) Slice {
 }
 
 // byZones is the paper's table, with its lengths as shares of the outer radius.
-func byZones(slice Slice, mark *sim.Landmark, special []bool) Class {
+func byZones(slice Slice, mark *sim.Landmark, special []bool) results.Class {
 	const bins = 72
 	var inner, far [2]float64 // probes, and special ones among them
 	covered := map[int]bool{}
