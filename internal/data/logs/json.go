@@ -1,151 +1,318 @@
 package logs
 
 import (
+	"bufio"
 	"bytes"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
-
-	"github.com/buger/jsonparser"
+	"slices"
+	"strings"
 
 	"github.com/ringfence/ringfence/internal/data/table"
 )
 
-// jsonLines reads an object on each line as a table, whose columns are the first object's keys.
+// jsonLines reads JSON records as a table. Its columns are the keys that the first chunk uses, with
+// nested ones joined by dots. A record is one row or, if batched, a list of steps.
 type jsonLines struct {
-	name   string
-	keys   []string
-	column map[string]int
-	first  *table.Chunk
-	chunks *table.Chunker
+	textReader
+	path     string
+	root     key
+	keys     []string
+	optional []bool // by column: the first record, or its first step, lacks it
+	batched  bool
 }
 
-func openJSON(name string, r io.Reader, head []byte) (*jsonLines, error) {
-	if line, _, _ := bytes.Cut(head, []byte("\n")); head[0] == '[' || len(bytes.TrimSpace(line)) == 1 {
-		r = newCompactor(r, head[0] == '[')
-	}
-	j := &jsonLines{name: name, column: map[string]int{}, chunks: table.NewChunker(name, r, false)}
-	first, err := j.chunks.Next(nil)
-	if err != nil {
-		return nil, err
-	}
-	j.first = &first
-	line, _, _ := bytes.Cut(bytes.TrimSpace(first.Text), []byte("\n"))
-	err = members(line, func(key, _ []byte, _ int) {
-		j.column[string(key)] = len(j.keys)
-		j.keys = append(j.keys, string(key))
-	})
-	if err != nil {
-		return nil, fmt.Errorf("%s: the first row: %w", name, err)
-	}
-	return j, nil
+// A key is a place in a record.
+type key struct {
+	name, path string
+	depth      int
+	column     int // or −1
+	children   []*key
+	byName     map[string]int
 }
 
-func (j *jsonLines) Next(spare []byte) (table.Chunk, error) {
-	if first := j.first; first != nil {
-		j.first = nil
-		return *first, nil
+// stepLists are the keys under which a record may list its steps as objects.
+var stepLists = []string{"steps", "transitions", "trajectory", "rollout", "frames", "data"}
+
+// child returns the key below k, and its index if it is known. Keys nearly always come in one
+// order, so trying the guess spares the map.
+func (k *key) child(name string, guess int, learn bool) (*key, int) {
+	if guess < len(k.children) && k.children[guess].name == name {
+		return k.children[guess], guess
 	}
-	return j.chunks.Next(spare)
+	if i, known := k.byName[name]; known {
+		return k.children[i], i
+	}
+	c := &key{name: name, path: name, depth: k.depth + 1, column: -1}
+	if k.depth > 0 {
+		c.path = k.path + "." + name
+	}
+	if !learn {
+		return c, guess - 1
+	}
+	if k.byName == nil {
+		k.byName = map[string]int{}
+	}
+	k.byName[name] = len(k.children)
+	k.children = append(k.children, c)
+	return c, len(k.children) - 1
 }
 
-func (j *jsonLines) Rows(chunk table.Chunk, visit func(line int, cells []string) error) error {
-	cells, text := make([]string, len(j.keys)), string(chunk.Text)
-	number, start := chunk.Line-1, 0
-	for line := range bytes.Lines(chunk.Text) {
-		row := text[start : start+len(line)]
-		number, start = number+1, start+len(line)
-		if len(bytes.TrimSpace(line)) == 0 {
+// A walker visits the values of a record that are not null. step is the index in the list of
+// objects that holds a value, or −1.
+type walker struct {
+	learn bool
+	visit func(k *key, value string, step int)
+}
+
+// walk reports whether the value is well formed.
+func (w *walker) walk(k *key, value string, step int) bool {
+	const deepest = 16
+	switch {
+	case value == "null":
+	case value[0] == '"':
+		w.visit(k, strings.TrimSpace(unquote(value)), step)
+	case value[0] == '{' && k.depth < deepest:
+		at := -1
+		return members(value, func(name, inner string) bool {
+			var c *key
+			c, at = k.child(name, at+1, w.learn)
+			return w.walk(c, inner, step)
+		})
+	case value[0] == '[' && step < 0 && holdsObjects(value):
+		return members(value, func(_, inner string) bool {
+			step++
+			return w.walk(k, inner, step)
+		})
+	default:
+		w.visit(k, value, step)
+	}
+	return true
+}
+
+// holdsObjects reports whether a value is an object, or a list of them.
+func holdsObjects(value string) bool {
+	return strings.HasPrefix(trimSpace(strings.TrimPrefix(value, "[")), "{")
+}
+
+// records walks each record of a chunk, and then calls done with its line.
+func (j *jsonLines) records(chunk table.Chunk, w *walker, done func(line int) error) error {
+	line := chunk.Line - 1
+	for text := range strings.Lines(string(chunk.Text)) {
+		line++
+		if text = strings.TrimSpace(text); isRemark(text) {
 			continue
 		}
-		clear(cells)
-		column := -1
-		err := members(line, func(key, value []byte, at int) {
-			// Keys nearly always come in one order, which spares the map.
-			if column++; column >= len(j.keys) || j.keys[column] != string(key) {
-				var known bool
-				if column, known = j.column[string(key)]; !known {
-					return
-				}
-			}
-			cells[column] = row[at : at+len(value)]
-		})
-		if err == nil {
-			err = visit(number, cells)
+		var err error
+		if holdsObjects(text) && w.walk(&j.root, text, -1) {
+			err = done(line)
+		} else {
+			err = explain(text)
 		}
 		if err != nil {
-			return fmt.Errorf("%s:%d: %w", j.name, number, err)
+			return fmt.Errorf("%s:%d: %w", j.path, line, err)
 		}
 	}
 	return nil
 }
 
-// members visits the keys of the object on a line, with the text of each value and its offset.
-func members(line []byte, visit func(key, value []byte, at int)) error {
-	end := 0
-	err := jsonparser.ObjectEach(line, func(key, value []byte, kind jsonparser.ValueType, after int) error {
-		end = after
-		switch kind {
-		case jsonparser.String:
-			after-- // the closing quote
-		case jsonparser.Null:
-			value = nil
+func openJSON(path string, r *bufio.Reader, head []byte, start int) (format, error) {
+	chunks := table.NewChunker(path, recordLines(r, head, start), maxJSONRecord)
+	j := &jsonLines{path: path, root: key{column: -1}, textReader: textReader{next: chunks.Next}}
+	var err error
+	if j.chunks[0], err = chunks.Next(nil); err != nil {
+		return nil, err
+	}
+	later := false
+	learn := func(k *key, _ string, step int) {
+		if k.column < 0 {
+			k.column = len(j.keys)
+			j.keys = append(j.keys, columnName(k, step))
+			j.optional = append(j.optional, later || step > 0)
 		}
-		visit(key, value, after-len(value))
+	}
+	return j, j.records(j.chunks[0], &walker{true, learn}, func(int) error {
+		later = true
 		return nil
 	})
-	if err == nil && string(bytes.TrimSpace(line[end:])) == "}" {
+}
+
+func columnName(k *key, step int) string {
+	if list, inner, ok := strings.Cut(k.path, "."); ok && step >= 0 && slices.Contains(stepLists, list) {
+		return inner
+	}
+	return k.path
+}
+
+func (j *jsonLines) columns() []string { return j.keys }
+
+// A record holds, for each column, its one value or its value at each step.
+type record struct {
+	cells   []string
+	steps   [][]string
+	unknown error // about a key that the first chunk lacks
+}
+
+// eachRecord gathers the records of a chunk.
+func (j *jsonLines) eachRecord(chunk table.Chunk, use func(line int, r *record) error) error {
+	r := &record{cells: make([]string, len(j.keys)), steps: make([][]string, len(j.keys))}
+	checked := map[string]bool{}
+	gather := func(k *key, value string, step int) {
+		switch {
+		case k.column >= 0 && step < 0:
+			r.cells[k.column] = value
+		case k.column >= 0:
+			r.steps[k.column] = append(padded(r.steps[k.column], step), value)
+		case !checked[k.path] && r.unknown == nil:
+			checked[k.path] = true
+			r.unknown = j.checkLate(columnName(k, step))
+		}
+	}
+	return j.records(chunk, &walker{visit: gather}, func(line int) error {
+		if r.unknown != nil {
+			return r.unknown
+		}
+		err := use(line, r)
+		for i := range r.cells {
+			r.cells[i], r.steps[i] = "", r.steps[i][:0]
+		}
+		return err
+	})
+}
+
+// padded returns a list of n cells, adding empty ones.
+func padded(cells []string, n int) []string {
+	for len(cells) < n {
+		cells = append(cells, "")
+	}
+	return cells[:n]
+}
+
+func (j *jsonLines) checkLate(text string) error {
+	if j.checkUnread(parseName(0, text), text) == nil {
 		return nil
 	}
-	// The standard parser is slower, but explains itself.
-	var object map[string]json.RawMessage
-	if err = json.Unmarshal(line, &object); err == nil {
-		err = errors.New("it has no keys")
-	}
-	return fmt.Errorf("not a JSON object: %w", err)
+	return fmt.Errorf("%.40q looks like a reward or an ending, and the first rows lack it; add it there, or give --columns ignore=%.40[1]s", text)
 }
 
-// A compactor gives a line to each object of an array, or of a stream of indented objects.
-type compactor struct {
-	input   io.LimitedReader
-	decoder *json.Decoder
-	array   bool
-	line    bytes.Buffer
+// list returns the steps of a column, and whether it is a list at all.
+func (r *record) list(column int) ([]string, bool) {
+	cell := r.cells[column]
+	if len(r.steps[column]) > 0 || !strings.HasPrefix(cell, "[") {
+		return r.steps[column], len(r.steps[column]) > 0
+	}
+	var steps []string
+	add := func(_, value string) bool {
+		steps = append(steps, unquote(value))
+		return true
+	}
+	if !members(cell, add) {
+		return nil, false
+	}
+	return steps, true
 }
 
-func newCompactor(r io.Reader, array bool) *compactor {
-	c := &compactor{input: io.LimitedReader{R: r, N: table.MaxRow}, array: array}
-	if c.decoder = json.NewDecoder(&c.input); array {
-		_, _ = c.decoder.Token() // the bracket, which the caller has seen
+// holdsSteps reports whether a record is a list of steps. A value that a step has only one of
+// shows that; failing those, states that are a list of vectors do.
+func (j *jsonLines) holdsSteps(r *record, alone bool) bool {
+	columns := j.schema.columns
+	if len(r.steps[columns[action][0]]) > 0 && len(r.steps[columns[state][0]]) > 0 {
+		return true
 	}
-	return c
+	states, _ := r.list(columns[state][0])
+	actions, _ := r.list(columns[action][0])
+	if len(actions) == 0 || len(states) != len(actions) && len(states) != len(actions)+1 {
+		return false
+	}
+	vectors := strings.HasPrefix(states[0], "[")
+	if scalars := slices.Concat(columns[reward : truncated+1]...); len(scalars) > 0 {
+		values, _ := r.list(scalars[0])
+		return len(values) > 1 || len(values) == 1 && len(actions) == 1 && vectors
+	}
+	if columns[next] == nil {
+		return len(actions) > 1 && (vectors || alone)
+	}
+	return len(actions) > 1 && vectors && alone
 }
 
-func (c *compactor) Read(p []byte) (int, error) {
-	if c.line.Len() > 0 {
-		return c.line.Read(p)
+func (j *jsonLines) start(s *schema) (traits, error) {
+	j.schema = s
+	if s.layout.replayBuffer && slices.Contains(j.keys, "pos") {
+		return traits{}, fmt.Errorf("%s: a ring buffer, with pos and full, is read only from arrays; save it with numpy.savez", j.path)
 	}
-	c.input.N = table.MaxRow
-	if c.array && !c.decoder.More() {
-		if _, err := c.decoder.Token(); err != nil || c.decoder.More() {
-			return 0, errors.New("the JSON array is cut short, or text follows it")
-		}
-		c.array = false
-	}
-	var object json.RawMessage
-	err := c.decoder.Decode(&object)
+	alone := !bytes.Contains(bytes.TrimSpace(j.chunks[0].Text), []byte("\n"))
+	err := j.eachRecord(j.chunks[0], func(_ int, r *record) error {
+		j.batched = j.batched || j.holdsSteps(r, alone)
+		return nil
+	})
 	if err == nil {
-		err = json.Compact(&c.line, object)
+		err = j.eachRecord(j.chunks[0], j.measureRecord)
 	}
-	switch {
-	case err != nil && c.input.N == 0:
-		return 0, fmt.Errorf("a JSON value is longer than the limit of %d MiB", table.MaxRow>>20)
-	case errors.Is(err, io.EOF) && !c.array:
-		return 0, io.EOF
-	case err != nil:
-		return 0, fmt.Errorf("not JSON after byte %d: %s", c.decoder.InputOffset(), err.Error())
+	j.parse = func(chunk table.Chunk, p *page) error {
+		return j.eachRecord(chunk, func(line int, r *record) error {
+			if j.batched {
+				return j.addBatch(p, line, r)
+			}
+			return j.addRow(p, line, j.row(r.cells))
+		})
 	}
-	c.line.WriteByte('\n')
-	return c.line.Read(p)
+	return traits{text: true, shaped: true}, err
+}
+
+// measureRecord takes the shapes from the first step of the first record.
+func (j *jsonLines) measureRecord(_ int, r *record) error {
+	if j.fields != nil {
+		return nil
+	}
+	for column := 0; j.batched && column < len(r.cells); column++ {
+		if steps, isList := r.list(column); isList {
+			r.cells[column] = padded(steps, 1)[0]
+		}
+	}
+	err := j.measureRow(j.row(r.cells))
+	// An axis of one environment stands before every value, so even the reward has it.
+	for _, r := range []role{state, action} {
+		if j.batched && len(j.shape[reward]) > 0 && len(j.shape[r]) > 1 && j.shape[r][0] == 1 {
+			j.shape[r] = j.shape[r][1:]
+			j.unsure[r] = slices.Equal(j.shape[r], []int{1})
+		}
+	}
+	return err
+}
+
+// row fills in the flags that are written only where they are set.
+func (j *jsonLines) row(cells []string) []string {
+	for _, columns := range j.schema.columns[done : first+1] {
+		if columns != nil && cells[columns[0]] == "" && j.optional[columns[0]] {
+			cells[columns[0]] = "0"
+		}
+	}
+	return cells
+}
+
+func (j *jsonLines) addBatch(p *page, line int, r *record) (err error) {
+	values, isList := make([][]float64, len(j.fields)), make([]bool, len(j.fields))
+	actions := 0
+	for k, f := range j.fields {
+		var cells []string
+		cells, isList[k] = r.list(f.column)
+		if !isList[k] {
+			cells = []string{r.cells[f.column]}
+		}
+		if f.role == action {
+			actions = len(cells)
+		}
+		optional := f.role.isFlag() && j.optional[f.column]
+		if optional && isList[k] {
+			cells = padded(cells, max(actions, len(cells)))
+		}
+		for _, cell := range cells {
+			if optional && cell == "" {
+				cell = "0"
+			}
+			if values[k], err = j.appendCell(values[k], f, cell); err != nil {
+				return err
+			}
+		}
+	}
+	return j.addSteps(p, line, values, isList)
 }

@@ -1,65 +1,53 @@
 package logs
 
 import (
-	"fmt"
+	"cmp"
+	"maps"
 	"math"
 	"slices"
-
-	"github.com/ringfence/ringfence/internal/measure/gate"
-	"github.com/ringfence/ringfence/sim"
 )
-
-// A block holds true transitions as a batch, with what the log says of each lane.
-type block struct {
-	*sim.Batch
-	notes []note
-}
-
-type note struct {
-	gate.Place // the line of an NPZ row is its index, from 1
-	// undecided means that the row is done at a time limit, which leaves open whether it terminated.
-	undecided bool
-	// reset means that the next state may be a new episode's start, put there by a wrapper.
-	reset bool
-}
 
 // A run counts the steps of an episode. Episodes are numbered from 0, in order of appearance.
 type run struct {
 	number, steps int
-	// jumbled means that its rows came out of order. One that came in order to its end is
+	fromStart     bool // its first step is in the log, so its length is known
+	// shuffled means that its rows came out of order. One that came in order to its end is
 	// complete, so its name is free: logs that were joined often use the same names.
-	jumbled, complete bool
+	shuffled, complete bool
 }
 
-// A linker strings rows into episodes, and packs them into blocks.
+// A thread is the latest row of one environment or, in a log without next states, of one episode.
+type thread struct {
+	row       []float64
+	line, seq int // its place in the file, and among the rows
+	episode   *run
+	packed    int  // the number of its transition
+	pending   bool // it waits for its next state
+	afterEnd  bool // it follows the end of an episode, or begins a log that starts with one
+}
+
+// A linker strings rows into episodes.
 type linker struct {
-	*schema
-	log      *Log
+	packer
 	stride   int // rows between two steps of one environment
 	rows     int
 	episodes int
-	threads  recent[*thread] // by environment
-	ids      recent[*run]    // by the name of the episode
+	threads  recent[*thread]
+	ids      recent[*run] // by the name of the episode
 	finished bool
+	counts   bool // the step column goes up by 1
 
-	lanes  int
-	blocks []*block // the last is being filled
-	given  int      // blocks that the caller holds
-	spare  []*block
-	packed int
-}
-
-// A thread is the latest row of one environment.
-type thread struct {
-	row     []float64
-	line    int
-	episode *run
-	packed  int // the number of its transition
+	// Signs that the log means something else; see [Log.checkWhole] and [Log.Excuse].
+	inFirstRow, inFinalRow [reward + 1]bool // whether a role is ever nonzero there
+	breaks                 int              // rows whose step is out of turn
+	blankRows              int              // at the end
 }
 
 func newLinker(l *Log) *linker {
-	k := &linker{schema: l.schema, log: l, stride: 1, lanes: min(max(1<<16/l.schema.width(), 1), 2048)}
-	if k.has(next) && !k.has(env) && len(l.pages) > 0 {
+	k := &linker{packer: newPacker(l), stride: 1}
+	if k.layout.replayBuffer && l.traits.envs > 0 {
+		k.stride = l.traits.envs
+	} else if k.has(next) && !k.has(env) && len(l.pages) > 0 {
 		k.stride = k.findStride(l.pages[0].values)
 	}
 	return k
@@ -69,8 +57,9 @@ func newLinker(l *Log) *linker {
 // distance at which states follow next states.
 func (k *linker) findStride(values []float64) int {
 	const mostEnvironments, sampled = 1024, 256
-	width, best, bestLinks := k.width(), 1, 0
+	width := k.width()
 	rows := len(values) / width
+	best, bestLinks := 1, 0
 	for stride := 1; stride <= min(rows/2, mostEnvironments); stride++ {
 		links, pairs := 0, min(rows-stride, sampled)
 		for i := range pairs {
@@ -86,59 +75,79 @@ func (k *linker) findStride(values []float64) int {
 }
 
 // link takes a round of pages, or none at the end, and returns the blocks that are complete.
-func (k *linker) link(pages []page) ([]*block, error) {
-	k.spare = append(k.spare, k.blocks[:k.given]...)
-	k.blocks = slices.Delete(k.blocks, 0, k.given)
+func (k *linker) link(pages []page) ([]*Block, error) {
+	k.recycle()
+	width := k.width()
 	for _, p := range pages {
+		starts := p.starts
 		for i, line := range p.lines {
-			if err := k.add(p.values[i*k.width():(i+1)*k.width()], line); err != nil {
+			fresh := false
+			for len(starts) > 0 && starts[0] == i {
+				fresh, starts = true, starts[1:]
+			}
+			if err := k.add(p.values[i*width:(i+1)*width], line, fresh); err != nil {
 				return nil, err
 			}
 		}
 	}
-	// The last two stay, since a later row may yet show that one of theirs was a reset.
-	k.given = max(len(k.blocks)-2, 0)
-	if k.finished = len(pages) == 0; k.finished {
-		if k.packed == 0 {
-			return nil, noTransitions(k.log.path)
+	k.finished = len(pages) == 0
+	for half := 0; k.finished && half < 2; half++ {
+		if err := k.closeThreads(k.threads.age(true)); err != nil {
+			return nil, err
 		}
-		k.given = len(k.blocks)
-		k.blocks[k.given-1].Resize((k.packed-1)%k.lanes + 1)
 	}
-	return k.blocks[:k.given], nil
+	return k.take(k.finished), nil
 }
 
-func (k *linker) add(row []float64, line int) error {
+// add takes a row. A fresh one begins a list of steps, or a file.
+func (k *linker) add(row []float64, line int, fresh bool) error {
 	key := [2]float64{float64(k.rows % k.stride)}
-	if k.rows++; k.has(env) {
+	k.rows++
+	if k.has(valid) && k.of(row, valid)[0] == 0 {
+		return nil
+	}
+	k.blankRows++
+	if slices.ContainsFunc(row, nonzero) {
+		k.blankRows = 0
+	}
+	if k.has(env) {
 		key[0] = k.of(row, env)[0]
 	}
 	if k.has(episode) && !k.has(next) { // episodes may be interleaved in any way
 		key[1] = k.of(row, episode)[0]
 	}
+	if math.IsNaN(key[0] + key[1]) {
+		key = k.threads.key // a final observation, which follows its episode
+	}
 	last, known := k.threads.get(key)
 	if !known {
-		last = &thread{row: make([]float64, len(row))}
+		if err := k.closeThreads(k.threads.age(false)); err != nil {
+			return err
+		}
+		last = &thread{row: make([]float64, len(row)), afterEnd: k.log.traits.fromStart}
 		k.threads.put(key, last)
 	}
-	over := known && (k.ends(last.row) || k.flag(row, first))
 	var err error
 	if k.has(next) {
-		err = k.addTransition(row, line, last, known && k.close(k.of(last.row, next), k.of(row, state)), over)
+		err = k.addTransition(row, line, last, known)
 	} else {
-		err = k.addState(row, last, known && !over && !math.IsNaN(k.of(last.row, action)[0]))
+		err = k.addState(row, last, fresh && !k.has(episode))
 	}
-	last.line = line
+	last.line, last.seq = line, k.rows
 	copy(last.row, row)
 	return err
 }
 
-// addTransition packs a row that has its own next state. It is chained if it starts where the
-// last row arrived, and over says that a flag ended the episode between them.
-func (k *linker) addTransition(row []float64, line int, last *thread, chained, over bool) error {
+// addTransition packs a row that has its own next state.
+func (k *linker) addTransition(row []float64, line int, last *thread, known bool) error {
+	chained := known && k.same(k.of(last.row, next), k.of(row, state))
+	over := known && (k.ends(last.row) || k.flag(row, first))
+	if known {
+		last.afterEnd = over
+	}
 	in := k.episodeOf(row, last, chained, over)
-	in.jumbled = in.jumbled || in.steps > 0 && !chained
-	in.complete = !in.jumbled && in.steps > 0 && k.ends(row)
+	in.shuffled = in.shuffled || in.steps > 0 && !chained
+	in.complete = !in.shuffled && in.steps > 0 && k.ends(row)
 	if err := k.pack(row, k.of(row, next), line, in); err != nil {
 		return err
 	}
@@ -155,23 +164,92 @@ func (k *linker) addTransition(row []float64, line int, last *thread, chained, o
 }
 
 // addState completes the last row with this row's state, if the episode continues.
-func (k *linker) addState(row []float64, last *thread, continues bool) error {
+func (k *linker) addState(row []float64, last *thread, fresh bool) error {
+	final := !slices.Contains(k.layout.arrival, action) && math.IsNaN(k.of(row, action)[0]) ||
+		k.layout.finalRow && k.ends(row)
+	continues := last.pending && !fresh && !k.flag(row, first) && (final || !k.ends(last.row)) && k.inTurn(last.row, row)
 	if !continues {
-		last.episode = nil // an episode counts once it has a transition
+		k.noteFilled(&k.inFirstRow, row)
+		err := k.closeThread(last)
+		if last.seq > 0 {
+			last.afterEnd = k.ends(last.row)
+		}
+		last.episode, last.pending = nil, !final
+		return err
+	}
+	for _, r := range k.layout.arrival {
+		copy(k.of(last.row, r), k.of(row, r))
+	}
+	if final {
+		k.noteFilled(&k.inFinalRow, row)
+		for _, r := range []role{done, terminated, truncated} {
+			if k.flag(row, r) {
+				k.of(last.row, r)[0] = 1
+			}
+		}
+	}
+	last.pending = !final
+	return k.packThread(last, k.of(row, state))
+}
+
+func (k *linker) noteFilled(filled *[reward + 1]bool, row []float64) {
+	for _, r := range []role{action, reward} {
+		filled[r] = filled[r] || slices.ContainsFunc(k.of(row, r), nonzero)
+	}
+}
+
+// inTurn reports whether the step column lets one row follow another.
+func (k *linker) inTurn(before, row []float64) bool {
+	if !k.has(step) {
+		return true
+	}
+	rise := k.of(row, step)[0] - k.of(before, step)[0]
+	k.counts = k.counts || rise == 1 && !hasFraction(k.of(row, step))
+	if rise < 0 || k.counts && nonzero(rise-1) {
+		k.breaks++
+		return false
+	}
+	return true
+}
+
+// closeThread packs a row whose next state never came, for the sake of its reward and its ending.
+func (k *linker) closeThread(t *thread) error {
+	if !t.pending {
 		return nil
 	}
-	if last.episode == nil {
-		last.episode = k.newEpisode()
+	if k.layout.finalRow {
+		k.noteFilled(&k.inFinalRow, t.row)
+		return nil
 	}
-	return k.pack(last.row, k.of(row, state), last.line, last.episode)
+	// A final observation is often padded with zeros, which are no step.
+	padded := !k.ends(t.row) && !k.flag(t.row, reward) && !slices.ContainsFunc(k.of(t.row, action), nonzero)
+	if padded || !k.has(reward) && !k.has(done) && !k.has(terminated) {
+		return nil
+	}
+	return k.packThread(t, nil)
 }
 
-func (k *linker) ends(row []float64) bool {
-	return k.flag(row, done) || k.flag(row, terminated) || k.flag(row, truncated)
+func (k *linker) closeThreads(threads map[[2]float64]*thread) error {
+	if len(threads) == 0 || k.has(next) {
+		return nil
+	}
+	for _, t := range slices.SortedFunc(maps.Values(threads), func(a, b *thread) int { return cmp.Compare(a.seq, b.seq) }) {
+		if err := k.closeThread(t); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// close reports whether two states are the same but for rounding, as by a spreadsheet.
-func (k *linker) close(a, b []float64) bool {
+func (k *linker) packThread(t *thread, after []float64) error {
+	if t.episode == nil { // an episode counts once it has a step
+		t.episode = k.newEpisode(t)
+	}
+	return k.pack(t.row, after, t.line, t.episode)
+}
+
+// same reports whether two states are equal but for rounding, as by a spreadsheet.
+func (k *linker) same(a, b []float64) bool {
 	for j := range a {
 		if a[j] != b[j] && !k.log.Tolerance.Accepts(j, a[j], b[j]) {
 			return false
@@ -180,11 +258,14 @@ func (k *linker) close(a, b []float64) bool {
 	return true
 }
 
+// episodeOf places a row that has a next state. It is chained if it starts where the last row
+// arrived, and over says that a flag ended the episode between them.
 func (k *linker) episodeOf(row []float64, last *thread, chained, over bool) *run {
-	if !k.has(episode) && chained && !over {
-		return last.episode
-	} else if !k.has(episode) {
-		return k.newEpisode()
+	if !k.has(episode) {
+		if chained && !over {
+			return last.episode
+		}
+		return k.newEpisode(last)
 	}
 	id := [2]float64{k.of(row, episode)[0]}
 	if k.has(env) {
@@ -192,86 +273,14 @@ func (k *linker) episodeOf(row []float64, last *thread, chained, over bool) *run
 	}
 	in, known := k.ids.get(id)
 	if !known || in.complete && (!chained || in != last.episode) {
-		in = k.newEpisode()
+		in = k.newEpisode(last)
+		k.ids.age(false)
 		k.ids.put(id, in)
 	}
 	return in
 }
 
-func (k *linker) newEpisode() *run {
+func (k *linker) newEpisode(t *thread) *run {
 	k.episodes++
-	return &run{number: k.episodes - 1}
-}
-
-func (k *linker) markReset(transition int) {
-	if back := (k.packed-1)/k.lanes - transition/k.lanes; back < len(k.blocks) {
-		k.blocks[len(k.blocks)-1-back].notes[transition%k.lanes].reset = true
-	}
-}
-
-func (k *linker) pack(row, after []float64, line int, in *run) error {
-	for r, values := range [...][]float64{state: k.of(row, state), action: k.of(row, action), next: after, reward: k.of(row, reward)} {
-		for _, v := range values {
-			if math.IsNaN(v - v) {
-				if role(r) == next && !k.has(next) {
-					return fmt.Errorf("%s: the state after this row is not finite", k.log.place(line))
-				}
-				return fmt.Errorf("%s: %s is missing or not finite", k.log.place(line), k.label(role(r)))
-			}
-		}
-	}
-	lane := k.packed % k.lanes
-	if k.packed++; lane == 0 {
-		k.blocks = append(k.blocks, k.newBlock())
-	}
-	b := k.blocks[len(k.blocks)-1]
-	b.State.SetRow(lane, k.of(row, state))
-	b.Action.SetRow(lane, k.of(row, action))
-	b.Next.SetRow(lane, after)
-	if k.has(reward) {
-		b.Reward[lane] = k.of(row, reward)[0]
-	}
-	b.Done[lane] = k.flag(row, terminated) || !k.has(terminated) && k.flag(row, done)
-	b.notes[lane] = note{
-		Place:     gate.Place{Episode: in.number, Step: in.steps, Line: line},
-		undecided: !k.has(terminated) && k.flag(row, done) && k.flag(row, truncated),
-	}
-	in.steps++
-	return nil
-}
-
-func (k *linker) newBlock() *block {
-	if n := len(k.spare) - 1; n >= 0 {
-		b := k.spare[n]
-		k.spare = k.spare[:n]
-		return b
-	}
-	return &block{k.log.Signature.NewBatch(k.lanes), make([]note, k.lanes)}
-}
-
-// A recent is a map that forgets what has not been used for the last 65,536 keys or more.
-type recent[V any] struct {
-	young, old map[[2]float64]V
-	key        [2]float64 // the latest, with its value
-	value      V
-}
-
-func (m *recent[V]) get(key [2]float64) (V, bool) {
-	if key == m.key && m.young != nil {
-		return m.value, true
-	}
-	value, ok := m.young[key]
-	if ok {
-		m.key, m.value = key, value
-	} else if value, ok = m.old[key]; ok {
-		m.put(key, value)
-	}
-	return value, ok
-}
-
-func (m *recent[V]) put(key [2]float64, value V) {
-	if m.young == nil || len(m.young) == 1<<16 {
-		m.old, m.young = m.young, map[[2]float64]V{}
-	}
-	m.young[key], m.key, m.value = value, key, value
+	return &run{number: k.episodes - 1, fromStart: t.afterEnd}
 }

@@ -1,4 +1,4 @@
-package logs
+package logs_test
 
 import (
 	"bytes"
@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -14,6 +15,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ringfence/ringfence/internal/data/logs"
+	"github.com/ringfence/ringfence/internal/measure/gate"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -39,20 +43,26 @@ func write(t testing.TB, text string) string {
 	return path
 }
 
-func check(t testing.TB, path string, m slide) (Result, sim.Signature, error) {
-	l, err := Open(t.Context(), path)
+type result struct {
+	results.Gate
+	Log results.Log
+}
+
+func check(t testing.TB, path string, m sim.Model) (r result, _ sim.Signature, _ error) {
+	l, err := logs.Open(t.Context(), path, logs.Options{})
 	if err != nil {
-		return Result{}, sim.Signature{}, err
+		return r, sim.Signature{}, err
 	}
 	defer l.Close()
 	for {
-		if r, err := l.Gate(t.Context(), m, l.Tolerance, 20); !errors.Is(err, ErrRestart) {
+		r.Gate, r.Log, err = gate.Log(t.Context(), l, m, gate.LogOptions{Tolerance: l.Tolerance, Keep: 20, Printed: true})
+		if !errors.Is(err, logs.ErrRestart) {
 			return r, l.Signature, err
 		}
 	}
 }
 
-func mustCheck(t testing.TB, path string, m slide) (Result, sim.Signature) {
+func mustCheck(t testing.TB, path string, m sim.Model) (result, sim.Signature) {
 	t.Helper()
 	r, signature, err := check(t, path, m)
 	if err != nil {
@@ -77,6 +87,11 @@ var spellings = map[string]string{
 	"ids used again": "episode,s0,s1,a,s0',s1',r,done\n0,0.5,0,1,1.5,0,1.5,0\n0,1.5,0,1,2.5,0,2.5,1\n0,7,0,-1,6,0,6,0\n",
 	"json array": `[{"s": [0.5, 0], "a": 1, "s'": [1.5, 0], "r": 1.5}, {` + "\n" +
 		`"s": [1.5, 0], "a": 1, "s'": [2.5, 0], "r": 2.5}, {"s": [7, 0], "a": -1, "s'": [6, 0], "r": 6}]` + "\n",
+	"fenced": "```json\n// run 3\n" + `{"s": ["0.5", "0"], "a": "1", "s'": ["1.5", "0"], "r": "1.5"}` + "\n# more\n" +
+		`{"s": [1.5, 0], "a": 1, "s'": [2.5, 0], "r": 2.5}` + "\n" + `{"s": [7, 0], "a": -1, "s'": [6, 0], "r": 6}` + "\n```\n",
+	"lists": "```\n{\n" + `"s": [[0.5, 0], [1.5, 0], [7, 0]], "a": [1, 1, -1], "s'": [[1.5, 0], [2.5, 0], [6, 0]], "r": [1.5, 2.5, 6]}` + "\n```",
+	"episodes": `{"obs": {"p": [0.5, 1.5, 2.5], "v": [0, 0, 0]}, "act": [1, 1], "rew": [1.5, 2.5], "done": true, "loss": NaN}` + "\n" +
+		`{"obs": [{"v": 0, "p": 7}, {"p": 6, "v": 0}], "act": [-1], "rew": [6], "done": false}`,
 	"json": `{"state": [0.5, 0.0], "action": 1, "next_state": [1.5, 0], "reward": 1.5, "info": {"a": "}"}}` + "\r\n\n" +
 		`{"extra": null, "reward": 2.5, "action": 1.0, "next_state": [2.5, 0], "state": [1.5, 0]}` + "\n" +
 		` {"state": "[7, 0]", "action": "-1", "next_state": [6, 0], "reward": 6e0} `,
@@ -124,8 +139,10 @@ func TestNumPyFiles(t *testing.T) {
 			if !slices.Equal(signature.State.Shape, []int{2}) || !slices.Equal(signature.Action.Shape, []int{1}) {
 				t.Errorf("signature %+v", signature)
 			}
-			if r, _ = mustCheck(t, "testdata/"+name+".npz", slide{1e-3}); r.Failures != 6 {
-				t.Errorf("a wrong model fails %d", r.Failures)
+			// The buffer's actions lie within [-1, 1], so they may have been scaled.
+			r, _, err := check(t, "testdata/"+name+".npz", slide{1e-3})
+			if r.Failures != 6+r.Log.LastRows || (err != nil) != (name == "buffer") {
+				t.Errorf("a wrong model fails %d: %v", r.Failures, err)
 			}
 		})
 	}
@@ -138,7 +155,7 @@ func TestWhatIsCompared(t *testing.T) {
 	}{
 		{"reward", "9", 1},
 		{"done", "1", 0},
-		{"terminated", "1", 0},
+		{"terminated", "1", 1},
 		{"terminated,truncated", "1,0", 1},
 		{"terminated,truncated", "1,1", 1},
 		{"terminated,truncated", "0,1", 0},
@@ -150,6 +167,52 @@ func TestWhatIsCompared(t *testing.T) {
 		r, _ := mustCheck(t, write(t, "state,action,next_state,"+c.columns+"\n1,1,2,"+c.values), slide{})
 		if r.Failures != c.failures {
 			t.Errorf("%s = %s: %d failures", c.columns, c.values, r.Failures)
+		}
+	}
+}
+
+// stop is [slide], but for terminating at 2.
+type stop struct{ slide }
+
+func (m stop) Step(ctx context.Context, b *sim.Batch) error {
+	err := m.slide.Step(ctx, b)
+	for i := range b.N {
+		b.Done[i] = b.Next[0][i] == 2
+	}
+	return err
+}
+
+func TestEndings(t *testing.T) {
+	for text, failures := range map[string]int{
+		"s,a,s',done\n1,1,2,0":                       1, // the episode went on
+		"s,a,s',done\n1,1,2,1":                       0,
+		"s,a,terminated\n0,1,0\n1,1,0":               1, // in a row with no next state
+		"s,a,terminated\n0,1,0\n1,1,1":               0,
+		"s,a,terminated\n1,1,0\n2,,1":                0, // beside the final observation
+		"s,a,r,terminated\n0,1,1,0\n1,1,2,1\n2,,,":   0,
+		"s,a,r,terminated\n0,1,1,0\n1,1,2,1\n7,,,":   1,
+		"t,s,a\n0,3,1\n1,4,1\n3,9,1\n4,10,1\n0,3,1":  0, // a dropped row, and a new episode
+		"episode,s,a,r\n0,3,1,4\n0,4,0,0\n1,7,1,8.5": 1, // padding is no step, but a last reward is
+	} {
+		if r, _ := mustCheck(t, write(t, text), stop{}); r.Failures != failures {
+			t.Errorf("%q: %d failures", text, r.Failures)
+		}
+	}
+}
+
+// Rounding must not fail a right model, nor hide an error of a few units in the last place.
+func TestPrintedPrecision(t *testing.T) {
+	for format, unit := range map[string]float64{"%.2f": 1e-2, "%.4f": 1e-4, "%.3g": 1e-1, "%.3e": 1e-2, "%v": 1e-4} {
+		random := rand.New(rand.NewPCG(1, 2))
+		text := "s,a,s',r\n"
+		for range 3000 {
+			s, a := 3*random.NormFloat64(), random.Float64()
+			text += fmt.Sprintf(strings.Repeat(format+",", 4)+"\n", s, a, s+a, s+a)
+		}
+		right, _ := mustCheck(t, write(t, text), slide{})
+		wrong, _ := mustCheck(t, write(t, text), slide{4 * unit})
+		if !right.Passed || wrong.Failures != 3000 || (right.Log.Decimals == 0) != (format == "%v") {
+			t.Errorf("%s: %d and %d failures, %d decimals", format, right.Failures, wrong.Failures, right.Log.Decimals)
 		}
 	}
 }
@@ -187,8 +250,18 @@ func TestRefusals(t *testing.T) {
 		write(t, "[\n"+row):                                  "the JSON array is cut short",
 		write(t, string(damaged)):                            "checksum",
 		write(t, string(damaged[:300])):                      "damaged or cut short",
-		"testdata/objects.npz":                               "never unpickled",
-		"testdata/uneven.npz":                                `"next_obs": its shape is [4 2]`,
+		write(t, "s,a,s',was_done\n1,1,2,0"):                 `"was_done" looks like an ending`,
+		write(t, "s,a,s',r,next.reward\n1,1,2,0,0"):          `"next.reward" looks like a reward`,
+		write(t, "observations,actions,terminals,dones,timeouts\n1,1,0,0,0"):          "fit both d4rl and stable-baselines3",
+		write(t, "obs1,obs2,a\n[1 2],[1 2],0"):                                        "may be half of a state",
+		write(t, "t,s,a,r\n0,0,1,1\n1,1,1,2\n5,5,1,6\n3,3,1,4\n2,2,1,3"):              "most rows are out of order",
+		write(t, strings.Repeat(row+"\n", 6000)+`{"terminated": true, `+row[1:]):      `:6001: "terminated" looks like`,
+		write(t, `{"s": [1, 2, 3], "a": [1, 1], "r": [0, 2, 3]}`):                     `"r" has 3 steps, but "a" has 2`,
+		write(t, `{"obs": "BCJN", "new_obs": "BCJN", "actions": [1], "eps_id": [1]}`): "output_compress_columns",
+		write(t, `{"s": {"x": 1, "v": 2}, "a": 1, "next_s": {"x": 1, "v": 3}}`):       "Gymnasium sorts them",
+		write(t, "PAR1 and no more"):                                                  "damaged or cut short",
+		"testdata/objects.npz":                                                        "never unpickled",
+		"testdata/uneven.npz":                                                         `"next_obs": its shape is [4 2]`,
 	} {
 		if _, _, err := check(t, path, slide{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
@@ -226,7 +299,7 @@ func FuzzLog(f *testing.F) {
 		f.Add([]byte(text))
 	}
 	samples, _ := filepath.Glob("testdata/*.npz")
-	for _, path := range samples {
+	for _, path := range append(samples, "../../cli/testdata/cases/logs/pandas.parquet", "../../cli/testdata/cases/logs/sb3_unfilled.npz") {
 		data, _ := os.ReadFile(path)
 		f.Add(data)
 	}
@@ -236,7 +309,7 @@ func FuzzLog(f *testing.F) {
 		if err != nil && !strings.HasPrefix(err.Error(), path) {
 			t.Fatalf("the error names no place: %v", err)
 		}
-		if err == nil && (r.Rollouts == 0 || r.Rollouts > r.Transitions) {
+		if err == nil && (r.Rollouts == 0 || r.Rollouts > r.Transitions+r.Log.LastRows) {
 			t.Fatalf("%d transitions in %d episodes", r.Transitions, r.Rollouts)
 		}
 	})

@@ -7,39 +7,35 @@ import (
 	"io"
 	"math"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/klauspost/compress/zip"
 )
 
-// An array streams one member of an NPZ file, in the format of numpy.lib.format.
+// An array streams numbers in the format of numpy.lib.format.
 type array struct {
 	shape    []int
 	kind     byte // b, i, u or f
 	size     int  // bytes in an element
 	swapped  bool // big-endian
 	byColumn bool // in Fortran order
-	data     io.ReadCloser
+	data     io.Reader
 	raw      []byte
+	spools   []*os.File
 }
 
-func openArray(member *zip.File) (*array, error) {
-	data, err := member.Open()
-	if err != nil {
-		return nil, err
-	}
+var (
+	dtypePattern = lazyPattern(`'descr': *'([<>|=])(b1|[iu][1248]|f[48])'`)
+	shapePattern = lazyPattern(`'shape': *\(([\d, ]*)\)`)
+)
+
+// openArray reads the header from data, which has so many bytes.
+func openArray(data io.Reader, bytes float64) (*array, error) {
 	a := &array{data: data}
 	if err := a.readHeader(); err != nil {
 		return nil, err
 	}
-	bytes := float64(a.size)
-	for _, n := range a.shape {
-		bytes *= float64(n)
-	}
-	if bytes > float64(member.UncompressedSize64) {
+	if float64(a.size*product(a.shape)) > min(bytes, 1<<52) {
 		return nil, errors.New("the array is cut short")
 	}
 	return a, nil
@@ -59,8 +55,8 @@ func (a *array) readHeader() error {
 		return err
 	}
 	text := string(header) + string(rest)
-	dtype := regexp.MustCompile(`'descr': *'([<>|=])(b1|[iu][1248]|f[48])'`).FindStringSubmatch(text)
-	shape := regexp.MustCompile(`'shape': *\(([\d, ]*)\)`).FindStringSubmatch(text)
+	dtype := dtypePattern().FindStringSubmatch(text)
+	shape := shapePattern().FindStringSubmatch(text)
 	if dtype == nil || shape == nil {
 		return errors.New("the array must hold bool, integers, float32 or float64; objects are never unpickled")
 	}
@@ -124,19 +120,48 @@ type transposed struct {
 	unread       []byte // the end of block
 }
 
-func transpose(a *array) (io.ReadCloser, error) {
+// newSpool returns a temporary file that has no name, and so goes when it is closed.
+func newSpool() (*os.File, error) {
 	f, err := os.CreateTemp("", "ringfence-")
 	if err != nil {
 		return nil, err
 	}
-	if err = os.Remove(f.Name()); err == nil {
+	return f, os.Remove(f.Name())
+}
+
+func (a *array) toRowOrder() error {
+	if !a.byColumn || product(a.shape) == 0 {
+		return nil
+	}
+	f, err := newSpool()
+	if err == nil {
+		a.spools = append(a.spools, f)
 		_, err = io.Copy(f, a.data)
 	}
 	if err != nil {
-		f.Close()
-		return nil, fmt.Errorf("cannot unpack the array: %w", err)
+		a.close()
+		return fmt.Errorf("cannot unpack the array: %w", err)
 	}
-	return &transposed{file: f, shape: a.shape, size: a.size}, nil
+	a.data = &transposed{file: f, shape: a.shape, size: a.size}
+	return nil
+}
+
+// rotate moves so many elements from the start to the end, where a second reading supplies them.
+func (a *array) rotate(elements int, again *array) error {
+	if err := again.toRowOrder(); err != nil {
+		return err
+	}
+	a.spools = append(a.spools, again.spools...)
+	bytes := int64(elements * a.size)
+	_, err := io.CopyN(io.Discard, a.data, bytes)
+	a.data = io.MultiReader(a.data, io.LimitReader(again.data, bytes))
+	return err
+}
+
+func (a *array) close() {
+	for _, f := range a.spools {
+		f.Close()
+	}
 }
 
 func (t *transposed) Read(p []byte) (int, error) {
@@ -173,16 +198,3 @@ func (t *transposed) gather() error {
 	t.row, t.unread = t.row+rows, t.block
 	return nil
 }
-
-func (t *transposed) Close() error { return t.file.Close() }
-
-func product(shape []int) int {
-	n := 1
-	for _, length := range shape {
-		n *= length
-	}
-	return n
-}
-
-// resize returns a slice of length n, in the memory of s if it fits.
-func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

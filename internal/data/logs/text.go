@@ -2,161 +2,148 @@ package logs
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"hash/fnv"
 	"io"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/ringfence/ringfence/internal/base/work"
 	"github.com/ringfence/ringfence/internal/data/table"
 )
 
-// A textFormat cuts text into rows of cells. It is a CSV table, or JSON Lines.
-type textFormat interface {
-	Next(spare []byte) (table.Chunk, error)
-	Rows(chunk table.Chunk, visit func(line int, cells []string) error) error
-}
-
-// A textReader turns cells into numbers, a round of chunks at a time.
+// A textReader turns cells into numbers, a round of chunks at a time. It reads CSV by itself, and
+// JSON through [jsonLines].
 type textReader struct {
 	*schema
-	format   textFormat
 	notation table.Notation
-	chunks   [roundChunks]table.Chunk
-	held     int // chunks that were read ahead
+	next     func(spare []byte) (table.Chunk, error)
+	parse    func(table.Chunk, *page) error
+	chunks   [roundPages]table.Chunk // the first is read ahead
+	begun    bool
 }
 
-const roundChunks = 32
-
-func openText(path string, text io.Reader) (*textReader, error) {
-	buffered := bufio.NewReader(text)
+func openText(path string, text io.Reader) (format, error) {
+	buffered := bufio.NewReaderSize(text, 64<<10)
 	head, _ := buffered.Peek(buffered.Size()) // a failure shows at the next read
-	t := &textReader{}
-	var names []string
-	if head = bytes.TrimSpace(head); bytes.HasPrefix(bytes.TrimLeft(head, "[ \t\r\n"), []byte("{")) {
-		lines, err := openJSON(path, buffered, head)
-		if err != nil {
-			return nil, err
-		}
-		t.format, names = lines, lines.keys
-	} else {
-		csv, err := table.Open(path, buffered)
-		if err != nil {
-			return nil, err
-		}
-		if csv.Header == nil {
-			return nil, fmt.Errorf("%s: a log needs a header that names its columns, such as state,action,next_state,reward", path)
-		}
-		t.format, t.notation, names = csv, csv.Notation, csv.Header
+	if start, ok := startOfJSON(head); ok {
+		return openJSON(path, buffered, head, start)
 	}
-	var err error
-	if t.schema, err = newSchema(names); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	if t.chunks[0], err = t.format.Next(nil); err != nil {
+	csv, err := table.Open(path, buffered)
+	if err != nil {
 		return nil, err
 	}
-	t.held = 1
-	if err = t.format.Rows(t.chunks[0], t.measureRow); err == nil {
-		return nil, noTransitions(path)
-	} else if !errors.Is(err, errMeasured) {
-		return nil, err
+	if csv.Header == nil {
+		return nil, fmt.Errorf("%s: a log needs a header that names its columns, such as state,action,next_state,reward", path)
 	}
-	return t, nil
+	c := &csvReader{table: csv, textReader: textReader{notation: csv.Notation, next: csv.Next}}
+	c.chunks[0], err = csv.Next(nil)
+	return c, err
 }
 
-var errMeasured = errors.New("measured")
-
-// measureRow takes the shapes from the first row, and ends the visit with errMeasured.
-func (t *textReader) measureRow(_ int, cells []string) error {
-	var shapes [roles][]int
-	for r := range episode {
-		values, err := t.values(nil, r, cells)
-		if err != nil {
-			return err
-		}
-		if columns := t.columns[r]; len(columns) > 1 {
-			shapes[r] = []int{len(values)}
-		} else if len(columns) == 1 {
-			shapes[r] = table.Shape(cells[columns[0]], len(values))
-			if shapes[r] == nil && strings.ContainsAny(t.names[columns[0]], "0123456789") { // action_0
-				shapes[r], t.unsure[r] = []int{1}, true
-			}
-		}
-	}
-	if err := t.measure(shapes); err != nil {
-		return err
-	}
-	return errMeasured
+type csvReader struct {
+	textReader
+	table *table.Table
 }
 
-func (t *textReader) readRound(ctx context.Context, pages []page) ([]page, error) {
-	n := t.held
-	for t.held = 0; n < roundChunks; n++ {
-		chunk, err := t.format.Next(t.chunks[n].Text)
+func (c *csvReader) columns() []string { return c.table.Header }
+
+func (c *csvReader) start(s *schema) (traits, error) {
+	c.schema = s
+	c.parse = func(chunk table.Chunk, p *page) error {
+		return c.table.Rows(chunk, func(line int, cells []string) error { return c.addRow(p, line, cells) })
+	}
+	err := c.table.Rows(c.chunks[0], func(_ int, cells []string) error {
+		if s.fields != nil {
+			return nil
+		}
+		return c.measureRow(cells)
+	})
+	if err == nil && s.fields == nil {
+		err = noTransitions(c.table.Name)
+	}
+	return traits{text: true}, err
+}
+
+// measureRow takes the shapes from the cells of the first row.
+func (t *textReader) measureRow(cells []string) error {
+	return t.measure(func(r role, column int) ([]int, error) {
+		values, err := parseCell(nil, t.notation, r, cells[column])
+		if r >= episode {
+			return nil, err
+		}
+		shape := table.Shape(cells[column], len(values))
+		if shape == nil && len(t.schema.columns[r]) == 1 && strings.ContainsAny(t.names[column], "0123456789") { // action_0
+			shape, t.unsure[r] = []int{1}, true
+		}
+		return shape, err
+	})
+}
+
+func (t *textReader) read(ctx context.Context, pages []page) ([]page, error) {
+	const roundBytes = 8 << 20
+	n, size := 0, 0
+	if !t.begun {
+		n, size, t.begun = 1, len(t.chunks[0].Text), true
+	}
+	for ; n < roundPages && size < roundBytes; n++ {
+		chunk, err := t.next(t.chunks[n].Text)
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return nil, err
 		}
 		t.chunks[n] = chunk
+		size += len(chunk.Text)
 	}
 	return pages[:n], work.Each(ctx, n, func(i int) error {
-		p := &pages[i]
-		p.values, p.lines = p.values[:0], p.lines[:0]
-		return t.format.Rows(t.chunks[i], func(line int, cells []string) (err error) {
-			p.lines = append(p.lines, line)
-			p.values, err = t.appendRow(p.values, cells)
-			return err
-		})
+		pages[i].clear()
+		return t.parse(t.chunks[i], &pages[i])
 	})
 }
 
-func (t *textReader) appendRow(row []float64, cells []string) ([]float64, error) {
-	for r := range roles {
-		if !t.has(r) {
-			continue
-		}
-		before := len(row)
-		var err error
-		row, err = t.values(row, r, cells)
-		if errors.Is(err, table.ErrEmpty) && !t.has(next) && r > state && r < episode {
-			// The last state of an episode may stand alone in its row.
-			for row, err = row[:before], nil; len(row) < before+t.size(r); {
-				row = append(row, math.NaN())
-			}
-		}
-		if err != nil {
-			return nil, err
-		}
-		if got := len(row) - before; got != t.size(r) {
-			return nil, fmt.Errorf("%s has %d components, but had %d in the first row", t.label(r), got, t.size(r))
+func (t *textReader) close() {}
+
+func (t *textReader) addRow(p *page, line int, cells []string) (err error) {
+	p.lines = append(p.lines, line)
+	for _, f := range t.fields {
+		if p.values, err = t.appendCell(p.values, f, cells[f.column]); err != nil {
+			return err
 		}
 	}
-	return row, nil
+	return nil
 }
 
-// values appends the numbers of one role.
-func (t *textReader) values(dst []float64, r role, cells []string) ([]float64, error) {
-	for _, column := range t.columns[r] {
-		before, cell := len(dst), cells[column]
-		var err error
-		if r >= done && r < episode {
-			cell = truthValue(cell)
-		}
-		dst, err = t.notation.Numbers(dst, cell)
-		if r >= episode && cell != "" && (err != nil || len(dst) != before+1 || !(math.Abs(dst[before]) < 1<<53)) {
-			dst, err = append(dst[:before], identity(cell)), nil
-		}
-		if err != nil {
-			return dst, fmt.Errorf("%.40q: %w", t.names[column], err)
-		}
+// appendCell appends the numbers of one field in one row.
+func (t *textReader) appendCell(dst []float64, f field, cell string) ([]float64, error) {
+	before := len(dst)
+	dst, err := parseCell(dst, t.notation, f.role, cell)
+	switch {
+	case err == nil && len(dst)-before == f.size:
+		return dst, nil
+	case err == nil:
+		return nil, fmt.Errorf("%.40q has %d components, but had %d in the first row", t.names[f.column], len(dst)-before, f.size)
+	case errors.Is(err, table.ErrEmpty) && !t.has(next) && f.role > state && f.role < episode:
+		// The last state of an episode may stand alone in its row.
+		return append(dst[:before], slices.Repeat([]float64{math.NaN()}, f.size)...), nil
 	}
-	return dst, nil
+	return nil, t.blame(f.column, err)
+}
+
+// parseCell appends the numbers that a text stands for in a role.
+func parseCell(dst []float64, notation table.Notation, r role, cell string) ([]float64, error) {
+	if r.isFlag() {
+		cell = truthValue(cell)
+	}
+	before := len(dst)
+	dst, err := notation.Numbers(dst, cell)
+	if r >= episode && cell != "" && (err != nil || len(dst) != before+1 || !(math.Abs(dst[before]) < 1<<53)) {
+		return append(dst[:before], identity(cell)), nil
+	}
+	return dst, err
 }
 
 // truthValue translates what people and their spreadsheets write for true and false.

@@ -7,11 +7,7 @@ import (
 	"io"
 )
 
-const (
-	chunkSize = 256 << 10
-	// MaxRow is the most bytes that one row may have.
-	MaxRow = 16 << 20
-)
+const chunkSize = 256 << 10
 
 // A Chunk is a run of whole rows, which can be parsed apart from the others.
 type Chunk struct {
@@ -23,24 +19,25 @@ type Chunk struct {
 type Chunker struct {
 	name   string
 	r      io.Reader
-	quoted bool
+	maxRow int
+	quoted bool // a line break between double quotes ends no row
 	rest   []byte
 	line   int
 	ended  bool
 }
 
-// NewChunker reads UTF-8 from r. If quoted, a line break between double quotes ends no row.
-func NewChunker(name string, r io.Reader, quoted bool) *Chunker {
-	return &Chunker{name: name, r: r, quoted: quoted, line: 1}
+// NewChunker reads UTF-8 from r, in lines of at most maxRow bytes.
+func NewChunker(name string, r io.Reader, maxRow int) *Chunker {
+	return &Chunker{name: name, r: r, maxRow: maxRow, line: 1}
 }
 
 // Next returns the next chunk, in the memory of spare if that is large enough, or [io.EOF].
 func (c *Chunker) Next(spare []byte) (Chunk, error) {
 	text, end := append(spare[:0], c.rest...), 0
 	for size := chunkSize; end == 0 && !c.ended; size *= 2 {
-		if size > MaxRow {
+		if size > c.maxRow {
 			return Chunk{}, fmt.Errorf("%s:%d: the row is longer than the limit of %d MiB, or a quote is not closed",
-				c.name, c.line, MaxRow>>20)
+				c.name, c.line, c.maxRow>>20)
 		}
 		buffer := bytes.NewBuffer(text)
 		buffer.Grow(max(size-len(text), 0) + bytes.MinRead)

@@ -112,7 +112,7 @@ func list(dst []float64, cell string) ([]float64, error) {
 		case depth == 0:
 			return dst, notNumber(cell)
 		default:
-			if v, ok := plain(word); ok {
+			if v, ok := plain(unquote(word)); ok {
 				dst = append(dst, v)
 			} else if !strings.Contains(word, "=") { // as in dtype=float32
 				return dst, notNumber(word)
@@ -132,6 +132,14 @@ func list(dst []float64, cell string) ([]float64, error) {
 		return dst, ErrEmpty
 	}
 	return dst, nil
+}
+
+// unquote drops the quotes around a number, as in ["1.5", "2"].
+func unquote(word string) string {
+	if last := len(word) - 1; last > 0 && word[0] == word[last] && (word[0] == '"' || word[0] == '\'') {
+		return word[1:last]
+	}
+	return word
 }
 
 var punctuation = [256]bool{'[': true, ']': true, '(': true, ')': true, ',': true, ';': true, ' ': true, '\t': true, '\n': true, '\r': true}

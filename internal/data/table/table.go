@@ -14,6 +14,9 @@ import (
 	"strings"
 )
 
+// MaxRow is the most bytes that one row may have.
+const MaxRow = 16 << 20
+
 // A Table is an open CSV file. Its chunks are taken in order, and may be parsed in parallel.
 type Table struct {
 	Notation
@@ -28,7 +31,8 @@ type Table struct {
 
 // Open reads the head of a table from UTF-8 text.
 func Open(name string, r io.Reader) (*Table, error) {
-	t := &Table{Name: name, chunks: NewChunker(name, r, true)}
+	t := &Table{Name: name, chunks: NewChunker(name, r, MaxRow)}
+	t.chunks.quoted = true
 	head, err := t.chunks.Next(nil)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err

@@ -8,9 +8,9 @@ import (
 
 // A Checker holds a model to true transitions. It reuses its memory, so it serves one goroutine.
 type Checker struct {
-	// IgnoreDone and IgnoreReward are for a truth, such as a log, that does not record them.
+	// IgnoreReward is for a truth, such as a log, that does not record it.
 	// Check then overwrites that part of the truth with the model's answer.
-	IgnoreDone, IgnoreReward bool
+	IgnoreReward bool
 	// CrashesOnly lets every other kind of error pass.
 	CrashesOnly bool
 
@@ -42,9 +42,6 @@ func (c *Checker) Check(ctx context.Context, want *sim.Batch) ([]bool, error) {
 	c.Got.Ask(want)
 	if err := c.model.Step(ctx, c.Got); err != nil {
 		return nil, err
-	}
-	if c.IgnoreDone {
-		copy(want.Done, c.Got.Done)
 	}
 	for lane := 0; c.IgnoreReward && lane < want.N; lane++ {
 		if c.Got.Crash(lane) == nil {

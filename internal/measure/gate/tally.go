@@ -28,10 +28,14 @@ type Place struct{ Episode, Step, Line int }
 // Fail counts a lane that c has just found wrong, keeping it if it is among the first keep.
 // Lanes may come in any order; the caller counts episodes with FailEpisode.
 func (t *Tally) Fail(c *Checker, lane int, at Place, keep int) {
+	t.count(c.Kind(lane), at, keep, func() results.Case { return c.Case(lane) })
+}
+
+// count is [Tally.Fail] for any failure. It describes only one that it keeps.
+func (t *Tally) count(kind results.Kind, at Place, keep int, describe func() results.Case) {
 	if t.kinds == nil {
 		t.kinds = map[results.Kind]int{}
 	}
-	kind := c.Kind(lane)
 	t.kinds[kind]++
 	place := results.Case{Episode: at.Episode, Step: at.Step}
 	rank, _ := slices.BinarySearchFunc(t.cases, place, inOrder)
@@ -39,7 +43,7 @@ func (t *Tally) Fail(c *Checker, lane int, at Place, keep int) {
 	if rank >= keep && !firstCrash {
 		return
 	}
-	found := c.Case(lane)
+	found := describe()
 	found.Episode, found.Step, found.Line = at.Episode, at.Step, at.Line
 	if firstCrash {
 		t.crash = &found

@@ -55,6 +55,12 @@ print("\n" + json.dumps({"executable": sys.executable, "version": sys.version_in
 // probed holds interpreters by command, folder and environment, since a shim can be slow.
 var probed sync.Map
 
+// Executable returns the program that stands behind a Python command, or behind the default one.
+func Executable(ctx context.Context, python string) (string, error) {
+	in, err := find(ctx, python)
+	return in.Executable, err
+}
+
 func find(ctx context.Context, python string) (interpreter, error) {
 	command, err := choose(python)
 	if err != nil {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -39,13 +41,26 @@ func parseTOML(f source.File) (entry, error) {
 	if err := toml.Unmarshal([]byte(f.Text), &value); err != nil {
 		if at, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, _ := at.Position()
-			return entry{}, fmt.Errorf("%s:%d: %s", f.Name, line, strings.TrimPrefix(at.Error(), "toml: "))
+			return entry{}, fmt.Errorf("%s:%d: %s", f.Name, line, syntaxCause(f.Text, at))
 		}
 		return entry{}, fmt.Errorf("%s: %w", f.Name, err)
 	}
 	doc := &document{f, map[string]int{}}
 	doc.locate()
 	return entry{doc: doc, value: value}, nil
+}
+
+// syntaxCause words an error of the decoder. It names a character that cannot be seen, as pasted text often has.
+func syntaxCause(text string, err *toml.DecodeError) string {
+	line, column := err.Position()
+	lines := strings.Split(text, "\n")
+	for offset, c := range lines[min(line, len(lines))-1] {
+		near := column-1-utf8.UTFMax <= offset && offset <= column
+		if near && c > unicode.MaxASCII && unicode.In(c, unicode.Zs, unicode.Cf) {
+			return fmt.Sprintf("there is a no-break space or another invisible character (%U); type a plain space in its place", c)
+		}
+	}
+	return strings.TrimPrefix(err.Error(), "toml: ")
 }
 
 // locate records where each key first appears. The text is known to parse.

@@ -23,7 +23,7 @@ np.savez_compressed(
     "d4rl",
     observations=states.reshape(8, 2).astype("f4"),
     actions=np.repeat(actions[:, 0], 4, 0),
-    rewards=states[:, [1, 2, 3, 3], 0].ravel(),
+    rewards=(states[:, :, 0] + actions[:, 0]).ravel(),
     terminals=np.zeros(8, bool),
     timeouts=np.arange(8) % 4 == 3,
     infos=np.array([{}], object),
