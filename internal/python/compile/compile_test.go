@@ -104,6 +104,7 @@ var unsupported = map[string]string{
 	"def g():\n try: yield\n except: pass\n[*g()]":                                 "m.py:2: 'try' in a generator",
 	"from collections import deque\ndeque()":                                       "m.py:2: collections.deque",
 	"from functools import cache\ncache(lambda: [])().append(1)":                   "m.py:2: the model keeps state",
+	"s = [1, 2]\nany(s.pop() > t for t in {1, 2})":                                 "m.py:2: a loop over a set that changes something",
 	"from abc import *":                                                            "m.py:1: from abc import *",
 	"import abc\nclass A(abc.ABC):\n @abc.abstractmethod\n def f(self): pass\nA()": "m.py:5: an instance of the abstract class",
 	"class A: __slots__ = ('x',)\nA().y = 1":                                       "m.py:2: assigning to the attribute y",

@@ -64,8 +64,8 @@ func (f *frame) arguments(call *syntax.Call, callee value) value {
 // inAnyOrder gives the numbers that a comprehension makes of a set, whose order is not defined.
 // So the order must not show: it may change nothing, and a transition escapes where it would raise.
 func (f *frame) inAnyOrder(e *syntax.Comprehension, set *dict) (items value) {
-	f.phase++
-	defer func() { f.phase-- }()
+	defer func(outer int) { f.phase = outer }(f.phase)
+	f.phase = max(f.phase, stepping) + 1
 	inner := &frame{machine: f.machine, scope: f.newScope(e.Scope, f.scope)}
 	f.withHandler(func(*exception) { f.Escape(f.Graph.Bool(true), "an exception in a loop over a set") }, func() {
 		items = f.gather(func(yield func(value)) {
