@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -98,11 +99,7 @@ func (t Tolerance) String() string {
 		if len(values) > 12 {
 			return fmt.Sprintf("%v to %v by component", slices.Min(values), slices.Max(values))
 		}
-		words := []string{fmt.Sprint(pick(values, 0))}
-		for j := 1; j < len(values); j++ {
-			words = append(words, fmt.Sprint(values[j]))
-		}
-		return strings.Join(words, ",")
+		return cmp.Or(strings.NewReplacer("[", "", "]", "", " ", ",").Replace(fmt.Sprint(values)), "0")
 	}
 	if !slices.ContainsFunc(t.Rel, func(v float64) bool { return v > 0 }) {
 		return list(t.Abs)

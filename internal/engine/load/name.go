@@ -33,7 +33,8 @@ var settingsStart = regexp.MustCompile(`:\s*[\pL_][\pL\pN_]*\s*=`)
 // ParseName reads NAME[:knob=value,...].
 func ParseName(text string) (Name, error) {
 	var n Name
-	if n.ID, n.Gym = strings.CutPrefix(text, "gym:"); !n.Gym && exists(text) {
+	n.ID, n.Gym = strings.CutPrefix(text, "gym:")
+	if !n.Gym && exists(text) {
 		return n, nil
 	}
 	id, settings := n.ID, ""
@@ -42,9 +43,11 @@ func ParseName(text string) (Name, error) {
 	} else if head, tail, _ := strings.Cut(id, ":"); !n.Gym && (isBuiltIn(head) || exists(head)) {
 		id, settings = head, tail
 	}
-	if n.ID = id; id == "" {
-		return n, fmt.Errorf("no world is named in %.64q; try one of %s, a file or gym:ID", text, strings.Join(worlds.Names(), ", "))
+	if id == "" {
+		builtIns := strings.Join(worlds.Names(), ", ")
+		return n, fmt.Errorf("no world is named in %.64q; try one of %s, a file or gym:ID", text, builtIns)
 	}
+	n.ID = id
 	var err error
 	if n.Settings, err = parseSettings(settings, n.Gym); err != nil {
 		return n, fmt.Errorf("%s: %w", id, err)

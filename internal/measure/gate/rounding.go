@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"slices"
-	"strconv"
 
 	"github.com/ringfence/ringfence/internal/measure/precision"
 	"github.com/ringfence/ringfence/sim"
@@ -151,9 +150,9 @@ func (c *Checker) unrounded(ctx context.Context, lanes []int) ([]box, error) {
 func (c *Checker) isLatticeTie(lane int) bool {
 	for j, column := range c.want.State {
 		v := column[lane]
-		short, _ := strconv.ParseFloat(strconv.FormatFloat(v, 'e', 2, 64), 64) // cannot fail
 		epsilon := min(c.spec.Epsilon(j), sim.Epsilon32)
-		if c.Got.Next[j][lane] != c.want.Next[j][lane] || epsilon > 0 && math.Abs(v-short) > 16*epsilon*math.Abs(v) {
+		isShort := epsilon == 0 || math.Abs(v-precision.ToDigits(v, 3)) <= 16*epsilon*math.Abs(v)
+		if !isShort || c.Got.Next[j][lane] != c.want.Next[j][lane] {
 			return false
 		}
 	}

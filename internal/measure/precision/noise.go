@@ -65,7 +65,9 @@ func typical(differences, values []float64, rel float64) float64 {
 
 // thirdDifferences returns the magnitude of each output's third difference, at transitions from
 // all over the sample. The four points lie on one side of the transition, so a tie there is no jump.
-func thirdDifferences(ctx context.Context, w sim.World, sampled *sim.Batch, outputs []output, spacing float64) (sim.Columns, error) {
+func thirdDifferences(
+	ctx context.Context, w sim.World, sampled *sim.Batch, outputs []output, spacing float64,
+) (sim.Columns, error) {
 	b := w.NewBatch(min(noiseLanes, sampled.N))
 	sums, crashed := sim.NewColumns(len(outputs), b.N), make([]bool, b.N)
 	for point, weight := range []float64{1, -3, 3, -1} {
@@ -93,7 +95,8 @@ func thirdDifferences(ctx context.Context, w sim.World, sampled *sim.Batch, outp
 	}
 	for _, column := range sums {
 		for lane, sum := range column {
-			if column[lane] = math.Abs(sum); crashed[lane] || math.IsNaN(sum) {
+			column[lane] = math.Abs(sum)
+			if crashed[lane] || math.IsNaN(sum) {
 				column[lane] = 0
 			}
 		}

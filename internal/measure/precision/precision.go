@@ -138,12 +138,12 @@ func (o *output) tolerance() (abs, rel float64) {
 	} else if o.whole { // so far: a fraction may yet come, and so may a large whole number
 		rel = min(rel, max(5e-7, o.epsilon))
 	}
-	return max(abs, oneDigit(4*o.noise)), rel
+	return max(abs, ToDigits(4*o.noise, 1)), rel
 }
 
-// oneDigit rounds v to one significant digit.
-func oneDigit(v float64) float64 {
-	v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'e', 0, 64), 64) // cannot fail
+// ToDigits rounds v to so many significant digits.
+func ToDigits(v float64, digits int) float64 {
+	v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', digits, 64), 64) // cannot fail
 	return v
 }
 

@@ -47,7 +47,7 @@ func TestToleranceAllowsRoundingAndNoMore(t *testing.T) {
 		}
 	}
 	grow := dynamics(func(x, y, a float64) (float64, float64, float64) { return 3*x + a, 0.5*y + a, a })
-	terrain := dynamics(func(x, y, a float64) (float64, float64, float64) { return x + a, math.Sin(x / 10), a })
+	terrain := dynamics(func(x, _, a float64) (float64, float64, float64) { return x + a, math.Sin(x / 10), a })
 	tenths := dynamics(func(x, y, a float64) (float64, float64, float64) {
 		return math.Round(10*x+a) / 10, y, math.Floor(10 * x)
 	})

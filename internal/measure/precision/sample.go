@@ -41,7 +41,8 @@ func sample(ctx context.Context, w sim.World) (*sim.Batch, error) {
 		}
 		crashed := make([]bool, b.N)
 		for lane := range b.N {
-			if crashed[lane] = b.Crash(lane) != nil; !crashed[lane] {
+			crashed[lane] = b.Crash(lane) != nil
+			if !crashed[lane] {
 				copyInputs(all, n, b, lane)
 				all.Next.SetRow(n, b.Next.Row(lane))
 				all.Reward[n] = b.Reward[lane]

@@ -96,7 +96,7 @@ func (w *World) load(ctx context.Context, p *worker.Process, timeout time.Durati
 		reply = &w.found
 	}
 	header := map[string]any{"op": "open", "recipe": w.found.Recipe, "examine": examine}
-	_, err := p.Call(ctx, worker.Request{Header: header, Units: trustedUnits, Timeout: timeout}, reply)
+	_, err := p.Call(ctx, worker.Request{Header: header, Units: unbounded, Timeout: timeout}, reply)
 	return err
 }
 

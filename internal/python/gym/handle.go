@@ -2,58 +2,65 @@ package gym
 
 import (
 	"encoding/binary"
+	"errors"
 	"hash/fnv"
 )
 
-// A handle restores one state. Its snapshot is apart from its trail, so that the descendants of
-// a state keep only the trail alive.
+// A handle restores one state. Its snapshot is apart from its history, so that the descendants of
+// a state keep only the history alive.
 type handle struct {
-	*trail
+	*history
 	snapshot []byte
 	ended    bool // the episode terminated or was truncated here
 }
 
-// A trail is a state's history, shared with the states that branch from it.
-type trail struct {
-	before *trail
+// resumable returns the handle of a state that can be stepped from.
+func resumable(state any) (*handle, error) {
+	h, ok := state.(*handle)
+	switch {
+	case !ok:
+		return nil, errors.New("a simulator can only step from a state that it has been in")
+	case h.ended:
+		return nil, errors.New("a simulator cannot step on from the end of an episode")
+	}
+	return h, nil
+}
+
+// A history is a seed and the actions since. The states that branch from one share it.
+type history struct {
+	before *history
 	last   []byte // the action that led here, or the seed of the reset
 	steps  int
 	root   uint64 // a hash of the seed
 	hash   uint64 // of the whole history
 }
 
-func begin(seed uint64) *trail {
-	t := (&trail{steps: -1}).then(binary.NativeEndian.AppendUint64(nil, seed))
-	t.before, t.root = nil, t.hash
-	return t
+func begin(seed uint64) *history {
+	h := (&history{steps: -1}).then(binary.NativeEndian.AppendUint64(nil, seed))
+	h.before, h.root = nil, h.hash
+	return h
 }
 
-func (t *trail) then(last []byte) *trail {
-	h := fnv.New64a()
-	h.Write(binary.NativeEndian.AppendUint64(nil, t.hash))
-	h.Write(last)
-	sum := h.Sum64()
-	return &trail{before: t, last: last, steps: t.steps + 1, root: t.root, hash: sum ^ sum>>32}
+func (h *history) then(last []byte) *history {
+	hasher := fnv.New64a()
+	hasher.Write(binary.NativeEndian.AppendUint64(nil, h.hash))
+	hasher.Write(last)
+	sum := hasher.Sum64()
+	return &history{before: h, last: last, steps: h.steps + 1, root: h.root, hash: sum ^ sum>>32}
 }
 
-// bytes returns the seed, then every action in order.
-func (t *trail) bytes() []byte {
-	size := 0
-	for at := t; at != nil; at = at.before {
-		size += len(at.last)
+// appendTo appends the seed, then every action in order.
+func (h *history) appendTo(body []byte) []byte {
+	if h == nil {
+		return body
 	}
-	all := make([]byte, size)
-	for at := t; at != nil; at = at.before {
-		size -= len(at.last)
-		copy(all[size:], at.last)
-	}
-	return all
+	return append(h.before.appendTo(body), h.last...)
 }
 
 // sampled reports whether the last step is one to check by replay. A check costs a reset and the
-// whole trail, so the odds fall with its length, to add about a tenth to the work. The choice
+// whole history, so the odds fall with its length, to add about a tenth to the work. The choice
 // depends on nothing but the history.
-func (t *trail) sampled() bool {
+func (h *history) sampled() bool {
 	const resetSteps, share = 8, 10
-	return t.hash%uint64(share*(t.steps+resetSteps)) == 0
+	return h.hash%uint64(share*(h.steps+resetSteps)) == 0
 }

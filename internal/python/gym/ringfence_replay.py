@@ -22,7 +22,7 @@ import ringfence_spaces as spaces
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 from ringfence_wire import Header, Numbers, alive, numbers, orders, rows
 
-# A trail is a state's history: the seed of its reset, then every action since.
+# A state's history is the seed of its reset, then every action since.
 SEED = struct.Struct("Q")
 LEGACY_SEEDS = 1 << 32  # np.random.seed takes no more
 # Enough live copies for a worker's share of the rollouts that run side by side.
@@ -40,7 +40,7 @@ def typed(name: str, text: str) -> object:
     return text
 
 
-def contents(root: object, skip: type = types.ModuleType) -> Iterator[object]:
+def contents(root: object, skip: type = types.ModuleType) -> Iterator[Any]:
     """Yield the objects that the root holds, short of code, what belongs to modules, and a kind to skip."""
     seen, pending = set(), [root]
     while pending:
@@ -130,13 +130,13 @@ class Copy:
         if ended and (transformed or np.array_equal(start, np.asarray(self.observation))):
             raise causes.resets_itself("the step that ends an episode calls reset, and shows the new start")
 
-    def replay(self, trail: bytes, noise: int = 0) -> Copy:
-        """Follow a trail. With noise, whatever is drawn after the reset comes from that other seed."""
-        self.reset(*SEED.unpack_from(trail))
+    def replay(self, history: bytes, noise: int = 0) -> Copy:
+        """Follow a history. With noise, whatever is drawn after the reset comes from that other seed."""
+        self.reset(*SEED.unpack_from(history))
         if noise:
             chance.reseed(self.generators(), noise)
         step, build = self.env.step, self.build
-        for action in alive(rows(trail[SEED.size :], len(self.ranges))):
+        for action in alive(rows(history[SEED.size :], len(self.ranges))):
             self.observation, _, terminated, truncated, _ = step(build(action))
             if terminated or truncated:
                 raise causes.unrepeatable("the same seed and actions ended an episode sooner than before")
@@ -149,12 +149,13 @@ def layers(env: gym.Env[Any, Any]) -> list[gym.Env[Any, Any]]:
     return [env, *layers(env.env)] if isinstance(env, gym.Wrapper) else [env]
 
 
-class Stable:
+class CopyPool:
     """Keeps copies where they last stopped, so that a rollout in progress needs no replay."""
 
-    def __init__(self, recipe: Header, scratch: Copy, independent: bool) -> None:
-        self.recipe, self.scratch, self.independent = recipe, scratch, independent
-        self.live: dict[bytes, Copy] = {}  # by trail, the least recently used first
+    def __init__(self, recipe: Header) -> None:
+        self.recipe, self.independent = recipe, recipe["independent"]
+        self.scratch = Copy(recipe)
+        self.live: dict[bytes, Copy] = {}  # by history, the least recently used first
         self.free: list[Copy] = []
 
     def borrow(self) -> Copy:
@@ -163,9 +164,9 @@ class Stable:
             self.live.clear()
         return self.scratch
 
-    def take(self, trail: bytes) -> Copy:
-        """Return a copy at the end of the trail, to be given back with `keep`."""
-        return self.live.pop(trail, None) or self.spare().replay(trail)
+    def take(self, history: bytes) -> Copy:
+        """Return a copy at the end of the history, to be given back with `keep`."""
+        return self.live.pop(history, None) or self.spare().replay(history)
 
     def spare(self) -> Copy:
         if not self.independent:
@@ -177,8 +178,8 @@ class Stable:
             return self.live.pop(next(iter(self.live)))
         return Copy(self.recipe)
 
-    def keep(self, copy: Copy, trail: bytes, going_on: bool) -> None:
-        if going_on and trail not in self.live:
-            self.live[trail] = copy
+    def keep(self, copy: Copy, history: bytes, going_on: bool) -> None:
+        if going_on and history not in self.live:
+            self.live[history] = copy
         elif self.independent:
             self.free.append(copy)

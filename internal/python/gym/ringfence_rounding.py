@@ -70,7 +70,7 @@ def nudged(copy: Copy, shift: float, seed: int) -> Iterator[None]:
 def widened(copy: Copy) -> Iterator[None]:
     """For a while, make the usual ways to ask for a narrow float give a float64."""
     spaces = [layer.observation_space for layer in copy.layers if is_continuous(layer.observation_space)]
-    names = [(np, "float32", np.float64), (np, "float16", np.float64)]
+    names: list[tuple[object, str, object]] = [(np, "float32", np.float64), (np, "float16", np.float64)]
     names += [(space, "dtype", np.dtype(np.float64)) for space in spaces]
     with contextlib.ExitStack() as undo:
         for owner, name, wide in names:
@@ -79,15 +79,15 @@ def widened(copy: Copy) -> Iterator[None]:
         yield
 
 
-def unround(copy: Copy, trail: bytes, rounds_actions: bool) -> Numbers:
-    """Return the numbers that were rounded to the observation at the end of a trail.
+def unround(copy: Copy, history: bytes, rounds_actions: bool) -> Numbers:
+    """Return the numbers that were rounded to the observation at the end of a history.
 
     One is NaN if it cannot be found, or if the environment also rounds as it steps on from there.
     """
     wide: Any = None
     with widened(copy), contextlib.suppress(Exception, Stop):  # a narrow state may take another course
-        wide = np.array(copy.replay(trail).observation).ravel()
-    shown = np.array(copy.replay(trail).observation).ravel()
+        wide = np.array(copy.replay(history).observation).ravel()
+    shown = np.array(copy.replay(history).observation).ravel()
     held = [np.ravel(x) for x in contents(copy.env, skip=Space) if is_float(x)]
     narrow = [x for x in held if epsilon(x)]
     exact = np.concatenate([[], *(x for x in held if not epsilon(x))])

@@ -131,6 +131,10 @@ class Snapshots:
         """Return the large attributes that have changed in place."""
         return [key for key, intact in self.intact.items() if not intact()]
 
+    def check_constant(self) -> None:
+        for key in self.moved():
+            raise Unfaithful(f"its large attribute {key.partition('.')[2]} changed late")
+
     def save(self) -> bytes:
         changes = []
         for now, base in self.bases:
@@ -141,8 +145,7 @@ class Snapshots:
         return self.pack(changes)
 
     def load(self, snapshot: bytes) -> Copy:
-        changes = Unpacker(snapshot, self.shared).load()
-        for (now, base), changed in zip(self.bases, changes):
+        for (now, base), changed in zip(self.bases, Unpacker(snapshot, self.shared).load()):
             now.clear()
             now.update(base)
             now.update(changed)

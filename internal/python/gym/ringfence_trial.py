@@ -35,6 +35,9 @@ def bits(values: Numbers) -> bytes:
     return struct.pack(f"{len(values)}d", *values)
 
 
+GOING_ON = bits([0, 0])  # the end of an outcome that is neither terminated nor truncated
+
+
 def draw_actions(copy: Copy, seed: int, count: int) -> list[Numbers]:
     """Return random actions, each held for 1, 2, 4 or 8 steps according to the seed."""
     stream, whole = random.Random(seed), copy.action_layout["Kinds"][0] == INTEGER
@@ -61,7 +64,8 @@ def follow(copy: Copy, actions: list[Numbers]) -> list[bytes]:
 def record(copy: Copy) -> list[Rollout]:
     rollouts = []
     for seed in range(ROLLOUTS):
-        start, actions = bits(copy.reset(seed)), draw_actions(copy, seed, int(min(STEPS, copy.limit)))
+        start = bits(copy.reset(seed))
+        actions = draw_actions(copy, seed, int(min(STEPS, copy.limit)))
         outcomes = follow(copy, actions)
         rollouts.append(Rollout(seed, start, actions[: len(outcomes)], outcomes))
     return rollouts
@@ -70,7 +74,7 @@ def record(copy: Copy) -> list[Rollout]:
 def same_end(one: bytes, other: bytes) -> bool:
     """Report whether two outcomes both end an episode, and differ at most in their observations."""
     rest = len(bits([0, 0, 0]))  # the reward, terminated and truncated
-    return len(one) > rest and one[-rest:] == other[-rest:] and not one.endswith(bits([0, 0]))
+    return len(one) > rest and one[-rest:] == other[-rest:] and not one.endswith(GOING_ON)
 
 
 def check_seeded(recipe: Header, copy: Copy, rollouts: list[Rollout]) -> None:
@@ -125,7 +129,8 @@ def check_snapshots(recipe: Header, rollouts: list[Rollout]) -> list[str]:
     """Restore states of one fresh copy into another, out of order. Return the large attributes that move."""
     moving: list[str] = []
     while True:
-        source, saved, moved = Snapshots(Copy(recipe), moving), [], set[str]()
+        source = Snapshots(Copy(recipe), moving)
+        saved, moved = [], set[str]()
         for rollout in rollouts:
             source.copy.reset(rollout.seed)
             for t, action in enumerate(alive(rollout.actions)):
