@@ -2,6 +2,7 @@ package gym_test
 
 import (
 	"errors"
+	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -199,5 +200,23 @@ func TestRefusals(t *testing.T) {
 				t.Errorf("got %v, want %q", err, c.want)
 			}
 		})
+	}
+}
+
+// Acrobot keeps angles, and shows their cosines and sines as float32.
+func TestUnroundFindsDerivedNumbers(t *testing.T) {
+	w := open(t, "Acrobot-v1", kwargs{"max_episode_steps": "6"})
+	all, err := roll(t, w, 1)
+	must(t, err)
+	state := all[5].from
+	exact, err := w.Unround(t.Context(), []sim.State{state})
+	must(t, err)
+	for j, v := range exact[0] {
+		if float64(float32(v)) != state.X[j] || v == state.X[j] {
+			t.Errorf("component %d shows as %v, and is said to be %v", j, state.X[j], v)
+		}
+	}
+	if radius := math.Hypot(exact[0][0], exact[0][1]); math.Abs(radius-1) > 1e-15 {
+		t.Errorf("the cosine and sine lie %v from the origin", radius)
 	}
 }
