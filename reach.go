@@ -7,8 +7,8 @@ import (
 
 	"github.com/ringfence/ringfence/internal/base/phrase"
 	"github.com/ringfence/ringfence/internal/measure/plan"
-	"github.com/ringfence/ringfence/internal/measure/search"
 	"github.com/ringfence/ringfence/internal/measure/witness"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -44,9 +44,9 @@ type ReachResult struct {
 	Enclosed  Status `json:"enclosed"`
 	Enclosure string `json:"enclosure,omitempty"`
 
-	Tried  []string      `json:"tried,omitempty"` // when Unknown
-	Search search.Effort `json:"search"`
-	Seed   uint64        `json:"seed"`
+	Tried  []string       `json:"tried,omitempty"` // when Unknown
+	Search results.Effort `json:"search"`
+	Seed   uint64         `json:"seed"`
 }
 
 // A Witness is a start and actions on which the model is right until the last step, and wrong there.

@@ -5,10 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/ringfence/ringfence/results"
-
 	"github.com/ringfence/ringfence/internal/engine/load"
 	"github.com/ringfence/ringfence/internal/mend/repair"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -22,7 +21,7 @@ type RepairOptions struct {
 // A RepairResult says what became of a model. Its Text is the new file.
 type RepairResult struct {
 	Subject // the model as it was given
-	repair.Result
+	results.Repair
 	Seed uint64 `json:"seed"`
 }
 

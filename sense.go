@@ -10,22 +10,21 @@ import (
 	"time"
 
 	"github.com/ringfence/ringfence/internal/base/linear"
-	"github.com/ringfence/ringfence/internal/base/phrase"
 	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/measure/probe"
 	"github.com/ringfence/ringfence/internal/measure/sense"
 	"github.com/ringfence/ringfence/internal/prove/invariant"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/rips"
 	"github.com/ringfence/ringfence/sim"
 )
 
 // SenseOptions describe a reading of the topological sensor.
 type SenseOptions struct {
-	// Method is "probe" or "rips". By default it is the probe, wherever there is a world whose
-	// position has at most three components.
-	Method    string
+	// Method is by default the probe, wherever there is a world whose position has at most three components.
+	Method    results.SenseMethod
 	Seed      uint64        // rollout i uses Seed + i
 	Rollouts  int           // by default 40
 	Tolerance sim.Tolerance // what a contact must exceed; by default, [sim.DefaultTolerance]
@@ -43,7 +42,7 @@ type SenseOptions struct {
 // A SenseResult describes the shape of a model's errors.
 type SenseResult struct {
 	*Subject // nil for [SensePoints]
-	sense.Result
+	results.Reading
 	// Summary is the reading as text for a language model, which never names a shape.
 	Summary  string `json:"summary"`
 	Rollouts int    `json:"rollouts,omitempty"`
@@ -60,9 +59,9 @@ const (
 // Sense counts the holes in the cloud of positions that the model predicts where it is wrong, and
 // says how wide a gap it could be missing.
 func Sense(ctx context.Context, w *World, m *Model, o SenseOptions) (*SenseResult, error) {
-	fallback := sense.MethodProbe
+	fallback := results.MethodProbe
 	if len(w.Spec.Position) > probe.MaxDimensions {
-		fallback = sense.MethodRips
+		fallback = results.MethodRips
 	}
 	method := cmp.Or(o.Method, fallback)
 	rollouts, err1 := orDefault("rollouts", o.Rollouts, sense.DefaultRollouts, MaxRollouts)
@@ -72,10 +71,10 @@ func Sense(ctx context.Context, w *World, m *Model, o SenseOptions) (*SenseResul
 	}
 	block := sense.Block{World: w.Truth(), Model: m.Sim, Tolerance: tolerance, Seed: o.Seed, Rollouts: rollouts}
 	var (
-		r   *sense.Result
+		r   *results.Reading
 		err error
 	)
-	if method == sense.MethodProbe {
+	if method == results.MethodProbe {
 		r, err = o.probe(ctx, w, m, block)
 	} else {
 		evidence := &sense.Evidence{Grid: cmp.Or(o.Grid, sense.DefaultGrid)}
@@ -86,14 +85,13 @@ func Sense(ctx context.Context, w *World, m *Model, o SenseOptions) (*SenseResul
 	if err != nil {
 		return nil, err
 	}
-	if o.Method == "" && method == sense.MethodRips {
-		r.Notes = append(r.Notes, fmt.Sprintf("the probe takes a POSITION of up to %d components, so this is Rips, "+
-			"whose loops do not show what is enclosed in %d dimensions", probe.MaxDimensions, len(w.Spec.Position)))
+	if o.Method == "" && method == results.MethodRips {
+		r.Notes = append(r.Notes, sense.NoteTooManyAxes(len(w.Spec.Position)))
 	}
 	return &SenseResult{new(subject(w, m)), *r, r.Prompt(), rollouts, o.Seed}, nil
 }
 
-func (o SenseOptions) probe(ctx context.Context, w *World, m *Model, block sense.Block) (*sense.Result, error) {
+func (o SenseOptions) probe(ctx context.Context, w *World, m *Model, block sense.Block) (*results.Reading, error) {
 	// The probe keeps states and actions, so wide ones leave room for fewer steps.
 	affordable := min(probeSteps, newBudget(w, m).steps(probeTime), 64*probeSteps/(w.Spec.State.Size()+len(w.Spec.Hidden)+w.Spec.Action.Size()))
 	steps, err := orDefault("probe steps", o.Budget, affordable, MaxProbeSteps)
@@ -104,7 +102,7 @@ func (o SenseOptions) probe(ctx context.Context, w *World, m *Model, block sense
 	if world := graph.Of(w.Sim); err == nil && r.Holes > 0 && world != nil {
 		var sealed invariant.Enclosure
 		if sealed, err = invariant.Enclosed(ctx, world, w.Spec, plan.Reach(w.Spec)); sealed.Proved {
-			r.Close(sealed.Description, sealed.Contains)
+			sense.Close(r.Probed, sealed.Description, sealed.Contains)
 		}
 	}
 	return r, err
@@ -130,7 +128,7 @@ func SenseLog(ctx context.Context, modelPath, logPath string, o SenseLogOptions)
 		return nil, err
 	}
 	evidence := &sense.Evidence{Grid: cmp.Or(o.Grid, sense.DefaultGrid)}
-	axes, err := evidence.AddCases(found.Counterexamples, o.Position)
+	axes, err := evidence.AddCases(found.Counterexamples, found.Failures, o.Position)
 	if err != nil {
 		return nil, err
 	}
@@ -138,10 +136,7 @@ func SenseLog(ctx context.Context, modelPath, logPath string, o SenseLogOptions)
 	if err != nil {
 		return nil, err
 	}
-	if found.Failures > logContacts {
-		r.Notes = append(r.Notes, fmt.Sprintf("only the first %s of %s were read", phrase.Number(logContacts), phrase.Count(found.Failures, "contact")))
-	}
-	return &SenseResult{Subject: &found.Subject, Result: *r, Summary: r.Prompt(), Rollouts: found.Rollouts}, nil
+	return &SenseResult{Subject: &found.Subject, Reading: *r, Summary: r.Prompt(), Rollouts: found.Rollouts}, nil
 }
 
 // SensePoints is [Sense] by Rips for a cloud of your own. Unless the options set a cap or a grid,
@@ -158,7 +153,7 @@ func SensePoints(ctx context.Context, points [][]float64, o SenseOptions) (*Sens
 	if err != nil {
 		return nil, err
 	}
-	return &SenseResult{Result: *r, Summary: r.Prompt()}, nil
+	return &SenseResult{Reading: *r, Summary: r.Prompt()}, nil
 }
 
 func (o SenseOptions) summary(defaultCap int, axes []string) sense.Options {
@@ -166,13 +161,13 @@ func (o SenseOptions) summary(defaultCap int, axes []string) sense.Options {
 }
 
 func (o SenseOptions) checkWithoutWorld() error {
-	if o.Method == sense.MethodProbe {
+	if o.Method == results.MethodProbe {
 		return errors.New("the probe needs a world to try its routes in; without one, the method is rips")
 	}
-	return o.check(cmp.Or(o.Method, sense.MethodRips))
+	return o.check(cmp.Or(o.Method, results.MethodRips))
 }
 
-func (o SenseOptions) check(method string) error {
+func (o SenseOptions) check(method results.SenseMethod) error {
 	notFinite := func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }
 	switch {
 	case !slices.Contains(sense.Methods, method):
@@ -183,9 +178,9 @@ func (o SenseOptions) check(method string) error {
 		return fmt.Errorf("the grid must be a positive length, not %v", o.Grid)
 	case o.Center != nil && (len(o.Center) != 2 || slices.ContainsFunc(o.Center, notFinite)):
 		return fmt.Errorf("the centre must be two finite numbers, not %v", o.Center)
-	case method == sense.MethodProbe && (o.Grid != 0 || o.Center != nil):
+	case method == results.MethodProbe && (o.Grid != 0 || o.Center != nil):
 		return errors.New("a grid and a centre are for the method rips; the probe finds its own scale")
-	case method == sense.MethodRips && o.Budget != 0:
+	case method == results.MethodRips && o.Budget != 0:
 		return errors.New("a budget is for the method probe; rips takes more evidence from more rollouts")
 	}
 	return checkSeed(o.Seed)

@@ -9,11 +9,11 @@ import (
 
 	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/measure/play"
-	"github.com/ringfence/ringfence/internal/measure/sense"
 	"github.com/ringfence/ringfence/internal/mend/synth"
 	"github.com/ringfence/ringfence/internal/mend/transcript"
 	"github.com/ringfence/ringfence/internal/python/compile"
 	"github.com/ringfence/ringfence/internal/python/cpython"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -114,7 +114,7 @@ func (c *candidate) Search(ctx context.Context, round int) ([]Case, error) {
 func (c *candidate) Outline(ctx context.Context, flipped bool) (string, error) {
 	o := SenseOptions{Seed: c.options.Seed, Rollouts: c.options.Rollouts, Tolerance: c.options.Tolerance}
 	if c.options.Paper {
-		o.Method = sense.MethodRips
+		o.Method = results.MethodRips
 	}
 	r, err := Sense(ctx, c.world, c.model, o)
 	if err != nil {

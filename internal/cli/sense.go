@@ -12,8 +12,8 @@ import (
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/base/phrase"
 	"github.com/ringfence/ringfence/internal/data/table"
-	"github.com/ringfence/ringfence/internal/measure/probe"
 	"github.com/ringfence/ringfence/internal/measure/sense"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/rips"
 )
 
@@ -33,7 +33,7 @@ func (in *invocation) senseCommand() *cobra.Command {
 	log := flags.String("log", "", "recorded transitions, in place of a world: JSON Lines, CSV or NPZ")
 	position := flags.IntSlice("position", nil, "the state components of a log to sense (default 0,1)")
 	prompt := flags.Bool("prompt", false, "print only the summary for a language model")
-	flags.StringVar(&o.Method, "method", "", "probe or rips (default: probe with a world, rips without)")
+	flags.StringVar((*string)(&o.Method), "method", "", "probe or rips (default: probe with a world, rips without)")
 	flags.Var(&count{&o.Rollouts, ringfence.MaxRollouts}, "rollouts", "random rollouts to take contacts from (default 40)")
 	flags.Var(&count{&o.Budget, ringfence.MaxProbeSteps}, "budget", "steps of the world for the probe (default 1000000, fewer for slow dynamics)")
 	flags.Var(&count{&o.Cap, rips.MaxPoints}, "cap", "subsample the cloud to so many points (default 90 for rips, 400 for probe, all of --points)")
@@ -128,20 +128,20 @@ func (p *page) sense(r *ringfence.SenseResult, promptOnly bool) {
 }
 
 func (p *page) probed(r *ringfence.SenseResult) {
-	closure := map[string]string{
-		sense.Proved:    "closure is proved",
-		sense.Unrefuted: "closure is unrefuted, and not proved",
-		sense.Refuted:   "a true trajectory passes through the loop of contacts",
-		sense.NoLoop:    "the contacts that were found enclose nothing",
+	closure := map[results.Closure]string{
+		results.ClosureProved:    "closure is proved",
+		results.ClosureUnrefuted: "closure is unrefuted, and not proved",
+		results.ClosureRefuted:   "a true trajectory passes through the loop of contacts",
+		results.ClosureNone:      "the contacts that were found enclose nothing",
 	}[r.Closure]
 	if r.Contacts == 0 {
 		closure = "the search met no contact"
 	}
 	p.line("%s: %s", phrase.Count(r.Holes, "hole"), closure)
 	for _, hole := range r.Enclosures {
-		p.line("hole\tat %s, about %.3g from the nearest contact; %s", r.Position(hole.Place), hole.Radius, map[string]string{
-			probe.Inside:  "trajectories run inside it",
-			probe.Outside: "seen from outside, where hollow and solid give the same contacts",
+		p.line("hole\tat %s, about %.3g from the nearest contact; %s", r.Position(hole.Place), hole.Radius, map[results.Side]string{
+			results.Inside:  "trajectories run inside it",
+			results.Outside: "seen from outside, where hollow and solid give the same contacts",
 		}[hole.Side])
 	}
 	if r.Proof != "" {
@@ -206,6 +206,10 @@ func (p *page) bars(r *ringfence.SenseResult) {
 			p.line("")
 			p.line("birth\tdeath")
 		}
-		p.line("%.7g\t%.7g%s", bar[0], bar[1], map[bool]string{true: "\thole"}[i < r.Holes])
+		if i < r.Holes {
+			p.line("%.7g\t%.7g\thole", bar[0], bar[1])
+		} else {
+			p.line("%.7g\t%.7g", bar[0], bar[1])
+		}
 	}
 }

@@ -3,6 +3,8 @@ package probe
 import (
 	"math"
 	"slices"
+
+	"github.com/ringfence/ringfence/results"
 )
 
 // regions joins the chambers that no wall divides, and says which of the results were visited.
@@ -31,7 +33,7 @@ func (v *survey) regions() (regions sets, visited []bool) {
 	return regions, visited
 }
 
-func (v *survey) holes(stateAt func(position []float64) []float64) (holes []Hole) {
+func (v *survey) holes(stateAt func(position []float64) []float64) (holes []results.Hole) {
 	regions, visited := v.regions()
 	for i, c := range v.chambers {
 		region := int32(i)
@@ -39,9 +41,9 @@ func (v *survey) holes(stateAt func(position []float64) []float64) (holes []Hole
 			continue
 		}
 		gap, neighbours := v.wallsOf(region, regions)
-		hole := Hole{Place: v.world(v.centre(c.top)), Radius: v.length(c.peak), Side: Inside, Gap: v.length(gap)}
+		hole := results.Hole{Place: v.world(v.centre(c.top)), Radius: v.length(c.peak), Side: results.Inside, Gap: v.length(gap)}
 		if !visited[region] {
-			if hole.Side = Outside; gap > c.peak || v.isWall(region, regions, neighbours) {
+			if hole.Side = results.Outside; gap > c.peak || v.isWall(region, regions, neighbours) {
 				continue
 			}
 		}

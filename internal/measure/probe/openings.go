@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/maths"
+	"github.com/ringfence/ringfence/results"
 )
 
 // maxOpenings bounds the list for a cloud that is all gaps.
@@ -64,9 +65,9 @@ func (v *survey) gap(c crossing) pass {
 }
 
 // measure finds the contacts on either side of a crossing's gap.
-func (v *survey) measure(c crossing, contacts []point) Opening {
+func (v *survey) measure(c crossing, contacts []point) results.Opening {
 	if c.pass < 0 {
-		return Opening{Place: v.world(c.at)}
+		return results.Opening{Place: v.world(c.at)}
 	}
 	middle := v.passes[c.pass].at
 	nearest := func(accept func(offset point) bool) (best point) {
@@ -84,5 +85,5 @@ func (v *survey) measure(c crossing, contacts []point) Opening {
 		return offset.dot(toOne) < 0 && offset.distance(toOne) > 1.5*toOne.distance(point{})
 	})
 	place, across := one.towards(other, 0.5), one.minus(other)
-	return Opening{Place: place[:v.dim], Width: maths.Hypot(across[:]...), Between: [][]float64{one[:v.dim], other[:v.dim]}}
+	return results.Opening{Place: place[:v.dim], Width: maths.Hypot(across[:]...), Between: [][]float64{one[:v.dim], other[:v.dim]}}
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/ringfence/ringfence/internal/base/work"
 	"github.com/ringfence/ringfence/internal/engine/random"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -33,54 +34,14 @@ type Problem struct {
 
 // Findings are what a probe saw.
 type Findings struct {
-	Holes    []Hole    // the largest first
-	Openings []Opening // the widest first
+	Holes    []results.Hole    // the largest first
+	Openings []results.Opening // the widest first
 	// Contacts holds the known contacts and the new ones, about one for each cell of the grid.
 	Contacts [][]float64
 	// Refuted counts the new contacts, and Crashes those of them that predicted no position.
 	Refuted, Crashes int
 	Wild             int // the contacts left out, for lying far beyond anywhere that the world went
 	Steps            int
-}
-
-// A Hole is ground that contacts surround, and that no trajectory was seen to enter or leave
-// except by a contact.
-type Hole struct {
-	Place  []float64 `json:"place"`  // its point farthest from any contact
-	Radius float64   `json:"radius"` // that distance
-	// Side is "inside" if trajectories run in it. From "outside", it may just as well be solid.
-	Side string `json:"side"`
-	// Gap bounds the width of any way through its contacts.
-	Gap float64 `json:"gap"`
-	// Beyond holds states spread over the other side of its contacts: a proof of closure has to
-	// rule them all out. But for their positions, they are copies of a start.
-	Beyond [][]float64 `json:"-"`
-}
-
-// The sides.
-const (
-	Inside  = "inside"
-	Outside = "outside"
-)
-
-// An Opening is a way through a loop of contacts.
-type Opening struct {
-	Place []float64 `json:"place"`
-	// Width is the distance between the contacts on either side, which are in Between. It is 0
-	// where the witness steps over the contacts, or the gap is too narrow to measure.
-	Width   float64     `json:"width"`
-	Between [][]float64 `json:"between,omitempty"`
-	Witness Witness     `json:"witness"`
-}
-
-// A Witness is a true trajectory through an opening.
-type Witness struct {
-	Start   any         `json:"start"`   // in the shape of the world's states
-	Actions []any       `json:"actions"` // each in the shape of the world's actions
-	Seed    uint64      `json:"seed"`    // a simulator resets to the start with this seed
-	Path    [][]float64 `json:"path"`    // the position at the start, and after each action
-
-	Route sim.Route `json:"-"`
 }
 
 // rounds is how many times the search stops to survey. Early rounds are short, since what they

@@ -13,6 +13,7 @@ import (
 	"github.com/ringfence/ringfence/internal/base/work"
 	"github.com/ringfence/ringfence/internal/measure/probe"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -90,11 +91,11 @@ func TestHolesAndOpenings(t *testing.T) {
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			for seed := range *seeds {
-				found, sides := run(t, tc.field, 1000*seed), map[string]int{}
+				found, sides := run(t, tc.field, 1000*seed), map[results.Side]int{}
 				for _, hole := range found.Holes {
 					sides[hole.Side]++
 				}
-				if sides[probe.Inside] != tc.inside || sides[probe.Outside] != tc.outside || tc.openings != anyNumber && len(found.Openings) != tc.openings {
+				if sides[results.Inside] != tc.inside || sides[results.Outside] != tc.outside || tc.openings != anyNumber && len(found.Openings) != tc.openings {
 					t.Errorf("seed %d: holes %.3v and %d openings, want %d from inside, %d from outside and %d openings",
 						seed, found.Holes, len(found.Openings), tc.inside, tc.outside, tc.openings)
 					for _, o := range found.Openings {

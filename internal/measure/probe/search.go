@@ -8,6 +8,7 @@ import (
 	"github.com/ringfence/ringfence/internal/engine/random"
 	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -240,9 +241,9 @@ func (s *search) addContact(a *frontier, m *move) {
 	}
 }
 
-func (s *search) witness(end int32) Witness {
+func (s *search) witness(end int32) results.Passage {
 	steps := s.nodes[end].time
-	w := Witness{Actions: make([]any, steps), Path: make([][]float64, steps+1)}
+	w := results.Passage{Actions: make([]any, steps), Path: make([][]float64, steps+1)}
 	w.Route.Actions = make([][]float64, steps)
 	for i := end; ; i = s.nodes[i].parent {
 		n := s.nodes[i]

@@ -17,6 +17,7 @@ import (
 	"github.com/ringfence/ringfence/internal/measure/cells"
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -36,13 +37,6 @@ type Problem struct {
 	Accept func(ctx context.Context, routes []sim.Route) (bool, error)
 }
 
-// Effort says what a search tried.
-type Effort struct {
-	Steps  int `json:"steps"`  // transitions of the world
-	Cells  int `json:"cells"`  // distinct places that it pushed on from
-	Guards int `json:"guards"` // outcomes of tests that it steered at
-}
-
 type searcher struct {
 	Problem
 	rng       generator
@@ -56,7 +50,7 @@ type searcher struct {
 }
 
 // Run searches until Accept is content or the budget is spent.
-func Run(ctx context.Context, p Problem) (Effort, error) {
+func Run(ctx context.Context, p Problem) (results.Effort, error) {
 	if p.World.Truncates {
 		p.Steps = min(p.Steps, p.World.Horizon)
 	}
@@ -69,7 +63,7 @@ func Run(ctx context.Context, p Problem) (Effort, error) {
 		limit:     min(p.Steps, p.World.Horizon),
 	}
 	err := s.run(ctx)
-	return Effort{s.spent, len(s.frontier.pool), len(s.aim.targets)}, err
+	return results.Effort{Steps: s.spent, Cells: len(s.frontier.pool), Guards: len(s.aim.targets)}, err
 }
 
 func (s *searcher) run(ctx context.Context) error {

@@ -12,13 +12,14 @@ import (
 	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/internal/measure/rollout/stricttest"
 	"github.com/ringfence/ringfence/internal/measure/search"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
 type test = func(b *sim.Batch, lane int) bool
 
 // seek returns the first route to a lane that passes a test, which it replays to make sure.
-func seek(t *testing.T, p search.Problem, wanted test) (found *sim.Route, effort search.Effort) {
+func seek(t *testing.T, p search.Problem, wanted test) (found *sim.Route, effort results.Effort) {
 	t.Helper()
 	p.NewGoal = func() search.Goal {
 		return func(_ context.Context, b *sim.Batch) ([]bool, error) {

@@ -5,36 +5,21 @@ import (
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/maths"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
-// Bounds confine the bar that winds round a centre, from the radii and bearings of a planar cloud.
-// They are about what the sensor will say, and not about whether the fence is closed.
-type Bounds struct {
-	Center     []float64 `json:"center"`
-	Radii      sim.Range `json:"radii"`
-	MeanRadius float64   `json:"mean_radius"`
-	// WidestAngles are the two largest angles between neighbouring bearings, in radians.
-	WidestAngles [2]float64 `json:"widest_angles"`
-	Birth        sim.Range  `json:"birth"`
-	Death        sim.Range  `json:"death"`
-	// Loop says whether that bar outlasts the threshold: "certain", "impossible" or "undecided".
-	Loop string `json:"loop"`
-	// BridgedAngle is the rule of thumb: a loop is reported if the widest angle is under it.
-	BridgedAngle float64 `json:"bridged_angle"`
-}
-
 // twoSided returns the bounds about center. Without one, it fits a circle, and returns nil unless
 // the cloud keeps near it.
-func twoSided(cloud [][]float64, center []float64, threshold float64) *Bounds {
+func twoSided(cloud [][]float64, center []float64, threshold float64) *results.Bounds {
 	if len(cloud[0]) != 2 {
 		return nil
 	}
-	b := &Bounds{Center: center}
+	b := &results.Bounds{Center: center}
 	if center == nil {
 		b.Center = fitCenter(cloud)
 	}
-	b.measure(cloud)
+	measure(b, cloud)
 	near, far := b.Radii.Low, b.Radii.High
 	if !(near > 0 && far < math.MaxFloat64/4) || center == nil && near < far/2 {
 		return nil
@@ -51,17 +36,17 @@ func twoSided(cloud [][]float64, center []float64, threshold float64) *Bounds {
 	}
 	switch {
 	case float64(b.Death.Low)-float64(b.Birth.High) > threshold:
-		b.Loop = "certain"
+		b.Loop = results.Certain
 	case known && float64(b.Death.High)-float64(b.Birth.Low) < threshold:
-		b.Loop = "impossible"
+		b.Loop = results.Impossible
 	default:
-		b.Loop = "undecided"
+		b.Loop = results.Undecided
 	}
 	b.BridgedAngle = 2 * maths.Asin(max(0, math.Sqrt(3)-threshold/b.MeanRadius)/2)
 	return b
 }
 
-func (b *Bounds) measure(cloud [][]float64) {
+func measure(b *results.Bounds, cloud [][]float64) {
 	radii, bearings := make([]float64, len(cloud)), make([]float64, len(cloud))
 	for i, p := range cloud {
 		x, y := p[0]-b.Center[0], p[1]-b.Center[1]
@@ -73,7 +58,8 @@ func (b *Bounds) measure(cloud [][]float64) {
 	previous := bearings[len(bearings)-1] - 2*math.Pi
 	for _, bearing := range bearings {
 		angle, widest := bearing-previous, b.WidestAngles
-		b.WidestAngles, previous = [2]float64{max(widest[0], angle), max(widest[1], min(widest[0], angle))}, bearing
+		b.WidestAngles = [2]float64{max(widest[0], angle), max(widest[1], min(widest[0], angle))}
+		previous = bearing
 	}
 }
 

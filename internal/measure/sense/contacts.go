@@ -24,11 +24,11 @@ type Evidence struct {
 	// Grid is the side of the cells in which only the first contact is kept; 0 keeps them all.
 	Grid float64
 
-	points            [][]float64
-	contacts, crashes int
-	full              bool
-	cells             map[string]struct{}
-	key               []byte
+	points                    [][]float64
+	contacts, crashes, unread int
+	full                      bool
+	cells                     map[string]struct{}
+	key                       []byte
 }
 
 // Given returns points as evidence. Without a grid it keeps every one.
@@ -48,12 +48,13 @@ func Given(points [][]float64, grid float64) (*Evidence, error) {
 	return e, nil
 }
 
-// AddCases adds the contacts of a gate, and returns names for the components of the position,
+// AddCases adds the first of so many contacts of a gate, and returns names for the components of the position,
 // which are by default the first two.
-func (e *Evidence) AddCases(cases []results.Case, components []int) (axes []string, err error) {
+func (e *Evidence) AddCases(cases []results.Case, total int, components []int) (axes []string, err error) {
 	if len(cases) == 0 {
 		return nil, nil
 	}
+	e.unread = total - len(cases)
 	size := len(cases[0].State)
 	if components == nil {
 		components = []int{0, 1}[:min(2, size)]

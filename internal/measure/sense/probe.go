@@ -7,39 +7,31 @@ import (
 
 	"github.com/ringfence/ringfence/internal/base/phrase"
 	"github.com/ringfence/ringfence/internal/measure/probe"
+	"github.com/ringfence/ringfence/results"
 )
-
-// Whether the fence is closed.
-const (
-	Proved    = "proved"    // no trajectory can cross it
-	Unrefuted = "unrefuted" // none was seen to
-	Refuted   = "refuted"   // there are openings, and no hole is left
-	NoLoop    = "none"      // the contacts form no loop
-)
-
-// Probed is what the simulator adds to a reading.
-type Probed struct {
-	Closure    string          `json:"closure"`
-	Proof      string          `json:"proof,omitempty"` // what was proved
-	Enclosures []probe.Hole    `json:"enclosures"`      // one for each hole
-	Openings   []probe.Opening `json:"openings"`
-	Steps      int             `json:"steps"` // that the search took
-}
 
 // Close takes a proof that every reachable state is allowed. It counts only if it is about these
 // holes, and not some other fence: it must rule out the far side of each.
-func (p *Probed) Close(proof string, allowed func(state []float64) bool) {
-	open := func(hole probe.Hole) bool { return len(hole.Beyond) == 0 || slices.ContainsFunc(hole.Beyond, allowed) }
-	if p.Closure == Unrefuted && !slices.ContainsFunc(p.Enclosures, open) {
-		p.Closure, p.Proof = Proved, proof
+func Close(p *results.Probed, proof string, allowed func(state []float64) bool) {
+	open := func(hole results.Hole) bool {
+		return len(hole.Beyond) == 0 || slices.ContainsFunc(hole.Beyond, allowed)
 	}
+	if p.Closure == results.ClosureUnrefuted && !slices.ContainsFunc(p.Enclosures, open) {
+		p.Closure, p.Proof = results.ClosureProved, proof
+	}
+}
+
+// NoteTooManyAxes says why a reading is by Rips, although no method was named.
+func NoteTooManyAxes(axes int) string {
+	return fmt.Sprintf("the probe takes a POSITION of up to %d components, so this is Rips, "+
+		"whose loops do not show what is enclosed in %d dimensions", probe.MaxDimensions, axes)
 }
 
 // DefaultProbeCap is the size of the cloud that a probe shows. Its holes rest on every contact.
 const DefaultProbeCap = 400
 
 // Probe starts from the contacts of a block, and spends about so many steps on refuting their loops.
-func Probe(ctx context.Context, b Block, steps int, o Options) (*Result, error) {
+func Probe(ctx context.Context, b Block, steps int, o Options) (*results.Reading, error) {
 	if n := len(b.World.Position); n > probe.MaxDimensions {
 		return nil, fmt.Errorf("the probe takes a POSITION of up to %d components, not %d; use --method rips, or name fewer", probe.MaxDimensions, n)
 	}
@@ -58,19 +50,23 @@ func Probe(ctx context.Context, b Block, steps int, o Options) (*Result, error) 
 	if err != nil {
 		return nil, err
 	}
-	r.Method, r.Holes, r.Resolution, r.Bounds = MethodProbe, len(found.Holes), Resolution{}, nil
-	r.Probed = &Probed{
-		Closure: NoLoop, Enclosures: append([]probe.Hole{}, found.Holes...), Openings: append([]probe.Opening{}, found.Openings...), Steps: found.Steps,
+	r.Method, r.Holes = results.MethodProbe, len(found.Holes)
+	r.Resolution, r.Bounds = results.Resolution{}, nil
+	r.Probed = &results.Probed{
+		Closure:    results.ClosureNone,
+		Enclosures: append([]results.Hole{}, found.Holes...),
+		Openings:   append([]results.Opening{}, found.Openings...),
+		Steps:      found.Steps,
 	}
 	if found.Wild > 0 {
 		r.Notes = append(r.Notes, fmt.Sprintf("the cloud leaves out %s far beyond anywhere that the world went", phrase.Count(found.Wild, "prediction")))
 	}
 	if len(found.Openings) > 0 {
-		r.Closure = Refuted
+		r.Closure = results.ClosureRefuted
 	}
 	for _, hole := range found.Holes {
 		gap := max(r.Resolution.Gap, hole.Gap)
-		r.Closure, r.Resolution = Unrefuted, Resolution{Gap: gap, Limit: gap}
+		r.Closure, r.Resolution = results.ClosureUnrefuted, results.Resolution{Gap: gap, Limit: gap}
 	}
 	return r, nil
 }
@@ -78,7 +74,7 @@ func Probe(ctx context.Context, b Block, steps int, o Options) (*Result, error) 
 // thin keeps a point in each cell of a grid that is just coarse enough to leave about limit. A
 // random sample would crowd round the gaps, as the search does.
 func thin(points [][]float64, limit int) [][]float64 {
-	size := extent(box(points))
+	size := extent(points)
 	for across := 256.0; len(points) > limit && across > 1; across *= 0.8 {
 		e := Evidence{Grid: size / across}
 		for _, p := range points {

@@ -83,7 +83,7 @@ func TestPublishedBounds(t *testing.T) {
 	loops, right := map[string]int{}, 0
 	readings(t, "sensor.gap", func(f figure, block int, r *ringfence.SenseResult) {
 		b := r.Bounds
-		loops[b.Loop]++
+		loops[string(b.Loop)]++
 		if (b.WidestAngles[0] < b.BridgedAngle) == (r.Holes > 0) {
 			right++
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/phrase"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/rips"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -29,7 +30,7 @@ type Options struct {
 }
 
 // Summarise reads the Vietoris–Rips persistence of the evidence.
-func Summarise(ctx context.Context, e *Evidence, o Options) (*Result, error) {
+func Summarise(ctx context.Context, e *Evidence, o Options) (*results.Reading, error) {
 	cloud := sample(e.points, o.Cap, o.SampleSeed)
 	if o.Center != nil && len(cloud) > 0 && len(cloud[0]) != 2 {
 		return nil, fmt.Errorf("the bounds about a centre are for the plane, and these points have %s", phrase.Count(len(cloud[0]), "coordinate"))
@@ -38,8 +39,8 @@ func Summarise(ctx context.Context, e *Evidence, o Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Result{
-		Method: MethodRips, Contacts: e.contacts, Crashes: e.crashes, Distinct: len(e.points), Points: len(cloud),
+	r := &results.Reading{
+		Method: results.MethodRips, Contacts: e.contacts, Crashes: e.crashes, Distinct: len(e.points), Points: len(cloud),
 		Box: box(cloud), Axes: slices.Clone(o.Axes), Bars: make([][2]float64, len(diagram.H1)), Notes: e.notes(), Cloud: cloud,
 	}
 	for len(r.Axes) < len(r.Box) {
@@ -49,7 +50,7 @@ func Summarise(ctx context.Context, e *Evidence, o Options) (*Result, error) {
 		r.Bars[i] = [2]float64{bar.Birth, bar.Death}
 	}
 	if len(diagram.H0)+1 >= fewestPoints {
-		r.count(diagram)
+		count(r, diagram)
 		r.Bounds = twoSided(cloud, o.Center, *r.Threshold)
 	}
 	return r, nil
@@ -62,14 +63,17 @@ func (e *Evidence) notes() (notes []string) {
 	if e.full {
 		notes = append(notes, fmt.Sprintf("only the first %s positions were kept", phrase.Number(maxKept)))
 	}
-	if e.Grid > 0 && len(e.points) < e.contacts-e.crashes && extent(box(e.points)) < 10*e.Grid {
+	if e.Grid > 0 && len(e.points) < e.contacts-e.crashes && extent(e.points) < 10*e.Grid {
 		notes = append(notes, fmt.Sprintf("the cloud is under 10 cells of the %v grid across, which can hide its shape; try a finer --grid", e.Grid))
+	}
+	if e.unread > 0 {
+		notes = append(notes, fmt.Sprintf("only the first %s of %s were read", phrase.Number(e.contacts), phrase.Count(e.contacts+e.unread, "contact")))
 	}
 	return notes
 }
 
 // count sets the threshold, and what follows from it.
-func (r *Result) count(d *rips.Diagram) {
+func count(r *results.Reading, d *rips.Diagram) {
 	threshold := float64(3 * medianNeighbour(d))
 	r.Threshold, r.Clusters = &threshold, 1
 	for _, bar := range d.H0 {
@@ -88,7 +92,7 @@ func (r *Result) count(d *rips.Diagram) {
 		}
 	}
 	if r.Holes == 0 { // the widest loop that fits in the box would die at about √3 times its radius
-		r.Resolution.Limit = max(0, float64(math.Sqrt(3)/2*extent(r.Box))-threshold)
+		r.Resolution.Limit = max(0, float64(math.Sqrt(3)/2*r.Extent())-threshold)
 	}
 }
 
@@ -116,10 +120,5 @@ func box(points [][]float64) []sim.Range {
 	return ranges
 }
 
-// extent returns the longest side of a box.
-func extent(box []sim.Range) (longest float64) {
-	for _, side := range box {
-		longest = max(longest, side.High-side.Low)
-	}
-	return longest
-}
+// extent returns the longest side of the box round some points.
+func extent(points [][]float64) float64 { return (&results.Reading{Box: box(points)}).Extent() }

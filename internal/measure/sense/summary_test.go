@@ -9,11 +9,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ringfence/ringfence/internal/measure/probe"
 	"github.com/ringfence/ringfence/internal/measure/sense"
+	"github.com/ringfence/ringfence/results"
 )
 
-func summarise(t *testing.T, points [][]float64, grid float64) *sense.Result {
+func summarise(t *testing.T, points [][]float64, grid float64) *results.Reading {
 	t.Helper()
 	e, err := sense.Given(points, grid)
 	if err != nil {
@@ -110,9 +110,9 @@ func TestFlipChangesOnlyTheCountAndItsSentence(t *testing.T) {
 }
 
 func TestOnlyAProofAboutTheHoleClosesIt(t *testing.T) {
-	for limit, want := range map[float64]string{3: sense.Proved, 6: sense.Unrefuted} {
-		p := sense.Probed{Closure: sense.Unrefuted, Enclosures: []probe.Hole{{Beyond: [][]float64{{5}, {7}}}}}
-		if p.Close("x is bounded", func(state []float64) bool { return state[0] < limit }); p.Closure != want {
+	for limit, want := range map[float64]results.Closure{3: results.ClosureProved, 6: results.ClosureUnrefuted} {
+		p := results.Probed{Closure: results.ClosureUnrefuted, Enclosures: []results.Hole{{Beyond: [][]float64{{5}, {7}}}}}
+		if sense.Close(&p, "x is bounded", func(state []float64) bool { return state[0] < limit }); p.Closure != want {
 			t.Errorf("a proof of x < %v leaves the closure %s", limit, p.Closure)
 		}
 	}

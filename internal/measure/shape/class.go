@@ -38,13 +38,13 @@ func Classify(ctx context.Context, w sim.World, model, plain sim.Model) (results
 	case err != nil:
 		return "", err
 	case crashed || crashedMoving:
-		return "crash", nil
+		return results.ClassCrash, nil
 	case slices.Contains(resting, true):
 		return byZones(slice, mark, resting), nil
 	case slices.Contains(moving, true):
-		return "vdep", nil
+		return results.ClassMoving, nil
 	}
-	return "blind", nil
+	return results.ClassBlind, nil
 }
 
 func around(spec sim.Spec, x, y, reach float64, points int) Slice {
@@ -60,7 +60,8 @@ func byZones(slice Slice, mark *sim.Landmark, special []bool) results.Class {
 	var inner, far [2]float64 // probes, and special ones among them
 	covered := map[int]bool{}
 	count := func(zone *[2]float64, special bool) {
-		if zone[0]++; special {
+		zone[0]++
+		if special {
 			zone[1]++
 		}
 	}
@@ -78,17 +79,17 @@ func byZones(slice Slice, mark *sim.Landmark, special []bool) results.Class {
 	filled, unbounded := inner[1] > inner[0]/2, far[1] > far[0]/5
 	switch coverage := float64(len(covered)) / bins; {
 	case coverage <= 0.04:
-		return "point"
+		return results.ClassPoint
 	case coverage < 0.97:
-		return "arc"
+		return results.ClassArc
 	case filled && unbounded:
-		return "fill-unbounded"
+		return results.ClassUnbounded
 	case filled:
-		return "disc"
+		return results.ClassDisc
 	case unbounded:
-		return "complement"
+		return results.ClassComplement
 	}
-	return "loop"
+	return results.ClassLoop
 }
 
 // landmark returns the one that the world declares, or else the circle round the bounded region

@@ -5,11 +5,10 @@ import (
 	"context"
 	"slices"
 
-	"github.com/ringfence/ringfence/results"
-
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/measure/search"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -32,14 +31,14 @@ type Options struct {
 }
 
 // Find returns a witness, or nil if it found none, which does not mean that there is none.
-func Find(ctx context.Context, w sim.World, model sim.Model, o Options) (*Witness, search.Effort, error) {
+func Find(ctx context.Context, w sim.World, model sim.Model, o Options) (*Witness, results.Effort, error) {
 	newChecker := func() *gate.Checker {
 		c := gate.NewChecker(w.Spec, model, o.Tolerance)
 		c.CrashesOnly = o.CrashesOnly
 		return c
 	}
 	e := &editor{world: w, checker: newChecker(), budget: o.Budget / 4}
-	var effort search.Effort
+	var effort results.Effort
 	leads := slices.Clone(o.Leads)
 	for i := 0; w.Truncates && i < len(leads); i++ {
 		leads[i].Actions = leads[i].Actions[:min(len(leads[i].Actions), w.Horizon)]

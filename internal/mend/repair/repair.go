@@ -15,13 +15,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ringfence/ringfence/results"
-
 	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/internal/base/work"
 	"github.com/ringfence/ringfence/internal/measure/play"
 	"github.com/ringfence/ringfence/internal/mend/repair/evidence"
 	"github.com/ringfence/ringfence/internal/mend/repair/rewrite"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -42,34 +41,7 @@ type Problem struct {
 }
 
 // A Result says what became of a model.
-type Result struct {
-	// Passed means that Text passed a gate, a search and planned play that no fit had seen.
-	Passed  bool   `json:"passed"`
-	Changed bool   `json:"changed"`
-	Text    string `json:"-"`                // the model as it was, unless it passed
-	Reason  string `json:"reason,omitempty"` // why it did not pass
-	// Counterexample is a transition that could not be explained.
-	Counterexample *results.Case `json:"counterexample,omitempty"`
-
-	Edits []rewrite.Edit `json:"edits"` // to the model's own code, by its line numbers before the repair
-	Rules []Rule         `json:"rules"` // that were added
-	// Unseen says what is a free choice, when a rule of the model's own was moved and none added.
-	Unseen string `json:"unseen,omitempty"`
-
-	Gate     *results.Gate `json:"gate,omitempty"` // the one that Text passed
-	GateSeed uint64        `json:"gate_seed"`
-	Rounds   int           `json:"rounds"`          // versions that were put to the test
-	Pins     int           `json:"boundary_points"` // found by bisection
-}
-
-// A Rule describes something that the world does and the model did not.
-type Rule struct {
-	Effect    string   `json:"effect"`    // such as "freeze" or "clamp"
-	Changes   string   `json:"changes"`   // the effect in words
-	Shapes    []string `json:"shapes"`    // that bound the region
-	Condition string   `json:"condition"` // Python, over the state that the model would have given
-	Unseen    string   `json:"unseen"`    // which side was never seen
-}
+type Result = results.Repair
 
 const (
 	maxRounds   = 24
@@ -107,7 +79,8 @@ func Run(ctx context.Context, p Problem) (Result, error) {
 		result, err = Result{Text: p.Source.Text, Rounds: result.Rounds, Reason: failure.reason, Counterexample: failure.example}, nil
 	}
 	result.Changed, result.Pins = result.Text != p.Source.Text, len(r.record.Pins)
-	result.Edits, result.Rules = append([]rewrite.Edit{}, result.Edits...), append([]Rule{}, result.Rules...)
+	result.Edits = append([]results.Edit{}, result.Edits...) // never null in JSON
+	result.Rules = append([]results.Rule{}, result.Rules...)
 	return result, err
 }
 
@@ -229,10 +202,14 @@ func (r *repairer) add(ctx context.Context, base *draft, rules []rewrite.Rule) (
 }
 
 func (r *repairer) result(v variant, rules []rewrite.Rule) Result {
-	result := Result{Text: r.text(v), Edits: rewrite.Live(r.edits(v))}
+	result := Result{Text: r.text(v)}
+	for _, e := range rewrite.Live(r.edits(v)) {
+		result.Edits = append(result.Edits, results.Edit{Line: e.Line, What: e.What})
+	}
 	for _, rule := range rules {
-		result.Rules = append(result.Rules, Rule{
-			rule.Effect.Name(), rule.Effect.Describe(r.World.Names), rule.Region.Shapes(), rule.Condition(r.World.Spec), rule.Region.Unseen(),
+		result.Rules = append(result.Rules, results.Rule{
+			Effect: rule.Effect.Name(), Changes: rule.Effect.Describe(r.World.Names),
+			Shapes: rule.Region.Shapes(), Condition: rule.Condition(r.World.Spec), Unseen: rule.Region.Unseen(),
 		})
 	}
 	return result

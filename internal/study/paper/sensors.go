@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/ringfence/ringfence"
-	"github.com/ringfence/ringfence/internal/measure/sense"
+	"github.com/ringfence/ringfence/results"
 )
 
 func (l *lab) sense(s setup, seed uint64) (*ringfence.SenseResult, error) {
@@ -16,7 +16,7 @@ func (l *lab) sense(s setup, seed uint64) (*ringfence.SenseResult, error) {
 			return nil, err
 		}
 		return ringfence.Sense(l.ctx, w, blind, ringfence.SenseOptions{
-			Method: sense.MethodRips, Seed: seed, Rollouts: s.count("rollouts"),
+			Method: results.MethodRips, Seed: seed, Rollouts: s.count("rollouts"),
 			Cap: s.count("cap"), SampleSeed: s.seed("sample_seed"), Center: []float64{centreX, 0},
 		})
 	})
@@ -49,7 +49,7 @@ func (l *lab) sensorBounds(setup) (any, error) {
 	rows := map[string]int{}
 	readings, err := l.boundedReadings()
 	for _, r := range readings {
-		rows[r.Bounds.Loop]++
+		rows[string(r.Bounds.Loop)]++
 	}
 	return []int{rows["certain"], rows["impossible"], rows["undecided"]}, err
 }

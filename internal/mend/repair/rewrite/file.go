@@ -31,8 +31,8 @@ var lineBreak = regexp.MustCompile(`\r\n?|\n`)
 
 // An Edit is one change to a file.
 type Edit struct {
-	Line int    `json:"line"`
-	What string `json:"what"`
+	Line int
+	What string
 
 	splices []splice
 	removes syntax.Span // other edits in here have nothing left to change

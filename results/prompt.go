@@ -1,4 +1,4 @@
-package sense
+package results
 
 import (
 	"cmp"
@@ -6,25 +6,25 @@ import (
 	"math"
 	"strconv"
 	"strings"
-
-	"github.com/ringfence/ringfence/internal/base/phrase"
-	"github.com/ringfence/ringfence/internal/measure/probe"
 )
 
 // Prompt returns the reading as text for a language model. It never names a shape.
-func (r *Result) Prompt() string { return r.prompt(r.Holes) }
+func (r *Reading) Prompt() string { return r.prompt(r.Holes) }
 
-// FlippedPrompt is [Result.Prompt] with a false hole count, and the sentence to go with it: none
+// FlippedPrompt is [Reading.Prompt] with a false hole count, and the sentence to go with it: none
 // becomes one, and any other number none. It is the treatment in an experiment on guidance.
-func (r *Result) FlippedPrompt() string { return r.prompt(r.FlippedHoles()) }
+func (r *Reading) FlippedPrompt() string { return r.prompt(r.FlippedHoles()) }
 
-// FlippedHoles is the false count that [Result.FlippedPrompt] gives.
-func (r *Result) FlippedHoles() int { return 1 - min(r.Holes, 1) }
+// FlippedHoles is the false count that [Reading.FlippedPrompt] gives.
+func (r *Reading) FlippedHoles() int { return 1 - min(r.Holes, 1) }
 
-func (r *Result) prompt(holes int) string {
+func (r *Reading) prompt(holes int) string {
 	if r.Threshold == nil && r.Holes == 0 {
-		return fmt.Sprintf("The unexplained transitions would have landed at %s, which is too few to show a shape.",
-			phrase.Count(r.Points, "position"))
+		count := fmt.Sprintf("%d positions", r.Points)
+		if r.Points == 1 {
+			count = "1 position"
+		}
+		return "The unexplained transitions would have landed at " + count + ", which is too few to show a shape."
 	}
 	reading := "The positions enclose no ground: they trace an open arc or a patch."
 	if holes > 0 {
@@ -32,7 +32,8 @@ func (r *Result) prompt(holes int) string {
 		if r.Probed != nil && len(r.Axes) != 2 {
 			what = "a barrier"
 		}
-		reading = "The positions form " + what + " that encloses ground they never touch, and the boundary of the region must close on itself to enclose it too."
+		reading = "The positions form " + what + " that encloses ground they never touch, " +
+			"and the boundary of the region must close on itself to enclose it too."
 	}
 	lines := []string{
 		"Where the unexplained transitions would have landed:",
@@ -52,7 +53,7 @@ func (r *Result) prompt(holes int) string {
 }
 
 // OpeningText completes the sentence "The world passes through the contacts ...".
-func (r *Result) OpeningText(o probe.Opening) string {
+func (r *Reading) OpeningText(o Opening) string {
 	if o.Width == 0 {
 		return "at " + r.Position(o.Place) + ", by stepping over them or by a gap too narrow to measure"
 	}
@@ -60,7 +61,7 @@ func (r *Result) OpeningText(o probe.Opening) string {
 }
 
 // Position writes a place in the cloud.
-func (r *Result) Position(p []float64) string {
+func (r *Reading) Position(p []float64) string {
 	words := make([]string, len(p))
 	for j, v := range p {
 		words[j] = r.coordinate(v)
@@ -69,7 +70,7 @@ func (r *Result) Position(p []float64) string {
 }
 
 // BoxText returns the bounding box in words.
-func (r *Result) BoxText() string {
+func (r *Reading) BoxText() string {
 	const most = 8
 	var sides []string
 	for j, side := range r.Box[:min(most, len(r.Box))] {
@@ -82,9 +83,9 @@ func (r *Result) BoxText() string {
 }
 
 // coordinate writes a number to two decimals, or to more if the cloud is under 1 across.
-func (r *Result) coordinate(v float64) string {
+func (r *Reading) coordinate(v float64) string {
 	decimals := 2
-	for size := extent(r.Box); size > 0 && size < 1; size *= 10 {
+	for size := r.Extent(); size > 0 && size < 1; size *= 10 {
 		decimals++
 	}
 	if decimals > 12 || math.Abs(v) >= 1e15 {
