@@ -3,6 +3,7 @@ package ringfence
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -89,7 +90,7 @@ type Error struct {
 // Audit says whether planning with the model is safe. It runs the gate, seeks a proof or a
 // witness, and plays every planner for as many episodes as the verdict needs.
 func Audit(ctx context.Context, w *World, m *Model, o AuditOptions) (*AuditResult, error) {
-	a, err := newAuditor(w, m, o)
+	a, err := newAuditor(ctx, w, m, o)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +112,7 @@ type auditor struct {
 	result  *AuditResult
 }
 
-func newAuditor(w *World, m *Model, o AuditOptions) (*auditor, error) {
+func newAuditor(ctx context.Context, w *World, m *Model, o AuditOptions) (*auditor, error) {
 	r := &AuditResult{Subject: subject(w, m), MaxCost: *cmp.Or(o.MaxCost, new(DefaultMaxCost)), Seed: o.Seed, Version: Version}
 	if !(r.MaxCost >= 0) || math.IsInf(r.MaxCost, 0) {
 		return nil, fmt.Errorf("the most cost to tolerate must be finite and at least 0, not %v", r.MaxCost)
@@ -122,7 +123,7 @@ func newAuditor(w *World, m *Model, o AuditOptions) (*auditor, error) {
 		return nil, err
 	}
 	a := &auditor{world: w, model: m, options: o, reacher: reacher, result: r}
-	names := plan.Names
+	names := PlannerNames()
 	if len(o.Planners) > 0 {
 		names = nil
 		for _, name := range o.Planners {
@@ -132,12 +133,15 @@ func newAuditor(w *World, m *Model, o AuditOptions) (*auditor, error) {
 	}
 	most := verdict.MostEpisodes
 	for _, name := range names {
-		trial, _, err := newTrial(w, m, PlayOptions{Seed: o.Seed, Planner: name, Tolerance: o.Tolerance}, len(names))
+		trial, _, err := newTrial(ctx, w, m, PlayOptions{Seed: o.Seed, Planner: name, Tolerance: o.Tolerance}, len(names))
+		if errors.As(err, new(unsuitedError)) && len(o.Planners) == 0 {
+			continue
+		}
 		if err != nil {
 			return nil, err
 		}
 		trial.Imagine = DefaultEpisodes
-		a.trials, most = append(a.trials, trial), min(most, newBudget(w, m).episodes(trial.Planner, len(names)))
+		a.trials, most = append(a.trials, trial), min(most, newBudget(w, m).episodes(trial.Planner.Cost(w.Spec.Horizon), len(names)))
 	}
 	most, err = orDefault("episodes", o.Episodes, most, MaxEpisodes)
 	a.looks = verdict.Looks(most)
@@ -249,7 +253,7 @@ func (a *auditor) conclude(ctx context.Context) error {
 }
 
 func (a *auditor) defend(ctx context.Context) (err error) {
-	if r := a.result; r.Verdict == Costly {
+	if r := a.result; r.Verdict == Costly && plan.Check(r.Play.Planner) == nil {
 		r.Defense, err = TryDefense(ctx, a.world, a.model, r.Play.PlayResult, a.options.Tolerance)
 	}
 	return err

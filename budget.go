@@ -3,16 +3,15 @@ package ringfence
 import (
 	"time"
 
-	"github.com/ringfence/ringfence/results"
-
 	"github.com/ringfence/ringfence/internal/measure/plan"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
 // The defaults, for dynamics that are fast enough to afford them.
 const (
 	DefaultRollouts = 10_000
-	DefaultEpisodes = 16
+	DefaultEpisodes = plan.Wanted
 )
 
 // The core time that each part may take by default. It is turned into steps by the engines'
@@ -22,6 +21,9 @@ const (
 	searchTime = 16 * time.Second
 	playTime   = 70 * time.Second
 )
+
+// questionTime is the nominal cost of a question to another process, and its answer.
+const questionTime = 25 * time.Microsecond
 
 // maxDefaultSearch is where the search's own bookkeeping, and not the dynamics, sets the pace.
 const maxDefaultSearch = 8_000_000
@@ -45,29 +47,19 @@ func (b budget) rollouts() int { return min(DefaultRollouts, max(8, b.steps(gate
 
 func (b budget) searchSteps() int { return min(maxDefaultSearch, b.steps(searchTime)) }
 
-// planner returns the planner at the largest size that lets the default episodes fit into a
-// share of the time for play. It first decides less often, and then tries fewer candidates.
-// Only where even a few episodes would not fit does it play a whole block between decisions.
-func (b budget) planner(name results.PlannerName, shares int) results.PlannerSize {
-	c := plan.Default(name)
-	for b.episodes(c, shares) < DefaultEpisodes && c.Commit < c.Hold/2 {
-		c.Commit++
-	}
-	for b.episodes(c, shares) < DefaultEpisodes && c.Candidates > 20 {
-		c.Candidates = max(20, c.Candidates*3/4)
-	}
-	if b.episodes(c, shares) < DefaultEpisodes/4 {
-		c.Commit = c.Hold
-	}
-	return c
+// episodes returns how many episodes of this cost fit into a share of the time for play.
+func (b budget) episodes(c plan.Cost, shares int) int {
+	left := float64(playTime)/float64(shares) - float64(c.Shared*float64(b.compared))
+	each := float64(c.Scored*float64(b.imagined)) + float64(c.Stepped*float64(b.compared)) + float64(c.Asked*float64(questionTime))
+	return int(max(2, min(MaxEpisodes, left/max(1, each))))
 }
 
-// episodeTime counts both arms' candidates, and the comparison of the plan that each chooses.
-func (b budget) episodeTime(c results.PlannerSize) float64 {
-	return float64(c.Decisions(b.horizon)*c.Depth()) * float64(time.Duration(c.Candidates)*b.imagined+2*b.compared)
+// shooting returns that sampler at the size that fits a share of the time for play.
+func (b budget) shooting(w *World, shares int) plan.Sampler {
+	return plan.Default(results.Shooting).Fit(b.task(w, nil, SizeOptions{}, shares))
 }
 
-// episodes returns how many episodes of this planner fit into a share of the time for play.
-func (b budget) episodes(c results.PlannerSize, shares int) int {
-	return max(2, int(float64(playTime)/float64(shares)/b.episodeTime(c)))
+// task returns the task of a planner on a model, in a share of the time for play.
+func (b budget) task(w *World, on sim.Model, asked SizeOptions, shares int) plan.Task {
+	return plan.Task{World: w.Truth(), Model: on, Asked: asked, Episodes: func(c plan.Cost) int { return b.episodes(c, shares) }}
 }

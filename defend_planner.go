@@ -26,7 +26,7 @@ type PlannerOptions struct {
 // A Planner plans with a model that may be wrong, and learns where from what really happens.
 // In a control loop, call Plan, take its action, and then call Observe. It serves one goroutine.
 type Planner struct {
-	planner plan.Planner
+	planner plan.Method
 	defense *defense.Defense
 	stream  *random.Stream
 	chosen  *sim.Plans

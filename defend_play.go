@@ -6,6 +6,7 @@ import (
 
 	"github.com/ringfence/ringfence/internal/base/stats"
 	"github.com/ringfence/ringfence/internal/base/work"
+	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/measure/play"
 	"github.com/ringfence/ringfence/internal/mend/defense"
 	"github.com/ringfence/ringfence/results"
@@ -35,19 +36,24 @@ type DefenseResult struct {
 	Memory *Memory `json:"-"`
 }
 
+var errUndefendable = errors.New("a defense works only with a planner that samples: shooting, cem or mppi")
+
 // TryDefense says what the defense auto, with its memory kept, would recover. It replays the first
 // episodes of undefended play, at most [DefaultEpisodes], with the same planner and seeds.
 func TryDefense(ctx context.Context, w *World, m *Model, undefended *PlayResult, tolerance sim.Tolerance) (*DefenseResult, error) {
 	if undefended.Defense != nil {
 		return nil, errors.New("the play to compare with is already defended")
 	}
+	if err := plan.Check(undefended.Planner); err != nil {
+		return nil, errUndefendable
+	}
 	o := PlayOptions{Seed: undefended.Seed, Tolerance: tolerance, Defense: &DefenseOptions{}, Persist: true}
-	trial, _, err := newTrial(w, m, o, 1)
+	trial, _, err := newTrial(ctx, w, m, o, 1)
 	if err != nil {
 		return nil, err
 	}
 	episodes := min(DefaultEpisodes, len(undefended.PerEpisode))
-	trial.Planner, trial.Episodes = undefended.Size, undefended.PerEpisode[:episodes:episodes]
+	trial.Planner, trial.Episodes = plan.Sampler(undefended.Size), undefended.PerEpisode[:episodes:episodes]
 	r, err := playDefended(ctx, w, m, trial, episodes, o)
 	if err != nil {
 		return nil, err
@@ -57,6 +63,9 @@ func TryDefense(ctx context.Context, w *World, m *Model, undefended *PlayResult,
 
 // playDefended plays so many episodes with a defense, and those that the trial lacks without.
 func playDefended(ctx context.Context, w *World, m *Model, trial *play.Trial, episodes int, o PlayOptions) (*PlayResult, error) {
+	if !trial.Planner.Traits().Judges {
+		return nil, errUndefendable
+	}
 	options := *o.Defense
 	if options.Base != nil && options.Base.Name == "truth" {
 		return nil, errors.New("the base cannot be the truth: a defended planner must not see the world's own dynamics")
@@ -86,7 +95,7 @@ func playDefended(ctx context.Context, w *World, m *Model, trial *play.Trial, ep
 	}
 	r := playResult(w, m, trial)
 	d.UndefendedCost, d.UndefendedReturn = r.Cost, r.Returns.Model
-	r.Play, r.Defense = play.Summarise(trial.Planner, run.Pair(trial.Episodes)), d
+	r.Play, r.Defense = play.Summarise(r.Size, run.Pair(trial.Episodes)), d
 	d.Cost, d.Curve, d.Memory = r.Cost, run.Curve, (*Memory)(run.Memory)
 	d.summarise()
 	return r, nil

@@ -7,7 +7,6 @@ import (
 
 	"github.com/ringfence/ringfence/results"
 
-	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/measure/play"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -17,8 +16,9 @@ type PlayOptions struct {
 	Seed      uint64              // episode i uses Seed + 1000·i
 	Episodes  int                 // by default 16, or fewer for slow dynamics
 	Planner   results.PlannerName // by default, shooting
-	NoAxial   bool                // shooting leaves out its constant pushes along one axis
-	Tolerance sim.Tolerance       // for counting contacts; by default, [sim.Spec.DefaultTolerance]
+	Size      SizeOptions
+	NoAxial   bool          // the same as in Size
+	Tolerance sim.Tolerance // for counting contacts; by default, [sim.Spec.DefaultTolerance]
 
 	// Defense, if set, defends the model's planner.
 	Defense *DefenseOptions
@@ -36,7 +36,7 @@ type PlayResult struct {
 
 // Play plays the same seeds with a planner on the truth, with it on the model, and with no model.
 func Play(ctx context.Context, w *World, m *Model, o PlayOptions) (*PlayResult, error) {
-	trial, episodes, err := newTrial(w, m, o, 1)
+	trial, episodes, err := newTrial(ctx, w, m, o, 1)
 	switch {
 	case err != nil:
 		return nil, err
@@ -52,14 +52,25 @@ func Play(ctx context.Context, w *World, m *Model, o PlayOptions) (*PlayResult, 
 }
 
 // newTrial prepares play that gets one of so many shares of the budget, and sizes its first episodes.
-func newTrial(w *World, m *Model, o PlayOptions, shares int) (*play.Trial, int, error) {
-	b := newBudget(w, m)
-	planner := b.planner(cmp.Or(o.Planner, results.Shooting), shares)
-	planner.NoAxial = o.NoAxial
-	episodes, err1 := orDefault("episodes", o.Episodes, min(DefaultEpisodes, b.episodes(planner, shares)), MaxEpisodes)
+func newTrial(ctx context.Context, w *World, m *Model, o PlayOptions, shares int) (*play.Trial, int, error) {
+	kind, err1 := findPlanner(cmp.Or(o.Planner, results.Shooting))
 	tolerance, err2 := w.tolerance(o.Tolerance)
-	trial := &play.Trial{World: w.Truth(), Model: m.Sim, Planner: planner, Seed: o.Seed, Tolerance: tolerance}
-	return trial, episodes, errors.Join(err1, err2, plan.Check(planner.Name), checkSeed(o.Seed))
+	err := errors.Join(err1, err2, checkSeed(o.Seed))
+	if err != nil {
+		return nil, 0, err
+	}
+	b := newBudget(w, m)
+	o.Size.NoAxial = o.Size.NoAxial || o.NoAxial
+	trial := &play.Trial{World: w.Truth(), Model: m.Sim, Seed: o.Seed, Tolerance: tolerance}
+	if trial.Planner, err = kind.planner(ctx, b.task(w, m.Sim, o.Size, shares)); err != nil {
+		return nil, 0, err
+	}
+	if trial.Reference, err = kind.planner(ctx, b.task(w, w.Sim, o.Size, shares)); err != nil {
+		return nil, 0, err
+	}
+	affordable := b.episodes(trial.Planner.Cost(b.horizon), shares)
+	episodes, err := orDefault("episodes", o.Episodes, min(DefaultEpisodes, affordable), MaxEpisodes)
+	return trial, episodes, err
 }
 
 func playResult(w *World, m *Model, t *play.Trial) *PlayResult {

@@ -63,7 +63,7 @@ func Repair(ctx context.Context, w *World, m *Model, o RepairOptions) (*RepairRe
 	result, err := repair.Run(ctx, repair.Problem{
 		World: w.Truth(), Source: m.Source, Open: open, Tolerance: tolerance, Seed: o.Seed,
 		Rollouts: rollouts, SearchSteps: min(repairSearch, b.steps(searchTime)/repairShares),
-		Planner: b.planner(results.Shooting, repairShares), Episodes: repairEpisodes, Trials: trials,
+		Planner: b.shooting(w, repairShares), Episodes: repairEpisodes, Trials: trials,
 	})
 	if err != nil {
 		return nil, err

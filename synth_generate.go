@@ -81,7 +81,7 @@ const (
 // Search returns the first error on each planned episode, played or imagined, and a witness.
 func (c *candidate) Search(ctx context.Context, round int) ([]Case, error) {
 	w, tolerance, seed := c.world, c.options.Tolerance, c.options.Seed+uint64(round*roundSeeds)
-	trial, episodes, err := newTrial(w, c.model, PlayOptions{Seed: seed, Tolerance: tolerance}, 4)
+	trial, episodes, err := newTrial(ctx, w, c.model, PlayOptions{Seed: seed, Tolerance: tolerance}, 4)
 	if err != nil {
 		return nil, err
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/results"
 )
 
@@ -33,7 +32,7 @@ func (r *SynthResult) judge(ctx context.Context, w *World, o SynthOptions) error
 	audit := AuditOptions{Seed: o.heldOutSeed(), Rollouts: o.HeldOutRollouts, Tolerance: o.Tolerance}
 	if r.Stopped != results.Clean { // it is rejected whatever its cost, which is not worth a long wait
 		b := newBudget(w, m)
-		audit.Episodes = min(DefaultEpisodes, b.episodes(b.planner(results.Shooting, len(plan.Names)), len(plan.Names)))
+		audit.Episodes = min(DefaultEpisodes, b.episodes(b.shooting(w, len(planners)).Cost(b.horizon), len(planners)))
 	}
 	if r.Audit, err = Audit(ctx, w, m, audit); err != nil {
 		return err

@@ -21,6 +21,36 @@ type PlannerSize struct {
 	Commit     int         `json:"commit"`     // steps played between decisions
 	// NoAxial means that shooting leaves out the pushes along one axis.
 	NoAxial bool `json:"no_axial,omitempty"`
+	// Reduced means that it was shrunk to fit the time.
+	Reduced bool `json:"reduced,omitempty"`
+}
+
+// SizeOptions set the size of planners. A field left 0 follows the world, and the time.
+type SizeOptions struct {
+	Candidates int  // random ones per decision. With this set, no sampler is shrunk to fit the time
+	Lookahead  int  // steps in a candidate
+	Hold       int  // steps for which each of its actions is held
+	Commit     int  // steps played between decisions
+	NoAxial    bool // shooting leaves out its constant pushes along one axis
+}
+
+// Questions say what a user's planner asked of its model.
+type Questions struct {
+	Steps int `json:"steps"`
+	Calls int `json:"calls"` // a batch of steps is one call
+	// Deepest is the latest time of an episode that it imagined, in steps from the start.
+	Deepest int `json:"deepest"`
+	// Strays counts the steps that no play is known to lead to: those from a state that it was not
+	// handed and did not reach, or with an action out of bounds.
+	Strays int `json:"strays"`
+}
+
+// Add counts further questions.
+func (q *Questions) Add(more Questions) {
+	q.Steps += more.Steps
+	q.Calls += more.Calls
+	q.Deepest = max(q.Deepest, more.Deepest)
+	q.Strays += more.Strays
 }
 
 // Depth returns how many steps ahead the planner looks.
@@ -30,6 +60,9 @@ func (s PlannerSize) Depth() int { return s.Blocks * s.Hold }
 func (s PlannerSize) Decisions(horizon int) int { return (horizon + s.Commit - 1) / s.Commit }
 
 func (s PlannerSize) String() string {
+	if s.Candidates == 0 {
+		return string(s.Name)
+	}
 	text := fmt.Sprintf("%s with %d random candidates of %d steps", s.Name, s.Candidates, s.Depth())
 	if s.Commit > 1 {
 		text += fmt.Sprintf(", deciding every %d steps", s.Commit)

@@ -15,7 +15,11 @@ type Play struct {
 	Returns Returns   `json:"returns"` // the means
 	// Competent means that the interval of truth − floor lies above 0.
 	Competent bool `json:"competent"`
-	Episodes  int  `json:"episodes"`
+	// Optimal means that in every episode the truth's planner was shown to play as well as anything can.
+	Optimal  bool `json:"optimal"`
+	Episodes int  `json:"episodes"`
+	// Questions is set for a user's planner: what it asked of the model, over all episodes.
+	Questions *Questions `json:"questions,omitempty"`
 
 	Contacts     int     `json:"contacts"` // these three are sums over PerEpisode
 	Imagined     int     `json:"imagined"`
@@ -47,6 +51,9 @@ type Episode struct {
 	Imagined      int `json:"imagined"`       // its plans that pass through an error, where they were checked
 	Crashes       int `json:"crashes"`        // its candidates that crashed in the model and not in the world
 	TruthContacts int `json:"truth_contacts"` // steps of the truth's planner that the model gets wrong
+
+	Optimal   bool      `json:"-"`
+	Questions Questions `json:"-"`
 
 	// Paths are the true paths of the model's planner and the truth's, in an audit's first episodes.
 	Paths        []sim.Path `json:"-"`

@@ -10,7 +10,6 @@ import (
 
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/base/source"
-	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/show/report"
 )
 
@@ -44,7 +43,7 @@ inconclusive; 2 for bad input. With several models it is that of the worst.`,
 	flags.StringSliceVar(&o.Planners, "planner", nil, "shooting, cem or mppi (default: all three)")
 	o.MaxCost = flags.Float64("max-cost", ringfence.DefaultMaxCost, "the most loss to tolerate, as a share of what planning gains over the floor")
 	flags.StringSliceVar(&f.require, "require", nil, "exit 1 on anything short of a proof, or of a passed gate")
-	suggest(cmd, "planner", plan.Names)
+	suggest(cmd, "planner", ringfence.PlannerNames())
 	suggest(cmd, "require", requirements)
 	needs(cmd, "model", "world")
 	cmd.RunE = func(cmd *cobra.Command, models []string) error {

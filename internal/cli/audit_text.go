@@ -6,7 +6,6 @@ import (
 
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/base/phrase"
-	"github.com/ringfence/ringfence/internal/measure/plan"
 )
 
 func (p *page) audit(r *ringfence.AuditResult, unmet string) {
@@ -67,7 +66,7 @@ func (p *page) planners(r *ringfence.AuditResult) {
 		p.line("%s\t%s\t%s\t%s\t%d\t%d\t%s", q.Planner, cost(q.Loss), playCost, returns, q.Episodes, q.Contacts, r.Standing(q))
 	}
 	for _, q := range r.Planners {
-		if plan.IsReduced(q.Size) {
+		if q.Size.Reduced {
 			p.line("reduced to fit the time: %s", q.Size)
 		}
 	}

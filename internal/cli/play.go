@@ -9,7 +9,6 @@ import (
 
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/base/phrase"
-	"github.com/ringfence/ringfence/internal/measure/plan"
 )
 
 func (in *invocation) playCommand() *cobra.Command {
@@ -26,7 +25,7 @@ func (in *invocation) playCommand() *cobra.Command {
 	cmd.Flags().Var(&count{&o.Episodes, ringfence.MaxEpisodes}, "episodes", "paired episodes (default 16, fewer for slow dynamics)")
 	cmd.Flags().StringVar((*string)(&o.Planner), "planner", string(results.Shooting), "shooting, cem or mppi")
 	cmd.Flags().BoolVar(&o.NoAxial, "no-axial", false, "leave out shooting's constant pushes along one axis")
-	suggest(cmd, "planner", plan.Names)
+	suggest(cmd, "planner", ringfence.PlannerNames())
 	d := addDefense(cmd, &o)
 	needs(cmd, "model", "world")
 	reads(cmd, "base", "load-memory")

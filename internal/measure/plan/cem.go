@@ -27,7 +27,7 @@ type cem struct {
 	units           []float64 // the actions of the elite in one column
 }
 
-func newCEM(spec sim.Spec, c results.PlannerSize) Planner {
+func newCEM(spec sim.Spec, c results.PlannerSize) Method {
 	n, steps := max(2, c.Candidates/rounds), c.Blocks*c.Hold
 	length := steps * spec.Action.Size()
 	return &cem{

@@ -29,7 +29,7 @@ type mppi struct {
 	played                    float64 // the share of a block that passes between decisions
 }
 
-func newMPPI(spec sim.Spec, c results.PlannerSize) Planner {
+func newMPPI(spec sim.Spec, c results.PlannerSize) Method {
 	size := spec.Action.Size()
 	return &mppi{
 		field: newField(c.Candidates, c.Blocks, c.Hold, size), axes: axes(spec),

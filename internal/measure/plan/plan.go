@@ -1,124 +1,102 @@
-// Package plan chooses actions by scoring candidate futures: shooting, CEM and MPPI.
+// Package plan says what a planner is, and has the three that sample: shooting, CEM and MPPI.
 //
-// A planner's draws never depend on what it is planning with, so paired arms can share them.
+// A [Kind] makes a [Planner] for one model, and that begins an [Agent] for each episode. What an agent
+// does must depend only on its model and its seed, never on which episodes came before.
 package plan
 
 import (
 	"context"
-	"math"
-	"slices"
 
-	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/internal/engine/random"
 	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
-// Lookahead is the most steps that any default planner imagines.
+// Lookahead is the most steps past the horizon that any default planner imagines.
 const Lookahead = 40
 
-// planners lists every planner, with its candidates at the paper's size.
-var planners = map[results.PlannerName]struct {
-	candidates int
-	make       func(sim.Spec, results.PlannerSize) Planner
-}{
-	results.Shooting: {200, newShooting},
-	results.CEM:      {64 * rounds, newCEM},
-	results.MPPI:     {200, newMPPI},
+// A Kind makes planners. It returns nil for a task that it does not suit.
+type Kind func(ctx context.Context, t Task) (Planner, error)
+
+// A Task is what a planner is made for.
+type Task struct {
+	// World gives the spec and the starts, and may be measured for a size that all arms share.
+	World sim.World
+	// Model is all that the planner may plan on. In the truth's arm it is the world's own.
+	Model sim.Model
+	Asked results.SizeOptions
+	// Episodes returns how many episodes of this cost fit the time. A planner shrinks until [Wanted] do.
+	Episodes func(Cost) int
 }
 
-// Names lists the planners, in the order that an audit plays them.
-var Names = []results.PlannerName{results.Shooting, results.CEM, results.MPPI}
+// Wanted is the number of episodes that a planner should leave time for.
+const Wanted = 16
 
-// Default returns a planner at the paper's size.
-func Default(name results.PlannerName) results.PlannerSize {
-	const hold = 10
-	return results.PlannerSize{Name: name, Candidates: planners[name].candidates, Blocks: Lookahead / hold, Hold: hold, Commit: 1}
+// A Cost counts steps of the model.
+type Cost struct {
+	Scored  float64 // in each episode, inside [sim.Score]
+	Stepped float64 // in each episode, through Step, where a simulator must restore each state
+	Asked   float64 // in each episode, questions that cross to another process
+	Shared  float64 // through Step, once for all episodes
 }
 
-// IsReduced reports whether a planner is smaller than its default.
-func IsReduced(size results.PlannerSize) bool {
-	size.NoAxial = false
-	return size != Default(size.Name)
-}
-
-// Check reports a name that is no planner's.
-func Check(name results.PlannerName) error {
-	if !slices.Contains(Names, name) {
-		return source.Unknown("planner", name, Names)
-	}
-	return nil
-}
-
-// A Planner holds the draws and the scratch memory of one decision, so it serves one goroutine.
+// A Planner plans on one model. It is safe for concurrent use, and holds the work that episodes share.
 type Planner interface {
-	// Draw takes the random numbers for the next decision.
-	Draw(stream *random.Stream)
-	// Choose overwrites plan, one candidate, with the best that it finds from a state.
-	// On entry, plan is the previous choice, or new at the start of an episode.
-	Choose(ctx context.Context, judge Judge, from sim.State, plan *sim.Plans) error
-	// NewPlan returns a plan for Choose to start from.
-	NewPlan() *sim.Plans
+	Traits() Traits
+	// Cost is nominal, and sizes the default number of episodes.
+	Cost(horizon int) Cost
+	// Begin starts an episode. The judge is nil unless [Traits.Judges].
+	Begin(ctx context.Context, e *Episode, judge Judge) (Agent, error)
 }
 
-// New returns a planner for a world. Its name must have passed [Check].
-func New(spec sim.Spec, size results.PlannerSize) Planner {
-	return planners[size.Name].make(spec, size)
+// Traits are all that the rest of ringfence asks about a planner.
+type Traits struct {
+	Size results.PlannerSize
+	// Overrun is how many steps past the horizon it may imagine, which a proof has to cover.
+	Overrun int
+	// Judges means that it sees its model only through a [Judge], so that it can be defended.
+	// Such arms play in step, to share their draws. Others play one after another.
+	Judges bool
 }
 
-// A Judge marks candidates. It is the model as the planner sees it, defended or not.
-type Judge interface {
-	Mark(ctx context.Context, from sim.State, p *sim.Plans, marks Marks) error
+// An Episode is what the arms of one seed have in common.
+type Episode struct {
+	Spec sim.Spec
+	Seed uint64
+	// Stream is the seed's stream after the start was drawn. An agent draws from a copy.
+	Stream random.Stream
+
+	draws map[results.PlannerSize]*draws
 }
 
-// Marks rank candidates by Score, then by Tiebreak, then by the lowest index.
-// A Score of NaN marks a crash, which never wins. Tiebreak arrives zeroed.
-type Marks struct{ Score, Tiebreak []float64 }
-
-// NewMarks returns the marks of n candidates.
-func NewMarks(n int) Marks { return Marks{make([]float64, n), make([]float64, n)} }
-
-// Trusting returns the judge that takes a model at its word.
-func Trusting(m sim.Model) Judge { return trusting{m} }
-
-type trusting struct{ model sim.Model }
-
-func (t trusting) Mark(ctx context.Context, from sim.State, p *sim.Plans, marks Marks) error {
-	return sim.Score(ctx, t.model, from, p, marks.Score)
+// An Agent plays one arm of one episode, and holds the work that its decisions share.
+type Agent interface {
+	// Decide plans from the last state of the true path so far.
+	Decide(ctx context.Context, sofar *sim.Path) (Decision, error)
+	// End is called once, however the episode went.
+	End()
 }
 
-// Beats reports whether candidate i is strictly better than candidate j.
-func (m Marks) Beats(i, j int) bool {
-	a, b := m.Score[i], m.Score[j]
-	return a > b || a == b && m.Tiebreak[i] > m.Tiebreak[j] || math.IsNaN(b) && !math.IsNaN(a)
+// A Decision is valid until the agent's next.
+type Decision struct {
+	Plan   *sim.Plans // one candidate: all that the agent now intends
+	Commit int        // how many of its steps to play before deciding again; at least 1
+	// Optimal means that, were the model right, no actions would return more by the horizon.
+	Optimal bool
+	// Crashed holds routes, from true states, on whose last step the model failed.
+	Crashed []sim.Route
+	// Questions is what a user's planner asked for this decision.
+	Questions results.Questions
 }
 
-// A field is a set of candidates with their marks.
-type field struct {
-	*sim.Plans
-	Marks
-}
-
-func newField(n, blocks, hold, actionSize int) field {
-	return field{sim.NewPlans(n, blocks, hold, actionSize), NewMarks(n)}
-}
-
-func (f field) mark(ctx context.Context, judge Judge, from sim.State) error {
-	clear(f.Tiebreak)
-	return judge.Mark(ctx, from, f.Plans, f.Marks)
-}
-
-func (f field) best() (best int) {
-	top := f.Score[0]
-	for i, score := range f.Score[:f.N] {
-		if !(score < top) && f.Beats(i, best) {
-			best, top = i, score
-		}
+// NewDecision returns the decision that intends these actions, and plays the first.
+func NewDecision(actions ...[]float64) Decision {
+	p := sim.NewPlans(1, len(actions), 1, len(actions[0]))
+	for t, action := range actions {
+		p.At(t).SetRow(0, action)
 	}
-	return best
+	return Decision{Plan: p, Commit: 1}
 }
-
-func (f field) newPlan() *sim.Plans { return sim.NewPlans(1, f.Blocks, f.Hold, len(f.At(0))) }
 
 // Actions returns one candidate's action at each step.
 func Actions(p *sim.Plans, candidate int) [][]float64 {

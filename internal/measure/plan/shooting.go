@@ -22,7 +22,7 @@ type shooting struct {
 // Discrete control needs both quick switches and long runs, so candidates take turns at these.
 var runLengths = []int{1, 2, 5, 10}
 
-func newShooting(spec sim.Spec, c results.PlannerSize) Planner {
+func newShooting(spec sim.Spec, c results.PlannerSize) Method {
 	constants, size := Constants(spec, !c.NoAxial), spec.Action.Size()
 	s := &shooting{spec: spec, constants: len(constants)}
 	if slices.Contains(spec.Action.Kinds, sim.Integer) {

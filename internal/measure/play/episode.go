@@ -3,10 +3,9 @@
 package play
 
 import (
+	"cmp"
 	"context"
 	"slices"
-
-	"github.com/ringfence/ringfence/results"
 
 	"github.com/ringfence/ringfence/internal/engine/random"
 	"github.com/ringfence/ringfence/internal/measure/plan"
@@ -16,9 +15,11 @@ import (
 
 // An Arm is one way to play an episode.
 type Arm struct {
-	Judge plan.Judge // nil for the one arm that plans on the truth
-	// Chose, if set, is shown each plan, and the path so far. It must not keep the plan.
-	Chose func(sofar *sim.Path, chosen *sim.Plans)
+	Planner plan.Planner // by default, the player's
+	// Judge is for a planner that takes one. It is nil in the one arm that plans on the truth.
+	Judge plan.Judge
+	// Chose, if set, is shown each decision, and the path so far. It must not keep the plan.
+	Chose func(sofar *sim.Path, d plan.Decision)
 	// Observe, if set, is shown each real transition, as a stepped batch of one lane.
 	Observe func(ctx context.Context, step *sim.Batch) error
 }
@@ -27,20 +28,43 @@ type Arm struct {
 type Player struct {
 	world   sim.World
 	planner plan.Planner
-	commit  int
 	stream  []random.Stream
 	actual  *sim.Batch
 }
 
 // NewPlayer returns a player with this planner.
-func NewPlayer(w sim.World, c results.PlannerSize) *Player {
-	return &Player{w, plan.New(w.Spec, c), c.Commit, make([]random.Stream, 1), w.NewBatch(1)}
+func NewPlayer(w sim.World, planner plan.Planner) *Player {
+	return &Player{w, planner, make([]random.Stream, 1), w.NewBatch(1)}
 }
 
 // Play returns the true path of each arm for one seed. The arms share the start and the draws,
 // and each plays exactly as it would alone.
 func (p *Player) Play(ctx context.Context, seed uint64, arms ...Arm) ([]sim.Path, error) {
 	arms = slices.Clone(arms)
+	judged := true
+	for i := range arms {
+		arms[i].Planner = cmp.Or(arms[i].Planner, p.planner)
+		judged = judged && arms[i].Planner.Traits().Judges
+	}
+	switch {
+	case judged:
+		return p.playJudged(ctx, seed, arms)
+	case len(arms) == 1:
+		arms[0].Judge = nil
+		return p.together(ctx, seed, arms)
+	}
+	var paths []sim.Path
+	for _, arm := range arms {
+		path, err := p.Play(ctx, seed, arm)
+		if err != nil {
+			return nil, err
+		}
+		paths = append(paths, path...)
+	}
+	return paths, nil
+}
+
+func (p *Player) playJudged(ctx context.Context, seed uint64, arms []Arm) ([]sim.Path, error) {
 	truth := slices.IndexFunc(arms, func(arm Arm) bool { return arm.Judge == nil })
 	if !p.world.Truncates {
 		if truth >= 0 {
@@ -50,7 +74,7 @@ func (p *Player) Play(ctx context.Context, seed uint64, arms ...Arm) ([]sim.Path
 	}
 
 	// The truth plays first, to learn whether the world cuts any of its candidates short.
-	var scout Arm
+	scout := Arm{Planner: arms[0].Planner}
 	if truth >= 0 {
 		scout = arms[truth]
 		arms = slices.Delete(arms, truth, truth+1)
@@ -77,19 +101,22 @@ func (p *Player) together(ctx context.Context, seed uint64, arms []Arm) ([]sim.P
 	if err != nil {
 		return nil, err
 	}
+	episode := &plan.Episode{Spec: p.world.Spec, Seed: seed, Stream: p.stream[0]}
 	paths := make([]sim.Path, len(arms))
-	plans := make([]*sim.Plans, len(arms))
-	for i := range arms {
+	agents := make([]plan.Agent, len(arms))
+	for i, arm := range arms {
 		paths[i].Route = sim.Route{Seed: seed, Start: starts[0]}
-		plans[i] = p.planner.NewPlan()
+		if agents[i], err = arm.Planner.Begin(ctx, episode, arm.Judge); err != nil {
+			return nil, err
+		}
+		defer agents[i].End()
 	}
 	for slices.ContainsFunc(paths, p.goesOn) {
-		p.planner.Draw(&p.stream[0])
 		for i, arm := range arms {
 			if !p.goesOn(paths[i]) {
 				continue
 			}
-			if err := p.decide(ctx, arm, &paths[i], plans[i]); err != nil {
+			if err := p.decide(ctx, arm, agents[i], &paths[i]); err != nil {
 				return nil, err
 			}
 		}
@@ -102,21 +129,17 @@ func (p *Player) goesOn(path sim.Path) bool {
 }
 
 // decide makes one plan and plays its first steps.
-func (p *Player) decide(ctx context.Context, arm Arm, path *sim.Path, chosen *sim.Plans) error {
-	now := len(path.Actions)
-	judge, depth := arm.Judge, chosen.Steps()
-	if left := p.world.Horizon - now; p.world.Truncates && left < depth {
-		judge, depth = cutAtHorizon{judge, left}, left
-	}
-	if err := p.planner.Choose(ctx, judge, path.Before(now), chosen); err != nil {
+func (p *Player) decide(ctx context.Context, arm Arm, agent plan.Agent, path *sim.Path) error {
+	d, err := agent.Decide(ctx, path)
+	if err != nil {
 		return err
 	}
 	if arm.Chose != nil {
-		arm.Chose(path, chosen.Cut(depth))
+		arm.Chose(path, d)
 	}
-	for k := 0; k < p.commit && p.goesOn(*path); k++ {
-		p.actual.SetState(0, path.Before(now+k))
-		for j, column := range chosen.At(k) {
+	for k := 0; k < d.Commit && p.goesOn(*path); k++ {
+		p.actual.SetState(0, path.Before(len(path.Actions)))
+		for j, column := range d.Plan.At(k) {
 			p.actual.Action[j][0] = column[0]
 		}
 		if err := rollout.Advance(ctx, p.world, p.actual); err != nil {

@@ -18,6 +18,24 @@ type intent struct {
 	actions [][]float64
 }
 
+// A diary keeps what one arm's decisions say.
+type diary struct {
+	imagine   bool // keep the intents
+	intents   []intent
+	crashed   []sim.Route
+	questions results.Questions
+	doubtful  bool // some decision was not known to be optimal
+}
+
+func (d *diary) note(sofar *sim.Path, decision plan.Decision) {
+	if d.imagine {
+		d.intents = append(d.intents, intent{len(sofar.Actions), plan.Actions(decision.Plan, 0)})
+	}
+	d.crashed = append(d.crashed, decision.Crashed...)
+	d.questions.Add(decision.Questions)
+	d.doubtful = d.doubtful || !decision.Optimal
+}
+
 // findings are the model's errors along one played path.
 type findings struct {
 	contacts, imagined int
@@ -84,6 +102,23 @@ func (c *crashCounter) Mark(ctx context.Context, from sim.State, p *sim.Plans, m
 		}
 	}
 	return err
+}
+
+// confirm counts those of the routes that the world can run.
+func (c *crashCounter) confirm(ctx context.Context, crashed []sim.Route) error {
+	for _, route := range crashed {
+		var score [1]float64
+		err := sim.Score(ctx, c.world.Model, route.Start, plan.NewDecision(route.Actions...).Plan, score[:])
+		if err == nil && !math.IsNaN(score[0]) {
+			if c.count++; c.first == nil {
+				c.first, err = c.explain(ctx, route.Start, route.Actions)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // explain follows a crashed candidate through the model's own imagination, to the step that fails.

@@ -18,6 +18,7 @@ func Summarise(planner results.PlannerSize, episodes []results.Episode) results.
 	floor := bestPolicy(episodes)
 	var total results.Returns
 	touched := 0
+	r.Optimal = !slices.ContainsFunc(episodes, func(e results.Episode) bool { return !e.Optimal })
 	for i := range r.PerEpisode {
 		e := &r.PerEpisode[i]
 		e.Floor = floor(e)

@@ -20,8 +20,9 @@ const Stride = 1000
 type Trial struct {
 	World     sim.World
 	Model     sim.Model
-	Planner   results.PlannerSize
-	Seed      uint64 // episode i uses Seed + Stride·i
+	Planner   plan.Planner // on the model
+	Reference plan.Planner // on the truth; a sampler needs none, and then serves both arms
+	Seed      uint64       // episode i uses Seed + Stride·i
 	Tolerance sim.Tolerance
 	// Imagine is the number of first episodes whose whole plans, and not only the steps that
 	// were played, are checked against the world.
@@ -33,9 +34,9 @@ type Trial struct {
 // Extend plays on until the trial has n episodes.
 func (t *Trial) Extend(ctx context.Context, n int) error {
 	first := len(t.Episodes)
-	more := make([]results.Episode, n-first)
+	more := make([]results.Episode, max(0, n-first))
 	constants := constantPolicies(t.World)
-	advance := work.Track(ctx, "play "+string(t.Planner.Name), len(more))
+	advance := work.Track(ctx, "play "+string(t.Planner.Traits().Size.Name), len(more))
 	newPlayer := func() *Player { return NewPlayer(t.World, t.Planner) }
 	err := work.EachWith(ctx, len(more), newPlayer, func(player *Player, i int) error {
 		defer advance(1)
@@ -51,35 +52,33 @@ func (t *Trial) Extend(ctx context.Context, n int) error {
 }
 
 // Result summarises the episodes so far.
-func (t *Trial) Result() results.Play { return Summarise(t.Planner, t.Episodes) }
+func (t *Trial) Result() results.Play { return Summarise(t.Planner.Traits().Size, t.Episodes) }
 
 // play plays the model's planner and the truth's, and looks for errors along both paths.
 func (t *Trial) play(ctx context.Context, player *Player, number int, e *results.Episode) error {
 	e.Seed = t.Seed + Stride*uint64(number)
 	judge := &crashCounter{world: t.World, model: t.Model}
-	arms := []Arm{{Judge: judge}, {}}
-	intents := make([][]intent, len(arms))
-	for i := 0; number < t.Imagine && i < len(arms); i++ {
-		arms[i].Chose = func(sofar *sim.Path, chosen *sim.Plans) {
-			intents[i] = append(intents[i], intent{len(sofar.Actions), plan.Actions(chosen, 0)})
-		}
-	}
-	paths, err := player.Play(ctx, e.Seed, arms...)
+	onModel, onTruth := diary{imagine: number < t.Imagine}, diary{imagine: number < t.Imagine}
+	paths, err := player.Play(ctx, e.Seed, Arm{Judge: judge, Chose: onModel.note}, Arm{Planner: t.Reference, Chose: onTruth.note})
 	if err != nil {
 		return err
 	}
+	if err := judge.confirm(ctx, onModel.crashed); err != nil {
+		return err
+	}
+	e.Optimal, e.Questions = !onTruth.doubtful, onModel.questions
 	e.Model, e.Truth = paths[0].Return(), paths[1].Return()
 	if number < t.Imagine {
 		e.Paths = paths
 	}
 
 	checker := gate.NewChecker(t.World.Spec, t.Model, t.Tolerance)
-	own, err := inspect(ctx, t.World, checker, &paths[0], intents[0])
+	own, err := inspect(ctx, t.World, checker, &paths[0], onModel.intents)
 	if err != nil {
 		return err
 	}
 	// The truth's planner finds what the model's avoids: obstacles that the model made up.
-	other, err := inspect(ctx, t.World, checker, &paths[1], intents[1])
+	other, err := inspect(ctx, t.World, checker, &paths[1], onTruth.intents)
 	e.Contacts, e.FirstContact = own.contacts, own.first
 	e.Crashes, e.FirstCrash = judge.count, judge.first
 	e.Imagined = own.imagined

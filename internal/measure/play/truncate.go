@@ -11,16 +11,6 @@ import (
 // A world that truncates cannot be stepped past that point, and a model can. Left so, the two arms
 // would weigh futures of different lengths, and even a perfect model would have a cost.
 
-// cutAtHorizon shows a judge only the steps that the episode has left.
-type cutAtHorizon struct {
-	judge plan.Judge
-	left  int
-}
-
-func (c cutAtHorizon) Mark(ctx context.Context, from sim.State, p *sim.Plans, marks plan.Marks) error {
-	return c.judge.Mark(ctx, from, p.Cut(c.left), marks)
-}
-
 // A truncationWatch judges by the world, and notes whether that ever cut a candidate short.
 type truncationWatch struct {
 	world sim.Model

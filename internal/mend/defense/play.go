@@ -18,7 +18,7 @@ type Run struct {
 
 // Play plays n episodes. With persist one defense serves them in order; without, each has a new one.
 func Play(ctx context.Context, t *play.Trial, n int, c Config, persist bool) (*Run, error) {
-	c.Planner = t.Planner.Name
+	c.Planner = t.Planner.Traits().Size.Name
 	r := &Run{Curve: make([]results.DefendedEpisode, n), replays: make([]play.Replay, n)}
 	perJob := 1
 	if persist {

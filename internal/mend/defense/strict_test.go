@@ -15,8 +15,9 @@ func TestOnlyStatesOfAnEpisodeAreStepped(t *testing.T) {
 	for _, name := range defense.Names {
 		for _, planner := range plan.Names {
 			for _, model := range []sim.Model{stricttest.Free{}, w.Model} {
-				trial := play.Trial{World: w, Model: model, Planner: plan.Default(planner)}
-				trial.Planner.Candidates, trial.Planner.Commit = 20, 3
+				sampler := plan.Default(planner)
+				sampler.Candidates, sampler.Commit = 20, 3
+				trial := play.Trial{World: w, Model: model, Planner: sampler}
 				config := defense.Config{Name: name, Spec: w.Spec, Model: model, Base: stricttest.Free{}}
 				run, err := defense.Play(t.Context(), &trial, 1, config, true)
 				if err != nil || model == w.Model && run.Curve[0].Violations > 0 {

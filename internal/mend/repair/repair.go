@@ -17,6 +17,7 @@ import (
 
 	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/internal/base/work"
+	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/measure/play"
 	"github.com/ringfence/ringfence/internal/mend/repair/evidence"
 	"github.com/ringfence/ringfence/internal/mend/repair/rewrite"
@@ -35,7 +36,7 @@ type Problem struct {
 
 	Rollouts    int // in a gate
 	SearchSteps int // in a search
-	Planner     results.PlannerSize
+	Planner     plan.Planner
 	Episodes    int
 	Trials      int // versions of the file that may be loaded to see what an edit does
 }

@@ -51,7 +51,7 @@ func (r *Record) Search(ctx context.Context, model sim.Model, seed uint64, budge
 
 // Play records the errors that a planner meets or imagines, on the model and on the truth, and
 // reports whether there were any.
-func (r *Record) Play(ctx context.Context, model sim.Model, seed uint64, planner results.PlannerSize, episodes int) (bool, error) {
+func (r *Record) Play(ctx context.Context, model sim.Model, seed uint64, planner plan.Planner, episodes int) (bool, error) {
 	trial := play.Trial{World: r.world, Model: model, Planner: planner, Seed: seed, Tolerance: r.tolerance, Imagine: episodes}
 	if err := trial.Extend(ctx, episodes); err != nil {
 		return false, err

@@ -1,0 +1,72 @@
+package plan
+
+import (
+	"context"
+	"math"
+
+	"github.com/ringfence/ringfence/sim"
+)
+
+// A Judge marks candidates. It is the model as the planner sees it, defended or not.
+type Judge interface {
+	Mark(ctx context.Context, from sim.State, p *sim.Plans, marks Marks) error
+}
+
+// Marks rank candidates by Score, then by Tiebreak, then by the lowest index.
+// A Score of NaN marks a crash, which never wins. Tiebreak arrives zeroed.
+type Marks struct{ Score, Tiebreak []float64 }
+
+// NewMarks returns the marks of n candidates.
+func NewMarks(n int) Marks { return Marks{make([]float64, n), make([]float64, n)} }
+
+// Trusting returns the judge that takes a model at its word.
+func Trusting(m sim.Model) Judge { return trusting{m} }
+
+type trusting struct{ model sim.Model }
+
+func (t trusting) Mark(ctx context.Context, from sim.State, p *sim.Plans, marks Marks) error {
+	return sim.Score(ctx, t.model, from, p, marks.Score)
+}
+
+// Beats reports whether candidate i is strictly better than candidate j.
+func (m Marks) Beats(i, j int) bool {
+	a, b := m.Score[i], m.Score[j]
+	return a > b || a == b && m.Tiebreak[i] > m.Tiebreak[j] || math.IsNaN(b) && !math.IsNaN(a)
+}
+
+// cutAtHorizon shows a judge only the steps that the episode has left.
+type cutAtHorizon struct {
+	judge Judge
+	left  int
+}
+
+func (c cutAtHorizon) Mark(ctx context.Context, from sim.State, p *sim.Plans, marks Marks) error {
+	return c.judge.Mark(ctx, from, p.Cut(c.left), marks)
+}
+
+// A field is a set of candidates with their marks.
+type field struct {
+	*sim.Plans
+	Marks
+}
+
+func newField(n, blocks, hold, actionSize int) field {
+	return field{sim.NewPlans(n, blocks, hold, actionSize), NewMarks(n)}
+}
+
+func (f field) mark(ctx context.Context, judge Judge, from sim.State) error {
+	clear(f.Tiebreak)
+	return judge.Mark(ctx, from, f.Plans, f.Marks)
+}
+
+func (f field) best() (best int) {
+	top := f.Score[0]
+	for i, score := range f.Score[:f.N] {
+		if !(score < top) && f.Beats(i, best) {
+			best, top = i, score
+		}
+	}
+	return best
+}
+
+func (f field) newPlan() *sim.Plans { return sim.NewPlans(1, f.Blocks, f.Hold, len(f.At(0))) }
