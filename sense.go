@@ -99,7 +99,8 @@ func (o SenseOptions) probe(ctx context.Context, w *World, m *Model, block sense
 		return nil, err
 	}
 	r, err := sense.Probe(ctx, block, steps, o.summary(sense.DefaultProbeCap, linear.Pick(w.Spec.Names, w.Spec.Position)))
-	if world := graph.Of(w.Sim); err == nil && r.Holes > 0 && world != nil {
+	// A hole's far side has no known hidden state, so no invariant over that could be matched to it.
+	if world := graph.Of(w.Sim); err == nil && r.Holes > 0 && world != nil && len(world.Hidden) == 0 {
 		var sealed invariant.Enclosure
 		if sealed, err = invariant.Enclosed(ctx, world, w.Spec, plan.Reach(w.Spec)); sealed.Proved {
 			sense.Close(r.Probed, sealed.Description, sealed.Contains)

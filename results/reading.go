@@ -55,6 +55,8 @@ type Resolution struct {
 	// Limit is the widest gap that would still have been counted as closed. The probe never
 	// counts a gap that it has passed through, so its limit is Gap.
 	Limit float64 `json:"limit"`
+	// Smallest is about the width of the smallest loop that the probe would have made out.
+	Smallest float64 `json:"smallest,omitempty"`
 }
 
 // A Closure says whether a fence is closed.

@@ -159,6 +159,9 @@ func (p *page) probed(r *ringfence.SenseResult) {
 	} else {
 		p.line("resolution\tit bridges no gap")
 	}
+	if r.Resolution.Smallest > 0 {
+		p.line("\ta loop under about %.2g across is too small for it to make out", r.Resolution.Smallest)
+	}
 	p.line("search\t%s from seed %d; only the reachable side of a fence is known", phrase.Count(r.Steps, "step"), r.Seed)
 }
 

@@ -42,7 +42,10 @@ type Findings struct {
 	Refuted, Crashes int
 	Wild             int // the contacts left out, for lying far beyond anywhere that the world went
 	Steps            int
+	Smallest         float64 // about the width of the smallest loop that the grid makes out
 }
+
+const smallestLoop = 10 // cells
 
 // rounds is how many times the search stops to survey. Early rounds are short, since what they
 // find changes the picture most.
@@ -81,6 +84,7 @@ func (s *search) stateAt(position []float64) []float64 {
 
 func (s *search) findings(v *survey) *Findings {
 	f := &Findings{Holes: v.holes(s.stateAt), Refuted: s.refuted, Crashes: s.crashes, Steps: s.spent}
+	f.Smallest = v.length(smallestLoop)
 	for _, c := range s.contacts {
 		if v.cell(&c) < 0 {
 			f.Wild++

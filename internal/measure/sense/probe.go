@@ -68,6 +68,9 @@ func Probe(ctx context.Context, b Block, steps int, o Options) (*results.Reading
 		gap := max(r.Resolution.Gap, hole.Gap)
 		r.Closure, r.Resolution = results.ClosureUnrefuted, results.Resolution{Gap: gap, Limit: gap}
 	}
+	if len(found.Contacts) > 0 {
+		r.Resolution.Smallest = found.Smallest
+	}
 	return r, nil
 }
 
