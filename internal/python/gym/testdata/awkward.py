@@ -126,6 +126,29 @@ class Spaces(gym.Env):
         return 1, 0, False, False, {}
 
 
+class Dial(gym.Env):
+    """Shows only the cosine and sine of its angle, and ends past 0.7."""
+
+    observation_space = spaces.Box(-1, 1, (2,), np.float32)
+    action_space = spaces.Box(0, 1, (1,), np.float32)
+
+    def __init__(self, held="float64", shown=None):
+        self.held, self.shown = np.dtype(held).type, shown
+
+    def show(self):
+        return np.array([np.cos(self.angle), np.sin(self.angle)], self.shown or np.float32)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.angle = self.held(self.np_random.uniform(0.1, 0.6))
+        return self.show(), {}
+
+    def step(self, action):
+        self.angle = self.held(self.angle + action[0])
+        return self.show(), 0.0, self.angle > 0.7, False, {}
+
+
+gym.register("Dial-v0", Dial, max_episode_steps=3)
 for kind in (Plain, Lossy, View, Global, LateTable, Big, Narrow, Silent, LateNoise, LateEntropy, Spaces):
     gym.register(f"{kind.__name__}-v0", kind)
 gym.register("Wrapped-v0", lambda: gym.wrappers.FrameStackObservation(gym.wrappers.TimeLimit(Plain(), 64), 3))
