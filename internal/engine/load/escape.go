@@ -63,7 +63,7 @@ func (e *escaping) Step(ctx context.Context, b *sim.Batch) error {
 	}
 	rest := sim.NewBatch(len(lanes), len(b.State), len(b.Action))
 	for i, lane := range lanes {
-		rest.State.SetRow(i, b.State.Row(lane))
+		rest.CopyState(i, b, lane)
 		rest.Action.SetRow(i, b.Action.Row(lane))
 	}
 	err = python.Step(ctx, rest)

@@ -45,14 +45,14 @@ type Loaded struct {
 
 // Model loads a model for states and actions of these shapes.
 func Model(ctx context.Context, s Script, sig sim.Signature, o Options) (Loaded, error) {
-	return loader{s, sim.Spec{Signature: sig}, o, cpython.AsModel}.load(ctx)
+	return loader{s, sig, o}.load(ctx)
 }
 
 // Variant loads a world's own text, perhaps with a knob changed, as a model of it. If the world
 // keeps hidden state, the variant shares that, and so it must be compiled just when the world is.
 func Variant(ctx context.Context, s Script, w sim.World, o Options) (Loaded, error) {
-	o.Python.Trust = true
-	l := loader{s, w.Spec, o, cpython.AsVariant}
+	o.Python.Trust, o.Python.Role = true, cpython.AsVariant
+	l := loader{s, w.Signature, o}
 	if !sim.TraitsOf(w.Model).Opaque {
 		return l.load(ctx)
 	}
@@ -68,10 +68,11 @@ func Variant(ctx context.Context, s Script, w sim.World, o Options) (Loaded, err
 
 // World loads a world file. A world is trusted, and it is compiled whenever it can be.
 func World(ctx context.Context, s Script, o Options) (Loaded, sim.Spec, error) {
-	o.Python.Trust, o.Python.Dir = true, s.Dir
+	o.Python.Trust, o.Python.Role = true, cpython.AsWorld
+	o.Python.Dir = s.Dir
 	spec, p, why := compile.World(s.File)
 	if why == nil {
-		loaded, err := loader{s, spec, o, cpython.AsWorld}.run(p)
+		loaded, err := loader{s, spec.Signature, o}.run(p)
 		return loaded, spec, err
 	}
 	if !isUnsupported(why) {
@@ -84,7 +85,7 @@ func World(ctx context.Context, s Script, o Options) (Loaded, sim.Spec, error) {
 	if err != nil {
 		return Loaded{}, spec, err
 	}
-	loaded, err := loader{s, spec, o, cpython.AsWorld}.interpret(ctx, why)
+	loaded, err := loader{s, spec.Signature, o}.interpret(ctx, why)
 	loaded.Note = "it runs in CPython, because of " + loaded.Note
 	return loaded, spec, err
 }
@@ -114,16 +115,15 @@ func isUnsupported(err error) bool {
 // A loader puts one script on an engine.
 type loader struct {
 	Script
-	spec    sim.Spec
+	sig     sim.Signature
 	options Options
-	role    cpython.Role
 }
 
 func (l loader) load(ctx context.Context) (Loaded, error) {
 	if l.options.Engine == CPython {
 		return l.interpret(ctx, nil)
 	}
-	p, err := compile.Program(l.File, l.spec.Signature)
+	p, err := compile.Program(l.File, l.sig)
 	switch {
 	case err == nil:
 		return l.run(p)
@@ -154,7 +154,7 @@ func (l loader) run(p *graph.Program) (Loaded, error) {
 
 func (l loader) interpret(ctx context.Context, why error) (Loaded, error) {
 	l.options.Python.Dir = l.Dir
-	m, err := cpython.OpenAs(ctx, l.role, l.File, l.spec.Signature, l.options.Python)
+	m, err := cpython.Open(ctx, l.File, l.sig, l.options.Python)
 	if err != nil && why != nil {
 		err = fmt.Errorf("%w (it needs CPython because of %v)", err, why) //nolint:errorlint // it is not the cause
 	}
@@ -165,7 +165,7 @@ func (l loader) interpret(ctx context.Context, why error) (Loaded, error) {
 	if why != nil {
 		notes = append(notes, why.Error())
 	}
-	if m.Kept() != "" && l.role == cpython.AsModel {
+	if m.Kept() != "" && l.options.Python.Role == cpython.AsModel {
 		notes = append(notes, m.Kept()+", which is not carried from one transition to the next")
 	}
 	return Loaded{m, strings.Join(notes, "; ")}, nil

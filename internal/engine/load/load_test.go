@@ -183,7 +183,7 @@ func checkEpisodes(ctx context.Context, w sim.World, plans *sim.Plans, want [][]
 		}
 		for lane := range b.N {
 			if got := [2]float64{b.Next[0][lane], b.Reward[lane]}; got != want[lane][step] || b.Fault[lane] != nil {
-				return fmt.Errorf("step %d gives %v, %v; want %v", step, got, b.Fault[lane], want[lane][step])
+				return fmt.Errorf("step %d gives %v, %s; want %v", step, got, fmt.Sprint(b.Fault[lane]), want[lane][step])
 			}
 			returns[lane] += b.Reward[lane]
 		}

@@ -55,13 +55,11 @@ func sizeOf(shape []int) int {
 }
 
 func (m *machine) newArray(t tensor) *array {
-	if m.allot(len(t.items)); len(t.shape) > maxDimensions {
+	m.allot(len(t.items))
+	if len(t.shape) > maxDimensions {
 		m.Refuse("an array of more than %d dimensions", maxDimensions)
 	}
-	buffer := make(tuple, len(t.items))
-	for i, x := range t.items {
-		buffer[i] = m.Cast(x, t.kind.Numpy())
-	}
+	buffer := tupleOf(t.items, func(x num) num { return m.Cast(x, t.kind.Numpy()) })
 	cell := m.newCell(buffer)
 	if m.byColumns && len(t.shape) > 1 {
 		m.layouts[cell] = unknownLayout
@@ -126,8 +124,7 @@ func (m *machine) leaves(v value, depth int) (leaves tuple, shape []int, kind *n
 			return m.stackedLeaves(m.items(v), depth)
 		}
 	}
-	m.Refuse("an array made from a %s", typeName(m.pick(v)))
-	return nil, nil, nil
+	panic(m.refusal("an array made from a %s", typeName(m.pick(v))))
 }
 
 func (m *machine) stackedLeaves(rows tuple, depth int) (leaves tuple, shape []int, kind *number.Kind) {
@@ -150,7 +147,8 @@ func (m *machine) stackedLeaves(rows tuple, depth int) (leaves tuple, shape []in
 		if k != nil {
 			kind = k
 		}
-		if leaves, shape = append(leaves, more...), inner; len(leaves) > maxItems {
+		leaves, shape = append(leaves, more...), inner
+		if len(leaves) > maxItems {
 			m.allot(len(leaves))
 		}
 		m.Spend(1 + len(more))
@@ -160,7 +158,8 @@ func (m *machine) stackedLeaves(rows tuple, depth int) (leaves tuple, shape []in
 
 // nested is "tolist".
 func (m *machine) nested(t tensor) value {
-	if m.Spend(1); len(t.shape) == 0 {
+	m.Spend(1)
+	if len(t.shape) == 0 {
 		return t.items[0].As(t.kind.Python())
 	}
 	m.allot(t.shape[0])
@@ -233,7 +232,8 @@ func (m *machine) elementwise(f func([]num) num, operands ...value) value {
 		out.shape, strong = m.broadcast(out.shape, tensors[i].shape), strong || tensors[i].kind.IsNumpy()
 	}
 	size := sizeOf(out.shape)
-	if m.allot(size); size == 0 {
+	m.allot(size)
+	if size == 0 {
 		m.Refuse("arithmetic on an empty array")
 	}
 	columns, xs := make([][]num, len(tensors)), make([]num, len(tensors))
@@ -242,7 +242,8 @@ func (m *machine) elementwise(f func([]num) num, operands ...value) value {
 	}
 	for j := range size {
 		for i := range xs {
-			if xs[i] = columns[i][j]; !strong {
+			xs[i] = columns[i][j]
+			if !strong {
 				xs[i].Kind = xs[i].Kind.Numpy()
 			}
 		}

@@ -47,9 +47,13 @@ func (m *machine) part(a *array, key value) (part *array, isView bool) {
 		}
 		n, stride := a.shape[len(axes)], sizeOf(a.shape[len(axes)+1:])
 		at, keepsAxis := m.along(key, n)
-		if axes = append(axes, scaled(at, stride)); !keepsAxis {
+		axes = append(axes, scaled(at, stride))
+		if !keepsAxis {
 			integers++
-		} else if shape = append(shape, len(at)); !is[*slice](key) {
+			continue
+		}
+		shape = append(shape, len(at))
+		if !is[*slice](key) {
 			lists++
 		}
 	}
@@ -65,7 +69,8 @@ func (m *machine) expandKeys(keys tuple, dimensions int) tuple {
 	keys = m.concat(keys)
 	missing, gap := dimensions, len(keys)
 	for i := range keys {
-		if keys[i] = plain(m.pick(keys[i])); is[syntax.Ellipsis](keys[i]) && gap == len(keys) {
+		keys[i] = plain(m.pick(keys[i]))
+		if is[syntax.Ellipsis](keys[i]) && gap == len(keys) {
 			gap = i
 		} else if everyKind(keys[i], number.Kind.IsBool) {
 			m.Refuse("a bool as an index into an array")
@@ -135,7 +140,7 @@ func (m *machine) fill(a *array, v value) {
 
 func (m *machine) updateArray(op string, a *array, y value) {
 	result := m.binary(op, a, y)
-	m.split(func() value {
+	m.do(func() {
 		switch t := m.tensor(result); {
 		case op == "@":
 			m.Refuse("@= on an array")
@@ -145,6 +150,5 @@ func (m *machine) updateArray(op string, a *array, y value) {
 			m.fail("ValueError", "non-broadcastable output operand with shape %v", a.shape)
 		}
 		m.fill(a, result)
-		return nil
 	})
 }

@@ -10,7 +10,7 @@ func (m *machine) attribute(v value, name string) value {
 		if found := m.findAttribute(m.pick(v), name); found != nil {
 			return found
 		}
-		return m.refuse("the attribute %s of a %s", name, typeName(m.pick(v)))
+		panic(m.refusal("the attribute %s of a %s", name, typeName(m.pick(v))))
 	})
 }
 
@@ -79,8 +79,11 @@ func (m *machine) valueAttribute(v value, name string, missing func() value) val
 			return v.items[i]
 		}
 	case complexNumber:
-		if part, ok := map[string]num{"real": v.re, "imag": v.im}[name]; ok {
-			return part
+		switch name {
+		case "real":
+			return v.re
+		case "imag":
+			return v.im
 		}
 	case *member:
 		switch name {
@@ -99,15 +102,11 @@ func (m *machine) valueAttribute(v value, name string, missing func() value) val
 	if b, ok := library[typeName(plain(v))+"."+name]; ok && classOf(plain(v)) == nil {
 		return &method{v, b}
 	}
-	if isBasic(v) && isArrayOnly(name) {
+	// Models use these to tell an array from a list or number.
+	if isBasic(v) && oneOf(name, "shape ndim size dtype item tolist astype flatten reshape") {
 		return missing()
 	}
 	return nil
-}
-
-// isArrayOnly reports whether a name is one that models use to tell an array from a list or number.
-func isArrayOnly(name string) bool {
-	return slices.Contains([]string{"shape", "ndim", "size", "dtype", "item", "tolist", "astype", "flatten", "reshape"}, name)
 }
 
 // bound returns an attribute found in a class, as seen from an instance, or from the class if self is nil.
@@ -146,7 +145,7 @@ func (m *machine) special(o *object, name string) value {
 }
 
 func (m *machine) setAttribute(target value, name string, v value) {
-	m.split(func() value {
+	m.do(func() {
 		o, ok := m.pick(target).(*object)
 		if !ok || isSpecial(name) || o.class.frozen || !m.hasRoom(o.class, name) {
 			m.Refuse("assigning to the attribute %s of a %s", name, typeName(m.pick(target)))
@@ -159,7 +158,6 @@ func (m *machine) setAttribute(target value, name string, v value) {
 		default:
 			m.invoke(d.setter, o, v)
 		}
-		return nil
 	})
 }
 

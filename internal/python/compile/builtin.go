@@ -7,7 +7,7 @@ import (
 
 func defineBuiltins() {
 	define("abs", "_", func(m *machine, a []value) value { return m.unary("abs", a[0]) })
-	define("len", "_", func(m *machine, a []value) value { return m.length(a[0]) })
+	define("len", "_", of1((*machine).length))
 	define("pow", "base exp", func(m *machine, a []value) value { return m.binary("**", a[0], a[1]) })
 	define("divmod", "_ _", func(m *machine, a []value) value {
 		if is[*object](m.snapshot(a[0])) || is[*object](m.snapshot(a[1])) {
@@ -63,7 +63,7 @@ func (m *machine) round(a []value) value {
 	x, ok := m.number(a[0])
 	switch {
 	case !ok || x.Kind == number.NumpyBool:
-		return m.refuse("rounding a %s", typeName(m.pick(a[0])))
+		panic(m.refusal("rounding a %s", typeName(m.pick(a[0]))))
 	case given(a[1]):
 		return m.RoundTo(x, m.count(a[1]))
 	case x.Kind.IsFloat():

@@ -102,7 +102,7 @@ func (m *machine) call(callee value, args []value, keywords []keyword) value {
 		case num, none, string, tuple, *list, *dict, *array:
 			return m.fail("TypeError", "'%s' object is not callable", typeName(callee))
 		default:
-			return m.refuse("calling a %s", typeName(callee))
+			panic(m.refusal("calling a %s", typeName(callee)))
 		}
 	})
 }
@@ -112,7 +112,8 @@ func (m *machine) invoke(callee value, args ...value) value { return m.call(call
 
 func (m *machine) callFunction(fn *function, args []value, keywords []keyword) value {
 	defer func(line int) { m.line, m.calls = line, m.calls-1 }(m.line)
-	if m.calls++; m.calls > maxCalls {
+	m.calls++
+	if m.calls > maxCalls {
 		m.Refuse("calls nested more than %d deep", maxCalls)
 	}
 	s := m.enter(fn, args, keywords)
@@ -164,7 +165,8 @@ func (m *machine) bind(fn *syntax.Func, args []value, keywords []keyword) (value
 	if positional < 0 {
 		positional = len(values)
 	}
-	if rest = args[copy(values[:positional], args):]; len(rest) > 0 && fn.Rest == "" {
+	rest = args[copy(values[:positional], args):]
+	if len(rest) > 0 && fn.Rest == "" {
 		m.fail("TypeError", "%s() takes %d positional arguments but %d were given", fn.Name, positional, len(args))
 	}
 	seen := map[string]bool{}

@@ -31,8 +31,13 @@ func whole(v value) (num, bool) {
 
 // every reports whether all the options of a value pass a test.
 func every(v value, test func(value) bool) bool {
+	return !some(v, func(v value) bool { return !test(v) })
+}
+
+// some reports whether any option does.
+func some(v value, test func(value) bool) bool {
 	if c, ok := v.(*choice); ok {
-		return !slices.ContainsFunc(c.options, func(o option) bool { return !test(o.value) })
+		return slices.ContainsFunc(c.options, func(o option) bool { return test(o.value) })
 	}
 	return test(v)
 }
@@ -81,15 +86,18 @@ func (m *machine) pick(v value) value {
 // where returns the condition that v passes a test of its type. It is made of the options' own
 // conditions, so that a later pick on either side of a branch knows what is left.
 func (m *machine) where(v value, test func(value) bool) *graph.Node {
-	conds := map[bool][]*graph.Node{}
+	var passing, failing []*graph.Node // the negated conditions of those options
 	for _, o := range m.options(v) {
-		passes := test(o.value)
-		conds[passes] = append(conds[passes], m.Not(o.when))
+		if test(o.value) {
+			passing = append(passing, m.Not(o.when))
+		} else {
+			failing = append(failing, m.Not(o.when))
+		}
 	}
-	if len(conds[true]) <= len(conds[false]) {
-		return m.Not(m.And(conds[true]...))
+	if len(passing) <= len(failing) {
+		return m.Not(m.And(passing...))
 	}
-	return m.And(conds[false]...)
+	return m.And(failing...)
 }
 
 // Merge returns the value that is yes where cond holds, and no elsewhere.
@@ -108,7 +116,8 @@ func (m *machine) Merge(cond *graph.Node, yes, no value) value {
 	y, okY := whole(no)
 	if okX && okY && x.Kind.IsBool() == y.Kind.IsBool() {
 		shared := m.Select(cond, x, y)
-		if c.shared = &shared; !shared.Kind.IsBool() {
+		c.shared = &shared
+		if !shared.Kind.IsBool() {
 			shared.Kind = number.Float
 		}
 		for i, o := range c.options {

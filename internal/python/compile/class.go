@@ -135,7 +135,7 @@ func (c *class) honours(name string) bool {
 		}
 	}
 	return name == "repr" || name == "str" || name == "init" && c.kind == exceptionClass ||
-		c.kind == plainClass && slices.Contains([]string{"init", "post_init", "call", "getitem", "neg", "abs", "len", "iter", "slots"}, name)
+		c.kind == plainClass && oneOf(name, "init post_init call getitem neg abs len iter slots")
 }
 
 func (f *frame) newClass(e *syntax.Class) value {
@@ -162,7 +162,7 @@ func (f *frame) newClass(e *syntax.Class) value {
 	s.class, c.attributes = c, s.namespace
 	(&frame{machine: f.machine, scope: s}).block(e.Body)
 	f.line = e.Line
-	if slices.Contains([]string{"int", "float", "bool", "str", "tuple", "list", "dict", "set", "frozenset", "range", "slice", "NoneType", "complex"}, c.name) {
+	if oneOf(c.name, "int float bool str tuple list dict set frozenset range slice NoneType complex") {
 		f.Refuse("a class named like a built-in type")
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.cells)) {
@@ -187,7 +187,7 @@ func (m *machine) instantiate(c *class, args []value, keywords []keyword) value 
 	case c.kind == exceptionClass && len(keywords) == 0:
 		return m.newException(c, args)
 	case c.attributes == nil, c.kind == exceptionClass, c.kind == enumClass && (len(args) != 1 || len(keywords) > 0):
-		return m.refuse("calling %s in this way", c.name)
+		panic(m.refusal("calling %s in this way", c.name))
 	case c.kind == enumClass:
 		return m.memberFor(c, args[0])
 	case c.kind == tupleClass:
@@ -250,11 +250,13 @@ func defineClasses() {
 		}
 		return m.invoke(decorator, a[0])
 	})
-	define("dataclasses.field", "default= default_factory= repr=", func(_ *machine, a []value) value { return &field{initial: a[0], factory: a[1]} })
+	define("dataclasses.field", "default= default_factory= repr=", func(_ *machine, a []value) value {
+		return &field{initial: a[0], factory: a[1]}
+	})
 	for _, name := range []string{"dataclasses.replace", "tuple._replace"} {
 		define(name, "_ **", func(m *machine, a []value) value { return m.replacing(m.pick(a[0]), a[1].([]keyword)) })
 	}
-	define("collections.namedtuple", "typename field_names", func(m *machine, a []value) value { return m.namedTuple(a[0], a[1]) })
+	define("collections.namedtuple", "typename field_names", of2((*machine).namedTuple))
 	define("types.SimpleNamespace", "**", func(m *machine, a []value) value {
 		o := &object{namespaceClass, m.newNamespace()}
 		for _, k := range a[0].([]keyword) {

@@ -34,8 +34,7 @@ func (m *machine) truth(v value) *graph.Node {
 		case *function, *method, *builtin, *iterator, *exception, *member, module:
 			return m.Graph.Bool(true)
 		}
-		m.Refuse("the truth of a %s", typeName(v))
-		return nil
+		panic(m.refusal("the truth of a %s", typeName(v)))
 	})
 }
 
@@ -91,8 +90,7 @@ func (m *machine) identical(x, y value) *graph.Node {
 		case none, *list, *dict, *object, *member, *class, *function, *builtin:
 			return m.Graph.Bool(same(x, y))
 		}
-		m.Refuse("'is' between two values of type %s", typeName(x))
-		return nil
+		panic(m.refusal("'is' between two values of type %s", typeName(x)))
 	})
 }
 
@@ -116,8 +114,7 @@ func (m *machine) equal(x, y value) *graph.Node {
 	case is[*object](x) && x.(*object).class.kind == plainClass:
 		return m.Graph.Bool(same(x, y))
 	}
-	m.Refuse("== between a %s and a %s", typeName(x), typeName(y))
-	return nil
+	panic(m.refusal("== between a %s and a %s", typeName(x), typeName(y)))
 }
 
 func (m *machine) allEqual(xs, ys tuple) *graph.Node {
@@ -174,7 +171,7 @@ func (m *machine) order(op string, x, y value) value {
 	case isBasic(x) && isBasic(y):
 		return m.fail("TypeError", "'%s' not supported between instances of '%s' and '%s'", op, typeName(x), typeName(y))
 	}
-	return m.refuse("%s between a %s and a %s", op, typeName(x), typeName(y))
+	panic(m.refusal("%s between a %s and a %s", op, typeName(x), typeName(y)))
 }
 
 func (m *machine) contains(container, item value) *graph.Node {

@@ -54,19 +54,18 @@ func Constants(f source.File, names ...string) (map[string]any, error) {
 	constants := map[string]any{}
 	err := load(f, func(m *machine) {
 		for _, name := range names {
-			if v, ok := m.global(name); ok {
-				m.setUp(func() { constants[name] = m.export(name, v) })
+			if m.globals.has(name) {
+				m.setUp(func() { constants[name] = m.export(name, m.globals.get(name)) })
 			}
 		}
 	})
-	if err != nil {
-		return nil, err
-	}
-	return constants, nil
+	return constants, err
 }
 
 // An abort carries an error out of the machine.
 type abort struct{ error }
+
+func (a abort) Unwrap() error { return a.error }
 
 // load imports a file, and then hands over the machine.
 func load(f source.File, use func(*machine)) error {
@@ -74,7 +73,7 @@ func load(f source.File, use func(*machine)) error {
 	if err != nil {
 		return err
 	}
-	return catch(func() {
+	return syntax.Catch[abort](func() {
 		m := newMachine(f.Name)
 		m.mentions = module.Mentions
 		m.setUp(func() { (&frame{machine: m}).block(module.Body) })
@@ -82,24 +81,9 @@ func load(f source.File, use func(*machine)) error {
 	})
 }
 
-// catch returns the error that body aborts with, if any.
-func catch(body func()) (err error) {
-	defer func() {
-		switch fault := recover().(type) {
-		case nil:
-		case abort:
-			err = fault.error
-		default:
-			panic(fault)
-		}
-	}()
-	body()
-	return nil
-}
-
 // setUp runs code that comes before any transition, where an exception is bad input.
 func (m *machine) setUp(body func()) {
-	survives := m.flow.Survives(func() { m.split(func() value { body(); return nil }) })
+	survives := m.flow.Survives(func() { m.do(body) })
 	if len(m.flow.Raises) == 0 {
 		return
 	}
@@ -142,6 +126,5 @@ func (m *machine) export(name string, v value) any {
 		}
 		return out
 	}
-	m.Refuse("the constant %s is not made of plain numbers, strings and lists", name)
-	return nil
+	panic(m.refusal("the constant %s is not made of plain numbers, strings and lists", name))
 }

@@ -36,7 +36,7 @@ func (m *machine) complexBinary(op string, x, y complexNumber) value {
 	case "/":
 		return m.complexQuotient(m.bounded(x), m.bounded(y))
 	}
-	return m.refuse("%s of a complex number", op)
+	panic(m.refusal("%s of a complex number", op))
 }
 
 // complexQuotient is Smith's division, which scales by the larger part of the divisor.

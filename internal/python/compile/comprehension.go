@@ -1,8 +1,6 @@
 package compile
 
 import (
-	"slices"
-
 	"github.com/ringfence/ringfence/internal/python/syntax"
 )
 
@@ -46,7 +44,8 @@ func (f *frame) clauses(e *syntax.Comprehension, i int, source value, yield func
 
 // arguments evaluates the positional arguments of a call, to a tuple or a choice of tuples.
 func (f *frame) arguments(call *syntax.Call, callee value) value {
-	ignoresOrder := slices.ContainsFunc([]string{"any", "all", "min", "max"}, func(name string) bool { return same(callee, library[name]) })
+	b, _ := callee.(*builtin)
+	ignoresOrder := b != nil && oneOf(b.name, "any all min max")
 	if !ignoresOrder || len(call.Args) != 1 || len(call.Keywords) > 0 {
 		return f.spread(call.Args, false)
 	}

@@ -59,8 +59,7 @@ func (t *transition) accepts(callee value, n int) bool {
 		}
 		return n <= positional || callee.Rest != ""
 	}
-	t.Refuse("a %s in place of one of the model's functions", typeName(callee))
-	return false
+	panic(t.refusal("a %s in place of one of the model's functions", typeName(callee)))
 }
 
 // parameter returns the name of a callable's parameter, or "".

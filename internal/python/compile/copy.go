@@ -20,11 +20,7 @@ func (c copier) copy(v value) value {
 	switch v := v.(type) {
 	case tuple:
 		c.allot(len(v))
-		items := make(tuple, len(v))
-		for i, item := range v {
-			items[i] = c.copy(item)
-		}
-		return items
+		return tupleOf(v, c.copy)
 	case *record:
 		return &record{v.class, c.copy(v.items).(tuple)}
 	case *method:
@@ -71,7 +67,7 @@ func (m *machine) duplicate(v value, inner func(value) value, made func(value)) 
 }
 
 func defineCopies() {
-	define("copy.deepcopy", "_", func(m *machine, a []value) value { return m.deepCopy(a[0]) })
+	define("copy.deepcopy", "_", of1((*machine).deepCopy))
 	define("copy.copy", "_", func(m *machine, a []value) (result value) {
 		if v := m.pick(a[0]); is[*iterator](v) || is[*view](v) || is[module](v) {
 			m.Refuse("copying a %s", typeName(v))

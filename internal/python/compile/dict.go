@@ -40,7 +40,7 @@ func (m *machine) checkKey(key value) {
 	if _, ok := whole(key); ok {
 		return
 	}
-	m.split(func() value {
+	m.do(func() {
 		switch key := plain(m.pick(key)).(type) {
 		case num, string, none, *member:
 		case tuple:
@@ -52,7 +52,6 @@ func (m *machine) checkKey(key value) {
 		default:
 			m.Refuse("a %s as a key", typeName(key))
 		}
-		return nil
 	})
 }
 
@@ -168,7 +167,7 @@ func (m *machine) viewCursor(v *view) cursor {
 		entries := m.entries(v.dict)
 		switch {
 		case len(entries) != size:
-			return m.refuse("a %s that changes size during a loop over it", v.kind)
+			panic(m.refusal("a %s that changes size during a loop over it", v.kind))
 		case i >= size:
 			return nil
 		case v.part == "items":

@@ -20,7 +20,8 @@ var exceptions = func() map[string]*class {
 	classes := map[string]*class{"BaseException": {name: "BaseException", kind: exceptionClass}}
 	for _, family := range []string{
 		"BaseException Exception",
-		"Exception ArithmeticError AssertionError AttributeError ImportError LookupError NameError RuntimeError StopIteration TypeError ValueError Warning",
+		"Exception ArithmeticError AssertionError AttributeError ImportError LookupError NameError",
+		"Exception RuntimeError StopIteration TypeError ValueError Warning",
 		"Warning DeprecationWarning FutureWarning RuntimeWarning UserWarning",
 		"ArithmeticError FloatingPointError OverflowError ZeroDivisionError",
 		"ImportError ModuleNotFoundError",
@@ -65,7 +66,8 @@ func (m *machine) throw(when *graph.Node, e *exception) {
 
 // Escape leaves a transition to CPython where a condition holds.
 func (m *machine) Escape(when *graph.Node, reason string) {
-	if when = m.flow.Simplify(when); m.And(m.flow.Path(), when) == m.Graph.Bool(true) {
+	when = m.flow.Simplify(when)
+	if m.And(m.flow.Path(), when) == m.Graph.Bool(true) {
 		m.giveUp(reason)
 	}
 	m.end(when, graph.Raise{Line: m.line, Message: reason, Escape: true})
@@ -73,11 +75,13 @@ func (m *machine) Escape(when *graph.Node, reason string) {
 
 // end records an outcome. The first that holds counts, so the path need not exclude it afterwards.
 func (m *machine) end(when *graph.Node, outcome graph.Raise) {
-	if when = m.flow.Simplify(when); when == m.Graph.Bool(false) {
+	when = m.flow.Simplify(when)
+	if when == m.Graph.Bool(false) {
 		return
 	}
 	outcome.When, outcome.File = m.And(m.flow.Path(), when), m.file
-	if m.flow.Raises = append(m.flow.Raises, outcome); when.IsConst() {
+	m.flow.Raises = append(m.flow.Raises, outcome)
+	if when.IsConst() {
 		m.flow.Stop()
 	}
 }
@@ -160,7 +164,7 @@ func (f *frame) try(s *syntax.Try) {
 }
 
 func (f *frame) tryExcept(s *syntax.Try) {
-	f.flow.Block(func(end *flow.Join) value {
+	f.flow.Region(func(end *flow.Join) {
 		caught := f.flow.Block(func(handlers *flow.Join) value {
 			f.withHandler(func(e *exception) { f.flow.Leave(handlers, e) }, func() { f.block(s.Body) })
 			f.block(s.Else)
@@ -176,7 +180,6 @@ func (f *frame) tryExcept(s *syntax.Try) {
 			})
 		}
 		f.raiseValue(caught)
-		return nil
 	})
 }
 

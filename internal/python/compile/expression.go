@@ -61,7 +61,7 @@ func (f *frame) eval(e syntax.Expr) value {
 	case *syntax.Other:
 		f.Refuse("%s", e.What)
 	}
-	return f.refuse("this expression")
+	panic(f.refusal("this expression"))
 }
 
 func (f *frame) evalOrNone(e syntax.Expr) value {
@@ -71,13 +71,7 @@ func (f *frame) evalOrNone(e syntax.Expr) value {
 	return f.eval(e)
 }
 
-func (f *frame) evalAll(exprs []syntax.Expr) tuple {
-	values := make(tuple, len(exprs))
-	for i, e := range exprs {
-		values[i] = f.eval(e)
-	}
-	return values
-}
+func (f *frame) evalAll(exprs []syntax.Expr) tuple { return tupleOf(exprs, f.eval) }
 
 func (m *machine) literal(v any) value {
 	switch v := v.(type) {

@@ -60,12 +60,14 @@ func (m *machine) makeMembers(c *class) {
 		}
 		x, isNumber := v.(num)
 		isInt := isNumber && x.Kind == number.Int && x.Node.IsConst()
-		if next = max(next, 1); !isInt || x.Lo+1 < next {
+		next = max(next, 1)
+		if !isInt || x.Lo+1 < next {
 			next = -1
 		} else {
 			next = x.Lo + 1
 		}
-		if s.Value == nil || name[0] == '_' || c.mixin != "" && c.mixin != typeName(v) || !isInt && (c.mixin == "int" || !isNumber && !is[string](v) && !is[tuple](v)) {
+		fits := isInt || c.mixin != "int" && (isNumber || is[string](v) || is[tuple](v))
+		if s.Value == nil || name[0] == '_' || c.mixin != "" && c.mixin != typeName(v) || !fits {
 			m.Refuse("the member %s of %s", name, c.name)
 		}
 		i := slices.IndexFunc(c.members, func(other value) bool { return m.flow.Decide(m.itemsEqual(other.(*member).value, v)) })
@@ -107,11 +109,8 @@ func (m *machine) fieldValues(c *class, args []value, keywords []keyword) tuple 
 	return values
 }
 
-func (m *machine) fieldsIn(o *object) (values tuple) {
-	for _, f := range o.class.fields {
-		values = append(values, m.attribute(o, f.name))
-	}
-	return values
+func (m *machine) fieldsIn(o *object) tuple {
+	return tupleOf(o.class.fields, func(f field) value { return m.attribute(o, f.name) })
 }
 
 func (m *machine) objectsEqual(x, y *object) *graph.Node {

@@ -10,7 +10,7 @@ func defineFunctools() {
 		total := m.fold(m.over(a[1]), orElse(a[2], unbound{}), func(total, item value) value { return m.folded(a[0], total, item) })
 		return m.ifBound(total, itself, func() value { return m.fail("TypeError", "reduce() of empty iterable with no initial value") })
 	})
-	define("functools.partial", "_ * **", func(m *machine, a []value) value { return m.partial(a[0], a[1].(tuple), a[2].([]keyword)) })
+	define("functools.partial", "_ * **", (*machine).partial)
 	define("functools.wraps", "_", func(_ *machine, a []value) value {
 		return &builtin{"wraps", "_", func(m *machine, b []value) value {
 			return m.marked(b[0], func(fn *function) { fn.wrapped = a[0] })
@@ -54,7 +54,8 @@ func unwrapped(v value) value {
 	return v
 }
 
-func (m *machine) partial(callee value, first tuple, preset []keyword) value {
+func (m *machine) partial(a []value) value {
+	callee, first, preset := a[0], a[1].(tuple), a[2].([]keyword)
 	if !isCallable(callee) {
 		m.Refuse("a partial call of a %s", typeName(callee))
 	}
@@ -108,10 +109,7 @@ func defineOperators() {
 		define("operator."+name, "_ *", func(m *machine, a []value) value {
 			keys := m.concat(a[:1], a[1].(tuple))
 			return &builtin{name, "_", func(m *machine, b []value) value {
-				parts := m.concat(keys)
-				for i, key := range keys {
-					parts[i] = get(m, b[0], key)
-				}
+				parts := tupleOf(keys, func(key value) value { return get(m, b[0], key) })
 				if len(parts) == 1 {
 					return parts[0]
 				}

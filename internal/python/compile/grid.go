@@ -35,7 +35,8 @@ func (m *machine) knots(v value) []num {
 
 // lookedUp reads a number that is searched for among knots. The libraries differ on NaN and float32.
 func (m *machine) lookedUp(x num, knots []num) num {
-	if m.Spend(4 * len(knots)); x.Kind == number.Float32 || len(knots) == 0 {
+	m.Spend(4 * len(knots))
+	if x.Kind == number.Float32 || len(knots) == 0 {
 		m.Refuse("a search for a float32, or among no numbers")
 	}
 	x = m.Cast(x, number.Float64)
@@ -45,8 +46,10 @@ func (m *machine) lookedUp(x num, knots []num) num {
 
 // rank counts the knots below each number, and on the right side those equal to it.
 func (m *machine) rank(sorted, v value, side string) value {
-	knots, below := m.knots(sorted), map[string]string{"left": "<", "right": "<="}[side]
-	if below == "" {
+	knots, below := m.knots(sorted), "<"
+	if side == "right" {
+		below = "<="
+	} else if side != "left" {
 		m.Refuse("this side")
 	}
 	return m.elementwise(func(xs []num) num {

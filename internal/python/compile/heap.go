@@ -253,12 +253,9 @@ func spell(v value) string {
 	switch v := v.(type) {
 	case string:
 		return fmt.Sprintf("'%.40s'", printable(v))
-	case num:
-		return fmt.Sprint(v.Node.Value)
-	case none:
-		return "None"
 	case *member:
 		return v.class.name + "." + v.name
 	}
-	return "..."
+	s, _ := spelled(v)
+	return s
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/python/compile/flow"
 	"github.com/ringfence/ringfence/internal/python/compile/number"
+	"github.com/ringfence/ringfence/internal/python/syntax"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -72,7 +73,8 @@ func (o origin) String() string { return "it keeps state between steps in " + o.
 func (a *analysis) newSlot(at place, o origin, made value) *slot {
 	v := &variable{Variable: sim.Variable{Name: o.name}, origin: o}
 	if x, ok := made.(num); ok {
-		if v.Start = x.Node.Value; !x.Node.IsConst() || x.Kind.IsInt() && math.Abs(v.Start) > maxCounter {
+		v.Start = x.Node.Value
+		if !x.Node.IsConst() || x.Kind.IsInt() && math.Abs(v.Start) > maxCounter {
 			v.Start = math.NaN()
 		}
 	}
@@ -248,7 +250,7 @@ func (a *analysis) find(first outcome) (state []*variable, rest *origin) {
 	if len(a.lasting) == 0 {
 		return nil, nil
 	}
-	err := catch(func() {
+	err := syntax.Catch[abort](func() {
 		a.compare(first)
 		last := first
 		for round := 0; a.widened; round++ {
@@ -316,7 +318,7 @@ func (a *analysis) carry(first *graph.Program, state []*variable) *graph.Program
 // onlyBuildsTables reports whether all that the first transition leaves for later ones is constants,
 // such as a table that it builds on demand, with which they compute the very same graph. It spends the analysis.
 func (a *analysis) onlyBuildsTables(first outcome) (only bool) {
-	err := catch(func() {
+	err := syntax.Catch[abort](func() {
 		for cell, v := range first.written {
 			a.flow.Set(cell, v)
 		}

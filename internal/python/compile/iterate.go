@@ -133,8 +133,7 @@ func (m *machine) cursor(v value) cursor {
 	case num, none:
 		m.fail("TypeError", "'%s' object is not iterable", typeName(v))
 	}
-	m.Refuse("a loop over a %s", typeName(v))
-	return nil
+	panic(m.refusal("a loop over a %s", typeName(v)))
 }
 
 func (m *machine) resume(it *iterator) cursor {

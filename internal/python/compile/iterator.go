@@ -85,7 +85,8 @@ func (m *machine) zip(sources tuple, strict bool) value {
 			}
 			row = append(row, item)
 		}
-		if m.Spend(len(row)); row == nil {
+		m.Spend(len(row))
+		if row == nil {
 			return nil
 		}
 		return row

@@ -9,7 +9,8 @@ func defineItertools() {
 	})
 	define("itertools.permutations", "iterable r?", func(m *machine, a []value) value {
 		pool := m.items(a[0])
-		return m.arrangements(pool, m.count(orElse(a[1], m.int(len(pool)))), func(pool tuple, i int) tuple { return m.concat(pool[:i], pool[i+1:]) })
+		n := m.count(orElse(a[1], m.int(len(pool))))
+		return m.arrangements(pool, n, func(pool tuple, i int) tuple { return m.concat(pool[:i], pool[i+1:]) })
 	})
 	chain := func(m *machine, a []value) value {
 		return m.pushing(func(yield func(value)) { m.iterate(a[0], func(part value) { m.iterate(part, yield) }) })
@@ -37,7 +38,8 @@ func defineItertools() {
 		return m.pulling(func(i int) value {
 			first := last.Get()
 			if i == 0 {
-				if first = at(0); first == nil {
+				first = at(0)
+				if first == nil {
 					return nil
 				}
 			}

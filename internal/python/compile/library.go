@@ -9,10 +9,10 @@ import (
 )
 
 // library holds the built-ins by name, the members of modules as "module.name", and methods as
-// "type.name". Constants are Go numbers, since nodes belong to one machine. Only init writes to it.
+// "type.name". Only init writes to it.
 var library = map[string]value{}
 
-// A constant is a number of one of NumPy's kinds in the library.
+// A constant is a number in the library, which can hold no node, since those belong to one machine.
 type constant struct {
 	kind  number.Kind
 	value float64
@@ -39,33 +39,32 @@ func init() {
 
 func define(name, params string, run implementation) { library[name] = &builtin{name, params, run} }
 
+// of1 and of2 make an implementation of a method that takes the arguments as they are.
+func of1[R any](f func(*machine, value) R) implementation {
+	return func(m *machine, a []value) value { return f(m, a[0]) }
+}
+
+func of2[R any](f func(*machine, value, value) R) implementation {
+	return func(m *machine, a []value) value { return f(m, a[0], a[1]) }
+}
+
 // builtinNamed returns what the library has under a name, or nil.
 func (m *machine) builtinNamed(name string) value {
 	if c := exceptions[name]; c != nil {
 		return c
 	}
-	switch v := library[name].(type) {
-	case float64:
-		return m.Const(number.Float, v)
-	case constant:
-		return m.Const(v.kind, v.value)
-	case int:
-		return m.int(v)
-	case bool:
-		return m.bool(v)
-	default:
-		return v
+	if c, ok := library[name].(constant); ok {
+		return m.Const(c.kind, c.value)
 	}
+	return library[name]
 }
 
 // isPythonBuiltin reports whether some version of Python may know a name without an import.
 func isPythonBuiltin(name string) bool {
-	const others = " abs aiter all anext any ascii bin bool breakpoint bytearray bytes callable chr classmethod compile" +
-		" complex copyright credits delattr dict dir divmod enumerate eval exec exit filter float format frozendict frozenset" +
-		" getattr globals hasattr hash help hex id input int isinstance issubclass iter len license list locals map max" +
-		" memoryview min next object oct open ord pow print property quit range repr reversed round sentinel set setattr slice" +
-		" sorted staticmethod str sum super tuple type vars zip Ellipsis NotImplemented "
-	return isSpecial(name) || strings.Contains(others, " "+name+" ") ||
+	const others = " aiter anext ascii bin breakpoint bytearray bytes callable chr compile copyright credits delattr dir" +
+		" eval exec exit format frozendict globals hash help hex id input issubclass license locals memoryview oct open" +
+		" ord quit sentinel vars Ellipsis NotImplemented "
+	return library[name] != nil || isSpecial(name) || strings.Contains(others, " "+name+" ") ||
 		slices.ContainsFunc([]string{"Error", "Warning", "Exception", "Exit", "Interrupt", "Iteration", "ExceptionGroup"},
 			func(suffix string) bool { return strings.HasSuffix(name, suffix) })
 }
@@ -99,7 +98,7 @@ func (f *frame) importing(s *syntax.Import) {
 	case s.Member == "*":
 		f.Refuse("from %s import *", from)
 	case s.Member != "":
-		if full := s.Module + "." + s.Member; library[full] == nil && slices.Contains(strings.Fields(importOnly), full) {
+		if full := s.Module + "." + s.Member; library[full] == nil && oneOf(full, importOnly) {
 			f.store(s.As, opaque(full))
 		} else {
 			f.store(s.As, f.member(from, s.Member))

@@ -9,7 +9,9 @@ import (
 )
 
 func defineLinearAlgebra() {
-	define("numpy.linalg.solve", "a b", func(m *machine, a []value) value { return m.solve(m.tensorOf(a[0], nil), m.tensorOf(a[1], nil)) })
+	define("numpy.linalg.solve", "a b", func(m *machine, a []value) value {
+		return m.solve(m.tensorOf(a[0], nil), m.tensorOf(a[1], nil))
+	})
 	define("numpy.linalg.inv", "a", func(m *machine, a []value) value {
 		t := m.tensorOf(a[0], nil)
 		return m.solve(t, m.tensor(m.invoke(library["numpy.eye"], m.int(atLeast(1)(t.shape)[0]))))
@@ -42,9 +44,10 @@ func (m *machine) norm(a []value) value {
 	order := 2.0
 	if given(a[1]) {
 		x, known := m.real(a[1]).Const()
-		if order = x; !known || !given(a[2]) && len(m.tensor(a[0]).shape) != 1 || x != 1 && x != 2 && !math.IsInf(x, 1) {
+		if !known || !given(a[2]) && len(m.tensor(a[0]).shape) != 1 || x != 1 && x != 2 && !math.IsInf(x, 1) {
 			m.Refuse("this norm")
 		}
+		order = x
 	}
 	sum := m.adderFor(a[0], a[2])
 	return m.reduce(a[0], a[2], func(m *machine, xs []num) num {

@@ -44,25 +44,23 @@ func newMachine(file string) *machine {
 }
 
 // Refuse leaves the model to CPython, or only this path if it is about to raise. It does not return.
-func (m *machine) Refuse(format string, args ...any) {
+func (m *machine) Refuse(format string, args ...any) { panic(m.refusal(format, args...)) }
+
+// refusal is what Refuse panics with, for a place where Go must see that.
+func (m *machine) refusal(format string, args ...any) abort {
 	reason := fmt.Sprintf("%.200s", printable(fmt.Sprintf(format, args...)))
 	if m.complaining {
 		m.Escape(m.Graph.Bool(true), reason)
 	}
-	m.giveUp(reason)
+	return abort{&Unsupported{m.file, m.line, reason}}
 }
 
 func (m *machine) giveUp(reason string) { panic(abort{&Unsupported{m.file, m.line, reason}}) }
 
-// refuse is Refuse for a place that needs a value.
-func (m *machine) refuse(format string, args ...any) value {
-	m.Refuse(format, args...)
-	return nil
-}
-
 // Spend counts work against the limits.
 func (m *machine) Spend(steps int) {
-	if m.steps += steps; m.steps > maxSteps {
+	m.steps += steps
+	if m.steps > maxSteps {
 		m.giveUp("too much work to do at compile time")
 	}
 	if m.Graph.Len() > maxNodes {
@@ -80,7 +78,8 @@ func (m *machine) allot(items int) {
 
 // descend counts a level of recursion, and returns the function that ends it.
 func (m *machine) descend() func() {
-	if m.depth++; m.depth > maxDepth {
+	m.depth++
+	if m.depth > maxDepth {
 		m.giveUp("code or data that is nested too deeply")
 	}
 	m.Spend(1)
@@ -96,6 +95,9 @@ func (m *machine) split(body func() value) value {
 		return body()
 	})
 }
+
+// do is split for an operation that gives nothing.
+func (m *machine) do(body func()) { m.split(func() value { body(); return nil }) }
 
 // condition is split for an operation that gives a condition.
 func (m *machine) condition(body func() *graph.Node) *graph.Node {
@@ -113,7 +115,8 @@ func (m *machine) either(first *graph.Node, second func() *graph.Node) *graph.No
 
 // choose returns yes where cond holds, and no elsewhere.
 func (m *machine) choose(cond *graph.Node, yes, no value) value {
-	if cond = m.flow.Simplify(cond); !cond.IsConst() {
+	cond = m.flow.Simplify(cond)
+	if !cond.IsConst() {
 		return m.Merge(cond, yes, no)
 	} else if cond.Value != 0 {
 		return yes
@@ -150,5 +153,3 @@ func (n *namespace) get(name string) value {
 }
 
 func (n *namespace) has(name string) bool { return !is[unbound](n.get(name)) }
-
-func (m *machine) global(name string) (value, bool) { return m.globals.get(name), m.globals.has(name) }

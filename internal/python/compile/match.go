@@ -10,7 +10,7 @@ import (
 
 func (f *frame) match(s *syntax.Match) {
 	subject := f.eval(s.Subject)
-	f.flow.Block(func(end *flow.Join) value {
+	f.flow.Region(func(end *flow.Join) {
 		for _, c := range s.Cases {
 			var captures []func()
 			f.flow.When(f.note(f.matches(c.Pattern, subject, &captures), c.Pattern), func() {
@@ -27,7 +27,6 @@ func (f *frame) match(s *syntax.Match) {
 				})
 			})
 		}
-		return nil
 	})
 }
 

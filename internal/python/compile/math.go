@@ -26,9 +26,9 @@ var (
 
 func defineMath() {
 	for name, x := range map[string]float64{"pi": math.Pi, "e": math.E, "inf": math.Inf(1), "nan": math.NaN()} {
-		library["math."+name], library["numpy."+name] = x, x
+		library["math."+name], library["numpy."+name] = constant{number.Float, x}, constant{number.Float, x}
 	}
-	library["math.tau"] = 2 * math.Pi
+	library["math.tau"] = constant{number.Float, 2 * math.Pi}
 	for name, op := range unaryFunctions {
 		define("math."+name, "_", func(m *machine, a []value) value { return m.Math(op, m.real(a[0])) })
 	}
@@ -89,7 +89,7 @@ func defineMath() {
 	})
 	library["sys.float_info"] = module("sys.float_info")
 	for name, x := range map[string]float64{"epsilon": 0x1p-52, "max": math.MaxFloat64, "min": 0x1p-1022} {
-		library["sys.float_info."+name] = x
+		library["sys.float_info."+name] = constant{number.Float, x}
 	}
 	define("math.isclose", "a b rel_tol= abs_tol=", (*machine).isClose)
 }

@@ -27,7 +27,8 @@ func (m *machine) kindOf(v value) number.Kind {
 	case *builtin:
 		name = v.name
 	case string:
-		if name = v; strings.ContainsAny(v, "36") {
+		name = v
+		if strings.ContainsAny(v, "36") {
 			name = "numpy." + v
 		}
 	}
@@ -59,22 +60,16 @@ func (m *machine) shapeOf(v value) (shape []int) {
 	return shape
 }
 
-func (m *machine) ints(ns []int) tuple {
-	out := make(tuple, len(ns))
-	for i, n := range ns {
-		out[i] = m.int(n)
-	}
-	return out
-}
+func (m *machine) ints(ns []int) tuple { return tupleOf(ns, m.int) }
 
 // asArray is "numpy.asarray": the array itself, if it has the right kind.
 func (m *machine) asArray(v, kind value) *array {
-	if !every(v, func(v value) bool { return !is[*array](v) }) {
+	if some(v, is[*array]) {
 		if a, ok := m.pick(v).(*array); ok && (!given(kind) || m.kindOf(kind) == a.kind) {
 			return a
 		}
 	}
-	return m.newArray(m.tensorOf(v, kind))
+	return m.copyArray(v, kind)
 }
 
 func (m *machine) filled(size, x, kind value) value {
@@ -88,24 +83,24 @@ func (m *machine) filled(size, x, kind value) value {
 
 // arrayAttribute serves NumPy's scalars too.
 func (m *machine) arrayAttribute(v value, name string) value {
-	if slices.Contains([]string{"shape", "ndim", "size", "dtype", "T"}, name) {
-		switch a := m.asArray(v, nil); {
-		case name == "shape":
-			return m.ints(a.shape)
-		case name == "ndim":
-			return m.int(len(a.shape))
-		case name == "size":
-			return m.int(len(a.at))
-		case name == "dtype":
-			return dtype(a.kind)
-		case is[*array](v):
+	switch name {
+	case "shape":
+		return m.ints(m.asArray(v, nil).shape)
+	case "ndim":
+		return m.int(len(m.asArray(v, nil).shape))
+	case "size":
+		return m.int(len(m.asArray(v, nil).at))
+	case "dtype":
+		return dtype(m.asArray(v, nil).kind)
+	case "T":
+		if a, ok := v.(*array); ok {
 			return m.transpose(a)
 		}
 		return v
 	}
 	b := library["numpy.ndarray."+name]
-	if slices.Contains([]string{"sum", "prod", "mean", "min", "max", "any", "all", "argmin", "argmax", "round", "ravel", "clip", "std", "var"}, name) ||
-		is[*array](v) && slices.Contains([]string{"dot", "copy", "squeeze", "transpose", "cumsum"}, name) {
+	if oneOf(name, "sum prod mean min max any all argmin argmax round ravel clip std var") ||
+		is[*array](v) && oneOf(name, "dot copy squeeze transpose cumsum") {
 		b = library["numpy."+name]
 	}
 	if x, ok := v.(num); ok && name == "copy" {
@@ -131,10 +126,12 @@ func defineArrays() {
 	library["numpy.newaxis"] = none{}
 	define("numpy.ndarray", "", nil)
 	define("numpy.finfo", "_", func(m *machine, a []value) value { return module("numpy.finfo(" + m.kindOf(a[0]).String() + ")") })
-	for kind, limits := range map[number.Kind][2]float64{number.Float32: {0x1p-23, math.MaxFloat32}, number.Float64: {0x1p-52, math.MaxFloat64}} {
-		for name, x := range map[string]float64{"eps": limits[0], "max": limits[1], "min": -limits[1]} {
-			library["numpy.finfo("+kind.String()+")."+name] = constant{kind, x}
-		}
+	for _, eps := range []constant{{number.Float32, 0x1p-23}, {number.Float64, 0x1p-52}} {
+		library["numpy.finfo("+eps.kind.String()+").eps"] = eps
+	}
+	for _, most := range []constant{{number.Float32, math.MaxFloat32}, {number.Float64, math.MaxFloat64}} {
+		library["numpy.finfo("+most.kind.String()+").max"] = most
+		library["numpy.finfo("+most.kind.String()+").min"] = constant{most.kind, -most.value}
 	}
 	define("numpy.isscalar", "_", func(m *machine, a []value) value {
 		v := plain(m.pick(a[0]))
@@ -172,7 +169,7 @@ func defineConstructors() {
 		return m.copyArray(a[0], a[1])
 	})
 	define("numpy.copy", "_", func(m *machine, a []value) value { return m.copyArray(a[0], nil) })
-	define("numpy.asarray", "a dtype?", func(m *machine, a []value) value { return m.asArray(a[0], a[1]) })
+	define("numpy.asarray", "a dtype?", of2((*machine).asArray))
 	like := func(m *machine, model, x, kind value) value {
 		t := m.tensorOf(model, kind)
 		return m.filled(m.ints(t.shape), x, dtype(t.kind))
@@ -206,7 +203,8 @@ func defineConstructors() {
 	})
 	define("numpy.linspace", "start stop num", func(m *machine, a []value) value {
 		n := m.count(a[2])
-		if m.allot(max(n, 0)); n < 2 || !everyKind(a[0], isPython) || !everyKind(a[1], isPython) {
+		m.allot(max(n, 0))
+		if n < 2 || !everyKind(a[0], isPython) || !everyKind(a[1], isPython) {
 			m.Refuse("numpy.linspace with these arguments")
 		}
 		start, stop, items := m.real(a[0]), m.real(a[1]), tuple{}

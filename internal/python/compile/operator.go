@@ -12,6 +12,8 @@ var specialNames = map[string]string{
 	"+": "add", "-": "sub", "*": "mul", "/": "truediv", "//": "floordiv", "%": "mod", "**": "pow", "@": "matmul",
 }
 
+var unaryNames = map[string]string{"-": "__neg__", "+": "__pos__", "~": "__invert__", "abs": "__abs__"}
+
 func isPython(k number.Kind) bool { return !k.IsNumpy() }
 
 func (m *machine) unary(op string, v value) value {
@@ -24,11 +26,11 @@ func (m *machine) unary(op string, v value) value {
 		case *array:
 			return m.elementwise(func(x []num) num { return m.Unary(op, x[0]) }, x)
 		case *object:
-			return m.invoke(m.special(x, map[string]string{"-": "__neg__", "+": "__pos__", "~": "__invert__", "abs": "__abs__"}[op]))
+			return m.invoke(m.special(x, unaryNames[op]))
 		case none, tuple, *list:
 			return m.fail("TypeError", "bad operand type for unary %s: '%s'", op, typeName(x))
 		default:
-			return m.refuse("%s of a %s", op, typeName(x))
+			panic(m.refusal("%s of a %s", op, typeName(x)))
 		}
 	})
 }
@@ -43,7 +45,7 @@ func (m *machine) binary(op string, x, y value) value {
 		return m.Binary(op, a, b)
 	}
 	return m.split(func() value {
-		if !every(x, func(v value) bool { return !is[*object](v) }) || !every(y, func(v value) bool { return !is[*object](v) }) {
+		if some(x, is[*object]) || some(y, is[*object]) {
 			return m.overloaded(op, m.pick(x), m.pick(y))
 		}
 		return m.operate(op, plain(m.snapshot(x)), plain(m.snapshot(y)))
@@ -57,7 +59,7 @@ func (m *machine) overloaded(op string, x, y value) value {
 	if o, ok := y.(*object); ok && everyKind(x, isPython) {
 		return m.invoke(m.special(o, "__r"+specialNames[op]+"__"), x)
 	}
-	return m.refuse("%s between a %s and a %s", op, typeName(x), typeName(y))
+	panic(m.refusal("%s between a %s and a %s", op, typeName(x), typeName(y)))
 }
 
 // isNumpy reports whether v takes over an operator, and makes an array of the other operand.
@@ -95,11 +97,11 @@ func (m *machine) operate(op string, x, y value) value {
 	case is[*dict](x) && is[*dict](y):
 		return m.combine(op, x.(*dict), y.(*dict))
 	case op == "|" && (isType(x) && (isType(y) || is[none](y)) || is[none](x) && isType(y)):
-		return &hint{tuple{x, y}}
+		return &hint{tuple{typeOrNone(x), typeOrNone(y)}}
 	case isBasic(x) && isBasic(y):
 		return m.fail("TypeError", "unsupported operand type(s) for %s: '%s' and '%s'", op, typeName(x), typeName(y))
 	}
-	return m.refuse("%s between a %s and a %s", op, typeName(x), typeName(y))
+	panic(m.refusal("%s between a %s and a %s", op, typeName(x), typeName(y)))
 }
 
 // isBasic reports whether v is of a type whose operators are all known here.
@@ -133,13 +135,13 @@ func (m *machine) like(v value, items tuple) value {
 
 // inPlace is an operator such as "+=", which changes a mutable operand.
 func (m *machine) inPlace(op string, x, y value) value {
-	if every(x, func(v value) bool { return !is[*list](v) && !is[*array](v) && !is[*dict](v) }) {
+	if !some(x, func(v value) bool { return cellOf(v) != nil }) {
 		return m.binary(op, x, y)
 	}
 	return m.split(func() value {
 		switch x := m.pick(x).(type) {
 		case *list:
-			if !every(y, func(v value) bool { return !isNumpy(v) }) {
+			if some(y, isNumpy) {
 				m.Refuse("%s= between a list and a NumPy value", op)
 			} else if op == "+" {
 				m.extend(x, y)

@@ -3,6 +3,8 @@ package compile
 import (
 	"slices"
 	"strings"
+
+	"github.com/ringfence/ringfence/internal/python/compile/number"
 )
 
 // logger stands for any "logging.Logger".
@@ -40,7 +42,7 @@ func defineQuiet() {
 		quiet(logger+"."+name, "_ * exc_info=")
 	}
 	for i, name := range strings.Fields("NOTSET DEBUG INFO WARNING ERROR CRITICAL") {
-		library["logging."+name] = 10 * i
+		library["logging."+name] = constant{number.Int, float64(10 * i)}
 	}
 	define("logging.getLogger", "name?", func(*machine, []value) value { return module(logger) })
 

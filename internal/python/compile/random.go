@@ -102,7 +102,8 @@ func (m *machine) excludeDraws(p *graph.Program) {
 		}
 	}
 	for _, root := range roots {
-		if m.line = drawLine[root]; m.line > 0 {
+		m.line = drawLine[root]
+		if m.line > 0 {
 			m.Refuse("a random draw reaches the result, or an element of numpy.empty does")
 		}
 	}

@@ -11,7 +11,8 @@ import (
 // reduce applies a function to all the elements of an array, or to each line along an axis.
 func (m *machine) reduce(v, along value, f func(*machine, []num) num) value {
 	t := m.tensorOf(v, nil)
-	if m.Spend(2 * len(t.items)); len(t.items) == 0 {
+	m.Spend(2 * len(t.items))
+	if len(t.items) == 0 {
 		m.Refuse("reducing an empty array")
 	} else if !given(along) {
 		return f(m, t.items)
@@ -34,12 +35,16 @@ func (m *machine) widened(x num) num {
 	return m.Cast(x, number.Int64)
 }
 
-func (m *machine) accumulate(op string, xs []num) num {
-	total := m.widened(xs[0])
-	for _, x := range xs[1:] {
-		total = m.Binary(op, total, x)
+// foldNumbers combines each number in turn into a total.
+func foldNumbers(total num, xs []num, step func(total, x num) num) num {
+	for _, x := range xs {
+		total = step(total, x)
 	}
 	return total
+}
+
+func (m *machine) accumulate(op string, xs []num) num {
+	return foldNumbers(m.widened(xs[0]), xs[1:], func(total, x num) num { return m.Binary(op, total, x) })
 }
 
 func (m *machine) mean(sum adder, xs []num) num {
@@ -72,11 +77,7 @@ func (m *machine) allOf(v value) *graph.Node { return m.truth(m.invoke(library["
 
 func extremeOf(op graph.Op) func(*machine, []num) num {
 	return func(m *machine, xs []num) num {
-		best := xs[0]
-		for _, x := range xs[1:] {
-			best = m.Extreme(op, best, x)
-		}
-		return best
+		return foldNumbers(xs[0], xs[1:], func(best, x num) num { return m.Extreme(op, best, x) })
 	}
 }
 
@@ -93,13 +94,10 @@ func positionOf(beats string) func(*machine, []num) num {
 	}
 }
 
-func logicalOf(op string) func(*machine, []num) num {
+// truthsBy combines the truth of each number into a start.
+func truthsBy(op string, kind number.Kind, start float64) func(*machine, []num) num {
 	return func(m *machine, xs []num) num {
-		total := numpyBool(m.Truth(xs[0]))
-		for _, x := range xs[1:] {
-			total = m.Binary(op, total, numpyBool(m.Truth(x)))
-		}
-		return total
+		return foldNumbers(m.Const(kind, start), xs, func(total, x num) num { return m.Binary(op, total, numpyBool(m.Truth(x))) })
 	}
 }
 
@@ -127,17 +125,11 @@ func defineReductions() {
 		})
 	}
 	for names, f := range map[string]func(*machine, []num) num{
-		"prod": func(m *machine, xs []num) num { return m.accumulate("*", xs) },
-		"count_nonzero": func(m *machine, xs []num) num {
-			n := m.Const(number.Int64, 0)
-			for _, x := range xs {
-				n = m.Binary("+", n, numpyBool(m.Truth(x)))
-			}
-			return n
-		},
-		"min amin": extremeOf(graph.Min), "max amax": extremeOf(graph.Max),
+		"prod":          func(m *machine, xs []num) num { return m.accumulate("*", xs) },
+		"count_nonzero": truthsBy("+", number.Int64, 0),
+		"min amin":      extremeOf(graph.Min), "max amax": extremeOf(graph.Max),
 		"argmin": positionOf("<"), "argmax": positionOf(">"),
-		"any": logicalOf("|"), "all": logicalOf("&"),
+		"any": truthsBy("|", number.NumpyBool, 0), "all": truthsBy("&", number.NumpyBool, 1),
 	} {
 		for name := range strings.FieldsSeq(names) {
 			define("numpy."+name, "a axis?", func(m *machine, a []value) value { return m.reduce(a[0], a[1], f) })
@@ -146,7 +138,8 @@ func defineReductions() {
 	define("numpy.cumsum", "_", func(m *machine, a []value) value {
 		var sums tuple
 		for i, x := range m.tensorOf(a[0], nil).items {
-			if sums = append(sums, m.widened(x)); i > 0 {
+			sums = append(sums, m.widened(x))
+			if i > 0 {
 				sums[i] = m.binary("+", sums[i-1], x)
 			}
 		}

@@ -80,7 +80,7 @@ func (f *frame) load(name string) value {
 		case s.class != nil:
 			return f.loadGlobal(name)
 		case s != f.scope:
-			return f.refuse("'%s' may have no value in the scope around this one", name)
+			panic(f.refusal("'%s' may have no value in the scope around this one", name))
 		}
 		return f.fail("UnboundLocalError", "cannot access local variable '%s' where it is not associated with a value", name)
 	})

@@ -51,10 +51,8 @@ func (m *machine) length(v value) num {
 			return m.int(len(v))
 		case string:
 			return m.int(len(m.characters(v)))
-		case *list:
-			return m.length(v.cell.Get())
-		case *dict:
-			return m.length(v.cell.Get())
+		case *list, *dict:
+			return m.length(cellOf(v).Get())
 		case *view:
 			return m.length(v.dict)
 		case *interval:
@@ -75,7 +73,7 @@ func (m *machine) length(v value) num {
 		case num, none:
 			m.fail("TypeError", "object of type '%s' has no len()", typeName(v))
 		}
-		return m.refuse("the length of a %s", typeName(v))
+		panic(m.refusal("the length of a %s", typeName(v)))
 	}).(num)
 }
 
@@ -95,7 +93,8 @@ func (m *machine) position(key value, n int, outside string) int {
 func (m *machine) positions(s *slice, n int) (at []int, start int) {
 	step := 1
 	if given(s[2]) {
-		if step = m.count(s[2]); step == 0 {
+		step = m.count(s[2])
+		if step == 0 {
 			m.fail("ValueError", "slice step cannot be zero")
 		}
 	}
@@ -134,8 +133,7 @@ func gathered[S ~[]E, E any](items S, at []int) S {
 func (m *machine) index(v, key value) value {
 	return m.split(func() value {
 		if !every(v, is[*list]) { // a part of an array is a view, so it needs the array itself
-			v := m.pick(v)
-			return m.indexOne(plain(v), key)
+			return m.indexOne(plain(m.pick(v)), key)
 		}
 		return m.indexOne(m.snapshot(v), key)
 	})
@@ -171,7 +169,7 @@ func (m *machine) indexOne(v, key value) value {
 	case *hint:
 		return &hint{}
 	case *builtin:
-		if slices.Contains([]string{"list", "tuple", "dict", "set", "frozenset", "type", "numpy.ndarray"}, v.name) {
+		if oneOf(v.name, "list tuple dict set frozenset type numpy.ndarray") {
 			return &hint{}
 		}
 	case *class:
@@ -183,11 +181,11 @@ func (m *machine) indexOne(v, key value) value {
 			m.fail("TypeError", "'%s' object is not subscriptable", typeName(v))
 		}
 	}
-	return m.refuse("indexing a %s", typeName(v))
+	panic(m.refusal("indexing a %s", typeName(v)))
 }
 
 func (m *machine) setIndex(container, key, v value) {
-	m.split(func() value {
+	m.do(func() {
 		switch c := plain(m.pick(container)).(type) {
 		case *list:
 			m.set(c.cell, m.replaced(c, m.pick(key), v))
@@ -203,7 +201,6 @@ func (m *machine) setIndex(container, key, v value) {
 		default:
 			m.Refuse("assigning into a %s", typeName(c))
 		}
-		return nil
 	})
 }
 
@@ -245,15 +242,9 @@ func (m *machine) pop(l *list, index value) value {
 	return items[i]
 }
 
-func (m *machine) reversed(v value) tuple {
-	items := m.concat(m.items(v))
-	slices.Reverse(items)
-	return items
-}
-
 func defineSequences() {
 	for _, owner := range []string{"list", "tuple"} {
-		define(owner+".index", "_ _", func(m *machine, a []value) value { return m.find(a[0], a[1]) })
+		define(owner+".index", "_ _", of2((*machine).find))
 		define(owner+".count", "_ _", func(m *machine, a []value) value {
 			return m.fold(m.over(a[0]), m.int(0), func(n, item value) value { return m.binary("+", n, boolean(m.itemsEqual(item, a[1]))) })
 		})
@@ -286,6 +277,10 @@ func defineSequences() {
 		return l.cell.Get()
 	})
 	change("clear", "", func(*machine, *list, []value) value { return tuple{} })
-	change("reverse", "", func(m *machine, l *list, _ []value) value { return m.reversed(l) })
+	change("reverse", "", func(m *machine, l *list, _ []value) value {
+		items := m.concat(m.items(l))
+		slices.Reverse(items)
+		return items
+	})
 	change("sort", "key= reverse=", func(m *machine, l *list, a []value) value { return m.sorted(l, a[0], a[1]) })
 }

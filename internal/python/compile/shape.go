@@ -20,7 +20,8 @@ func (m *machine) reshape(a *array, shape []int) *array {
 		shape[free] = 1
 		shape[free] = len(a.at) / max(sizeOf(shape), 1)
 	}
-	if m.allot(len(a.at)); len(a.at) == 0 || slices.ContainsFunc(shape, func(n int) bool { return n < 0 }) {
+	m.allot(len(a.at))
+	if len(a.at) == 0 || slices.ContainsFunc(shape, func(n int) bool { return n < 0 }) {
 		m.Refuse("reshaping this array")
 	} else if sizeOf(shape) != len(a.at) {
 		m.fail("ValueError", "cannot reshape array of size %d into shape %v", len(a.at), shape)
@@ -75,7 +76,8 @@ func (m *machine) concatenateArrays(arrays, along value, prepare func(shape []in
 	axis := m.axis(orElse(along, m.int(0)), len(out.shape))
 	out.shape[axis] = 0
 	for _, t := range parts {
-		if len(t.shape) != len(out.shape) || !slices.Equal(t.shape[:axis], out.shape[:axis]) || !slices.Equal(t.shape[axis+1:], out.shape[axis+1:]) {
+		if len(t.shape) != len(out.shape) || !slices.Equal(t.shape[:axis], out.shape[:axis]) ||
+			!slices.Equal(t.shape[axis+1:], out.shape[axis+1:]) {
 			m.fail("ValueError", "the arrays to join must have the same dimensions")
 		}
 		out.shape[axis] += t.shape[axis]
@@ -100,8 +102,10 @@ func (m *machine) joinRow(key value) value {
 		parts = tuple{key}
 	}
 	joined := m.concatenateArrays(parts, nil, atLeast(1))
-	if slices.ContainsFunc(parts, func(v value) bool { kind := m.tensor(v).kind; return kind == number.Float32 || kind == number.Int32 }) {
-		m.Refuse("numpy.r_ of 32-bit numbers")
+	for _, part := range parts {
+		if kind := m.tensor(part).kind; kind == number.Float32 || kind == number.Int32 {
+			m.Refuse("numpy.r_ of 32-bit numbers")
+		}
 	}
 	return joined
 }
@@ -122,7 +126,7 @@ func defineShapes() {
 		}
 		return m.reshape(m.asArray(a[0], nil), m.shapeOf(shape))
 	})
-	define("numpy.ndarray.flatten", "_", func(m *machine, a []value) value { return m.flatten(a[0]) })
+	define("numpy.ndarray.flatten", "_", of1((*machine).flatten))
 	define("numpy.ravel", "_", func(m *machine, a []value) value {
 		if x := m.asArray(a[0], nil); x.isContiguous() || len(x.shape) > 1 {
 			return m.reshape(x, []int{-1})

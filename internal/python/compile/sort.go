@@ -1,7 +1,5 @@
 package compile
 
-import "slices"
-
 // sorted is a stable insertion sort, in which each comparison that depends on the input is a select.
 func (m *machine) sorted(v, key, reverse value) value {
 	op, all := "<", m.collect(m.unordered(v, key))
@@ -10,15 +8,16 @@ func (m *machine) sorted(v, key, reverse value) value {
 	}
 	return m.split(func() value {
 		items := m.concat(m.pick(all).(tuple))
-		keys := slices.Clone(items)
-		for i := range keys {
-			keys[i] = m.keyOf(key, items[i])
-			m.escapeNaN(keys[i])
-		}
+		keys := tupleOf(items, func(item value) value {
+			k := m.keyOf(key, item)
+			m.escapeNaN(k)
+			return k
+		})
 		for i := range items {
 			for j := i; j > 0; j-- {
 				swap := m.truth(m.compare(op, keys[j], keys[j-1]))
-				if m.Spend(1); swap == m.Graph.Bool(false) {
+				m.Spend(1)
+				if swap == m.Graph.Bool(false) {
 					break
 				}
 				for _, t := range []tuple{keys, items} {
@@ -39,7 +38,7 @@ func (m *machine) keyOf(key, item value) value {
 
 // escapeNaN escapes where a sort key holds a NaN, since the order then depends on the algorithm.
 func (m *machine) escapeNaN(key value) {
-	m.split(func() value {
+	m.do(func() {
 		if x, ok := whole(key); ok {
 			m.Escape(m.IsNaN(x), "sorting with a NaN")
 		} else if key := plain(m.pick(key)); isSequence(key) {
@@ -51,6 +50,5 @@ func (m *machine) escapeNaN(key value) {
 		} else if !is[string](key) {
 			m.Refuse("sorting by a %s", typeName(key))
 		}
-		return nil
 	})
 }

@@ -79,7 +79,8 @@ func (f *frame) exec(s syntax.Stmt) {
 func (f *frame) test(e syntax.Expr) *graph.Node { return f.note(f.holds(e), e) }
 
 func (f *frame) note(cond *graph.Node, e syntax.Expr) *graph.Node {
-	if cond = f.flow.Simplify(cond); !cond.IsConst() {
+	cond = f.flow.Simplify(cond)
+	if !cond.IsConst() {
 		f.flow.Branches = append(f.flow.Branches, graph.Branch{Cond: cond, Path: f.flow.Path(), Line: e.Place().Line})
 	}
 	return cond
@@ -166,7 +167,7 @@ func (f *frame) delete(targets []syntax.Expr) {
 	for _, target := range targets {
 		switch target := target.(type) {
 		case *syntax.Name:
-			if !every(f.variables(target.ID).get(target.ID), func(v value) bool { return !is[unbound](v) }) {
+			if some(f.variables(target.ID).get(target.ID), is[unbound]) {
 				f.Refuse("deleting '%s', which may have no value", target.ID)
 			}
 			f.store(target.ID, unbound{})
@@ -194,9 +195,9 @@ func (f *frame) define(s *syntax.Define) {
 }
 
 func (f *frame) loop(s *syntax.Loop) {
-	f.flow.Block(func(end *flow.Join) value {
+	f.flow.Region(func(end *flow.Join) {
 		turn := func() {
-			f.flow.Block(func(next *flow.Join) value {
+			f.flow.Region(func(next *flow.Join) {
 				inner := *f
 				inner.onJump = func(j *syntax.Jump) {
 					if j.Break {
@@ -205,7 +206,6 @@ func (f *frame) loop(s *syntax.Loop) {
 					f.flow.Leave(next, nil)
 				}
 				inner.block(s.Body)
-				return nil
 			})
 			f.line = s.Line
 		}
@@ -215,21 +215,21 @@ func (f *frame) loop(s *syntax.Loop) {
 			f.iterate(f.eval(s.X), func(item value) { f.assign(s.Target, item); turn() })
 		}
 		f.block(s.Else)
-		return nil
 	})
 }
 
 // repeat unrolls a loop for as long as its test holds. Only the turns on which some paths leave it
 // count against maxTurns.
 func (m *machine) repeat(test func(turn int) *graph.Node, body func(turn int)) {
-	m.flow.Block(func(done *flow.Join) value {
+	m.flow.Region(func(done *flow.Join) {
 		for turn, partings := 0, 0; ; turn++ {
 			path := m.flow.Path()
 			m.flow.When(m.Not(test(turn)), func() { m.flow.Leave(done, nil) })
 			if partings == maxTurns {
 				m.Escape(m.Graph.Bool(true), "a loop that runs for more turns than were unrolled")
 			}
-			if body(turn); m.flow.Path() != path {
+			body(turn)
+			if m.flow.Path() != path {
 				partings++
 			}
 		}

@@ -8,25 +8,22 @@ import (
 	"github.com/ringfence/ringfence/internal/python/compile/number"
 )
 
-// roundingError returns x + y - sum exactly, by Knuth's two-sum. It is not finite after an overflow.
-func (m *machine) roundingError(x, y, sum num) num {
+// twoSum returns x + y and its exact error, by Knuth's method. That is not finite after an overflow.
+func (m *machine) twoSum(x, y num) (sum, lost num) {
+	sum = m.Binary("+", x, y)
 	part := m.Binary("-", sum, x)
-	return m.Binary("+", m.Binary("-", x, m.Binary("-", sum, part)), m.Binary("-", y, part))
+	return sum, m.Binary("+", m.Binary("-", x, m.Binary("-", sum, part)), m.Binary("-", y, part))
 }
 
 // exactSum is "math.fsum". It carries each rounding error along, and escapes in the rare case that
 // the errors do not add up exactly; otherwise the last addition is the only rounding.
 func (m *machine) exactSum(a []value) value {
-	add := func(x, y num) (sum, lost num) {
-		sum = m.Binary("+", x, y)
-		return sum, m.roundingError(x, y, sum)
-	}
 	sum, errors := m.float(0), m.float(0)
 	for _, x := range m.reals(a[0]) {
 		var lost num
 		m.Spend(8)
-		sum, lost = add(sum, x)
-		errors, lost = add(errors, lost)
+		sum, lost = m.twoSum(sum, x)
+		errors, lost = m.twoSum(errors, lost)
 		m.Escape(m.Truth(lost), "a math.fsum that is not finite, or spans too many digits")
 	}
 	return m.Binary("+", sum, errors)
@@ -84,9 +81,7 @@ func (c *compensation) plus(p partialSum, item value) partialSum {
 	}
 	floats := c.And(p.gathering.Node, c.hasKind(p.total, number.Float), c.hasKind(item, number.Float))
 	if floats != c.Graph.Bool(false) {
-		x, y := c.floatOption(p.total), c.floatOption(item)
-		sum := c.Binary("+", x, y)
-		lost := c.roundingError(x, y, sum)
+		sum, lost := c.twoSum(c.floatOption(p.total), c.floatOption(item))
 		c.errorOf[sum.Node] = lost.Node
 		if p.lost.Node != zero.Node {
 			lost = c.Binary("+", p.lost, lost)

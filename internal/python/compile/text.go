@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/ringfence/ringfence/internal/python/compile/number"
@@ -26,8 +25,10 @@ func spelled(v value) (string, bool) {
 	case num:
 		switch x, known := v.Const(); {
 		case !known, v.Kind == number.Float32, math.IsNaN(x), math.IsInf(x, 0):
+		case v.Kind.IsBool() && x == 0:
+			return "False", true
 		case v.Kind.IsBool():
-			return map[float64]string{0: "False", 1: "True"}[x], true
+			return "True", true
 		case v.Kind.IsInt():
 			return strconv.FormatInt(int64(x), 10), true
 		case x == math.Trunc(x) && math.Abs(x) < 1e16:
@@ -63,12 +64,9 @@ func printable(s string) string {
 	}, s)
 }
 
-func (m *machine) characters(s string) (out tuple) {
+func (m *machine) characters(s string) tuple {
 	m.allot(len(s))
-	for _, r := range s {
-		out = append(out, string(r))
-	}
-	return out
+	return tupleOf(strings.Split(s, ""), strings.Clone)
 }
 
 func (m *machine) concatenate(parts tuple) value {
@@ -76,7 +74,8 @@ func (m *machine) concatenate(parts tuple) value {
 	exact := true
 	for _, part := range parts {
 		s := m.describe(part)
-		if m.Spend(1 + len(s)/16); joined.Len()+len(s) > maxItems {
+		m.Spend(1 + len(s)/16)
+		if joined.Len()+len(s) > maxItems {
 			m.Refuse("a string of more than %d bytes", maxItems)
 		}
 		joined.WriteString(s)
@@ -103,8 +102,8 @@ func (m *machine) str(v value) value {
 }
 
 var (
-	numberSpec    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[<>^]?[-+ ]?\d{0,3},?((\.\d\d?)?[efgEFG%]|d)?$`) })
-	percentFields = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`%(?:[-+ ]?\d{0,3}(?:\.\d\d?)?[efgsrd]|%)?`) })
+	numberSpec    = regexp.MustCompile(`^[<>^]?[-+ ]?\d{0,3},?((\.\d\d?)?[efgEFG%]|d)?$`)
+	percentFields = regexp.MustCompile(`%(?:[-+ ]?\d{0,3}(?:\.\d\d?)?[efgsrd]|%)?`)
 )
 
 // format is a field of an f-string. Its text is rarely needed, but it must be sure not to raise.
@@ -115,11 +114,11 @@ func (m *machine) format(v value, conversion string, spec value) value {
 		return m.str(v)
 	case is[none](spec):
 		return text{m.describe(m.str(v))}
-	case known && conversion != "r" && conversion != "s" && numberSpec().MatchString(s) &&
+	case known && conversion != "r" && conversion != "s" && numberSpec.MatchString(s) &&
 		everyKind(v, func(k number.Kind) bool { return k.IsInt() || k.IsFloat() && !strings.HasSuffix(s, "d") }):
 		return text{m.describe(v)}
 	}
-	return m.refuse("this format")
+	panic(m.refusal("this format"))
 }
 
 func (m *machine) percentFormat(template, v value) value {
@@ -129,7 +128,7 @@ func (m *machine) percentFormat(template, v value) value {
 		args = tuple{v}
 	}
 	m.Spend(len(s))
-	outline := percentFields().ReplaceAllStringFunc(s, func(field string) string {
+	outline := percentFields.ReplaceAllStringFunc(s, func(field string) string {
 		if field == "%%" {
 			return "%"
 		}
@@ -152,7 +151,8 @@ func defineStrings() {
 	on := func(name, params string, run func(m *machine, s string, a []value) value) {
 		define("str."+name, "_ "+params, func(m *machine, a []value) value {
 			s, ok := a[0].(string)
-			if m.allot(len(s)); !ok || strings.ContainsFunc(s, func(r rune) bool { return r > unicode.MaxASCII }) {
+			m.allot(len(s))
+			if !ok || strings.ContainsFunc(s, func(r rune) bool { return r > unicode.MaxASCII }) {
 				m.Refuse("%s of this string", name)
 			}
 			return run(m, s, a[1:])
@@ -194,7 +194,8 @@ func defineStrings() {
 	on("join", "_", func(m *machine, s string, a []value) value {
 		var parts tuple
 		for _, item := range m.items(a[0]) {
-			if parts = append(parts, s, m.pick(item)); typeName(parts[len(parts)-1]) != "str" {
+			parts = append(parts, s, m.pick(item))
+			if typeName(parts[len(parts)-1]) != "str" {
 				m.fail("TypeError", "sequence item: expected str instance")
 			}
 		}
@@ -219,12 +220,6 @@ func defineStrings() {
 	})
 }
 
-func (m *machine) stringList(words []string) *list {
-	items := make(tuple, len(words))
-	for i, word := range words {
-		items[i] = word
-	}
-	return m.newList(items)
-}
+func (m *machine) stringList(words []string) *list { return m.newList(tupleOf(words, strings.Clone)) }
 
 func isSpace(r rune) bool { return unicode.IsSpace(r) || r >= 0x1c && r <= 0x1f }

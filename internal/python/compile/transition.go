@@ -139,7 +139,8 @@ func (t *transition) inputs(layout sim.Layout, first int) tuple {
 	components := make(tuple, layout.Size())
 	for i, kind := range layout.Kinds {
 		x := num{Node: t.Graph.Input(first + i), Kind: number.Float, Range: number.Anything()}
-		if components[i] = x; kind == sim.Integer {
+		components[i] = x
+		if kind == sim.Integer {
 			components[i] = t.Exactly(x, number.Int)
 		}
 	}
@@ -194,7 +195,7 @@ func (t *transition) numbers(v value, what string) value {
 		case none, *dict:
 			return t.fail("TypeError", "%s must be made of numbers, not %s", what, typeName(v))
 		default:
-			return t.refuse("%s is a %s", what, typeName(v))
+			panic(t.refusal("%s is a %s", what, typeName(v)))
 		}
 	})
 }

@@ -48,7 +48,7 @@ func defineTypes() {
 		} else if is[none](v) {
 			return noneType
 		}
-		return m.refuse("the type of a %s", typeName(v))
+		panic(m.refusal("the type of a %s", typeName(v)))
 	})
 	for name := range abstractTypes {
 		if library[name] == nil {
@@ -67,6 +67,14 @@ func (m *machine) parseFloat(s string) value {
 }
 
 var noneType = &builtin{name: "NoneType"}
+
+// typeOrNone reads a member of a union, where None stands for its type.
+func typeOrNone(v value) value {
+	if is[none](v) {
+		return noneType
+	}
+	return v
+}
 
 // abstractTypes gives, for a type that has subtypes, the kinds of number that are instances of it.
 var abstractTypes = map[string]func(number.Kind) bool{
@@ -88,7 +96,7 @@ func isType(v value) bool {
 	}
 	_, isKind := kindNamed(b.name)
 	return isKind || b == noneType || abstractTypes[b.name] != nil ||
-		slices.Contains([]string{"str", "tuple", "list", "dict", "set", "frozenset", "range", "complex", "numpy.ndarray"}, b.name)
+		oneOf(b.name, "str tuple list dict set frozenset range complex numpy.ndarray")
 }
 
 func (m *machine) isInstance(v, t value) bool {
@@ -98,9 +106,9 @@ func (m *machine) isInstance(v, t value) bool {
 		return slices.ContainsFunc(t, func(t value) bool { return m.isInstance(v, t) })
 	case *hint:
 		if kinds := containers[t]; kinds != "" && (isBasic(v) || isNumpy(v)) {
-			return slices.Contains(strings.Fields(kinds), typeName(v))
+			return oneOf(typeName(v), kinds)
 		} else if t.union != nil {
-			return slices.ContainsFunc(t.union, func(t value) bool { return is[none](t) && is[none](v) || !is[none](t) && m.isInstance(v, t) })
+			return m.isInstance(v, t.union)
 		}
 	case *class:
 		if t != namedTupleClass {
@@ -115,6 +123,5 @@ func (m *machine) isInstance(v, t value) bool {
 			return typeName(plain(v)) == t.name
 		}
 	}
-	m.Refuse("isinstance with this type")
-	return false
+	panic(m.refusal("isinstance with this type"))
 }

@@ -16,7 +16,8 @@ var (
 // typedDict returns the class that a "TypedDict" defines. It makes plain dicts.
 func (f *frame) typedDict(c *class) value {
 	f.declared(c, func(name string, s *syntax.Assign) {
-		if f.checkAnnotations(s.Annotations); s.Value != nil {
+		f.checkAnnotations(s.Annotations)
+		if s.Value != nil {
 			f.Refuse("a value for the key %s", name)
 		}
 	})
@@ -29,7 +30,8 @@ func defineTyping() {
 	const sequences = "str tuple list"
 	for name, instances := range map[string]string{
 		"Sequence": sequences, "Iterable": sequences + " numpy.ndarray", "Sized": sequences + " numpy.ndarray", "Mapping": "dict",
-		"MutableSequence": "list", "Callable": "", "Collection": "", "Generator": "", "Hashable": "", "Iterator": "", "MutableMapping": "",
+		"MutableSequence": "list",
+		"Callable":        "", "Collection": "", "Generator": "", "Hashable": "", "Iterator": "", "MutableMapping": "",
 	} {
 		h := &hint{}
 		library["collections.abc."+name], library["typing."+name], containers[h] = h, h, instances
@@ -41,7 +43,8 @@ func defineTyping() {
 	for name := range strings.FieldsSeq(`ArrayLike DTypeLike NDArray`) {
 		library["numpy.typing."+name] = &hint{}
 	}
-	library["__future__.annotations"], library["typing.TYPE_CHECKING"] = futureAnnotations, false
+	library["__future__.annotations"] = futureAnnotations
+	library["typing.TYPE_CHECKING"] = constant{} // False
 	for name := range strings.FieldsSeq(`division print_function absolute_import`) {
 		library["__future__."+name] = &hint{}
 	}

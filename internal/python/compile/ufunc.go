@@ -51,11 +51,14 @@ func defineUfuncs() {
 		})
 	}
 	for op, names := range map[string]string{
-		"+": "add", "-": "subtract", "*": "multiply", "/": "divide true_divide", "//": "floor_divide", "%": "mod remainder", "**": "power",
+		"+": "add", "-": "subtract", "*": "multiply", "/": "divide true_divide",
+		"//": "floor_divide", "%": "mod remainder", "**": "power",
 	} {
 		ufunc(names, 2, func(m *machine, x []num) num { return m.Binary(op, x[0], x[1]) })
 	}
-	for op, name := range map[string]string{"<": "less", "<=": "less_equal", ">": "greater", ">=": "greater_equal", "==": "equal", "!=": "not_equal"} {
+	for op, name := range map[string]string{
+		"<": "less", "<=": "less_equal", ">": "greater", ">=": "greater_equal", "==": "equal", "!=": "not_equal",
+	} {
 		ufunc(name, 2, func(m *machine, x []num) num { return m.Compare(op, x[0], x[1]) })
 	}
 	for op, name := range map[string]string{"&": "logical_and", "|": "logical_or", "^": "logical_xor"} {

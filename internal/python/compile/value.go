@@ -1,6 +1,9 @@
 package compile
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/python/compile/flow"
 	"github.com/ringfence/ringfence/internal/python/compile/number"
@@ -27,6 +30,18 @@ func is[T any](v value) bool {
 	_, ok := v.(T)
 	return ok
 }
+
+// tupleOf returns a function of each item.
+func tupleOf[T, R any](items []T, f func(T) R) tuple {
+	out := make(tuple, len(items))
+	for i, item := range items {
+		out[i] = f(item)
+	}
+	return out
+}
+
+// oneOf reports whether a name is among some words.
+func oneOf(name, words string) bool { return slices.Contains(strings.Fields(words), name) }
 
 func boolean(cond *graph.Node) num { return number.Condition(number.Bool, cond) }
 
@@ -96,8 +111,7 @@ func (m *machine) scalar(v value) num {
 	case none, tuple, *list, *dict:
 		m.fail("TypeError", "must be a real number, not %s", typeName(v))
 	}
-	m.Refuse("a %s used as a number", typeName(v))
-	return num{}
+	panic(m.refusal("a %s used as a number", typeName(v)))
 }
 
 // real returns v as a Python float.

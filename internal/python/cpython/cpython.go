@@ -8,11 +8,10 @@ package cpython
 import (
 	"context"
 	_ "embed"
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"strconv"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ringfence/ringfence/internal/base/source"
@@ -42,6 +41,7 @@ type Options struct {
 	Memory  int64         // bytes for each worker; by default 2 GiB, or no cap with Trust
 	Dir     string        // the model's own folder, whose modules and weights it may read; "" for none
 	Read    []string      // further files and folders that it may read
+	Role    Role
 }
 
 // A Model is a Python file running in a pool of workers. It is safe for concurrent use.
@@ -73,44 +73,28 @@ const (
 
 // Open loads the text of f as a model that takes states and actions in the shapes of sig.
 func Open(ctx context.Context, f source.File, sig sim.Signature, o Options) (*Model, error) {
-	return OpenAs(ctx, AsModel, f, sig, o)
-}
-
-// OpenAs is [Open] for any role.
-func OpenAs(ctx context.Context, role Role, f source.File, sig sim.Signature, o Options) (*Model, error) {
-	m := &Model{role: role}
-	var first sync.Once
-	var err error
-	m.pool, err = open(ctx, f, o, func(ctx context.Context, p *worker.Process, load worker.Request) error {
-		if _, err := p.Call(ctx, load, nil); err != nil {
-			return err
-		}
-		var bound struct {
-			Cost float64
-			Line int
-			Kept string
-		}
-		load.Header = map[string]any{
-			"op": "bind", "signature": sig, "carry": role != AsModel, "world": role == AsWorld,
-			"ending": convention.Ending.String(), "state": convention.State.String(), "entry_points": convention.EntryPoints,
-		}
-		_, err := p.Call(ctx, load, &bound)
-		first.Do(func() {
-			m.cost = time.Duration(min(max(bound.Cost, 1e3), 1e9))
-			if bound.Kept != "" {
-				m.kept = fmt.Sprintf("%s:%d: it seems to keep state between steps in %.100s", f.Name, bound.Line, worker.Clean(bound.Kept))
-			}
-		})
-		return err
-	})
+	var bound struct {
+		Cost float64
+		Line int
+		Kept string
+	}
+	pool, err := open(ctx, f, o, map[string]any{
+		"op": "bind", "signature": sig, "carry": o.Role != AsModel, "world": o.Role == AsWorld,
+		"ending": convention.Ending.String(), "state": convention.State.String(), "entry_points": convention.EntryPoints,
+	}, &bound)
 	if err != nil {
 		return nil, err
+	}
+	m := &Model{pool: pool, role: o.Role, cost: time.Duration(min(max(bound.Cost, 1e3), 1e9))}
+	if bound.Kept != "" {
+		m.kept = fmt.Sprintf("%s:%d: it seems to keep state between steps in %.100s", f.Name, bound.Line, worker.Clean(bound.Kept))
 	}
 	return m, nil
 }
 
-// open starts a pool whose workers are each prepared with the request that runs f.
-func open(ctx context.Context, f source.File, o Options, prepare func(context.Context, *worker.Process, worker.Request) error) (*worker.Pool, error) {
+// open starts a pool whose workers each run f and then answer a request. It decodes the first answer.
+func open(ctx context.Context, f source.File, o Options, request map[string]any, first any) (*worker.Pool, error) {
+	var answered atomic.Bool
 	path, err := filepath.Abs(filepath.Join(o.Dir, filepath.Base(f.Name)))
 	if err != nil {
 		return nil, err
@@ -125,8 +109,16 @@ func open(ctx context.Context, f source.File, o Options, prepare func(context.Co
 			{Name: "ringfence_model", Text: modelScript},
 		},
 		Load: func(ctx context.Context, p *worker.Process, timeout time.Duration) error {
-			header := map[string]any{"op": "load", "path": path}
-			return prepare(ctx, p, worker.Request{Header: header, Body: []byte(f.Text), Timeout: timeout})
+			load := worker.Request{Header: map[string]any{"op": "load", "path": path}, Body: []byte(f.Text), Timeout: timeout}
+			if _, err := p.Call(ctx, load, nil); err != nil {
+				return err
+			}
+			reply := first
+			if answered.Swap(true) {
+				reply = nil
+			}
+			_, err := p.Call(ctx, worker.Request{Header: request, Timeout: timeout}, reply)
+			return err
 		},
 	})
 }
@@ -205,57 +197,42 @@ func (m *Model) step(ctx context.Context, p *worker.Process, b *sim.Batch, from,
 
 // Score implements [sim.Scorer].
 func (m *Model) Score(ctx context.Context, from sim.State, plans *sim.Plans, scores []float64) error {
-	return m.pool.Score(ctx, plans, m.cost, scores, func(ctx context.Context, p *worker.Process, n int, candidates []byte) ([]byte, error) {
+	ask := func(ctx context.Context, p *worker.Process, n int, candidates []byte) ([]byte, error) {
 		return p.Call(ctx, worker.Request{
 			Header: map[string]any{"op": "score", "blocks": plans.Blocks, "hold": plans.Hold, "handles": m.handles(from.Handle)},
 			Body:   append(worker.AppendFloats(nil, from.X...), candidates...), Units: worker.Units(n), Limit: 8 * n,
 		}, nil)
-	})
+	}
+	return m.pool.Score(ctx, plans, m.cost, scores, ask)
 }
 
 // Constants runs f, and returns those of the named globals that exist, each as an int64, a
 // float64, a bool, a string, nil or a []any of such values.
 func Constants(ctx context.Context, f source.File, o Options, names ...string) (map[string]any, error) {
-	var reply struct{ Constants map[string]constant }
-	pool, err := open(ctx, f, o, func(ctx context.Context, p *worker.Process, load worker.Request) error {
-		if _, err := p.Call(ctx, load, nil); err != nil {
-			return err
-		}
-		_, err := p.Call(ctx, worker.Request{Header: map[string]any{"op": "constants", "names": append([]string{}, names...)}}, &reply)
-		return err
-	})
+	var reply struct{ Constants map[string]any }
+	pool, err := open(ctx, f, o, map[string]any{"op": "constants", "names": append([]string{}, names...)}, &reply)
 	if err != nil {
 		return nil, err
 	}
-	values := map[string]any{}
 	for name, c := range reply.Constants {
-		values[name] = c.value
+		reply.Constants[name] = unbox(c)
 	}
-	return values, pool.Close()
+	return reply.Constants, pool.Close()
 }
 
-// A constant arrives as JSON, in which a float is {"float": text} so that it can be infinite.
-type constant struct{ value any }
-
-func (c *constant) UnmarshalJSON(data []byte) (err error) {
-	switch data[0] {
-	case '[':
-		var items []constant
-		err = json.Unmarshal(data, &items)
-		list := make([]any, len(items))
-		for i, item := range items {
-			list[i] = item.value
+// unbox reads a constant's JSON. A number is {"int": text} or {"float": text}, so that it keeps its type.
+func unbox(c any) any {
+	switch c := c.(type) {
+	case []any:
+		for i, item := range c {
+			c[i] = unbox(item)
 		}
-		c.value = list
-	case '{':
-		var boxed struct{ Float string }
-		if err = json.Unmarshal(data, &boxed); err == nil {
-			c.value, err = strconv.ParseFloat(boxed.Float, 64)
+	case map[string]any:
+		if n, err := strconv.ParseInt(fmt.Sprint(c["int"]), 10, 64); err == nil {
+			return n
 		}
-	case '"', 't', 'f', 'n':
-		err = json.Unmarshal(data, &c.value)
-	default:
-		c.value, err = strconv.ParseInt(string(data), 10, 64)
+		x, _ := strconv.ParseFloat(fmt.Sprint(c["float"]), 64)
+		return x
 	}
-	return err
+	return c
 }

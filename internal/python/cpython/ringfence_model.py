@@ -56,7 +56,7 @@ def constant(name: str, value: Any, depth: int = 0) -> object:  # noqa: ANN401
     if value is None or isinstance(value, (bool, str)):
         return value
     if isinstance(value, numbers.Integral) and abs(int(value)) < 1 << 63:
-        return int(value)
+        return {"int": str(int(value))}
     if isinstance(value, numbers.Real):
         return {"float": repr(float(value))}
     if isinstance(value, (list, tuple, range)) and depth < 8 and len(value) <= 1 << 16:

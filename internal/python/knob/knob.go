@@ -74,7 +74,8 @@ func sites(module *syntax.Module) (found []site) {
 	visit = func(target syntax.Expr, s site) {
 		switch target := target.(type) {
 		case *syntax.Name:
-			if s.name = target.ID; !seen[s.name] && !isCollection(s.value) {
+			s.name = target.ID
+			if !seen[s.name] && !isCollection(s.value) {
 				found = append(found, s)
 			}
 			seen[s.name] = true
@@ -83,7 +84,8 @@ func sites(module *syntax.Module) (found []site) {
 			paired := values != nil && values.Kind <= syntax.List && len(values.Items) == len(target.Items) &&
 				!slices.ContainsFunc(values.Items, isStar)
 			for i, item := range target.Items {
-				if s.value = nil; paired {
+				s.value = nil
+				if paired {
 					s.value = values.Items[i]
 				}
 				visit(item, s)

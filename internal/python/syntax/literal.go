@@ -5,10 +5,9 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 )
 
-var strayUnderscore = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`_($|[^0-9])`) })
+var strayUnderscore = regexp.MustCompile(`_($|[^0-9])`)
 
 func (c *converter) number(n *node) Expr {
 	at, written := c.at(n), strings.ToLower(c.source(n))
@@ -17,7 +16,7 @@ func (c *converter) number(n *node) Expr {
 	switch {
 	case strings.HasSuffix(digits, "l"):
 		c.fail(n.start, "an integer that ends in L is Python 2")
-	case !based && digits != written && strayUnderscore().MatchString(written):
+	case !based && digits != written && strayUnderscore.MatchString(written):
 		c.fail(n.start, "invalid decimal literal")
 	case strings.HasSuffix(digits, "j"):
 		value, _ := strconv.ParseFloat(strings.TrimSuffix(digits, "j"), 64)
@@ -79,7 +78,8 @@ func (c *converter) pieces(n *node, start, end int, prefix string) (parts []Expr
 func (c *converter) field(n *node) Expr {
 	f := &Field{Span: c.at(n), X: c.expr(n.kids[0])}
 	if conversion := n.find("type_conversion"); conversion != nil {
-		if f.Conversion = c.source(conversion)[1:]; !strings.Contains("sra", f.Conversion) {
+		f.Conversion = c.source(conversion)[1:]
+		if !strings.Contains("sra", f.Conversion) {
 			c.fail(conversion.start, "invalid conversion in an f-string: expected 's', 'r' or 'a'")
 		}
 	}

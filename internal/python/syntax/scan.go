@@ -36,7 +36,8 @@ func scan(t *text) *scanner {
 			s.checkIndent(level, opensBlock)
 			s.starts = append(s.starts, s.at)
 			last := s.code("\n", -1)
-			if opensBlock = last == ':'; !opensBlock && last != ';' && c != '@' {
+			opensBlock = last == ':'
+			if !opensBlock && last != ';' && c != '@' {
 				s.ends = append(s.ends, s.at)
 			}
 		} else {
@@ -147,7 +148,8 @@ func (s *scanner) code(stops string, open int) (last byte) {
 		case c == '#':
 			s.comment()
 		case c == '\\':
-			if s.put(' '); s.peek() != '\n' {
+			s.put(' ')
+			if s.peek() != '\n' {
 				s.fail(s.at-1, "unexpected character after line continuation character")
 			}
 			s.endLine(' ')
@@ -193,7 +195,8 @@ func (s *scanner) checkCharacter() {
 
 // nested passes a bracket, its inside and the bracket that closes it.
 func (s *scanner) nested(inside func(start int)) {
-	if s.depth++; s.depth > MaxNesting {
+	s.depth++
+	if s.depth > MaxNesting {
 		s.fail(s.at, "brackets are nested deeper than the limit of %d", MaxNesting)
 	}
 	s.at++

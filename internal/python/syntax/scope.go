@@ -39,7 +39,10 @@ type scope struct {
 }
 
 func newScope(parent *scope, kind scopeKind) *scope {
-	return &scope{Scope: &Scope{Locals: map[string]bool{}}, kind: kind, parent: parent, settled: map[string]bool{}, read: map[string]bool{}}
+	return &scope{
+		Scope: &Scope{Locals: map[string]bool{}}, kind: kind, parent: parent,
+		settled: map[string]bool{}, read: map[string]bool{},
+	}
 }
 
 func (s *scope) bind(name string) string {

@@ -266,7 +266,8 @@ func (c *converter) classValue(n *node) Expr {
 	}
 	c.class = class.Name
 	class.Scope = c.within(classScope, func() { class.Body = c.suite(n) }).Scope
-	if c.class = outer; len(options) > 0 {
+	c.class = outer
+	if len(options) > 0 {
 		return &Other{class.Span, "a class with keyword arguments"}
 	}
 	return class

@@ -44,27 +44,33 @@ type parsed struct {
 }
 
 // Parse returns the tree of a file, or an [*Error]. The tree may be shared, and must not be changed.
-func Parse(f source.File) (*Module, error) {
+func Parse(f source.File) (module *Module, err error) {
 	if last := latest.Load(); last != nil && last.text == f.Text {
 		return last.module, nil
 	}
-	module, err := parse(f)
-	if err == nil {
+	err = Catch[*Error](func() {
+		module = parse(f)
 		latest.Store(&parsed{f.Text, module})
-	}
+	})
 	return module, err
 }
 
-func parse(f source.File) (module *Module, err error) {
+// Catch returns the error of type E that body panics with, if any.
+func Catch[E error](body func()) (err error) {
 	defer func() {
 		switch fault := recover().(type) {
 		case nil:
-		case *Error:
+		case E:
 			err = fault
 		default:
 			panic(fault)
 		}
 	}()
+	body()
+	return nil
+}
+
+func parse(f source.File) *Module {
 	t := newText(f)
 	t.checkEncoding()
 	s := scan(t)
@@ -75,7 +81,7 @@ func parse(f source.File) (module *Module, err error) {
 			t.fail(len(strings.TrimRight(string(s.plain[:start]), " \n")), "invalid syntax: the line ends too soon")
 		}
 	}
-	return &Module{Body: body, Comments: s.comments, Mentions: c.mentions}, nil
+	return &Module{Body: body, Comments: s.comments, Mentions: c.mentions}
 }
 
 // A text is a file with the offsets of its lines.

@@ -125,7 +125,8 @@ func (r reader) copyTree(cursor *sitter.TreeCursor, depth int) (n *node, named b
 	}
 	for more := true; more; more = cursor.GotoNextSibling() {
 		kid, named := r.copyTree(cursor, depth+1)
-		if n.all = append(n.all, kid); named {
+		n.all = append(n.all, kid)
+		if named {
 			n.kids = append(n.kids, kid)
 		}
 	}

@@ -2,7 +2,6 @@
 package worldspec
 
 import (
-	"errors"
 	"fmt"
 	"math"
 
@@ -12,20 +11,30 @@ import (
 // Names lists the constants. The first three are required.
 var Names = []string{"HORIZON", "ACTIONS", "START", "STATE", "POSITION", "LANDMARK"}
 
-var parsers = []func(*sim.Spec, any) error{parseHorizon, parseActions, parseStart, parseNames, parsePosition, parseLandmark}
+// A parser stores a constant in a spec, and reports whether it has the form that is described.
+type parser struct {
+	parse func(*sim.Spec, any) bool
+	form  string
+}
+
+var parsers = []parser{
+	{parseHorizon, fmt.Sprintf("a whole number of steps, up to %d", sim.MaxHorizon)},
+	{parseActions, "a list with one (low, high) per component, such as [(-1.0, 1.0)], or a positive int"},
+	{parseStart, "a list with a (low, high) or a number per component"},
+	{parseNames, "a list of names"},
+	{parsePosition, "a list of component indices, such as [0, 1]"},
+	{parseLandmark, ""},
+}
 
 // Parse reads a world file's constants. A component that starts as an int is taken to be an Integer.
 func Parse(file string, constants map[string]any) (sim.Spec, error) {
 	var w sim.World
-	for i, parse := range parsers {
-		value := constants[Names[i]]
-		if value == nil && i < 3 {
-			return w.Spec, fmt.Errorf("%s: a world needs the constant %s; `ringfence init ring` shows an example", file, Names[i])
-		}
-		if value != nil {
-			if err := parse(&w.Spec, value); err != nil {
-				return w.Spec, fmt.Errorf("%s: %w", file, err)
-			}
+	for i, name := range Names {
+		switch value := constants[name]; {
+		case value == nil && i < 3:
+			return w.Spec, fmt.Errorf("%s: a world needs the constant %s; `ringfence init ring` shows an example", file, name)
+		case value != nil && !parsers[i].parse(&w.Spec, value):
+			return w.Spec, fmt.Errorf("%s: %s must be %s", file, name, parsers[i].form)
 		}
 	}
 	if err := w.Complete(); err != nil {
@@ -34,30 +43,23 @@ func Parse(file string, constants map[string]any) (sim.Spec, error) {
 	return w.Spec, nil
 }
 
-func parseHorizon(s *sim.Spec, value any) error {
+func parseHorizon(s *sim.Spec, value any) bool {
 	steps, ok := number(value)
-	if !ok || steps != math.Trunc(steps) || math.Abs(steps) > math.MaxInt32 {
-		return fmt.Errorf("HORIZON must be a whole number of steps, up to %d", sim.MaxHorizon)
-	}
 	s.Horizon = int(steps)
-	return nil
+	return ok && steps == math.Trunc(steps) && math.Abs(steps) <= math.MaxInt32
 }
 
-func parseActions(s *sim.Spec, value any) error {
+func parseActions(s *sim.Spec, value any) (ok bool) {
 	if choices, ok := value.(int64); ok && choices > 0 {
 		s.Actions = []sim.Range{{High: float64(choices - 1)}}
 		s.Action = sim.Layout{Form: sim.Scalar, Kinds: []sim.Kind{sim.Integer}}
-		return nil
+		return true
 	}
-	var ok bool
-	if s.Actions, ok = each(value, bounds); !ok {
-		return errors.New("ACTIONS must be a list with one (low, high) per component, such as [(-1.0, 1.0)], or a positive int")
-	}
-	return nil
+	s.Actions, ok = each(value, bounds)
+	return ok
 }
 
-func parseStart(s *sim.Spec, value any) error {
-	var ok bool
+func parseStart(s *sim.Spec, value any) (ok bool) {
 	s.Start, ok = each(value, func(item any) (sim.Start, bool) {
 		kind := sim.Float64
 		if _, whole := item.(int64); whole {
@@ -70,34 +72,25 @@ func parseStart(s *sim.Spec, value any) error {
 		r, ok := bounds(item)
 		return sim.Start{Range: r}, ok
 	})
-	if !ok {
-		return errors.New("START must be a list with a (low, high) or a number per component")
-	}
-	return nil
+	return ok
 }
 
-func parseNames(s *sim.Spec, value any) error {
-	var ok bool
-	if s.Names, ok = each(value, func(item any) (string, bool) { name, ok := item.(string); return name, ok }); !ok {
-		return errors.New("STATE must be a list of names")
-	}
-	return nil
+func parseNames(s *sim.Spec, value any) (ok bool) {
+	s.Names, ok = each(value, func(item any) (string, bool) { name, ok := item.(string); return name, ok })
+	return ok
 }
 
-func parsePosition(s *sim.Spec, value any) error {
-	var ok bool
-	if s.Position, ok = each(value, func(item any) (int, bool) { j, ok := item.(int64); return int(j), ok }); !ok {
-		return errors.New("POSITION must be a list of component indices, such as [0, 1]")
-	}
-	return nil
+func parsePosition(s *sim.Spec, value any) (ok bool) {
+	s.Position, ok = each(value, func(item any) (int, bool) { j, ok := item.(int64); return int(j), ok })
+	return ok
 }
 
-func parseLandmark(s *sim.Spec, value any) error {
-	// A world may well have a landmark of its own, in another sense, so any other form is passed over.
+// parseLandmark passes over any other form, since a world may well have a landmark in another sense.
+func parseLandmark(s *sim.Spec, value any) bool {
 	if v, ok := each(value, number); ok && len(v) == 4 && 0 <= v[2] && v[2] <= v[3] && v[3] > 0 {
 		s.Landmark = &sim.Landmark{X: v[0], Y: v[1], Inner: v[2], Outer: v[3]}
 	}
-	return nil
+	return true
 }
 
 func each[T any](value any, convert func(any) (T, bool)) ([]T, bool) {

@@ -127,19 +127,23 @@ func (m *Machine) Block(body func(*Join) Value) Value {
 	return m.closeJoin(j)
 }
 
-// Branch runs yes where cond holds and no elsewhere, and merges them. Either may be nil.
+// Region is [Machine.Block] for statements, which give no value.
+func (m *Machine) Region(body func(*Join)) { m.Block(func(j *Join) Value { body(j); return nil }) }
+
+// Branch runs yes where cond holds and no elsewhere, and merges them.
 func (m *Machine) Branch(cond *graph.Node, yes, no func() Value) Value {
-	if cond = m.Simplify(cond); cond.IsConst() && cond.Value != 0 {
-		return run(yes)
+	cond = m.Simplify(cond)
+	if cond.IsConst() && cond.Value != 0 {
+		return yes()
 	} else if cond.IsConst() {
-		return run(no)
+		return no()
 	}
 	j := m.openJoin()
 	defer func() { m.open-- }()
 	side := func(cond *graph.Node, body func() Value) {
 		m.undo(j.mark)
 		m.path = j.entry.and(cond, false)
-		m.Survives(func() { m.arrive(j, run(body)) })
+		m.Survives(func() { m.arrive(j, body()) })
 	}
 	side(cond, yes)
 	side(m.Graph.Apply(graph.Not, cond), no)
@@ -148,14 +152,7 @@ func (m *Machine) Branch(cond *graph.Node, yes, no func() Value) Value {
 
 // When runs body where cond holds.
 func (m *Machine) When(cond *graph.Node, body func()) {
-	m.Branch(cond, func() Value { body(); return nil }, nil)
-}
-
-func run(body func() Value) Value {
-	if body == nil {
-		return nil
-	}
-	return body()
+	m.Branch(cond, func() Value { body(); return nil }, func() Value { return nil })
 }
 
 // Leave takes the current path to a join. It does not return.
@@ -195,7 +192,8 @@ func (m *Machine) Split(body func() Value) Value {
 // Decide returns the truth of cond. If the path leaves it open, the innermost [Machine.Split]
 // starts over, once for each answer.
 func (m *Machine) Decide(cond *graph.Node) bool {
-	if cond = m.Simplify(cond); !cond.IsConst() {
+	cond = m.Simplify(cond)
+	if !cond.IsConst() {
 		m.language.Spend(10)
 		m.undecided = cond
 		panic(m)
@@ -207,9 +205,10 @@ func (m *Machine) Decide(cond *graph.Node) bool {
 func (m *Machine) attempt(body func() Value) (result Value, undecided *graph.Node) {
 	path, mark, departures, raises, branches := m.path, len(m.trail), len(m.departures), len(m.Raises), len(m.Branches)
 	defer func() {
-		if undecided, m.undecided = m.undecided, nil; undecided == nil {
+		if m.undecided == nil {
 			return
 		}
+		undecided, m.undecided = m.undecided, nil
 		_ = recover()
 		m.undo(mark)
 		for _, d := range m.departures[departures:] {

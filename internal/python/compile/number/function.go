@@ -64,10 +64,13 @@ func (a Arith) Numpy(op graph.Op, xs ...Number) Number {
 // Extreme is NumPy's "minimum" or "maximum", where NaN wins.
 func (a Arith) Extreme(op graph.Op, x, y Number) Number {
 	k := Promote(x.Kind, y.Kind).Numpy()
-	if k == NumpyBool {
-		return a.Binary(map[graph.Op]string{graph.Min: "&", graph.Max: "|"}[op], x.As(k), y)
+	if k == NumpyBool && op == graph.Min {
+		return Condition(k, a.And(x.Node, y.Node))
+	} else if k == NumpyBool {
+		return Condition(k, a.Or(x.Node, y.Node))
 	}
-	if x, y = a.Cast(x, k), a.Cast(y, k); y.NaN && !x.NaN {
+	x, y = a.Cast(x, k), a.Cast(y, k)
+	if y.NaN && !x.NaN {
 		x, y = y, x
 	}
 	return a.Select(a.IsNaN(y), y, a.Apply(op, x, y))

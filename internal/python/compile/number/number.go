@@ -188,7 +188,8 @@ func (a Arith) Compare(op string, x, y Number) Number {
 	if k != Float32 {
 		k = Float
 	}
-	if x, y = a.Cast(x, k), a.Cast(y, k); op[0] == '>' {
+	x, y = a.Cast(x, k), a.Cast(y, k)
+	if op[0] == '>' {
 		x, y = y, x
 	}
 	switch op {

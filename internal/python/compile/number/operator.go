@@ -46,7 +46,8 @@ func (a Arith) Binary(op string, x, y Number) Number {
 		}
 		k = Int
 	}
-	if x, y = a.Cast(x, k), a.Cast(y, k); k.IsInt() {
+	x, y = a.Cast(x, k), a.Cast(y, k)
+	if k.IsInt() {
 		return a.integers(op, x, y)
 	}
 	return a.narrow(a.floats(op, x, y))
@@ -80,7 +81,8 @@ func (a Arith) floats(op string, x, y Number) Number {
 		nonzero("float modulo by zero")
 		return a.Apply(graph.Mod, x, y)
 	case "//":
-		if nonzero("float floor division by zero"); x.Kind == Float {
+		nonzero("float floor division by zero")
+		if x.Kind == Float {
 			return a.Apply(graph.FloorDiv, x, y)
 		}
 		return a.Select(a.isZero(y), a.Apply(graph.Div, x, y), a.Apply(graph.FloorDiv, x, y))
@@ -171,7 +173,8 @@ func (a Arith) divide(op string, x, y Number) Number {
 	// A quotient that is not whole lies 1/y from the next that is: too far for rounding to reach it.
 	quotient, size := a.Apply(graph.Floor, a.Apply(graph.Div, x, y)), x.abs().Hi
 	if op == "//" {
-		if quotient.Range = quotient.Intersect(Range{-size, size, false}); y.Lo < 0 {
+		quotient.Range = quotient.Intersect(Range{-size, size, false})
+		if y.Lo < 0 {
 			return a.noNegativeZero(quotient)
 		}
 		return quotient
@@ -204,19 +207,22 @@ func (a Arith) integerPower(x, y Number) Number {
 	return a.checked(result)
 }
 
+// shifts gives the operator that a shift applies with a power of two.
+var shifts = map[string]string{"<<": "*", ">>": "//"}
+
 func (a Arith) bitwise(op string, x, y Number) Number {
 	left, knownLeft := x.Const()
 	right, known := y.Const()
 	i, j := int64(left), int64(right)
 	switch {
-	case known && (op == "<<" || op == ">>") && j >= 0 && j < 53:
-		return a.integers(map[string]string{"<<": "*", ">>": "//"}[op], x, a.Const(x.Kind, float64(int64(1)<<j)))
+	case known && shifts[op] != "" && j >= 0 && j < 53:
+		return a.integers(shifts[op], x, a.Const(x.Kind, float64(int64(1)<<j)))
 	case known && knownLeft && (op == "&" || op == "|" || op == "^"):
 		return a.checked(a.Const(x.Kind, float64(map[string]int64{"&": i & j, "|": i | j, "^": i ^ j}[op])))
 	case known && op == "&" && j >= 0 && j&(j+1) == 0:
 		return a.divide("%", x, a.Const(x.Kind, right+1))
-	case op == "<<" || op == ">>":
-		return a.integers(map[string]string{"<<": "*", ">>": "//"}[op], x, a.integerPower(a.Const(x.Kind, 2), y))
+	case shifts[op] != "":
+		return a.integers(shifts[op], x, a.integerPower(a.Const(x.Kind, 2), y))
 	}
 	common := a.commonBits(x, y)
 	if op == "&" {
