@@ -7,11 +7,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/base/testenv"
 	"github.com/ringfence/ringfence/internal/ir/graph"
+	"github.com/ringfence/ringfence/internal/prove/certificate"
 	"github.com/ringfence/ringfence/internal/prove/check"
 	"github.com/ringfence/ringfence/internal/prove/invariant"
 )
@@ -82,6 +84,24 @@ func TestPlantedFaultsAreNeverProved(t *testing.T) {
 	}
 	if 3*proved < harmless {
 		t.Errorf("only %d of %d harmless models are proved", proved, harmless)
+	}
+}
+
+func TestTheJudgeRefutesTheUnsoundProofsOfVersion1(t *testing.T) {
+	var trials []trial
+	for _, name := range []string{"strict", "rounding"} {
+		var c certificate.Certificate
+		data, err := os.ReadFile("../certificate/testdata/unsound-" + name + "-v1.json")
+		if err == nil {
+			err = json.Unmarshal(data, &c)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		trials = append(trials, trial{World: c.World.Text, Model: c.Model.Text, Tolerance: check.Tolerance})
+	}
+	if departures := judge(t, testenv.Python(t), trials); slices.Contains(departures, "") {
+		t.Errorf("the judge found %q", departures)
 	}
 }
 

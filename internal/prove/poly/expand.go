@@ -121,7 +121,8 @@ func clamped(n *graph.Node) (scale *graph.Node, factor interval.Interval) {
 		return nil, factor
 	}
 	factor = interval.Point(low.Args[1].Value).Join(interval.Point(high.Args[1].Value))
-	if !factor.IsFinite() || factor.Hi-factor.Lo > 1e-9 { // a wide clamp is better split into cases
+	// A wide clamp is better split into cases, and one around zero can be finite where s is not.
+	if !factor.IsFinite() || factor.Lo <= 0 || factor.Hi-factor.Lo > 1e-9 {
 		return nil, factor
 	}
 	return high.Args[0], factor.Mul(oneRounding)
@@ -188,7 +189,7 @@ func (e *Expander) findSquares(n *graph.Node) []Poly {
 	if len(n.Args) != 2 {
 		return nil
 	}
-	if scale, factor := clamped(n); scale != nil && factor.Lo > 0 {
+	if scale, factor := clamped(n); scale != nil {
 		return rounded(e.Squares(scale), factor.Sqrt().Mul(oneRounding))
 	}
 	a, b := n.Args[0], n.Args[1]
