@@ -91,15 +91,16 @@ func (r *reacher) prove(ctx context.Context) error {
 		Equality: found.Equality, Ties: found.Ties, Invariant: found.Lines,
 		world: w.Source, model: m.Source, steps: result.Steps, found: found,
 	}
-	if point := found.Beyond; point != nil {
-		// The engines, and not only the prover, must see the error there.
-		size := w.Spec.State.Size()
-		start := sim.State{X: point.State[:size:size], Hidden: point.State[size:]}
-		step := sim.Route{Start: start, Actions: [][]float64{point.Action}}
-		var cases []*Case
-		if cases, err = gate.Routes(ctx, w.Truth(), gate.NewChecker(w.Spec, m.Sim, r.options.Tolerance), []sim.Route{step}); err == nil {
-			result.Beyond = cases[0]
-		}
+	if found.Beyond == nil {
+		return nil
+	}
+	// The engines, and not only the prover, must see the error there.
+	state, size := found.Beyond.State, w.Spec.State.Size()
+	start := sim.State{X: state[:size:size], Hidden: state[size:]}
+	route := sim.Route{Start: start, Actions: [][]float64{found.Beyond.Action}}
+	cases, err := gate.Routes(ctx, w.Truth(), gate.NewChecker(w.Spec, m.Sim, r.options.Tolerance), []sim.Route{route})
+	if err == nil {
+		result.Beyond = cases[0]
 	}
 	return err
 }

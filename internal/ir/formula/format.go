@@ -75,7 +75,8 @@ var operators = []operator{
 // Format writes a node, calling input i by names[i].
 func Format(n *graph.Node, names []string) (string, error) {
 	w := writer{names: names}
-	if w.write(choice, n); w.Len() > MaxLength {
+	w.write(choice, n)
+	if w.Len() > MaxLength {
 		return "", errors.New("the formula is too long")
 	}
 	return w.String(), nil

@@ -84,7 +84,8 @@ func (p *parser) apply(op graph.Op, args ...*graph.Node) *graph.Node {
 
 // expression reads operators of at least a level.
 func (p *parser) expression(level int) *graph.Node {
-	if p.depth++; p.depth > maxNesting {
+	p.depth++
+	if p.depth > maxNesting {
 		return p.fail("it is nested too deeply")
 	}
 	defer func() { p.depth-- }()
@@ -133,7 +134,8 @@ func (p *parser) chain(left *graph.Node) *graph.Node {
 			break
 		}
 		pair := []*graph.Node{left, p.expression(sum)}
-		if left = pair[1]; reversed {
+		left = pair[1]
+		if reversed {
 			slices.Reverse(pair)
 		}
 		if test := p.apply(op, pair...); first {

@@ -14,8 +14,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/internal/prove/check"
 	"github.com/ringfence/ringfence/internal/python/compile"
@@ -113,34 +111,42 @@ func parse(data []byte) (*Certificate, error) {
 	case c.Format != format || c.Version < 1:
 		return nil, fmt.Errorf(`not a certificate: it needs "format": %q and a "version"`, format)
 	case c.Version > Version:
-		return nil, fmt.Errorf("the certificate has version %d, and this ringfence reads up to %d; use a newer one", c.Version, Version)
+		const tooNew = "the certificate has version %d, and this ringfence reads up to %d; use a newer one"
+		return nil, fmt.Errorf(tooNew, c.Version, Version)
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields() // a reader would take such a field for something that was checked
-	if err := decoder.Decode(&c); err != nil {
-		return nil, fmt.Errorf("not a certificate: %w", err)
+	if err = decoder.Decode(&c); err == nil {
+		err = checkKeys(json.NewDecoder(bytes.NewReader(data)))
 	}
-	if key := repeatedKey(gjson.ParseBytes(data)); key != "" {
-		return nil, fmt.Errorf("not a certificate: it has %.40q twice", key)
+	if err != nil {
+		return nil, fmt.Errorf("not a certificate: %w", err)
 	}
 	return &c, nil
 }
 
-// repeatedKey finds a field that a reader might take from one place, and the decoder from another.
-func repeatedKey(value gjson.Result) (repeated string) {
-	var keys []string
-	if value.Type == gjson.JSON {
-		value.ForEach(func(key, inner gjson.Result) bool {
-			if repeated = repeatedKey(inner); value.IsObject() {
-				if slices.ContainsFunc(keys, func(seen string) bool { return strings.EqualFold(seen, key.Str) }) {
-					repeated = key.Str
-				}
-				keys = append(keys, key.Str)
-			}
-			return repeated == ""
-		})
+// checkKeys refuses a repeated field: a reader might take it from one place, and the decoder from another.
+func checkKeys(d *json.Decoder) error {
+	opening, err := d.Token()
+	if _, nested := opening.(json.Delim); !nested {
+		return err
 	}
-	return repeated
+	var keys []string
+	for d.More() {
+		if opening == json.Delim('{') {
+			token, _ := d.Token() // the text has been decoded once
+			key := fmt.Sprint(token)
+			if slices.ContainsFunc(keys, func(seen string) bool { return strings.EqualFold(seen, key) }) {
+				return fmt.Errorf("it has %.40q twice", key)
+			}
+			keys = append(keys, key)
+		}
+		if err := checkKeys(d); err != nil {
+			return err
+		}
+	}
+	_, err = d.Token()
+	return err
 }
 
 func (c *Certificate) check(ctx context.Context) (none check.Report, err error) {

@@ -49,6 +49,7 @@ func TestTheManualListsWhatAProofTrusts(t *testing.T) {
 		t.Fatal(err)
 	}
 	_, section, _ := strings.Cut(string(manual), "### What a proof trusts")
+	section, _, _ = strings.Cut(section, "\n#")
 	total := 0
 	for _, row := range regexp.MustCompile(`(?m)^\| ([^|]+) \|.*\| ([\d,]+) \|$`).FindAllStringSubmatch(section, -1) {
 		lines := 0

@@ -34,7 +34,7 @@ type freeComponent struct {
 
 // freeComponents returns those that are free for as long as the invariant holds.
 func (s *System) freeComponents(invariant *graph.Node) (free []freeComponent) {
-	v := s.Look(solve.Case{Given: invariant, Goal: s.Continues(), Values: s.World.Next})
+	v := s.Look(solve.Case{Given: invariant, Goal: s.continues, Values: s.World.Next})
 	if v == nil {
 		return nil
 	}
@@ -135,7 +135,8 @@ func (a axis) length(p poly.Poly, radius float64) float64 {
 	}
 	atom := atoms[0]
 	degree, coef := p.Leading(atom)
-	switch radius /= coef.Mig(); {
+	radius /= coef.Mig()
+	switch {
 	case degree > 0 && a.shifts[atom]:
 		return 4 * maths.Pow(radius/2, 1/float64(degree)) // Pólya's bound
 	case degree == 1 && a.square(atom) != nil:

@@ -82,7 +82,8 @@ func (a *comparer) holds(c solve.Case) bool {
 	if v == nil {
 		return true
 	}
-	if c = a.pinned(v); !slices.Equal(c.Values, v.Values) {
+	c = a.pinned(v)
+	if !slices.Equal(c.Values, v.Values) {
 		return a.holds(c)
 	}
 	open := Differences(c.Values)

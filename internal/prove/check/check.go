@@ -108,10 +108,10 @@ func (s *System) inductive(texts []string) (*graph.Node, error) {
 	}
 	invariant := s.All(clauses...)
 	for i, clause := range clauses {
-		if answer := s.Starts(clause); answer.Status != solve.Impossible {
+		if answer := s.Solve(s.AtStart(), s.Not(clause)); answer.Status != solve.Impossible {
 			return nil, failure(answer, fmt.Sprintf("%.200q holds on every start", texts[i]))
 		}
-		if answer := s.Keeps(invariant, clause); answer.Status != solve.Impossible {
+		if answer := s.Solve(s.Breaking(invariant, clause)); answer.Status != solve.Impossible {
 			return nil, failure(answer, fmt.Sprintf("every action keeps %.200q", texts[i]))
 		}
 	}

@@ -113,7 +113,7 @@ func (m *matcher) relate(n, other *graph.Node) poly.Poly {
 	gap, a, b := math.Inf(1), n.Args[0], other.Args[0]
 	switch {
 	case n.Op == graph.Exp && other.Op == graph.Exp:
-		if gap = m.gap(a, b); gap < 1 { // relative, since exp gets large
+		if gap := m.gap(a, b); gap < 1 { // relative, since exp gets large
 			return poly.Atom(other).Rounded(interval.Function(graph.Exp, interval.Around(gap)).Mul(twice))
 		}
 		return nil
@@ -126,12 +126,14 @@ func (m *matcher) relate(n, other *graph.Node) poly.Poly {
 		}
 	case n.Op == graph.Min || n.Op == graph.Max:
 		if m.Range(n.Args[1]).IsFinite() && m.Range(other.Args[1]).IsFinite() {
-			gap = min(max(m.gap(a, b), m.gap(n.Args[1], other.Args[1])), max(m.gap(a, other.Args[1]), m.gap(n.Args[1], b)))
+			straight := max(m.gap(a, b), m.gap(n.Args[1], other.Args[1]))
+			crossed := max(m.gap(a, other.Args[1]), m.gap(n.Args[1], b))
+			gap = min(straight, crossed)
 		}
 	case slices.Equal(n.Args[1:], other.Args[1:]):
 		gap = m.callGap(n, other)
 	}
-	if !interval.Point(gap).IsFinite() {
+	if isNotFinite(gap) {
 		return nil
 	}
 	return poly.Atom(other).Plus(poly.Constant(interval.Around(gap))).Rounded(twice)
@@ -216,7 +218,8 @@ func (m *matcher) reciprocal(n *graph.Node) poly.Poly {
 // proportion returns k and p − k·q, which is nil unless those are the same formula.
 func (m *matcher) proportion(p, q poly.Poly) (k float64, d poly.Poly) {
 	lead := leading(p)
-	if k = lead.Coef.Mid() / q.Coef(lead.Monomial).Mid(); !lead.Matters() || k == 0 || !interval.Point(k).IsFinite() {
+	k = lead.Coef.Mid() / q.Coef(lead.Monomial).Mid()
+	if !lead.Matters() || k == 0 || isNotFinite(k) {
 		return 0, nil
 	}
 	return k, m.difference(p, q.Scale(interval.Point(k)))

@@ -3,8 +3,6 @@ package check
 import (
 	"math"
 	"slices"
-
-	"github.com/ringfence/ringfence/internal/ir/interval"
 )
 
 // A Match says how alike the two programs are at one point. Later values are worse.
@@ -33,7 +31,7 @@ func (s *System) Run(p Point) Outcome {
 	s.Used += len(t.Nodes)/2 + 10
 	numbers := func(of Transition) (values []float64, crashes bool) {
 		values = append(t.Values(of.Next), t.Value(of.Reward))
-		return values, t.Holds(of.Raises) || slices.ContainsFunc(values, func(v float64) bool { return !interval.Point(v).IsFinite() })
+		return values, t.Holds(of.Raises) || slices.ContainsFunc(values, isNotFinite)
 	}
 	want, broken := numbers(s.World)
 	got, crashes := numbers(s.Model)
@@ -51,6 +49,8 @@ func (s *System) Run(p Point) Outcome {
 	}
 	return out
 }
+
+func isNotFinite(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }
 
 func match(want, got float64) Match {
 	switch gap := math.Abs(want - got); {

@@ -24,7 +24,8 @@ func (s *System) Finite() (start []float64, actions [][]float64, ok bool) {
 	actions = [][]float64{nil}
 	for _, input := range s.Inputs[len(s.State) : len(s.Inputs)-1] {
 		count := input.Range.Hi - input.Range.Lo + 1
-		if !input.Whole && !input.Range.IsPoint() || count*float64(len(actions)) > maxChoices || len(actions[0]) == maxChoiceSize {
+		isContinuous := !input.Whole && !input.Range.IsPoint()
+		if isContinuous || count*float64(len(actions)) > maxChoices || len(actions[0]) == maxChoiceSize {
 			return nil, nil, false
 		}
 		var longer [][]float64

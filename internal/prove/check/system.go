@@ -35,8 +35,8 @@ type System struct {
 	Inputs       []solve.Input
 	Names        []string // of the inputs, in formulas; an action has none
 
-	tape    *tape.Tape
-	stopped *graph.Node // some of the ways in which the world's episode ends
+	tape      *tape.Tape
+	continues *graph.Node // holds whenever the world's episode goes on
 }
 
 // A Transition is the outcome of a program. The rest means nothing where it Raises or Escapes.
@@ -60,7 +60,8 @@ func NewSystem(p Problem, budget *solve.Budget) (*System, error) {
 	for i := range size {
 		s.State = append(s.State, b.Input(i))
 		start := s.Start(i)
-		s.Inputs = append(s.Inputs, solve.Input{Range: interval.Finite, Whole: start.IsPoint() && start.Lo == float64(int64(start.Lo))})
+		whole := start.IsPoint() && start.Lo == float64(int64(start.Lo))
+		s.Inputs = append(s.Inputs, solve.Input{Range: interval.Finite, Whole: whole})
 	}
 	var action []*graph.Node
 	for j, r := range p.Spec.Actions {
@@ -84,7 +85,7 @@ func NewSystem(p Problem, budget *solve.Budget) (*System, error) {
 			stops = append(stops, raise.When)
 		}
 	}
-	s.stopped = s.Any(append(stops, world.Done)...)
+	s.continues = s.Not(s.Any(append(stops, world.Done)...))
 	s.tape = tape.New(append(s.World.Roots(), s.Model.Roots()...)...)
 	s.keepWholes()
 	return s, nil
@@ -107,12 +108,13 @@ func (p Problem) check() error {
 		return errors.New("a proof needs all of the world's hidden state to be compiled")
 	}
 	for _, variable := range p.Spec.Hidden {
-		if !interval.Point(variable.Start).IsFinite() {
+		if isNotFinite(variable.Start) {
 			return fmt.Errorf("a proof needs finite hidden state, and %s starts as %v", variable.Name, variable.Start)
 		}
 	}
 	for _, program := range []*graph.Program{p.World, p.Model} {
-		if program.StateSize != size || len(program.Next) != size || program.ActionSize != actions || p.Spec.Action.Size() != actions {
+		fitsState := program.StateSize == size && len(program.Next) == size
+		if !fitsState || program.ActionSize != actions || p.Spec.Action.Size() != actions {
 			return errors.New("the sizes of the states or of the actions do not match")
 		}
 	}
@@ -189,7 +191,8 @@ func (s *System) parse(clauses []string) ([]*graph.Node, error) {
 	}
 	nodes := make([]*graph.Node, len(clauses))
 	for i, text := range clauses {
-		if s.Used += 20 * len(text); s.Spent() {
+		s.Used += 20 * len(text)
+		if s.Spent() {
 			return nil, errors.New("the invariant is too long to check")
 		}
 		var err error
@@ -213,9 +216,6 @@ func (s *System) After(n *graph.Node) *graph.Node {
 	})[0]
 }
 
-// Continues is a condition that holds whenever the world's episode goes on.
-func (s *System) Continues() *graph.Node { return s.Not(s.stopped) }
-
 // AtStart is the condition that the state is a start, and no step has been taken.
 func (s *System) AtStart() *graph.Node {
 	start := s.Between(s.Step, 0, 0)
@@ -225,12 +225,9 @@ func (s *System) AtStart() *graph.Node {
 	return start
 }
 
-// Starts looks for a start at which a clause fails.
-func (s *System) Starts(clause *graph.Node) solve.Answer { return s.Solve(s.AtStart(), s.Not(clause)) }
-
-// Keeps looks for a transition from within the invariant after which a clause fails.
-func (s *System) Keeps(invariant, clause *graph.Node) solve.Answer {
-	return s.Solve(s.All(invariant, s.Continues()), s.Not(s.After(clause)))
+// Breaking returns the conditions of a transition from within the invariant after which a clause fails.
+func (s *System) Breaking(invariant, clause *graph.Node) (before, after *graph.Node) {
+	return s.All(invariant, s.continues), s.Not(s.After(clause))
 }
 
 // Excludes reports whether the invariant is shown to fail on a state at every step.

@@ -52,7 +52,8 @@ type pairing struct{ test, twin *graph.Node }
 func (s *System) untied(c solve.Case, pairings []pairing) solve.Case {
 	given, twins := c.Given, map[*graph.Node]*graph.Node{}
 	for _, p := range pairings {
-		given, twins[p.test] = s.All(given, s.Any(p.test, s.Not(p.twin)), s.Any(p.twin, s.Not(p.test))), p.twin
+		given = s.All(given, s.Any(p.test, s.Not(p.twin)), s.Any(p.twin, s.Not(p.test)))
+		twins[p.test] = p.twin
 	}
 	c = s.Rewrite(c, func(n *graph.Node) *graph.Node { return twins[n] })
 	c.Given = given
@@ -66,8 +67,8 @@ func (m *matcher) twinTests() (pairings []pairing) {
 	for _, test := range m.comparisons(m.Roots()[1:]...) {
 		twin := m.twinAmong(test, earlier)
 		if twin == nil && !m.Range(test.Node).IsPoint() {
-			if twin = m.twinAmong(test, given); twin != nil {
-				twin = m.system.Bool(m.Range(twin) == interval.True || twin.Op == graph.Not && m.Range(twin.Args[0]) == interval.False)
+			if known := m.twinAmong(test, given); known != nil {
+				twin = m.system.Bool(m.truth(known) == interval.True)
 			}
 		}
 		if twin == nil {
@@ -78,6 +79,14 @@ func (m *matcher) twinTests() (pairings []pairing) {
 	}
 	m.system.Used += 4 * m.polys.Terms
 	return pairings
+}
+
+// truth bounds a test of the view, or its negation.
+func (m *matcher) truth(cond *graph.Node) interval.Interval {
+	if cond.Op == graph.Not {
+		return interval.Apply(graph.Not, false, m.Range(cond.Args[0]))
+	}
+	return m.Range(cond)
 }
 
 func (m *matcher) twinAmong(test comparison, others []comparison) (twin *graph.Node) {
@@ -95,7 +104,8 @@ type comparison struct {
 
 func (m *matcher) comparisons(roots ...*graph.Node) (all []comparison) {
 	for _, n := range graph.Sorted(roots...) {
-		if (n.Op == graph.Less || n.Op == graph.LessEq || n.Op == graph.Equal) && m.Range(n.Args[0]).IsFinite() && m.Range(n.Args[1]).IsFinite() {
+		compares := n.Op == graph.Less || n.Op == graph.LessEq || n.Op == graph.Equal
+		if compares && m.Range(n.Args[0]).IsFinite() && m.Range(n.Args[1]).IsFinite() {
 			all = append(all, comparison{n, m.margins(n)})
 		}
 	}
@@ -151,7 +161,7 @@ func (m *matcher) twin(test, other comparison) *graph.Node {
 			}
 			// On one branch of a choice, the two sides of a test may be held at a tie.
 			if choice := solve.Outermost(test.Node, other.Node); choice != nil {
-				if r := m.Range(test.Node); !r.IsPoint() || (r == m.Range(other.Node)) != (twin == other.Node) || !m.Range(other.Node).IsPoint() {
+				if r := m.Range(test.Node); !r.IsPoint() || r != m.truth(twin) {
 					m.blocker = choice
 				}
 				continue
@@ -178,7 +188,8 @@ func (m *matcher) ball(test *graph.Node) (vector []poly.Poly, radius interval.In
 	if size.IsConst() {
 		size, limit = limit, size
 	}
-	switch radius = interval.Point(limit.Value); {
+	radius = interval.Point(limit.Value)
+	switch {
 	case !limit.IsConst() || limit.Value < 0:
 		return nil, radius
 	case m.polys.Norm(size) != nil:
@@ -195,7 +206,8 @@ func (m *matcher) isNarrow(d poly.Poly, limit float64, a, b *graph.Node) bool {
 	s := m.system
 	for _, differ := range []*graph.Node{s.All(a, s.Not(b)), s.All(b, s.Not(a))} {
 		near := s.Look(solve.Case{Given: m.Given, Goal: s.All(m.Goal, differ)})
-		if near != nil && !(d.Range(func(id int) interval.Interval { return near.RangeOf(id).Meet(m.RangeOf(id)) }).Mag() <= limit) {
+		ranges := func(id int) interval.Interval { return near.RangeOf(id).Meet(m.RangeOf(id)) }
+		if near != nil && !(d.Range(ranges).Mag() <= limit) {
 			return false
 		}
 	}

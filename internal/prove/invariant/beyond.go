@@ -78,7 +78,7 @@ func (h hunt) aim(c solve.Case) *check.Point {
 		apart = h.Any(apart, h.Not(h.Apply(graph.LessEq, gap, h.Const(2*check.Tolerance))))
 	}
 	for _, goal := range []*graph.Node{v.Goal, h.All(v.Goal, apart)} {
-		answer := h.ask(glanceWork/4, func() solve.Answer { return h.Solve(v.Given, goal) })
+		answer := h.ask(quickWork/4, v.Given, goal)
 		if open == nil || answer.Status != solve.Found {
 			break
 		}
@@ -120,7 +120,8 @@ func (s *search) around(inputs []float64) iter.Seq[check.Point] {
 func (s *search) shaken(state []float64, by float64) []float64 {
 	moved := make([]float64, len(state))
 	for i, v := range state {
-		if moved[i] = v + s.stream.Uniform(-by, by); s.Inputs[i].Whole {
+		moved[i] = v + s.stream.Uniform(-by, by)
+		if s.Inputs[i].Whole {
 			moved[i] = math.Round(moved[i]) + 0
 		}
 	}

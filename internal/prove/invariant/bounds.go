@@ -38,7 +38,8 @@ func (s *search) causes(components []int) (causes []int) {
 	var roots []*graph.Node
 	needed := map[*graph.Node]bool{}
 	for _, i := range components {
-		roots, needed[s.World.Next[i]] = append(roots, s.World.Next[i]), true
+		roots = append(roots, s.World.Next[i])
+		needed[s.World.Next[i]] = true
 	}
 	nodes := graph.Sorted(roots...)
 	s.Used += 10 * len(nodes)
@@ -93,7 +94,7 @@ type quantity struct {
 
 func (s *search) quantity(n, given *graph.Node) quantity {
 	q := quantity{search: s, node: n, next: s.After(n), given: given}
-	q.start = s.rangeOf(solve.Case{Given: s.AtStart(), Goal: s.Bool(true), Values: []*graph.Node{n}}, 0)
+	q.start = s.rangeGiven(n, s.AtStart())
 	q.seen = q.start
 	t := tape.New(n)
 	for _, state := range s.seen {
@@ -102,6 +103,10 @@ func (s *search) quantity(n, given *graph.Node) quantity {
 	}
 	s.Used += len(s.seen)
 	return q
+}
+
+func (s *search) rangeGiven(n, given *graph.Node) interval.Interval {
+	return s.rangeOf(solve.Case{Given: given, Goal: s.Bool(true), Values: []*graph.Node{n}}, 0)
 }
 
 // rangeOf bounds the one value of a case, taking its first few choices apart.
@@ -124,9 +129,7 @@ func (q quantity) image(from interval.Interval) (image interval.Interval) {
 		return interval.Any
 	}
 	given := q.All(q.given, q.Not(q.World.Done), q.Between(q.node, from.Lo, from.Hi))
-	q.Within(glanceWork, func() {
-		image = q.rangeOf(solve.Case{Given: given, Goal: q.Bool(true), Values: []*graph.Node{q.next}}, 0)
-	})
+	q.Within(quickWork, func() { image = q.rangeGiven(q.next, given) })
 	image.NaN = false // the check will tell
 	return image.Join(q.start)
 }
@@ -134,12 +137,13 @@ func (q quantity) image(from interval.Interval) (image interval.Interval) {
 // clauses returns the bounds that hold and add something, and whether the quantity is now bounded.
 func (q quantity) clauses() (clauses []*graph.Node, bounded bool) {
 	const unbounded = 1e100
-	known := q.rangeOf(solve.Case{Given: q.given, Goal: q.Bool(true), Values: []*graph.Node{q.node}}, 0)
+	known := q.rangeGiven(q.node, q.given)
 	isTight := func() bool { return q.seen.Hi-q.seen.Lo >= 0.9*(known.Hi-known.Lo) } // no bound can add much
 	if isTight() {
 		return nil, known.Mag() < unbounded
 	}
-	if q.after = q.image(q.seen); q.Spent() || !(q.after.Mag() < unbounded) {
+	q.after = q.image(q.seen)
+	if q.Spent() || !(q.after.Mag() < unbounded) {
 		return nil, known.Mag() < unbounded
 	}
 	for _, candidates := range []func() []bound{q.fixed, q.moving} {
@@ -236,5 +240,5 @@ func (q quantity) conditions(b bound) []*graph.Node {
 func (q quantity) holds(b bound) bool {
 	conditions := q.conditions(b)
 	invariant := q.All(q.given, q.All(conditions...))
-	return !slices.ContainsFunc(conditions, func(n *graph.Node) bool { return !q.isKept(invariant, n, glanceWork) })
+	return !slices.ContainsFunc(conditions, func(n *graph.Node) bool { return !q.isKept(invariant, n, quickWork) })
 }

@@ -21,10 +21,8 @@ type Enclosure struct {
 	Description string
 	// Inside is a state in the sealed region, from which the world moves freely.
 	Inside []float64
-	// Invariant and Region hold every reachable state, and not Inside.
-	Invariant check.Invariant
+	// Region holds every reachable state, and not Inside.
 	Region
-	Work int
 }
 
 // enclosedWork is less than a search's, since every audit asks.
@@ -39,9 +37,7 @@ func Enclosed(ctx context.Context, world *graph.Program, spec sim.Spec, steps in
 		return Enclosure{Description: err.Error()}, ctx.Err() // a problem beyond the prover is an answer
 	}
 	s.Limit = enclosedWork
-	result := s.enclosure()
-	result.Work = s.Used
-	return result, ctx.Err()
+	return s.enclosure(), ctx.Err()
 }
 
 func (s *search) enclosure() Enclosure {
@@ -58,7 +54,8 @@ func (s *search) enclosure() Enclosure {
 	inside := s.sealed(bounds, kept[len(bounds):])
 	if inside == nil {
 		before := len(kept)
-		if kept = s.inductive(kept, s.cells(kept), glanceWork); len(kept) > before {
+		kept = s.inductive(kept, s.cells(kept), quickWork)
+		if len(kept) > before {
 			inside = s.sealed(bounds, kept[len(bounds):])
 		}
 	}
@@ -72,7 +69,7 @@ func (s *search) enclosure() Enclosure {
 		return Enclosure{Description: result.Tried}
 	}
 	return Enclosure{
-		Proved: true, Inside: inside, Invariant: claim.Invariant, Region: result.Region,
+		Proved: true, Inside: inside, Region: result.Region,
 		Description: fmt.Sprintf("every reachable state has %s; beyond that the world moves freely, as at %.4g",
 			strings.Join(s.text(fences), " and "), inside),
 	}
@@ -91,11 +88,12 @@ func (s *search) timeless(bounds, guards []*graph.Node) []*graph.Node {
 		if !slices.Contains(graph.Sorted(clause), s.Step) || !slices.Contains(watched, s.components(clause)[0]) {
 			continue
 		}
-		if loose[i] = s.Apply(graph.LessEq, clause.Args[0], s.Const(far)); clause.Args[0].IsConst() {
+		loose[i] = s.Apply(graph.LessEq, clause.Args[0], s.Const(far))
+		if clause.Args[0].IsConst() {
 			loose[i] = s.Apply(graph.LessEq, s.Const(-far), clause.Args[1])
 		}
 	}
-	return s.inductive(nil, loose, 2*glanceWork)
+	return s.inductive(nil, loose, 2*quickWork)
 }
 
 // sealed returns a state that a fence rules out and the bounds do not, which the world moves into
@@ -107,7 +105,9 @@ func (s *search) sealed(bounds, fences []*graph.Node) []float64 {
 		}
 		// On a grid the bounds come out as tight as the fence itself.
 		isFenced := func(i int) bool { return s.Inputs[i].Whole && slices.Contains(s.components(fence), i) }
-		others := slices.DeleteFunc(slices.Clone(bounds), func(n *graph.Node) bool { return slices.ContainsFunc(s.components(n), isFenced) })
+		others := slices.DeleteFunc(slices.Clone(bounds), func(n *graph.Node) bool {
+			return slices.ContainsFunc(s.components(n), isFenced)
+		})
 		out, moves := s.All(s.All(others...), s.Not(fence)), s.Bool(false)
 		for _, i := range s.components(fence) {
 			gap := s.Apply(graph.Abs, s.Apply(graph.Sub, s.World.Next[i], s.State[i]))
@@ -115,7 +115,7 @@ func (s *search) sealed(bounds, fences []*graph.Node) []float64 {
 		}
 		free := s.All(moves, s.Not(s.World.Raises), s.Not(s.World.Done), s.Not(s.After(fence)))
 		for _, goal := range []*graph.Node{s.Bool(true), free} {
-			answer := s.ask(glanceWork, func() solve.Answer { return s.Solve(s.All(out, s.within(1e3*s.extent())), goal) })
+			answer := s.ask(quickWork, s.All(out, s.within(1e3*s.extent())), goal)
 			if answer.Status != solve.Found {
 				break
 			}
@@ -160,8 +160,6 @@ func (s *search) isGuarded(invariant *graph.Node, components []int) bool {
 			}
 		}
 	}
-	can := func(test *graph.Node) bool {
-		return !s.isImpossible(glanceWork/8, func() solve.Answer { return s.Solve(invariant, test) })
-	}
+	can := func(test *graph.Node) bool { return s.ask(quickWork/8, invariant, test).Status != solve.Impossible }
 	return slices.ContainsFunc(tests, func(test *graph.Node) bool { return can(test) && can(s.Not(test)) })
 }

@@ -42,7 +42,7 @@ func TestEnclosed(t *testing.T) {
 			}
 			p := problem(t, c.world, c.world)
 			e, err := Enclosed(t.Context(), p.World, p.Spec, p.Steps)
-			t.Logf("work %d: %s", e.Work, e.Description)
+			t.Log(e.Description)
 			if err != nil || e.Proved != (c.sealed != nil) || e.Description == "" {
 				t.Fatalf("proved %v: %s; error %v", e.Proved, e.Description, err)
 			}

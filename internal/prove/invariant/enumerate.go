@@ -37,7 +37,8 @@ func (s *search) enumerate(work int) (result Result, settled bool) {
 				claim.Equality = results.Reals
 			}
 			if key, step := check.Key(out.Next), visits[i].Step+1; !out.Ends && step < s.Steps && !listed[key] {
-				visits, listed[key] = append(visits, check.Visit{Step: step, State: out.Next}), true
+				visits = append(visits, check.Visit{Step: step, State: out.Next})
+				listed[key] = true
 			}
 		}
 	}
@@ -50,5 +51,6 @@ func (s *search) enumerate(work int) (result Result, settled bool) {
 	}
 	inside := func(observation []float64) bool { return observed[check.Key(observation)] }
 	claim.Beyond = s.beyond(s.Bool(true), claim.Equality, func(state []float64) bool { return !listed[check.Key(state)] })
-	return s.checked(claim, Region{[]string{fmt.Sprintf("the state is one of %d that are listed", len(visits))}, inside}), true
+	line := fmt.Sprintf("the state is one of %d that are listed", len(visits))
+	return s.checked(claim, Region{[]string{line}, inside}), true
 }

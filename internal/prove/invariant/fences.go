@@ -23,20 +23,26 @@ func (s *search) guards(roots []*graph.Node, of check.Transition) (guards []*gra
 	component := map[*graph.Node]*graph.Node{}
 	for i := 0; i < len(of.Next) && !s.Spent(); i++ {
 		for _, source := range check.Sources(of.Next[i]) {
-			if s.Used += 100; len(source.Args) > 0 {
+			s.Used += 100
+			if len(source.Args) > 0 {
 				component[source] = s.State[i]
 			}
 		}
 	}
-	tests := slices.DeleteFunc(graph.Sorted(roots...), func(n *graph.Node) bool { return !n.Op.IsCondition() || n.Op == graph.Not })
+	isNoTest := func(n *graph.Node) bool { return !n.Op.IsCondition() || n.Op == graph.Not }
+	tests := slices.DeleteFunc(graph.Sorted(roots...), isNoTest)
 	for _, test := range tests {
 		if test.Op == graph.Equal { // on a grid, one row of cells is a fence
 			tests = append(tests, s.Apply(graph.Less, test.Args...), s.Apply(graph.Less, test.Args[1], test.Args[0]))
 		}
 	}
-	for _, guard := range s.Rebuild(tests[:min(len(tests), maxGuards)], func(n *graph.Node) *graph.Node { return component[n] }) {
-		usesAction := slices.ContainsFunc(graph.Sorted(guard), func(n *graph.Node) bool { return n.Op == graph.Input && int(n.Value) >= len(s.State) })
-		if _, err := formula.Format(guard, s.Names); err == nil && !usesAction && !guard.IsConst() && !slices.Contains(guards, guard) {
+	tests = tests[:min(len(tests), maxGuards)]
+	isAction := func(n *graph.Node) bool { return n.Op == graph.Input && int(n.Value) >= len(s.State) }
+	for _, guard := range s.Rebuild(tests, func(n *graph.Node) *graph.Node { return component[n] }) {
+		if guard.IsConst() || slices.Contains(guards, guard) || slices.ContainsFunc(graph.Sorted(guard), isAction) {
+			continue
+		}
+		if _, err := formula.Format(guard, s.Names); err == nil {
 			guards = append(guards, guard)
 		}
 	}
@@ -75,7 +81,8 @@ func (s *search) plain(fences []*graph.Node) []*graph.Node {
 // eased returns each threshold moved out a little, for a world that rounds its state after the test.
 func (s *search) eased(fences []*graph.Node) (eased []*graph.Node) {
 	for _, fence := range fences {
-		if k := slices.IndexFunc(fence.Args, (*graph.Node).IsConst); k >= 0 && (fence.Op == graph.Less || fence.Op == graph.LessEq) {
+		k := slices.IndexFunc(fence.Args, (*graph.Node).IsConst)
+		if k >= 0 && (fence.Op == graph.Less || fence.Op == graph.LessEq) {
 			args, limit := slices.Clone(fence.Args), fence.Args[k].Value
 			args[k] = s.Const(roundTo(limit+float64(float64(2*k-1)*0.002*max(1, math.Abs(limit))), 4))
 			eased = append(eased, s.Apply(fence.Op, args...))
@@ -111,7 +118,8 @@ func (s *search) unrefuted(conds []*graph.Node) []*graph.Node {
 // cells proposes to rule out each piece into which the world's comparisons cut the space, where
 // no state was seen. It finds a room that several walls make and that no one guard describes.
 func (s *search) cells(kept []*graph.Node) (candidates []*graph.Node) {
-	tests := slices.DeleteFunc(s.plain(s.guards(s.steering(), s.World)), func(n *graph.Node) bool { return n.Args[0].Op.IsCondition() })
+	isCompound := func(n *graph.Node) bool { return n.Args[0].Op.IsCondition() }
+	tests := slices.DeleteFunc(s.plain(s.guards(s.steering(), s.World)), isCompound)
 	given := s.All(kept...)
 	var cut func(cell, tests []*graph.Node)
 	cut = func(cell, tests []*graph.Node) {

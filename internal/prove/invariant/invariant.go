@@ -1,7 +1,7 @@
 // Package invariant looks for an invariant on which a model equals a world.
 //
 // It proposes bounds, and fences taken from the programs' own guards, and drops those that some
-// action breaks. Nothing here is trusted: a result counts as proved only once package proof has
+// action breaks. Nothing here is trusted: a result counts as proved only once package check has
 // checked its text. Failing to find a proof says nothing about the model.
 package invariant
 
@@ -24,7 +24,7 @@ import (
 const (
 	searchWork = 30_000_000 // a whole search
 	clauseWork = 8_000_000  // to show that a fence is kept, or that the programs agree
-	glanceWork = 400_000    // for a question that is easy or else not worth asking
+	quickWork  = 400_000    // for a question that is easy or else not worth asking
 )
 
 // A Result is the outcome of [Find].
@@ -86,10 +86,10 @@ func (s *search) find() Result {
 	if s.parted != nil {
 		return Result{Tried: "in a sampled episode, " + s.parting(*s.parted)}
 	}
-	if result := s.conclude(nil, glanceWork/8); result.Proved {
+	if result := s.conclude(nil, quickWork/8); result.Proved {
 		return result
 	}
-	if result, settled := s.enumerate(2 * glanceWork); settled {
+	if result, settled := s.enumerate(2 * quickWork); settled {
 		return result
 	}
 	result := s.findClauses()
@@ -135,7 +135,8 @@ func (s *search) findClauses() Result {
 		}
 		tried = append(tried, candidates...)
 		if more := s.inductive(kept, candidates, clauseWork>>(2*min(stage, 2))); len(more) > len(kept) {
-			if kept = more; !s.allowsWrong(kept) {
+			kept = more
+			if !s.allowsWrong(kept) {
 				result = s.conclude(kept, clauseWork)
 			}
 		}
@@ -182,7 +183,8 @@ func (s *search) account(kept []*graph.Node, reason string) string {
 func (s *search) inductive(kept, candidates []*graph.Node, work int) []*graph.Node {
 	var left []*graph.Node
 	for _, n := range candidates {
-		if !slices.Contains(kept, n) && !slices.Contains(left, n) && s.isImpossible(glanceWork, func() solve.Answer { return s.Starts(n) }) {
+		isNew := !slices.Contains(kept, n) && !slices.Contains(left, n)
+		if isNew && s.ask(quickWork, s.AtStart(), s.Not(n)).Status == solve.Impossible {
 			left = append(left, n)
 		}
 	}
@@ -198,22 +200,23 @@ func (s *search) inductive(kept, candidates []*graph.Node, work int) []*graph.No
 }
 
 func (s *search) isKept(invariant, clause *graph.Node, work int) bool {
-	if s.Spent() || len(s.breaks) > 0 && s.holdsAtAny(s.All(invariant, s.Continues(), s.Not(s.After(clause))), s.breaks) {
+	if s.Spent() {
 		return false
 	}
-	answer := s.ask(work, func() solve.Answer { return s.Keeps(invariant, clause) })
+	before, after := s.Breaking(invariant, clause)
+	if len(s.breaks) > 0 && s.holdsAtAny(s.All(before, after), s.breaks) {
+		return false
+	}
+	answer := s.ask(work, before, after)
 	if answer.Status == solve.Found {
 		s.breaks = append(s.breaks, answer.Point)
 	}
 	return answer.Status == solve.Impossible
 }
 
-func (s *search) isImpossible(work int, ask func() solve.Answer) bool {
-	return s.ask(work, ask).Status == solve.Impossible
-}
-
-func (s *search) ask(work int, question func() solve.Answer) (answer solve.Answer) {
-	s.Within(work, func() { answer = question() })
+// ask is Solve on no more than so much work.
+func (s *search) ask(work int, given, goal *graph.Node) (answer solve.Answer) {
+	s.Within(work, func() { answer = s.Solve(given, goal) })
 	return answer
 }
 

@@ -203,7 +203,7 @@ func TestTiesAreSetAsideOnlyByAccident(t *testing.T) {
 
 func TestAVisibleErrorEndsTheSearchEarly(t *testing.T) {
 	r, err := Find(t.Context(), problem(t, builtIn(t, "ring"), inMode(t, "ring", "blind")))
-	if err != nil || r.Work > glanceWork || !strings.Contains(r.Tried, "the model differs") {
+	if err != nil || r.Work > quickWork || !strings.Contains(r.Tried, "the model differs") {
 		t.Errorf("work %d, account %q, error %v", r.Work, r.Tried, err)
 	}
 }

@@ -169,7 +169,8 @@ func (e *Expander) Norm(n *graph.Node) []Poly {
 func (e *Expander) Squares(n *graph.Node) []Poly {
 	vector, seen := e.squares[n]
 	if !seen && e.Terms < maxTotal {
-		if vector = e.findSquares(n); len(vector) > maxComponents || e.Terms >= maxTotal {
+		vector = e.findSquares(n)
+		if len(vector) > maxComponents || e.Terms >= maxTotal {
 			vector = nil
 		}
 		for _, p := range vector {
@@ -199,7 +200,7 @@ func (e *Expander) findSquares(n *graph.Node) []Poly {
 	case n.Op == graph.Mul && a == b:
 		return rounded([]Poly{e.Of(a)}, oneRounding)
 	case n.Op == graph.Mul && b.Op == graph.Mul && b.Args[0] == a && b.Args[1].Op == graph.Const: // k·a·a
-		if weight = interval.Point(b.Args[1].Value); weight.Lo > 0 && weight.IsFinite() {
+		if weight := interval.Point(b.Args[1].Value); weight.Lo > 0 && weight.IsFinite() {
 			return rounded([]Poly{e.Of(a)}, weight.Sqrt().Mul(Library))
 		}
 	case n.Op == graph.Mul && weighted:

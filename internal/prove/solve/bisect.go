@@ -32,7 +32,8 @@ func (v *View) bisect(b box, depth int) Answer {
 	var halves []box
 	for _, part := range []interval.Interval{low, high} {
 		half := slices.Clone(b)
-		if half[place] = part; v.narrow(half, boxRounds) {
+		half[place] = part
+		if v.narrow(half, boxRounds) {
 			halves = append(halves, half)
 		}
 	}

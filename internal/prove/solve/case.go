@@ -29,8 +29,8 @@ func Branches(choice *graph.Node) (yes, no *graph.Node) {
 	return choice.Args[1], choice.Args[0]
 }
 
-// Test returns the condition that decides a choice.
-func (s *Solver) Test(choice *graph.Node) *graph.Node {
+// test returns the condition that decides a choice.
+func (s *Solver) test(choice *graph.Node) *graph.Node {
 	switch a, b := choice.Args[0], choice.Args[1]; choice.Op {
 	case graph.Min:
 		return s.Apply(graph.Less, b, a)
@@ -55,7 +55,7 @@ func Outermost(roots ...*graph.Node) (choice *graph.Node) {
 
 // Split returns two cases that together cover c. Neither makes that choice any more.
 func (s *Solver) Split(c Case, choice *graph.Node) (halves [2]Case) {
-	test := s.Test(choice)
+	test := s.test(choice)
 	for i, holds := range []*graph.Node{test, s.Not(test)} {
 		half := c
 		half.Goal = s.All(c.Goal, holds)
@@ -113,7 +113,8 @@ func (s *Solver) Look(c Case) *View {
 		}
 		simpler, changed := v.simplified()
 		if !changed {
-			if v.link(); !v.narrow(v.box, caseRounds) {
+			v.link()
+			if !v.narrow(v.box, caseRounds) {
 				return nil
 			}
 			simpler, changed = v.simplified()

@@ -84,7 +84,8 @@ func fit(want, have [][]float64) [][]float64 {
 	for j, h := range have {
 		row := slices.Concat(h, make([]float64, len(have)))
 		row[width+j] = -1
-		if project(row); dot(row[:width], row) > 1e-20*dot(h, h) {
+		project(row)
+		if dot(row[:width], row) > 1e-20*dot(h, h) {
 			basis = append(basis, row)
 		}
 	}
@@ -133,9 +134,10 @@ func eigenvalues(rows, columns int, a func(i, k int) float64) (all interval.Inte
 				disc = disc.Add(interval.Around(entry(i, j).Mag()))
 			}
 		}
-		if all = all.Join(disc); i == 0 {
+		if i == 0 {
 			all = disc
 		}
+		all = all.Join(disc)
 	}
 	return all
 }

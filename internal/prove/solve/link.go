@@ -36,7 +36,8 @@ func (l link) bound(v *View, b box) interval.Interval {
 			if !known {
 				break
 			}
-			if size = size.Mul(p.stretch); i > 0 {
+			size = size.Mul(p.stretch)
+			if i > 0 {
 				size = interval.Around(size.Mag())
 			}
 			taken = taken.Add(size)
@@ -56,7 +57,8 @@ func (l link) bound(v *View, b box) interval.Interval {
 		best = best.Meet(taken.Add(rest))
 	}
 	if l.target.kind == squared && !best.NaN {
-		if best = best.Meet(interval.Of(0, math.Inf(1))); !best.IsEmpty() {
+		best = best.Meet(interval.Of(0, math.Inf(1)))
+		if !best.IsEmpty() {
 			return best.Square()
 		}
 	}

@@ -40,7 +40,9 @@ func (m *measure) size(b box) (size interval.Interval, known bool) {
 	case spoke:
 		size = size.Abs().Mul(poly.Library)
 	case ray:
-		if size, known = interval.Of(0, 1), known && size.Lo > 0; m.place == m.also { // divided by its very length
+		known = known && size.Lo > 0
+		size = interval.Of(0, 1)
+		if m.place == m.also { // divided by its very length
 			size = interval.Point(1)
 		}
 	}

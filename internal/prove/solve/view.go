@@ -73,7 +73,8 @@ func (v *View) narrow(b box, rounds int) bool {
 		if !p.forward() || !p.backward() {
 			return false
 		}
-		if v.solver.Used += 3 * len(b); !p.progress || v.solver.Spent() {
+		v.solver.Used += 3 * len(b)
+		if !p.progress || v.solver.Spent() {
 			break
 		}
 		if p.decided { // which can happen only so often, and is where one fact leads to the next
