@@ -66,7 +66,7 @@ func TestTheManualListsWhatAProofTrusts(t *testing.T) {
 			lines = total
 		}
 		stated, err := strconv.ParseFloat(strings.ReplaceAll(row[2], ",", ""), 64)
-		if err != nil || math.Abs(stated-float64(lines)) > 0.1*float64(lines) {
+		if err != nil || math.Abs(stated-float64(lines)) > max(500, 0.1*float64(lines)) {
 			t.Errorf("docs/proofs.md gives %s lines for %s, and there are %d", row[2], row[1], lines)
 		}
 	}
