@@ -21,6 +21,8 @@ type PlannerSize struct {
 	Commit     int         `json:"commit"`     // steps played between decisions
 	// NoAxial means that shooting leaves out the pushes along one axis.
 	NoAxial bool `json:"no_axial,omitempty"`
+	// Own means that it is a user's planner, whose size is its own affair.
+	Own bool `json:"own,omitempty"`
 	// Reduced means that it was shrunk to fit the time.
 	Reduced bool `json:"reduced,omitempty"`
 }

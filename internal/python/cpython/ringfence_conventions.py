@@ -15,7 +15,7 @@ from types import CodeType
 from typing import Any
 
 from ringfence_rewind import Rewind
-from ringfence_wire import ARRAY, INTEGER, SCALAR, TUPLE, Header, ResultError, Stop, numbers, orders, whole
+from ringfence_wire import Header, ResultError, Stop, display, numbers, orders, whole
 
 TEMPLATE = """
 def transition(row):
@@ -110,7 +110,7 @@ class Binding:
     """A model's functions behind `transition(row)` and `rollout(start, actions, hold)`."""
 
     def __init__(self, module: dict[str, Any], code: CodeType, terms: Header, numpy: Any) -> None:  # noqa: ANN401
-        self.module, self.code, self.terms, self.numpy = module, code, terms, numpy
+        self.module, self.code, self.terms = module, code, terms
         self.instance: object = None
         self.called: list[str] = []  # the names of the functions that a transition calls, in order
         self.rewind: Rewind | None = None
@@ -121,7 +121,8 @@ class Binding:
         state, action = terms["signature"]["State"], terms["signature"]["Action"]
         self.size = len(state["Kinds"])
         x, y, a = ([f"{c}{j}" for j in range(len(v["Kinds"]))] for c, v in (("x", state), ("y", state), ("a", action)))
-        self.state, self.next, self.action = self.display(state, x), self.display(state, y), self.display(action, a)
+        self.state, self.next = display(state, x, bool(numpy)), display(state, y, bool(numpy))
+        self.action = display(action, a, bool(numpy))
         self.words = {
             "x": ", ".join(x),
             "y": ", ".join(y),
@@ -134,24 +135,6 @@ class Binding:
         source = TEMPLATE.format(action_size=len(a), **indented, **self.words)
         exec(compile(source, "<ringfence_binding>", "exec"), self.scope)
         self.transition, self.rollout = self.scope["transition"], self.scope["rollout"]
-
-    def display(self, layout: Header, names: list[str]) -> str:
-        """Return an expression that builds a fresh value of the layout from these variables."""
-        kinds, form = layout["Kinds"], layout["Form"]
-        items = ", ".join(f"whole({name})" if kinds[j] == INTEGER else name for j, name in enumerate(names))
-        if form == SCALAR:
-            return items
-        if form == TUPLE:
-            return f"({items},)"
-        if form != ARRAY:
-            return f"[{items}]"
-        shape = layout["Shape"] or [len(names)]
-        if self.numpy:
-            return f"array(({items},))" + (f".reshape({shape})" if len(shape) > 1 else "")
-        nested = items.split(", ")
-        for length in reversed(shape):
-            nested = [f"[{', '.join(nested[i : i + length])}]" for i in range(0, len(nested), length)]
-        return nested[0]
 
     def convention(self) -> list[str]:
         """Return statements that set the next state, `r` and `done`."""

@@ -108,6 +108,9 @@ func Open(ctx context.Context, c Config) (*Pool, error) {
 // Size returns the most workers that the pool will have.
 func (p *Pool) Size() int { return len(p.slots) }
 
+// LoadTimeout returns the time that running a file is allowed.
+func (p *Pool) LoadTimeout() time.Duration { return p.loadTimeout }
+
 // Close kills every worker, and returns when they are gone.
 func (p *Pool) Close() error {
 	p.close()
@@ -130,6 +133,23 @@ func (p *Pool) On(ctx context.Context, i int, job func(context.Context, *Process
 		return p.use(ctx, i, process, job)
 	case <-ctx.Done():
 		return ctx.Err()
+	}
+}
+
+// Borrow waits for any worker, and lends it until giveBack is called. One that failed is replaced.
+func (p *Pool) Borrow(ctx context.Context) (process *Process, giveBack func(failure error), err error) {
+	lent, back, done := make(chan *Process), make(chan error), make(chan error, 1)
+	go func() {
+		done <- p.Spread(ctx, 1, 1, func(_ context.Context, process *Process, _, _ int) error {
+			lent <- process
+			return <-back
+		})
+	}()
+	select {
+	case process = <-lent:
+		return process, func(failure error) { back <- failure; <-done }, nil
+	case err := <-done:
+		return nil, nil, err
 	}
 }
 

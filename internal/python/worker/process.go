@@ -127,6 +127,9 @@ func (p *Process) Call(ctx context.Context, r Request, header any) ([]byte, erro
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
+	if failed, ok := errors.AsType[unanswered](err); ok {
+		return nil, failed.error
+	}
 	if err != nil {
 		return nil, p.explain(err, r.Timeout)
 	}
@@ -151,6 +154,9 @@ func (p *Process) exchange(r Request) (head, body []byte, err error) {
 	if err := writeFrame(p.requests, r.Header, r.Body); err != nil {
 		return nil, nil, err
 	}
+	if r.Answer != nil {
+		return p.converse(r)
+	}
 	for range r.Units + 1 {
 		_ = p.replies.SetDeadline(time.Now().Add(r.Timeout + r.Timeout/beats))
 		if head, body, err = readFrame(p.reader, maxHeader+r.Limit); err != nil || len(head) > 0 {
@@ -158,6 +164,30 @@ func (p *Process) exchange(r Request) (head, body []byte, err error) {
 		}
 	}
 	return nil, nil, errGarbled
+}
+
+// unanswered wraps an error of [Request.Answer], which is no fault of the worker's.
+type unanswered struct{ error }
+
+// converse answers questions until the reply comes. They earn no more time, so a loop of them times out too.
+func (p *Process) converse(r Request) (head, body []byte, err error) {
+	for deadline := time.Now().Add(r.Timeout); ; {
+		_ = p.replies.SetDeadline(deadline)
+		if head, body, err = readFrame(p.reader, maxHeader+r.Limit); err != nil || len(head) > 0 {
+			return head, body, err
+		}
+		asked := time.Now()
+		header, answer, err := r.Answer(body)
+		if err != nil {
+			return nil, nil, unanswered{err}
+		}
+		now := time.Now()
+		deadline = deadline.Add(now.Sub(asked))
+		_ = p.requests.SetDeadline(now.Add(startTimeout))
+		if err := writeFrame(p.requests, header, answer); err != nil {
+			return nil, nil, err
+		}
+	}
 }
 
 // Garbled returns the error for a reply that makes no sense.
@@ -187,7 +217,11 @@ func (p *Process) whereStuck() string {
 	_ = p.cmd.Process.Signal(syscall.SIGUSR1)
 	_ = p.replies.SetDeadline(time.Now().Add(lastWords))
 	var reply struct{ Stuck string }
-	if head, _, err := readFrame(p.reader, maxHeader); err != nil || json.Unmarshal(head, &reply) != nil || reply.Stuck == "" {
+	head, _, err := readFrame(p.reader, maxHeader)
+	if err == nil && len(head) == 0 { // a question or a sign of life was already on its way
+		head, _, err = readFrame(p.reader, maxHeader)
+	}
+	if err != nil || json.Unmarshal(head, &reply) != nil || reply.Stuck == "" {
 		return p.pool.config.Name
 	}
 	return Clean(reply.Stuck)

@@ -53,6 +53,16 @@ def send(header: Header | None, body: bytes = b"") -> None:
         frame = frame[os.write(REPLIES, frame) :]
 
 
+def ask(question: bytes) -> tuple[bytes, bytes]:
+    """Put a question to ringfence in the middle of a request, and return the head and body of the answer."""
+    send(None, question)
+    frame = os.read(REQUESTS, 1 << 16)  # most answers come whole, and nothing follows one
+    while len(frame) < LENGTHS.size or len(frame) < LENGTHS.size + sum(LENGTHS.unpack_from(frame)):
+        frame += os.read(REQUESTS, 1 << 20) or os._exit(0)
+    split = LENGTHS.size + LENGTHS.unpack_from(frame)[0]
+    return frame[LENGTHS.size : split], frame[split:]
+
+
 def serve(requests: BinaryIO, given: Header, handle: Callable[[Header, bytes], Reply]) -> None:
     """Answer requests until the pipe closes."""
     global next_beat
@@ -213,6 +223,25 @@ def numbers(value: object, size: int, what: str, line: int = 0) -> list[float]:
 
 def whole(x: float) -> float:
     return int(x) if x.is_integer() else x
+
+
+def display(layout: Header, names: list[str], numpy: bool) -> str:
+    """Return an expression, over `whole` and `array`, that builds a fresh value of the layout from these variables."""
+    kinds, form = layout["Kinds"], layout["Form"]
+    items = ", ".join(f"whole({name})" if kinds[j] == INTEGER else name for j, name in enumerate(names))
+    if form == SCALAR:
+        return items
+    if form == TUPLE:
+        return f"({items},)"
+    if form != ARRAY:
+        return f"[{items}]"
+    shape = layout["Shape"] or [len(names)]
+    if numpy:
+        return f"array(({items},))" + (f".reshape({shape})" if len(shape) > 1 else "")
+    nested = items.split(", ")
+    for length in reversed(shape):
+        nested = [f"[{', '.join(nested[i : i + length])}]" for i in range(0, len(nested), length)]
+    return nested[0]
 
 
 def nominal_cost(run: Callable[[], object], limit: int = 200_000) -> float:

@@ -22,6 +22,9 @@ type Request struct {
 	Units   int           // the most signs of life that may come before the reply
 	Limit   int           // the most bytes in the reply, beyond a small header
 	Timeout time.Duration // if not the pool's
+	// Answer, if set, answers the worker's questions: replies with a body and no header. The time
+	// that it takes is not counted against the worker. A nil header is left out.
+	Answer func(question []byte) (header any, body []byte, err error)
 }
 
 const (
@@ -33,10 +36,12 @@ const (
 
 var errGarbled = errors.New("the Python worker's reply is garbled; did the code write to a descriptor that it had not opened?")
 
-func writeFrame(w io.Writer, header any, body []byte) error {
-	head, err := json.Marshal(header)
-	if err != nil {
-		return err
+func writeFrame(w io.Writer, header any, body []byte) (err error) {
+	var head []byte
+	if header != nil {
+		if head, err = json.Marshal(header); err != nil {
+			return err
+		}
 	}
 	lengths := binary.NativeEndian.AppendUint32(nil, uint32(len(head)))
 	lengths = binary.NativeEndian.AppendUint32(lengths, uint32(len(body)))

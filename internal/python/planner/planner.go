@@ -1,0 +1,135 @@
+// Package planner runs a user's Python file that defines plan(model, state, rng).
+//
+// The file is trusted. Its model stays where it is, compiled or confined, and each step crosses a pipe.
+package planner
+
+import (
+	"context"
+	_ "embed"
+	"path/filepath"
+	"time"
+
+	"github.com/ringfence/ringfence/internal/base/source"
+	"github.com/ringfence/ringfence/internal/python/cpython"
+	"github.com/ringfence/ringfence/internal/python/worker"
+	"github.com/ringfence/ringfence/sim"
+)
+
+//go:embed ringfence_planner.py
+var script string
+
+// A File is a planner's file, running in a pool of workers.
+type File struct {
+	pool *worker.Pool
+	spec sim.Spec
+}
+
+// maxQuestion bounds the bytes of one batch of steps.
+const maxQuestion = 1 << 30
+
+// Open loads the text of f as a planner for a world. Of the options, Python, Timeout and Dir apply.
+func Open(ctx context.Context, f source.File, spec sim.Spec, o cpython.Options) (*File, error) {
+	path, err := filepath.Abs(filepath.Join(o.Dir, filepath.Base(f.Name)))
+	if err != nil {
+		return nil, err
+	}
+	pool, err := worker.Open(ctx, worker.Config{
+		Name: f.Name, Python: o.Python, Trust: true, Timeout: o.Timeout, Folder: o.Dir,
+		Modules: []worker.Module{{Name: "ringfence_planner", Text: script}},
+		Load: func(ctx context.Context, p *worker.Process, timeout time.Duration) error {
+			header := map[string]any{"op": "load", "path": path, "signature": spec.Signature, "actions": spec.Actions}
+			_, err := p.Call(ctx, worker.Request{Header: header, Body: []byte(f.Text), Timeout: timeout}, nil)
+			return err
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &File{pool: pool, spec: spec}, nil
+}
+
+// Close kills the workers.
+func (f *File) Close() error { return f.pool.Close() }
+
+// Begin implements [sim.Planner]. The agent has a worker to itself, so a goroutine may hold only one.
+func (f *File) Begin(ctx context.Context, model sim.Model, seed uint64) (sim.Agent, error) {
+	process, giveBack, err := f.pool.Borrow(ctx)
+	if err != nil {
+		return nil, err
+	}
+	begin := worker.Request{Header: map[string]any{"op": "begin", "seed": seed}, Timeout: f.pool.LoadTimeout()}
+	if _, err := process.Call(ctx, begin, nil); err != nil {
+		giveBack(err)
+		return nil, err
+	}
+	return &agent{spec: &f.spec, model: model, process: process, giveBack: giveBack, batch: f.spec.NewBatch(1)}, nil
+}
+
+type agent struct {
+	spec     *sim.Spec
+	model    sim.Model
+	process  *worker.Process
+	giveBack func(error)
+	failure  error
+	batch    *sim.Batch
+	outcomes []byte
+}
+
+func (a *agent) End() { a.giveBack(a.failure) }
+
+func (a *agent) Act(ctx context.Context, state []float64) ([]float64, error) {
+	body, err := a.process.Call(ctx, worker.Request{
+		Header: map[string]any{"op": "act"}, Body: worker.AppendFloats(nil, state...), Limit: maxQuestion,
+		Answer: func(question []byte) (any, []byte, error) { return a.step(ctx, question) },
+	}, nil)
+	action := make([]float64, a.spec.Action.Size())
+	if err == nil && len(body) != 8*len(action) {
+		err = a.process.Garbled()
+	}
+	if a.failure = err; err != nil {
+		return nil, err
+	}
+	for j := range action {
+		action[j] = worker.Float(body, j)
+	}
+	return action, nil
+}
+
+// step answers rows of a state and an action with rows of the next state, the reward and 1 if done.
+// If a step fails, the answer is only a header with the reason.
+func (a *agent) step(ctx context.Context, question []byte) (header any, body []byte, err error) {
+	size := a.spec.State.Size()
+	width := size + a.spec.Action.Size()
+	n := len(question) / (8 * width)
+	if n == 0 || len(question) != 8*width*n {
+		return nil, nil, a.process.Garbled()
+	}
+	if n > cap(a.batch.Reward) {
+		a.batch = a.spec.NewBatch(n)
+	}
+	b := a.batch
+	b.Resize(n)
+	for lane := range n {
+		for j, column := range b.State {
+			column[lane] = worker.Float(question, lane*width+j)
+		}
+		for j, column := range b.Action {
+			column[lane] = worker.Float(question, lane*width+size+j)
+		}
+	}
+	if err := a.model.Step(ctx, b); err != nil {
+		return nil, nil, err
+	}
+	a.outcomes = a.outcomes[:0]
+	for lane := range n {
+		if fault := b.Fault[lane]; fault != nil {
+			return fault.Error(), nil, nil
+		}
+		done := 0.0
+		if b.Done[lane] {
+			done = 1
+		}
+		a.outcomes = worker.AppendFloats(worker.AppendLane(a.outcomes, b.Next, lane), b.Reward[lane], done)
+	}
+	return nil, a.outcomes, nil
+}
