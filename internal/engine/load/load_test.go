@@ -204,6 +204,10 @@ func TestWorldsAreRefusedByName(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	}
+	const clock = "clock = iter(range(10**7))\ndef step(s, a): return [next(clock)]\ndef reward(s): return 0" + constants
+	if _, _, err := World(t.Context(), script(clock), o); err == nil || !strings.Contains(err.Error(), "clock, which is an iterator") {
+		t.Errorf("got %v", err)
+	}
 	w := openWorld(t, `class Environment:
     def set_state(self, s): self.s = s
     def step(self, a):

@@ -11,9 +11,10 @@ import importlib
 import io
 import os
 import pickle
+import re
 import sys
 import types
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
 from ringfence_rewind import SCALARS, Part, Rewind
@@ -33,6 +34,10 @@ def own_modules() -> dict[str, object]:
         for name, file in sorted(files.items())
         if file.startswith(folder) and "site-packages" not in file and not file.startswith(sys.base_prefix + "/lib")
     }
+
+
+def refusal(name: str, why: str) -> Stop:
+    return Stop(f"{orders['name']}: the world keeps state between steps in {name.lstrip('.')}, which {why}")
 
 
 def start_of(value: object) -> str | None:
@@ -67,24 +72,34 @@ class Carrier:
         if instance is not None:
             self.roots["self"] = instance
         self.rewind = Rewind(self.roots)
+        self.dirty: dict[str, Part] | None = None  # the changed parts, while nothing has run since save
+
+    def refuse_iterators(self, mentioned: Collection[str]) -> None:
+        """Refuse an iterator that a step may advance, since nothing could put it back."""
+        for name, x in self.rewind.objects.items():
+            built_in = isinstance(x, Iterator) and not hasattr(x, "__dict__") and not isinstance(x, io.IOBase)
+            if built_in and re.findall(r"[^\W\d]\w*", name)[-1] in mentioned:
+                raise refusal(name, "is an iterator; keep a list and an index")
 
     def changed(self) -> dict[str, Part]:
         return {name: part for name, part in self.rewind.tracked.items() if not part.intact()}
 
     def restore(self, handle: bytes) -> None:
-        for part in self.changed().values():
+        for part in (self.changed() if self.dirty is None else self.dirty).values():
             part.write(part.saved)
+        self.dirty = None
         if not handle:
             return
         for name, change in Reader(handle, self.rewind).load().items():
             if name in self.rewind.parts:
-                self.rewind.track([name])
+                self.rewind.track((name,))
                 apply(self.rewind.parts[name], change)
 
     def save(self) -> bytes:
-        changes = {name: difference(part) for name, part in self.changed().items()}
-        if not changes:
+        self.dirty = self.changed()
+        if not self.dirty:
             return b""
+        changes = {name: difference(part) for name, part in self.dirty.items()}
         if (handle := self.dump(changes)) and len(handle) <= MAX_HANDLE:
             return handle
         variables = {}
@@ -94,8 +109,7 @@ class Carrier:
             else:
                 variables[name] = change
         name = max(variables, key=lambda name: len(self.dump(variables[name])) or sys.maxsize)
-        why = "is past the limit of 1 MiB" if handle else "cannot be pickled"
-        raise Stop(f"{orders['name']}: the world keeps state between steps in {name.lstrip('.')}, which {why}")
+        raise refusal(name, "is past the limit of 1 MiB" if handle else "cannot be pickled")
 
     def dump(self, value: object) -> bytes:
         """Return a pickle, or nothing if the value has none."""
@@ -137,9 +151,7 @@ class Writer(pickle.Pickler):
         self.names = rewind.names
 
     def persistent_id(self, x: object) -> object:
-        if id(x) not in self.names and isinstance(x, types.ModuleType):
-            return [x.__name__]
-        return self.names.get(id(x))
+        return [x.__name__] if type(x) is types.ModuleType else self.names.get(id(x))
 
 
 class Reader(pickle.Unpickler):

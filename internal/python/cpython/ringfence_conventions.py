@@ -91,7 +91,8 @@ def helpers(code: CodeType, entry_points: list[str]) -> set[str]:
     mentions: dict[str, set[str]] = {}
 
     def collect(code: CodeType) -> set[str]:
-        names = set(code.co_names).union(*(collect(inner) for inner in code.co_consts if isinstance(inner, CodeType)))
+        names = {*code.co_names, *code.co_freevars}
+        names.update(*(collect(inner) for inner in code.co_consts if isinstance(inner, CodeType)))
         if code.co_flags & inspect.CO_NEWLOCALS:
             mentions.setdefault(code.co_name, set()).update(names)
         return names
@@ -110,8 +111,11 @@ class Binding:
     """A model's functions behind `transition(row)` and `rollout(start, actions, hold)`."""
 
     def __init__(self, module: dict[str, Any], code: CodeType, terms: Header, numpy: Any) -> None:  # noqa: ANN401
-        self.module, self.code, self.terms = module, code, terms
+        self.module, self.terms = module, terms
         self.instance: object = None
+        entry_points = terms["entry_points"]
+        aliases = [getattr(module.get(name), "__name__", "") for name in entry_points]
+        self.mentioned = helpers(code, entry_points + aliases)
         self.called: list[str] = []  # the names of the functions that a transition calls, in order
         self.rewind: Rewind | None = None
         self.scope: dict[str, Any] = {"numbers": numbers, "parts": parts, "whole": whole, "ndarray": None}
@@ -202,9 +206,7 @@ class Binding:
         terminal = self.module.get("terminal", False)
         if terminal is None:
             return []
-        entry_points = self.terms["entry_points"]
-        entry_points = entry_points + [getattr(self.module.get(name), "__name__", "") for name in entry_points]
-        used, calls, unclear = helpers(self.code, entry_points), [], ""
+        used, calls, unclear = self.mentioned, [], ""
         for name in sorted(filter(re.compile(self.terms["ending"]).match, self.module)):
             function = self.module[name]
             if not callable(function) or isinstance(function, type) or (function is terminal and name != "terminal"):

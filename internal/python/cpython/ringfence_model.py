@@ -88,6 +88,7 @@ class Server:
         probe = [0.0 if kind == INTEGER else 0.25 for kind in kinds]
         self.carrier = Carrier(module, self.binding.instance) if terms["carry"] else None
         if self.carrier:
+            self.carrier.refuse_iterators(self.binding.mentioned)
             other = [1.0 if kind == INTEGER else 0.75 for kind in kinds]
             self.carrier.adopt_tables(self.binding.transition, [probe, other])
         counted_cost(lambda: self.binding.transition(probe))  # the first call may import or fill caches
@@ -152,6 +153,8 @@ class Server:
         rewind = self.carrier.rewind if self.carrier else self.binding.rewind
         results = run(items)
         while rewind and rewind.presumed_wrongly():
+            if self.carrier:
+                self.carrier.dirty = None
             results = run(items)
         drew = chance.mark(chance.watched) != before
         again = list(range(len(items)))

@@ -11,7 +11,7 @@ import sys
 import types
 from collections.abc import Callable, Collection, Iterable
 from functools import partial
-from operator import is_, setitem
+from operator import is_, not_, setitem
 from typing import Any, NamedTuple
 
 from ringfence_chance import generator_types
@@ -50,7 +50,8 @@ def refill(container: Any, fill: Callable[[Any], object]) -> Callable[[Any], Non
 def mapping(x: Any, write: Callable[[Any], object] | None = None) -> Part:  # noqa: ANN401
     keys, items = list(x), list(x.values())
     write = write or refill(x, partial(dict.update, x) if isinstance(x, collections.Counter) else x.update)
-    return Part(partial(dict, x), write, dict(x), lambda: same(x, keys) and same(x.values(), items), 1 + len(x) / 50)
+    intact = (lambda: same(x.values(), items) and list(x) == keys) if x else partial(not_, x)
+    return Part(partial(dict, x), write, dict(x), intact, 1 + len(x) / 50)
 
 
 def set_class(cls: type, attributes: dict[str, Any]) -> None:
