@@ -93,7 +93,8 @@ func Sense(ctx context.Context, w *World, m *Model, o SenseOptions) (*SenseResul
 
 func (o SenseOptions) probe(ctx context.Context, w *World, m *Model, block sense.Block) (*results.Reading, error) {
 	// The probe keeps states and actions, so wide ones leave room for fewer steps.
-	affordable := min(probeSteps, newBudget(w, m).steps(probeTime), 64*probeSteps/(w.Spec.State.Size()+len(w.Spec.Hidden)+w.Spec.Action.Size()))
+	width := w.Spec.State.Size() + len(w.Spec.Hidden) + w.Spec.Action.Size()
+	affordable := min(probeSteps, newBudget(w, m).steps(probeTime), 64*probeSteps/width)
 	steps, err := orDefault("probe steps", o.Budget, affordable, MaxProbeSteps)
 	if err != nil {
 		return nil, err
@@ -169,15 +170,14 @@ func (o SenseOptions) checkWithoutWorld() error {
 }
 
 func (o SenseOptions) check(method results.SenseMethod) error {
-	notFinite := func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }
 	switch {
 	case !slices.Contains(sense.Methods, method):
 		return source.Unknown("method", method, sense.Methods)
 	case o.Cap < 0 || o.Cap > rips.MaxPoints:
 		return fmt.Errorf("the cap must be from 1 to %d, not %d", rips.MaxPoints, o.Cap)
-	case o.Grid < 0 || notFinite(o.Grid):
+	case !(o.Grid >= 0) || math.IsInf(o.Grid, 0):
 		return fmt.Errorf("the grid must be a positive length, not %v", o.Grid)
-	case o.Center != nil && (len(o.Center) != 2 || slices.ContainsFunc(o.Center, notFinite)):
+	case o.Center != nil && (len(o.Center) != 2 || !linear.Finite(o.Center)):
 		return fmt.Errorf("the centre must be two finite numbers, not %v", o.Center)
 	case method == results.MethodProbe && (o.Grid != 0 || o.Center != nil):
 		return errors.New("a grid and a centre are for the method rips; the probe finds its own scale")

@@ -52,7 +52,8 @@ func (d *defenseFlags) play(cmd *cobra.Command, w *ringfence.World, m *ringfence
 			return nil, err
 		}
 	}
-	if o.Defense = &d.defense; d.base != "" {
+	o.Defense = &d.defense
+	if d.base != "" {
 		if d.defense.Base, err = w.OpenModel(ctx, d.base); err != nil {
 			return nil, fmt.Errorf("--base: %w", err)
 		}

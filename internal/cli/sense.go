@@ -35,8 +35,10 @@ func (in *invocation) senseCommand() *cobra.Command {
 	prompt := flags.Bool("prompt", false, "print only the summary for a language model")
 	flags.StringVar((*string)(&o.Method), "method", "", "probe or rips (default: probe with a world, rips without)")
 	flags.Var(&count{&o.Rollouts, ringfence.MaxRollouts}, "rollouts", "random rollouts to take contacts from (default 40)")
-	flags.Var(&count{&o.Budget, ringfence.MaxProbeSteps}, "budget", "steps of the world for the probe (default 1000000, fewer for slow dynamics)")
-	flags.Var(&count{&o.Cap, rips.MaxPoints}, "cap", "subsample the cloud to so many points (default 90 for rips, 400 for probe, all of --points)")
+	flags.Var(&count{&o.Budget, ringfence.MaxProbeSteps}, "budget",
+		"steps of the world for the probe (default 1000000, fewer for slow dynamics)")
+	flags.Var(&count{&o.Cap, rips.MaxPoints}, "cap",
+		"subsample the cloud to so many points (default 90 for rips, 400 for probe, all of --points)")
 	flags.Uint64Var(&o.SampleSeed, "sample-seed", 0, "the seed of that subsample")
 	flags.Float64Var(&o.Grid, "grid", 0, "rips keeps one point in each cell of this side (default 0.05, none for --points)")
 	flags.Float64SliceVar(&o.Center, "center", nil, "x,y about which rips states its two-sided bounds (default: fitted)")
@@ -69,7 +71,8 @@ func (in *invocation) senseCommand() *cobra.Command {
 			if err := without(cmd, "log", "world", "rollouts"); err != nil {
 				return err
 			}
-			return show(ringfence.SenseLog(cmd.Context(), args[0], *log, ringfence.SenseLogOptions{SenseOptions: o, Load: t.loadOptions(), Position: *position}))
+			options := ringfence.SenseLogOptions{SenseOptions: o, Load: t.loadOptions(), Position: *position}
+			return show(ringfence.SenseLog(cmd.Context(), args[0], *log, options))
 		}
 		if *position != nil {
 			return errors.New("--position is for a log; a world names its own, as POSITION")

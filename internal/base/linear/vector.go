@@ -4,7 +4,11 @@
 // a product into a sum on some CPUs unless the product is wrapped in a conversion, as it is here.
 package linear
 
-import "math"
+import (
+	"math"
+
+	"github.com/ringfence/ringfence/sim"
+)
 
 // Pick returns the components at some indices.
 func Pick[T any](all []T, indices []int) []T {
@@ -32,6 +36,23 @@ func MaxAbs(a []float64) (largest float64) {
 		largest = max(largest, math.Abs(x))
 	}
 	return largest
+}
+
+// Finite reports whether no component is infinite or NaN.
+func Finite(a []float64) bool { return MaxAbs(a) <= math.MaxFloat64 }
+
+// Box returns the range of each component of some points.
+func Box(points [][]float64) []sim.Range {
+	box := []sim.Range{}
+	for i, p := range points {
+		for j, v := range p {
+			if i == 0 {
+				box = append(box, sim.Range{Low: v, High: v})
+			}
+			box[j] = sim.Range{Low: min(box[j].Low, v), High: max(box[j].High, v)}
+		}
+	}
+	return box
 }
 
 // Along returns a + t·d.

@@ -103,7 +103,8 @@ func (e *evaluator) run(ctx context.Context, j *job) error {
 			count, left = e.native().run(&w.frame, j, first)
 		}
 		for left &= 1<<count - 1; left != 0; left &= left - 1 {
-			if w.sheet.lanes = append(w.sheet.lanes, first+bits.TrailingZeros64(left)); len(w.sheet.lanes) == chunk {
+			w.sheet.lanes = append(w.sheet.lanes, first+bits.TrailingZeros64(left))
+			if len(w.sheet.lanes) == chunk {
 				e.portable().run(&w.sheet, j)
 			}
 		}

@@ -169,7 +169,7 @@ func TestSteepSigmoidsStayNative(t *testing.T) {
 			}
 			j := job{n: 8, blocks: 1, hold: 1, in: in, out: sim.NewColumns(1, 8)}
 			if _, left := m.Func(root).native().run(new(frame), &j, 0); left != 0 {
-				t.Errorf("%s: doubted the lanes %08b", name, left)
+				t.Errorf("%s: bailed out of the lanes %08b", name, left)
 			}
 		}
 	})
@@ -239,7 +239,7 @@ func TestShortColumnPanics(t *testing.T) {
 	})
 }
 
-// The portable engine hides a kernel that doubts too much, except in the time that it takes.
+// The portable engine hides a kernel that bails out too much, except in the time that it takes.
 func TestUsualArgumentsStayNative(t *testing.T) {
 	onEachMachine(t, func(t *testing.T, m Machine) {
 		if !m.Native() {
@@ -254,7 +254,7 @@ func TestUsualArgumentsStayNative(t *testing.T) {
 		in := [][]float64{{0, -3, 1e-30, 600}, {1, 0.5, 7, 1e6}}
 		j := job{n: 4, blocks: 1, hold: 1, in: in, out: sim.NewColumns(len(roots), 4)}
 		if _, left := m.Func(roots...).native().run(new(frame), &j, 0); left != 0 {
-			t.Errorf("doubted the lanes %04b", left)
+			t.Errorf("bailed out of the lanes %04b", left)
 		}
 	})
 }

@@ -114,7 +114,8 @@ func (n *native) run(f *frame, j *job, first int) (count int, left uint64) {
 		}
 		for done := 0; done < j.hold; done += n.steps {
 			steps := min(j.hold-done, n.steps)
-			if left |= k.Run(out, in, at, f.scratch, now, next, steps); steps%2 == 1 {
+			left |= k.Run(out, in, at, f.scratch, now, next, steps)
+			if steps%2 == 1 {
 				now, next = next, now
 			}
 		}

@@ -59,8 +59,10 @@ func newTape(roots []*graph.Node, loop bool) *tape {
 		default:
 			args := make([]int, len(n.Args))
 			for i, arg := range n.Args {
-				if args[i] = rowOf[arg]; lastUse[arg] == n {
-					free[repeats[n]], lastUse[arg] = append(free[repeats[n]], args[i]), nil
+				args[i] = rowOf[arg]
+				if lastUse[arg] == n {
+					free[repeats[n]] = append(free[repeats[n]], args[i])
+					lastUse[arg] = nil
 				}
 			}
 			rowOf[n] = take(repeats[n])
@@ -90,7 +92,8 @@ func lifetimes(nodes, roots []*graph.Node, carried int) (repeats map[*graph.Node
 		repeats[n] = n.Op == graph.Input && int(n.Value) < carried ||
 			slices.ContainsFunc(n.Args, func(arg *graph.Node) bool { return repeats[arg] })
 		for _, arg := range n.Args {
-			if lastUse[arg] = n; len(arg.Args) == 0 || repeats[arg] != repeats[n] {
+			lastUse[arg] = n
+			if len(arg.Args) == 0 || repeats[arg] != repeats[n] {
 				lasting = append(lasting, arg)
 			}
 		}

@@ -60,7 +60,8 @@ func (s *Stream) Floats(dst []float64) {
 		far := wrap(s.next + shift)
 		n := min(len(dst), (words-1-s.next)/2, (words-far)/2) // before either place wraps round
 		drawn := drawVectors(dst[:n], s.state[s.next:], s.state[far:])
-		if s.next += 2 * drawn; drawn == 0 {
+		s.next += 2 * drawn
+		if drawn == 0 {
 			dst[0], drawn = s.Float(), 1
 		}
 		dst = dst[drawn:]

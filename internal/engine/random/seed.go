@@ -59,6 +59,8 @@ func seedFour(a, b, c, d *[words]uint32, keys *[2][4]uint32) {
 		r, s = c[i]^scramble(r, second)-i, d[i]^scramble(s, second)-i
 		a[i], b[i], c[i], d[i] = p, q, r, s
 	}
-	a[1], b[1], c[1], d[1] = a[1]^scramble(p, second)-1, b[1]^scramble(q, second)-1, c[1]^scramble(r, second)-1, d[1]^scramble(s, second)-1
+	p, q = a[1]^scramble(p, second)-1, b[1]^scramble(q, second)-1
+	r, s = c[1]^scramble(r, second)-1, d[1]^scramble(s, second)-1
+	a[1], b[1], c[1], d[1] = p, q, r, s // only now, since they may be one state
 	a[0], b[0], c[0], d[0] = 1<<31, 1<<31, 1<<31, 1<<31
 }

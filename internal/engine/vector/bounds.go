@@ -7,7 +7,7 @@ import (
 	"github.com/ringfence/ringfence/internal/ir/interval"
 )
 
-// A bound says what a value can be in a lane that is not doubtful.
+// A bound says what a value can be in a lane that has not bailed out.
 type bound = interval.Interval
 
 // largestRoot is the largest number whose square is finite.
@@ -53,7 +53,7 @@ func (b *builder) within(v Value, r bound) Value {
 	}
 	old := b.bounds[v]
 	r = r.Meet(old)
-	if r.Lo > r.Hi || r == old { // if empty, the value is NaN or its lane is doubtful
+	if r.Lo > r.Hi || r == old { // if empty, the value is NaN or its lane has bailed out
 		return v
 	}
 	b.bounds[v] = r

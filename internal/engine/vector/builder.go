@@ -13,7 +13,7 @@ type builder struct {
 	bounds   []bound
 	repeats  []bool    // whether each value depends on a carried one
 	home     []*region // of each value
-	suspects []Value   // numbers, which make a lane doubtful if they are not finite
+	suspects []Value   // numbers, which make a lane bail out if they are not finite
 	never    Value     // the condition false
 
 	region     *region // where instructions go now
@@ -26,7 +26,7 @@ func newBuilder(size int) *builder {
 	all := &region{index: make(map[Instr]Value, size)}
 	b := &builder{region: all, everywhere: all}
 	all.guard, b.never = b.truth(true), b.truth(false)
-	all.doubts, b.guarded = [2]Value{b.never, b.never}, map[Value]*region{all.guard: all}
+	all.bailouts, b.guarded = [2]Value{b.never, b.never}, map[Value]*region{all.guard: all}
 	return b
 }
 
@@ -212,7 +212,7 @@ func (b *builder) pick(cond, yes, no Value) Value {
 	return b.within(b.emit(Select, 0, cond, yes, no), either)
 }
 
-// branch is pick, but does not build a side that is never taken, nor its doubts.
+// branch is pick, but does not build a side that is never taken, nor its bailouts.
 func (b *builder) branch(cond Value, yes, no func() Value) Value {
 	switch {
 	case b.is(cond, allBits):

@@ -52,7 +52,7 @@ func normGuard(n *graph.Node) (norm *graph.Node, radius float64) {
 }
 
 // compareNorm is whether the norm of x is below the radius, or else whether it is above.
-// It doubts a lane whose sum of squares is too close to call, or NaN.
+// It bails out of a lane whose sum of squares is too close to call, or NaN.
 func (b *builder) compareNorm(x []Value, radius float64, below bool) Value {
 	sum := b.mul(x[len(x)-1], x[len(x)-1])
 	for _, v := range x[:len(x)-1] {
@@ -64,16 +64,16 @@ func (b *builder) compareNorm(x []Value, radius float64, below bool) Value {
 	if !below {
 		inside, outside = outside, inside
 	}
-	b.doubt(b.xor(inside, b.not(outside)))
+	b.bailOut(b.xor(inside, b.not(outside)))
 	return inside
 }
 
 // norm is Hypot. The distance to a fixed point is hardly ever zero, unlike a speed, so it is
-// quicker to doubt that case than to tell it from underflow.
+// quicker to bail out of that case than to tell it from underflow.
 func (b *builder) norm(x []Value) Value {
 	if slices.ContainsFunc(x, b.isOffset) {
 		sum, _ := b.mathsSumOfSquares(x)
-		b.doubt(b.less(sum, b.number(0x1p-900)))
+		b.bailOut(b.less(sum, b.number(0x1p-900)))
 		b.within(sum, bound{Lo: 0x1p-900, Hi: math.Inf(1), NaN: true})
 	}
 	return b.within(b.mathsNorm(x), bound{Lo: 0, Hi: math.Inf(1), NaN: true})

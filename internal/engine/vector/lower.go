@@ -32,7 +32,7 @@ func Lower(roots []*graph.Node, loop bool) *Program {
 	}
 	l.premises = premises(nodes, roots, func(n *graph.Node) bool { return l.isCostly(n) && !hoisted[n] })
 
-	// What doubts lanes goes first, so that the rest is built with the bounds that follow.
+	// What bails out goes first, so that the rest is built with the bounds that follow.
 	for _, n := range nodes {
 		if l.isCostly(n) {
 			l.value(n)
@@ -53,20 +53,21 @@ func Lower(roots []*graph.Node, loop bool) *Program {
 	return l.program()
 }
 
-// isCostly reports whether a node calls a function that is long, or that may doubt a lane.
+// isCostly reports whether a node calls a function that is long, or that may bail out.
 func (l *lowering) isCostly(n *graph.Node) bool {
 	isSquare := n.Op == graph.Pow && n.Args[1].Op == graph.Const && n.Args[1].Value == 2
 	return n.Op >= graph.Mod && !n.Op.IsCondition() && l.numeric[n] && !isSquare
 }
 
-// suspect lets a test for what hardly ever happens be settled by a doubt, which many can share.
+// suspect lets a test for what hardly ever happens be settled by a bailout, which many can share.
 func (l *lowering) suspect(n *graph.Node) {
 	squared := false
 	switch {
 	case n.Op == graph.Sub && n.Args[0] == n.Args[1]: // is it finite?
 		n = n.Args[0]
 	case n.Op == graph.Less && n.Args[0].Op == graph.Const && n.Args[0].Value == largestRoot: // does its square overflow?
-		if n, squared = n.Args[1], true; n.Op == graph.Abs {
+		n, squared = n.Args[1], true
+		if n.Op == graph.Abs {
 			n = n.Args[0]
 		}
 	default:
@@ -170,7 +171,7 @@ func (l *lowering) apply(n *graph.Node, x []Value) Value {
 }
 
 // clampedExp is Exp of an argument that the model keeps just short of overflow, as in a sigmoid's
-// min(z, 700). Such arguments are not rare, so they must not make their lanes doubtful.
+// min(z, 700). Such arguments are not rare, so they must not make their lanes bail out.
 func (b *builder) clampedExp(x Value) Value {
 	usual := b.number(maths.UsualExp)
 	isLarge := b.less(usual, x)
@@ -178,7 +179,7 @@ func (b *builder) clampedExp(x Value) Value {
 	return b.within(b.pick(isLarge, large, b.mathsExp(b.mathsAtMost(x, usual))), bound{Hi: math.Inf(1)})
 }
 
-// results bounds some functions, in a lane that is not doubtful and whose argument is not NaN.
+// results bounds some functions, in a lane that has not bailed out and whose argument is not NaN.
 var results = map[graph.Op]bound{
 	graph.Exp:   {Lo: 0, Hi: 0x1p960},
 	graph.Expm1: {Lo: -1, Hi: 0x1p1010},

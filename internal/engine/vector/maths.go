@@ -5,7 +5,7 @@ package vector
 import "math"
 
 func (vec *builder) mathsAtan2(y, x Value) Value {
-	vec.doubt(vec.or(vec.mathsExtreme(y), vec.mathsExtreme(x)))
+	vec.bailOut(vec.or(vec.mathsExtreme(y), vec.mathsExtreme(x)))
 	return vec.copysign(vec.mathsAngle(vec.abs(y), vec.number(0), x, vec.number(0)), y)
 }
 
@@ -53,7 +53,7 @@ func (vec *builder) mathsAngle(y, yLo, x, xLo Value) Value {
 }
 
 func (vec *builder) mathsExp(x Value) Value {
-	vec.doubt(vec.not(vec.lessEq(x, vec.number(660))))
+	vec.bailOut(vec.not(vec.lessEq(x, vec.number(660))))
 	x = vec.mathsAtLeast(x, vec.number(-746))
 	shifted := vec.fma(x, vec.number(1.4426950408889634), vec.number(6.755399441055804e+15))
 	k := vec.sub(shifted, vec.number(6.755399441055804e+15))
@@ -63,13 +63,13 @@ func (vec *builder) mathsExp(x Value) Value {
 }
 
 func (vec *builder) mathsExpm1(x Value) Value {
-	vec.doubt(vec.not(vec.lessEq(x, vec.number(700))))
+	vec.bailOut(vec.not(vec.lessEq(x, vec.number(700))))
 	e, _ := vec.mathsExpm1Pair(vec.mathsAtLeast(x, vec.number(-40)))
 	return vec.copysign(e, x)
 }
 
 func (vec *builder) mathsSinh(x Value) Value {
-	vec.doubt(vec.not(vec.lessEq(vec.abs(x), vec.number(700))))
+	vec.bailOut(vec.not(vec.lessEq(vec.abs(x), vec.number(700))))
 	e, eLo := vec.mathsExpm1Pair(vec.abs(x))
 	w, wLo := vec.mathsTwoSum(e, vec.number(1))
 	q, qLo := vec.mathsQuotient(e, eLo, w, vec.add(wLo, eLo))
@@ -78,7 +78,7 @@ func (vec *builder) mathsSinh(x Value) Value {
 }
 
 func (vec *builder) mathsCosh(x Value) Value {
-	vec.doubt(vec.not(vec.lessEq(vec.abs(x), vec.number(700))))
+	vec.bailOut(vec.not(vec.lessEq(vec.abs(x), vec.number(700))))
 	e, eLo := vec.mathsExpm1Pair(vec.abs(x))
 	w, wLo := vec.mathsTwoSum(e, vec.number(1))
 	q, qLo := vec.mathsQuotient(vec.number(1), vec.number(0), w, vec.add(wLo, eLo))
@@ -254,13 +254,13 @@ func (vec *builder) mathsPow(x, y Value) Value {
 }
 
 func (vec *builder) mathsSmallPower(x, y Value) Value {
-	vec.doubt(vec.not(vec.lessEq(vec.abs(x), vec.number(1.8092513943330656e+75))))
+	vec.bailOut(vec.not(vec.lessEq(vec.abs(x), vec.number(1.8092513943330656e+75))))
 	z, zLo := vec.mathsTwoProduct(x, x)
 	return vec.pick(vec.equal(y, vec.number(3)), vec.copysign(vec.fma(z, x, vec.mul(zLo, x)), x), vec.fma(z, z, vec.mul(vec.add(z, z), zLo)))
 }
 
 func (vec *builder) mathsPower(x, y Value) Value {
-	vec.doubt(vec.or(vec.not(vec.mathsFinite(x)), vec.not(vec.mathsFinite(y))))
+	vec.bailOut(vec.or(vec.not(vec.mathsFinite(x)), vec.not(vec.mathsFinite(y))))
 	return vec.mathsFinitePower(x, y)
 }
 
@@ -281,7 +281,7 @@ func (vec *builder) mathsNorm(x []Value) Value {
 		bits = vec.or(bits, v)
 	}
 	size := vec.mathsRoundedRoot(sum, sumLo)
-	vec.doubt(vec.or(vec.not(vec.mathsFinite(size)), vec.and(vec.less(sum, vec.number(1.1830521861667747e-271)), vec.not(vec.intEqual(vec.shiftLeft(bits, 1), vec.bits(0x0))))))
+	vec.bailOut(vec.or(vec.not(vec.mathsFinite(size)), vec.and(vec.less(sum, vec.number(1.1830521861667747e-271)), vec.not(vec.intEqual(vec.shiftLeft(bits, 1), vec.bits(0x0))))))
 	return size
 }
 
@@ -308,7 +308,7 @@ func (vec *builder) mathsRoundedRoot(a, aLo Value) Value {
 func (vec *builder) mathsFmod(a, b Value) Value {
 	size := vec.abs(b)
 	times := vec.floor(vec.div(vec.abs(a), size))
-	vec.doubt(vec.or(vec.not(vec.lessEq(times, vec.number(4.503599627370496e+15))), vec.not(vec.mathsFinite(b))))
+	vec.bailOut(vec.or(vec.not(vec.lessEq(times, vec.number(4.503599627370496e+15))), vec.not(vec.mathsFinite(b))))
 	r := vec.fma(vec.neg(times), size, vec.abs(a))
 	return vec.copysign(vec.add(r, vec.pick(vec.less(r, vec.number(0)), size, vec.number(0))), a)
 }
@@ -330,19 +330,19 @@ func (vec *builder) mathsOpposed(a, b Value) Value {
 }
 
 func (vec *builder) mathsSin(x Value) Value {
-	vec.doubt(vec.not(vec.lessEq(vec.abs(x), vec.number(1.073741824e+09))))
+	vec.bailOut(vec.not(vec.lessEq(vec.abs(x), vec.number(1.073741824e+09))))
 	quarter, r, rLo := vec.mathsReduce(x)
 	return vec.pick(vec.equal(x, vec.number(0)), x, vec.mathsSine(quarter, r, rLo))
 }
 
 func (vec *builder) mathsCos(x Value) Value {
-	vec.doubt(vec.not(vec.lessEq(vec.abs(x), vec.number(1.073741824e+09))))
+	vec.bailOut(vec.not(vec.lessEq(vec.abs(x), vec.number(1.073741824e+09))))
 	quarter, r, rLo := vec.mathsReduce(x)
 	return vec.mathsSine(vec.intAdd(quarter, vec.bits(0x1)), r, rLo)
 }
 
 func (vec *builder) mathsTan(x Value) Value {
-	vec.doubt(vec.not(vec.lessEq(vec.abs(x), vec.number(1.073741824e+09))))
+	vec.bailOut(vec.not(vec.lessEq(vec.abs(x), vec.number(1.073741824e+09))))
 	quarter, r, rLo := vec.mathsReduce(x)
 	return vec.pick(vec.equal(x, vec.number(0)), x, vec.mathsTangent(quarter, r, rLo))
 }

@@ -1,8 +1,8 @@
 // Package vector lowers a graph to the operations that vector hardware has.
 //
-// The result is optimistic. It leaves out what only rare arguments need, and instead flags the
-// lanes that have them as doubtful. Every other lane gets the bits of [graph.Eval]. Knowing that
-// a lane is not doubtful bounds its values, which settles most tests for overflow and NaN.
+// The result is optimistic. It leaves out what only rare arguments need, and instead bails out of
+// the lanes that have them. Every other lane gets the bits of [graph.Eval]. Knowing that
+// a lane has not bailed out bounds its values, which settles most tests for overflow and NaN.
 // Costly work behind a condition is set apart, to be skipped when no lane needs it.
 package vector
 
@@ -21,9 +21,9 @@ const (
 	Column            // input column Imm
 	Carried           // what the last step carried in place Imm
 
-	Output // writes a to output column Imm
-	Carry  // hands a to the next step, in place Imm
-	Doubt  // flags the lanes where a holds
+	Output  // writes a to output column Imm
+	Carry   // hands a to the next step, in place Imm
+	Bailout // flags the lanes where a holds
 
 	Sqrt
 	Round   // in the mode Imm

@@ -3,11 +3,11 @@ package vector
 import "slices"
 
 // A region holds the instructions that matter only in the lanes where its guard holds. In other
-// lanes their results may be anything, so their doubts and bounds count only within the guard.
+// lanes their results may be anything, so their bailouts and bounds count only within the guard.
 type region struct {
-	guard  Value
-	index  map[Instr]Value
-	doubts [2]Value // the conditions so far that do not repeat, and those that do
+	guard    Value
+	index    map[Instr]Value
+	bailouts [2]Value // the conditions so far that do not repeat, and those that do
 }
 
 // where builds a value that matters only in the lanes where all the conditions hold.
@@ -18,7 +18,8 @@ func (b *builder) where(conds []Value, build func() Value) Value {
 	for _, cond := range conds {
 		guard = b.and(guard, cond)
 	}
-	if b.region = b.guarded[guard]; b.region == nil {
+	b.region = b.guarded[guard]
+	if b.region == nil {
 		b.region = &region{guard, map[Instr]Value{}, [2]Value{b.never, b.never}}
 		b.guarded[guard], b.regions = b.region, append(b.regions, b.region)
 	}
@@ -27,17 +28,17 @@ func (b *builder) where(conds []Value, build func() Value) Value {
 	return v
 }
 
-// program returns what the outputs, carries and doubts need.
+// program returns what the outputs, carries and bailouts need.
 func (b *builder) program() *Program {
 	b.testSuspects()
 	for _, r := range b.regions {
-		for _, doubts := range r.doubts {
-			b.flag(b.and(r.guard, doubts))
+		for _, bailouts := range r.bailouts {
+			b.flag(b.and(r.guard, bailouts))
 		}
 	}
-	for _, doubts := range b.everywhere.doubts {
-		if doubts != b.never {
-			b.emit(Doubt, 0, doubts)
+	for _, bailouts := range b.everywhere.bailouts {
+		if bailouts != b.never {
+			b.emit(Bailout, 0, bailouts)
 		}
 	}
 	var once, repeat []Value
@@ -56,7 +57,7 @@ func (b *builder) program() *Program {
 func (b *builder) needed() []bool {
 	needed := make([]bool, len(b.instrs))
 	for v, in := range slices.Backward(b.instrs) {
-		if needed[v] || in.Op >= Output && in.Op <= Doubt {
+		if needed[v] || in.Op >= Output && in.Op <= Bailout {
 			needed[v], needed[b.home[v].guard] = true, true
 			for _, arg := range in.Args() {
 				needed[arg] = true

@@ -148,7 +148,8 @@ func (a *assembler) task(t task, later [3]int32) {
 	x := a.fetch(in.Op, args)
 	dst := none
 	for j, arg := range args {
-		if arg.nextUse = later[j]; arg.nextUse == never {
+		arg.nextUse = later[j]
+		if arg.nextUse == never {
 			dst = max(dst, arg.reg)
 			a.drop(arg)
 		}
@@ -162,8 +163,8 @@ func (a *assembler) task(t task, later [3]int32) {
 		if !args[0].home.memory {
 			args[0].home = to
 		}
-	case vector.Doubt:
-		a.doubt(x[0].reg, int(t.vector)*int(a.isa))
+	case vector.Bailout:
+		a.bailOut(x[0].reg, int(t.vector)*int(a.isa))
 	default:
 		a.define(a.variable(t.value, t.vector), in, dst, x)
 	}
@@ -188,7 +189,8 @@ func (a *assembler) fetch(op vector.Op, args []*variable) (x [3]operand) {
 		}
 	}
 	for j, arg := range args {
-		if x[j] = arg.home; arg.reg != none {
+		x[j] = arg.home
+		if arg.reg != none {
 			x[j] = register(arg.reg)
 		}
 	}

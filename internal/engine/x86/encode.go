@@ -17,7 +17,7 @@ const (
 	regNow       = 8
 	regNext      = 9
 	regConstants = 10
-	regDoubts    = 11
+	regBailouts  = 11
 
 	k1 = 1 // the only mask register in use: conditions live in vectors under both instruction sets
 )
@@ -217,12 +217,12 @@ func (e *encoder) ifAny(conds []operand, body func()) {
 	binary.LittleEndian.PutUint32(e.code[start-4:], uint32(len(e.code)-start))
 }
 
-// doubt adds the lanes of a condition to regDoubts, from this bit on.
-func (e *encoder) doubt(cond, bit int) {
+// bailOut adds the lanes of a condition to regBailouts, from this bit on.
+func (e *encoder) bailOut(cond, bit int) {
 	e.lanes(cond)
 	e.general(0xc1, 4, register(rax)) // shl
 	e.bytes(byte(bit))
-	e.general(0x0b, regDoubts, register(rax)) // or
+	e.general(0x0b, regBailouts, register(rax)) // or
 }
 
 // repeat ends a step, and goes back to top unless it was the last.

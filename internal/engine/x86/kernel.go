@@ -45,15 +45,15 @@ func Compile(p *vector.Program, isa ISA, vectors int) (*Kernel, error) {
 	return k, nil
 }
 
-// Run computes the lanes from first on, and returns a bit for each one that is doubtful.
+// Run computes the lanes from first on, and returns a bit for each one that bailed out.
 //
 // A loop makes so many steps, at least one. They go back and forth between now and next, which
 // hold Lanes floats for each carried value, so the result is in next if the number is odd.
 func (k *Kernel) Run(out, in [][]float64, first int, scratch, now, next []float64, steps int) uint64 {
-	doubts := enter(&k.image[k.entry], &k.image[0], unsafe.SliceData(out), unsafe.SliceData(in), 8*first,
+	bailouts := enter(&k.image[k.entry], &k.image[0], unsafe.SliceData(out), unsafe.SliceData(in), 8*first,
 		unsafe.SliceData(scratch), unsafe.SliceData(now), unsafe.SliceData(next), steps)
 	runtime.KeepAlive(k)
-	return doubts
+	return bailouts
 }
 
 // Aligned returns n zeros that start on a cache line, so that no vector straddles two.

@@ -95,8 +95,8 @@ func intended(p *vector.Program, isa ISA, vectors int) effects {
 					want.add(buffers[step+1]+carried, x[0])
 				case vector.Output:
 					want.add(fmt.Sprintf("out[%d]+%d", in.Imm, u*isa.bytes()), x[0])
-				case vector.Doubt:
-					want.add("doubt", apply("shl", apply("mask", x[0]), term(u*int(isa))))
+				case vector.Bailout:
+					want.add("bailout", apply("shl", apply("mask", x[0]), term(u*int(isa))))
 				default:
 					values[v] = formula(in, x)
 				}
@@ -183,7 +183,7 @@ func (c *processor) execute(name string, operands []string) {
 	case name == "xchg":
 		c.pointers[operands[0]], c.pointers[operands[1]] = c.pointers[operands[1]], c.pointers[operands[0]]
 	case name == "or" && operands[0] == "r11":
-		c.effects.add("doubt", x[1])
+		c.effects.add("bailout", x[1])
 	case name == "test" && operands[0] == operands[1]:
 		c.effects.add(name, x[0])
 	case name == "shl":

@@ -32,8 +32,8 @@ type pass struct {
 
 // near reports whether a point is within a distance of the pass.
 func (p *pass) near(q point, distance float64) bool {
-	x, y, z := p.at[0]-q[0], p.at[1]-q[1], p.at[2]-q[2]
-	return float64(x*x)+float64(y*y)+float64(z*z) <= distance*distance
+	offset := p.at.minus(q)
+	return offset.dot(offset) <= distance*distance
 }
 
 // A layout divides a grid into chambers.
@@ -120,7 +120,8 @@ func (f *flood) wet(cell int) {
 		for _, neighbour := range [2]int{cell - stride, cell + stride} {
 			if basin := f.label[neighbour]; basin != dry {
 				wet[n] = basin
-				if n++; f.squares[neighbour] > highest {
+				n++
+				if f.squares[neighbour] > highest {
 					f.label[cell], highest = basin, f.squares[neighbour]
 				}
 			}

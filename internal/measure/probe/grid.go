@@ -1,6 +1,9 @@
 package probe
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // A point is a position, padded with zeros.
 type point [MaxDimensions]float64
@@ -91,12 +94,7 @@ func (g *grid) world(p point) []float64 {
 }
 
 // length returns the most that so many cells can measure in the world.
-func (g *grid) length(cells float64) (longest float64) {
-	for _, side := range g.side[:g.dim] {
-		longest = max(longest, cells*side)
-	}
-	return longest
-}
+func (g *grid) length(cells float64) float64 { return cells * slices.Max(g.side[:g.dim]) }
 
 // cell returns the cell of a position, or −1 off the grid.
 func (g *grid) cell(p *point) (cell int) {

@@ -43,7 +43,8 @@ func (v *survey) holes(stateAt func(position []float64) []float64) (holes []resu
 		gap, neighbours := v.wallsOf(region, regions)
 		hole := results.Hole{Place: v.world(v.centre(c.top)), Radius: v.length(c.peak), Side: results.Inside, Gap: v.length(gap)}
 		if !visited[region] {
-			if hole.Side = results.Outside; gap > c.peak || v.isWall(region, regions, neighbours) {
+			hole.Side = results.Outside
+			if gap > c.peak || v.isWall(region, regions, neighbours) {
 				continue
 			}
 		}

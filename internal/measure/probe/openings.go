@@ -85,5 +85,6 @@ func (v *survey) measure(c crossing, contacts []point) results.Opening {
 		return offset.dot(toOne) < 0 && offset.distance(toOne) > 1.5*toOne.distance(point{})
 	})
 	place, across := one.towards(other, 0.5), one.minus(other)
-	return results.Opening{Place: place[:v.dim], Width: maths.Hypot(across[:]...), Between: [][]float64{one[:v.dim], other[:v.dim]}}
+	ends := [][]float64{one[:v.dim], other[:v.dim]}
+	return results.Opening{Place: place[:v.dim], Width: maths.Hypot(across[:]...), Between: ends}
 }

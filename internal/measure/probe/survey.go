@@ -158,7 +158,8 @@ func (v *survey) trace(nodes []node) {
 	if left != astray {
 		entry := &nodes[t.entered]
 		at := v.border(nodes[entry.parent].at, entry.at, t.chamber)
-		v.crossings = append(v.crossings, crossing{[2]int32{min(left, t.home), max(left, t.home)}, at, i, before.away + 1, v.passAt(at, t.home)})
+		between := [2]int32{min(left, t.home), max(left, t.home)}
+		v.crossings = append(v.crossings, crossing{between, at, i, before.away + 1, v.passAt(at, t.home)})
 	}
 }
 

@@ -56,7 +56,8 @@ func (s *searcher) nextJobs(width int) []job {
 		if from.parent == nil || s.rng.IntN(16) == 0 { // a long run, since speed takes time to build
 			steps, hold = 8*stride, 2*stride
 		}
-		if steps = min(steps, s.limit-from.depth); steps > 0 {
+		steps = min(steps, s.limit-from.depth)
+		if steps > 0 {
 			jobs = append(jobs, job{from, s.extend(nil, steps, hold)})
 		}
 	}

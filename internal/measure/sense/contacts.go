@@ -34,7 +34,7 @@ type Evidence struct {
 // Given returns points as evidence. Without a grid it keeps every one.
 func Given(points [][]float64, grid float64) (*Evidence, error) {
 	for i, p := range points {
-		if len(p) == 0 || len(p) != len(points[0]) || slices.ContainsFunc(p, func(v float64) bool { return math.IsNaN(v - v) }) {
+		if len(p) == 0 || len(p) != len(points[0]) || !linear.Finite(p) {
 			return nil, fmt.Errorf("point %d is %v, but every point needs the same number of finite coordinates", i, p)
 		}
 	}

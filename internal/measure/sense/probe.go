@@ -33,7 +33,8 @@ const DefaultProbeCap = 400
 // Probe starts from the contacts of a block, and spends about so many steps on refuting their loops.
 func Probe(ctx context.Context, b Block, steps int, o Options) (*results.Reading, error) {
 	if n := len(b.World.Position); n > probe.MaxDimensions {
-		return nil, fmt.Errorf("the probe takes a POSITION of up to %d components, not %d; use --method rips, or name fewer", probe.MaxDimensions, n)
+		return nil, fmt.Errorf("the probe takes a POSITION of up to %d components, not %d; use --method rips, or name fewer",
+			probe.MaxDimensions, n)
 	}
 	var first Evidence
 	if err := first.Gather(ctx, b); err != nil {
@@ -45,7 +46,8 @@ func Probe(ctx context.Context, b Block, steps int, o Options) (*results.Reading
 	if err != nil {
 		return nil, err
 	}
-	all := Evidence{points: thin(found.Contacts, o.Cap), contacts: first.contacts + found.Refuted, crashes: first.crashes + found.Crashes}
+	all := Evidence{contacts: first.contacts + found.Refuted, crashes: first.crashes + found.Crashes}
+	all.points = thin(found.Contacts, o.Cap)
 	r, err := Summarise(ctx, &all, o)
 	if err != nil {
 		return nil, err
@@ -59,7 +61,8 @@ func Probe(ctx context.Context, b Block, steps int, o Options) (*results.Reading
 		Steps:      found.Steps,
 	}
 	if found.Wild > 0 {
-		r.Notes = append(r.Notes, fmt.Sprintf("the cloud leaves out %s far beyond anywhere that the world went", phrase.Count(found.Wild, "prediction")))
+		r.Notes = append(r.Notes, fmt.Sprintf("the cloud leaves out %s far beyond anywhere that the world went",
+			phrase.Count(found.Wild, "prediction")))
 	}
 	if len(found.Openings) > 0 {
 		r.Closure = results.ClosureRefuted

@@ -7,10 +7,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/linear"
 	"github.com/ringfence/ringfence/internal/base/phrase"
 	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/rips"
-	"github.com/ringfence/ringfence/sim"
 )
 
 // The paper's settings.
@@ -33,7 +33,8 @@ type Options struct {
 func Summarise(ctx context.Context, e *Evidence, o Options) (*results.Reading, error) {
 	cloud := sample(e.points, o.Cap, o.SampleSeed)
 	if o.Center != nil && len(cloud) > 0 && len(cloud[0]) != 2 {
-		return nil, fmt.Errorf("the bounds about a centre are for the plane, and these points have %s", phrase.Count(len(cloud[0]), "coordinate"))
+		return nil, fmt.Errorf("the bounds about a centre are for the plane, and these points have %s",
+			phrase.Count(len(cloud[0]), "coordinate"))
 	}
 	diagram, err := rips.Compute(ctx, cloud)
 	if err != nil {
@@ -41,7 +42,7 @@ func Summarise(ctx context.Context, e *Evidence, o Options) (*results.Reading, e
 	}
 	r := &results.Reading{
 		Method: results.MethodRips, Contacts: e.contacts, Crashes: e.crashes, Distinct: len(e.points), Points: len(cloud),
-		Box: box(cloud), Axes: slices.Clone(o.Axes), Bars: make([][2]float64, len(diagram.H1)), Notes: e.notes(), Cloud: cloud,
+		Box: linear.Box(cloud), Axes: slices.Clone(o.Axes), Bars: make([][2]float64, len(diagram.H1)), Notes: e.notes(), Cloud: cloud,
 	}
 	for len(r.Axes) < len(r.Box) {
 		r.Axes = append(r.Axes, fmt.Sprintf("x%d", len(r.Axes)))
@@ -57,17 +58,18 @@ func Summarise(ctx context.Context, e *Evidence, o Options) (*results.Reading, e
 }
 
 func (e *Evidence) notes() (notes []string) {
+	note := func(format string, args ...any) { notes = append(notes, fmt.Sprintf(format, args...)) }
 	if e.crashes > 0 {
-		notes = append(notes, fmt.Sprintf("the model crashed on %s, which predict no position and are not in the cloud", phrase.Count(e.crashes, "contact")))
+		note("the model crashed on %s, which predict no position and are not in the cloud", phrase.Count(e.crashes, "contact"))
 	}
 	if e.full {
-		notes = append(notes, fmt.Sprintf("only the first %s positions were kept", phrase.Number(maxKept)))
+		note("only the first %s positions were kept", phrase.Number(maxKept))
 	}
 	if e.Grid > 0 && len(e.points) < e.contacts-e.crashes && extent(e.points) < 10*e.Grid {
-		notes = append(notes, fmt.Sprintf("the cloud is under 10 cells of the %v grid across, which can hide its shape; try a finer --grid", e.Grid))
+		note("the cloud is under 10 cells of the %v grid across, which can hide its shape; try a finer --grid", e.Grid)
 	}
 	if e.unread > 0 {
-		notes = append(notes, fmt.Sprintf("only the first %s of %s were read", phrase.Number(e.contacts), phrase.Count(e.contacts+e.unread, "contact")))
+		note("only the first %s of %s were read", phrase.Number(e.contacts), phrase.Count(e.contacts+e.unread, "contact"))
 	}
 	return notes
 }
@@ -107,18 +109,5 @@ func medianNeighbour(d *rips.Diagram) float64 {
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }
 
-func box(points [][]float64) []sim.Range {
-	ranges := []sim.Range{}
-	for i, p := range points {
-		for j, v := range p {
-			if i == 0 {
-				ranges = append(ranges, sim.Range{Low: v, High: v})
-			}
-			ranges[j] = sim.Range{Low: min(ranges[j].Low, v), High: max(ranges[j].High, v)}
-		}
-	}
-	return ranges
-}
-
 // extent returns the longest side of the box round some points.
-func extent(points [][]float64) float64 { return (&results.Reading{Box: box(points)}).Extent() }
+func extent(points [][]float64) float64 { return (&results.Reading{Box: linear.Box(points)}).Extent() }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ringfence/ringfence/internal/base/linear"
 	"github.com/ringfence/ringfence/internal/base/maths"
 	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
@@ -129,15 +130,12 @@ const slowest = 20 * time.Microsecond
 
 // Bounds returns the box round the marked points, if there are any.
 func (s Slice) Bounds(marks []bool) (box [2]sim.Range, found bool) {
+	var marked [][]float64
 	for i := range marks {
-		for k := 0; marks[i] && k < 2; k++ {
-			if v := s.At(i, k); found {
-				box[k] = sim.Range{Low: min(box[k].Low, v), High: max(box[k].High, v)}
-			} else {
-				box[k] = sim.Range{Low: v, High: v}
-			}
+		if marks[i] {
+			marked = append(marked, []float64{s.At(i, 0), s.At(i, 1)})
 		}
-		found = found || marks[i]
 	}
-	return box, found
+	copy(box[:], linear.Box(marked))
+	return box, marked != nil
 }

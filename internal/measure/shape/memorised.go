@@ -35,7 +35,8 @@ func Memorised(p *graph.Program) bool {
 
 // within reports whether a node, or one so few operations below it, matches.
 func within(n *graph.Node, depth int, matches func(*graph.Node) bool) bool {
-	return matches(n) || depth > 0 && slices.ContainsFunc(n.Args, func(arg *graph.Node) bool { return within(arg, depth-1, matches) })
+	below := func(arg *graph.Node) bool { return within(arg, depth-1, matches) }
+	return matches(n) || depth > 0 && slices.ContainsFunc(n.Args, below)
 }
 
 // isCopied reports whether a constant has more digits than anyone would choose, and is not a

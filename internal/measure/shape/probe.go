@@ -31,7 +31,8 @@ func (s Slice) Batch(spec sim.Spec, action []float64) *sim.Batch {
 		b.State.SetRow(i, s.Rest)
 		b.Action.SetRow(i, action)
 		for k, j := range s.Axes {
-			if b.State[j][i] = s.At(i, k); spec.State.Kinds[j] == sim.Integer {
+			b.State[j][i] = s.At(i, k)
+			if spec.State.Kinds[j] == sim.Integer {
 				b.State[j][i] = math.Round(b.State[j][i])
 			}
 		}
@@ -52,7 +53,8 @@ func AtRest(spec sim.Spec) []float64 {
 func Nudge(spec sim.Spec) []float64 {
 	action := make([]float64, len(spec.Actions))
 	for j, r := range spec.Actions {
-		if action[j] = r.Low/2 + r.High/2 + float64(0.3*(r.High/2-r.Low/2)); spec.Action.Kinds[j] == sim.Integer {
+		action[j] = r.Low/2 + r.High/2 + float64(0.3*(r.High/2-r.Low/2))
+		if spec.Action.Kinds[j] == sim.Integer {
 			action[j] = math.Ceil(action[j])
 		}
 	}

@@ -76,7 +76,8 @@ func (e *editor) consider(ctx context.Context, routes []sim.Route) (bool, error)
 		if w.Robust, err = e.isRobust(ctx, w); w.Robust || e.best == nil {
 			e.best = w
 		}
-		if e.fragile++; w.Robust || err != nil || e.fragile >= maxFragile {
+		e.fragile++
+		if w.Robust || err != nil || e.fragile >= maxFragile {
 			return true, err
 		}
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 // A rule gives the outcome of a step from the model's own and that of the plain dynamics.
-type rule func(d *drawing, state []*graph.Node, own, plain outcome) outcome
+type rule func(d *builder, state []*graph.Node, own, plain outcome) outcome
 
 // An amended model follows a rule. The rule is written once, as a graph: it is fused with dynamics
 // that show their own, and otherwise runs after each of their steps.
@@ -39,7 +39,7 @@ func (s *setting) amend(r rule, extra int) *amended {
 
 // fuse returns the amended program, or nil if the dynamics that it needs show none.
 func (m *amended) fuse() *graph.Program {
-	model, d := graph.Of(m.model), &drawing{setting: m.setting}
+	model, d := graph.Of(m.model), &builder{setting: m.setting}
 	plain := model
 	if len(m.memory.Patches) > 0 && m.memory.Borrowed == nil {
 		plain = graph.Of(m.base)
@@ -135,7 +135,7 @@ func (m *amended) stepPlain(ctx context.Context, b *sim.Batch) error {
 
 // afterStep returns the amended outcome, from the model's own, the plain one and the state.
 func (m *amended) afterStep() []*graph.Node {
-	d, size := &drawing{setting: m.setting}, m.memory.StateSize
+	d, size := &builder{setting: m.setting}, m.memory.StateSize
 	in := d.inputs(3*size + 4 + m.extra)
 	given := func(in []*graph.Node) outcome {
 		return outcome{next: in[:size:size], reward: in[size], done: d.Apply(graph.Less, d.Const(0), in[size+1])}

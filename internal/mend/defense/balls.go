@@ -44,7 +44,7 @@ func newBalls(radius float64, size int) *balls {
 // locator returns the graph that takes positions, earlier positions and their answers. For a lane
 // that has moved it gives the cell and a guess of 1, and for any other -1 and the earlier answer.
 func (b *balls) locator() []*graph.Node {
-	var d drawing
+	var d builder
 	in, cell, stays := d.inputs(2*b.size+1), d.Const(0), d.Bool(true)
 	for k, stride := range b.strides {
 		u := d.Apply(graph.Mul, d.Apply(graph.Sub, in[k], d.Const(b.centres[k])), d.Const(cellsAcross/b.radius))
@@ -59,7 +59,8 @@ func (b *balls) locator() []*graph.Node {
 
 func (b *balls) add(centre vector) {
 	ball := int32(len(b.centres))
-	if b.centres = append(b.centres, centre...); ball == 0 {
+	b.centres = append(b.centres, centre...)
+	if ball == 0 {
 		b.lists, b.full, b.locate = new([slots][]int32), new([slots]int), lanes.New(b.locator()...)
 	}
 	// reach goes through the cells that the ball meets, with the squares of their least and greatest distances.
@@ -91,7 +92,8 @@ func (b *balls) add(centre vector) {
 
 func (b *balls) enter(ball int32, cell int, whole bool) {
 	slot := cell & (slots - 1)
-	if b.lists[slot] = append(b.lists[slot], ball); whole && b.size == len(b.strides) {
+	b.lists[slot] = append(b.lists[slot], ball)
+	if whole && b.size == len(b.strides) {
 		b.full[slot] = cell + 1
 	}
 }

@@ -2,6 +2,7 @@ package defense
 
 import (
 	"math"
+	"slices"
 
 	"github.com/ringfence/ringfence/sim"
 )
@@ -121,7 +122,8 @@ func (c *cover) touches(from, to sim.Columns, lane int32) bool {
 	var first, last [2]int32
 	for k := range from {
 		low, high := from[k][lane], to[k][lane]
-		if c.a[k], c.b[k] = low, high; k >= len(first) {
+		c.a[k], c.b[k] = low, high
+		if k >= len(first) {
 			continue
 		}
 		if high < low {
@@ -138,7 +140,7 @@ func (c *cover) touches(from, to sim.Columns, lane int32) bool {
 	}
 	width, height := last[0]-first[0]+1, last[1]-first[1]+1
 	if width > gridSide || height > gridSide || int(width*height) > 16+4*len(c.shapes) {
-		return c.touchesAny()
+		return slices.ContainsFunc(c.shapes, func(shape Segment) bool { return c.meets(&shape) })
 	}
 	c.question++
 	for x := first[0]; x <= last[0]; x++ {
@@ -166,7 +168,8 @@ func (c *cover) touchesIn(in *cell) bool {
 		if c.asked[i] == c.question {
 			continue
 		}
-		if c.asked[i] = c.question; c.meets(&c.shapes[i]) {
+		c.asked[i] = c.question
+		if c.meets(&c.shapes[i]) {
 			in.near[0], in.near[k] = i, in.near[0] // the next question is likely to be like this one
 			if in.room >= 0 {
 				c.extend(in) // towards finding that one shape covers it all
@@ -192,7 +195,8 @@ func (c *cover) extend(in *cell) bool {
 			continue // even its line is too far off to matter
 		}
 		gap := math.Sqrt(squaredGapToPoint(c.shapes[i].From[:len(centre)], c.shapes[i].To, centre))
-		switch in.seen = i + 1; {
+		in.seen = i + 1
+		switch {
 		case gap <= inner && len(c.a) <= 2:
 			in.near, in.room, in.seen = append(in.near[:0], i), -1, math.MaxInt32
 			return true
@@ -204,15 +208,6 @@ func (c *cover) extend(in *cell) bool {
 		}
 	}
 	in.seen = max(in.seen, int32(len(c.shapes)))
-	return false
-}
-
-func (c *cover) touchesAny() bool {
-	for i := range c.shapes {
-		if c.meets(&c.shapes[i]) {
-			return true
-		}
-	}
 	return false
 }
 

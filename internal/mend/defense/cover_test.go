@@ -42,7 +42,7 @@ func TestIndexesAgreeWithALinearScan(t *testing.T) {
 	s := random.New(2)
 	for trial := range 20 {
 		position, radius := []int{0, 1, 2, 3, 4}[:1+trial%5], []float64{0.5, 0.02, 1.5, 0.2}[trial%4]
-		origin, c, points := make(vector, len(position)), newCover(radius, len(position)), crowd{reach: radius}
+		origin, c, points := make(vector, len(position)), newCover(radius, len(position)), clusters{reach: radius}
 		patches := newBalls(radius, len(position))
 		from, to := sim.NewColumns(len(position), 1), sim.NewColumns(len(position), 1)
 		for question := range 4000 {

@@ -11,17 +11,19 @@ import (
 // fence puts a fence through the middle of the part of a step that was refuted, at right angles to it.
 func (a *auto) fence(actual, predicted *sim.Batch) {
 	from, got, to := a.position(actual.State), a.position(actual.Next), a.position(predicted.Next)
-	var sent vector
-	if short(from, got, to) && linear.Distance(from, got) > 2*linear.Distance(from, to) {
-		sent = got
+	moved, promised := linear.Distance(from, got), linear.Distance(from, to)
+	fellShort := short(from, got, to)
+	f := Fence{Reward: actual.Reward[0], Done: actual.Done[0]}
+	if fellShort && moved > 2*promised {
+		f.Sent = got
 	}
 	// A mover that slid along a wall shows which way the wall faces. One that was sent far away,
 	// or got there and was punished, does not.
-	if !short(from, got, to) || linear.Distance(from, got) > linear.Distance(from, to) || linear.Dot(linear.Minus(got, from), linear.Minus(to, got)) < 0 {
+	if !fellShort || moved > promised || linear.Dot(linear.Minus(got, from), linear.Minus(to, got)) < 0 {
 		got = from
 	}
 	refuted := linear.Minus(to, got)
-	f := Fence{At: linear.Along(got, 0.5, refuted), Normal: linear.Unit(refuted), Sent: sent, Reward: actual.Reward[0], Done: actual.Done[0]}
+	f.At, f.Normal = linear.Along(got, 0.5, refuted), linear.Unit(refuted)
 	for j := range actual.Next {
 		share := 0.0
 		if promised := predicted.Next[j][0]; promised != 0 {
@@ -49,7 +51,8 @@ const (
 // a way round, so the fence shrinks to what is known of it.
 func (a *auto) push(step Segment) {
 	h := &a.memory.History
-	if h.Pressure += pushPressure; h.Pressure < stuckPressure {
+	h.Pressure += pushPressure
+	if h.Pressure < stuckPressure {
 		return
 	}
 	h.Pressure = 0
@@ -80,7 +83,8 @@ func (a *auto) cross(move Segment) {
 	kept := a.memory.Fences[:0]
 	for _, f := range a.memory.Fences {
 		if at := crossing(&f, move); at != nil {
-			if a.amended = nil; 4*linear.Distance(at, f.At) <= linear.Distance(move.From, move.To) {
+			a.amended = nil
+			if 4*linear.Distance(at, f.At) <= linear.Distance(move.From, move.To) {
 				continue
 			}
 			trim(&f, at)
@@ -97,7 +101,8 @@ func crossing(f *Fence, move Segment) vector {
 		return nil
 	}
 	at := linear.Along(move.To, level-linear.Dot(move.To, f.Normal), f.Normal)
-	if f.Radius > 0 && linear.Distance(at, f.At) > f.Radius || slices.ContainsFunc(f.Crossings, func(known vector) bool { return opens(f, known, at) }) {
+	opened := slices.ContainsFunc(f.Crossings, func(known vector) bool { return opens(f, known, at) })
+	if opened || f.Radius > 0 && linear.Distance(at, f.At) > f.Radius {
 		return nil
 	}
 	return at

@@ -40,11 +40,11 @@ func (f *freedom) learn(_ context.Context, s step) error {
 
 // frozen reports whether a step stays where it is, with every other component at 0 or unchanged.
 func (f *freedom) frozen(b *sim.Batch) bool {
-	d := &drawing{setting: f.setting}
+	d := &builder{setting: f.setting}
 	return d.frozen(d.point(b.State.Row(0)), d.point(b.Next.Row(0))).Value != 0
 }
 
-func (d *drawing) frozen(state, next []*graph.Node) *graph.Node {
+func (d *builder) frozen(state, next []*graph.Node) *graph.Node {
 	all, limit := d.Bool(true), d.Const(stillness)
 	for j := range state {
 		still := d.Apply(graph.LessEq, d.Apply(graph.Abs, d.Apply(graph.Sub, next[j], state[j])), limit)
@@ -58,7 +58,7 @@ func (d *drawing) frozen(state, next []*graph.Node) *graph.Node {
 
 // thaw is freedom's rule. A graph cannot look a point up, so the state has one more component,
 // which says whether it lies in a patch.
-func thaw(d *drawing, state []*graph.Node, own, plain outcome) outcome {
+func thaw(d *builder, state []*graph.Node, own, plain outcome) outcome {
 	size := len(own.next)
 	patched := d.Apply(graph.Less, d.Const(0), state[size])
 	return d.either(d.Apply(graph.And, patched, d.frozen(state[:size], own.next)), plain, own)

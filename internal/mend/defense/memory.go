@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/linear"
 	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/results"
 )
@@ -103,12 +103,14 @@ func (m *Memory) check() error {
 	}
 	for i, f := range m.Fences {
 		if !(f.Radius >= 0) || len(f.Keep) != m.StateSize || len(f.Crossings) > maxCrossings {
-			return fmt.Errorf("fence %d must keep %d components, and have at most %d crossings and no negative radius", i, m.StateSize, maxCrossings)
+			return fmt.Errorf("fence %d must keep %d components, and have at most %d crossings and no negative radius",
+				i, m.StateSize, maxCrossings)
 		}
 	}
 	for _, point := range m.allPoints() {
-		if len(point) != len(m.Position) || slices.ContainsFunc(point, func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }) {
-			return fmt.Errorf("the point %v is not %d finite numbers, one for each component of the position", point[:min(len(point), 8)], len(m.Position))
+		if len(point) != len(m.Position) || !linear.Finite(point) {
+			return fmt.Errorf("the point %v is not %d finite numbers, one for each component of the position",
+				point[:min(len(point), 8)], len(m.Position))
 		}
 	}
 	return nil

@@ -9,7 +9,7 @@ import (
 )
 
 // mend is auto's rule: it applies the patches to the model's outcome, and then the fences.
-func mend(d *drawing, state []*graph.Node, o, plain outcome) outcome {
+func mend(d *builder, state []*graph.Node, o, plain outcome) outcome {
 	// A next state that is not finite is a crash, even if it is then put aside.
 	from, poison := d.place(state), d.Const(0)
 	for _, x := range o.next {
@@ -43,7 +43,7 @@ func mend(d *drawing, state []*graph.Node, o, plain outcome) outcome {
 	return amended
 }
 
-func (d *drawing) keepAlike(f, g Fence) bool {
+func (d *builder) keepAlike(f, g Fence) bool {
 	for j := range f.Keep {
 		if f.Keep[j] != g.Keep[j] && !slices.Contains(d.spec.Position, j) {
 			return false
@@ -54,7 +54,7 @@ func (d *drawing) keepAlike(f, g Fence) bool {
 
 // bringBack moves a step that was made at the borrowed position to where the mover is. Rewards
 // belong to places, so they stay the model's own.
-func (d *drawing) bringBack(from []*graph.Node, borrowed, own outcome) outcome {
+func (d *builder) bringBack(from []*graph.Node, borrowed, own outcome) outcome {
 	next := slices.Clone(borrowed.next)
 	for k, j := range d.spec.Position {
 		next[j] = d.Apply(graph.Add, from[k], d.Apply(graph.Sub, next[j], d.Const(d.memory.Borrowed[k])))
@@ -62,7 +62,7 @@ func (d *drawing) bringBack(from []*graph.Node, borrowed, own outcome) outcome {
 	return outcome{next, own.reward, own.done, slices.Concat(borrowed.raises, own.raises)}
 }
 
-func (d *drawing) patched(at []*graph.Node) *graph.Node {
+func (d *builder) patched(at []*graph.Node) *graph.Node {
 	inside := d.Bool(false)
 	for _, p := range d.memory.Patches {
 		if p.Radius == 0 {
@@ -75,7 +75,7 @@ func (d *drawing) patched(at []*graph.Node) *graph.Node {
 }
 
 // stops is the condition of [crossing].
-func (d *drawing) stops(f Fence, from, to []*graph.Node) *graph.Node {
+func (d *builder) stops(f Fence, from, to []*graph.Node) *graph.Node {
 	normal, level := d.point(f.Normal), d.Const(linear.Dot(f.At, f.Normal))
 	stops := d.Apply(graph.And, d.Apply(graph.Less, d.dot(from, normal), level), d.Apply(graph.LessEq, level, d.dot(to, normal)))
 	if f.Radius > 0 {
@@ -93,7 +93,7 @@ func (d *drawing) stops(f Fence, from, to []*graph.Node) *graph.Node {
 
 // stop returns the outcome of a step that a fence stops. It earns no more than the model promised,
 // nor than the refuted step really did, so a fence is no lure whatever the sign of the rewards.
-func (d *drawing) stop(f Fence, state []*graph.Node, o outcome, most *graph.Node) outcome {
+func (d *builder) stop(f Fence, state []*graph.Node, o outcome, most *graph.Node) outcome {
 	next := slices.Clone(state)
 	for j := range next {
 		switch {

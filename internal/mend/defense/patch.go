@@ -41,7 +41,9 @@ func (a *auto) confirm(stop vector) {
 	kept := a.memory.Patches[:0]
 	for _, p := range a.memory.Patches {
 		if inPatch(p, stop) {
-			if a.amended, p.Radius = nil, linear.Distance(p.At, stop)/2; p.Radius == 0 {
+			a.amended = nil
+			p.Radius = linear.Distance(p.At, stop) / 2
+			if p.Radius == 0 {
 				continue
 			}
 		}

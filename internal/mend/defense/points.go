@@ -22,8 +22,8 @@ const (
 // points fences each refuted landing with a ball. As the nerve, it also joins them with edges.
 type points struct {
 	*setting
-	fenced *cover
-	crowd  crowd
+	fenced   *cover
+	clusters clusters
 
 	// Per decision.
 	trail        trail
@@ -32,11 +32,11 @@ type points struct {
 }
 
 func newPoints(s *setting) *points {
-	p := &points{setting: s, fenced: newCover(s.memory.Radius, len(s.spec.Position)), crowd: crowd{reach: s.memory.Radius}}
+	p := &points{setting: s, fenced: newCover(s.memory.Radius, len(s.spec.Position)), clusters: clusters{reach: s.memory.Radius}}
 	p.trail.position = s.spec.Position
 	for _, point := range s.memory.Points {
 		p.fenced.add(point, point)
-		p.crowd.add(point)
+		p.clusters.add(point)
 	}
 	for _, edge := range s.memory.Edges {
 		p.fenced.add(edge.From, edge.To)
@@ -54,7 +54,7 @@ func (p *points) learn(_ context.Context, s step) error {
 	}
 	p.memory.Points = append(p.memory.Points, landing)
 	p.fenced.add(landing, landing)
-	p.crowd.add(landing)
+	p.clusters.add(landing)
 	return nil
 }
 
@@ -67,11 +67,13 @@ func (p *points) link(q vector) {
 			continue
 		}
 		if d >= linkShortest {
-			edge = segment(linear.Along(f, -linkOverhang/d, linear.Minus(q, f)), linear.Along(q, linkOverhang/d, linear.Minus(q, f)))
+			way := linear.Minus(q, f)
+			edge = segment(linear.Along(f, -linkOverhang/d, way), linear.Along(q, linkOverhang/d, way))
 		}
 		p.memory.Edges = append(p.memory.Edges, edge)
 		p.fenced.add(edge.From, edge.To)
-		if links++; links == maxLinks {
+		links++
+		if links == maxLinks {
 			return
 		}
 	}
@@ -137,7 +139,8 @@ func (p *points) cut(scores []float64) {
 			}
 		}
 		slices.Sort(p.settled)
-		if above = level; level == bar || level == 0 {
+		above = level
+		if level == bar || level == 0 {
 			return
 		}
 	}
@@ -159,9 +162,10 @@ func (p *points) breakTies(marks plan.Marks) {
 			continue
 		}
 		if p.trail.end(end, i); !slices.Equal(end, before) {
-			before, distance = append(before[:0], end...), p.crowd.nearest(end, toBeat)
+			before, distance = append(before[:0], end...), p.clusters.nearest(end, toBeat)
 		}
-		if marks.Tiebreak[i] = distance; leaders == 1 {
+		marks.Tiebreak[i] = distance
+		if leaders == 1 {
 			toBeat = max(toBeat, distance)
 		}
 	}

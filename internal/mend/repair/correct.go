@@ -1,11 +1,13 @@
 package repair
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/linear"
 	"github.com/ringfence/ringfence/internal/base/phrase"
 	"github.com/ringfence/ringfence/internal/mend/repair/effect"
 	"github.com/ringfence/ringfence/internal/mend/repair/evidence"
@@ -26,18 +28,15 @@ func (r *repairer) correct(ctx context.Context) (*draft, error) {
 		}
 	}
 	if err == nil && len(d.unexplained) > 0 {
-		err = r.giveUp(ctx, r.text(d.variant), fmt.Sprintf("no freeze, clamp, removed branch or refitted constant explains %s of the %s seen",
+		err = r.giveUp(ctx, r.text(d.variant), fmt.Sprintf(
+			"no freeze, clamp, removed branch or refitted constant explains %s of the %s seen",
 			phrase.Number(len(d.unexplained)), phrase.Count(len(d.wrong), "error")))
 	}
 	return d, err
 }
 
 func (r *repairer) samples(indices []int) []evidence.Sample {
-	samples := make([]evidence.Sample, len(indices))
-	for k, i := range indices {
-		samples[k] = r.record.Samples[i]
-	}
-	return samples
+	return linear.Pick(r.record.Samples, indices)
 }
 
 // repeat looks for more of an error that has been seen too seldom to tell a constant from a coincidence.
@@ -95,7 +94,7 @@ func (r *repairer) best(ctx context.Context, d *draft, variants []variant) (best
 
 // improves orders drafts strictly, so that a run of improvements has to end.
 func (d *draft) improves(other *draft) bool {
-	return len(d.unexplained) < len(other.unexplained) || len(d.unexplained) == len(other.unexplained) && len(d.wrong) < len(other.wrong)
+	return cmp.Or(len(d.unexplained)-len(other.unexplained), len(d.wrong)-len(other.wrong)) < 0
 }
 
 // remove takes out the one decision that does the most harm.
@@ -120,7 +119,8 @@ func (r *repairer) removeTogether(ctx context.Context, d *draft) (*draft, error)
 
 // idle reports whether a branch changes no answer.
 func idle(with, without *draft) bool {
-	return slices.Equal(with.wrong, without.wrong) && slices.EqualFunc(with.checker.Got.Next, without.checker.Got.Next, slices.Equal)
+	return slices.Equal(with.wrong, without.wrong) &&
+		slices.EqualFunc(with.checker.Got.Next, without.checker.Got.Next, slices.Equal)
 }
 
 // strip disables every branch that effects can stand in for, and then puts back each that may stay.

@@ -104,7 +104,8 @@ func (r *repairer) examine(ctx context.Context, model sim.Model) (*draft, error)
 		if !wrong[i] {
 			continue
 		}
-		if d.wrong = append(d.wrong, i); d.misplaces(r.truth, i, r.Tolerance) {
+		d.wrong = append(d.wrong, i)
+		if d.misplaces(r.truth, i, r.Tolerance) {
 			steps = append(steps, r.step(d, i))
 		}
 	}

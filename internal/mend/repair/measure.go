@@ -28,7 +28,7 @@ type surveyor struct {
 }
 
 // measure returns a rule for each of a draft's effects. It pins boundaries, fits regions to them,
-// and pins more wherever the fit is in doubt.
+// and pins more wherever the fit is poor.
 func (r *repairer) measure(ctx context.Context, base *draft) ([]rewrite.Rule, error) {
 	model, release, err := r.Open(ctx, r.text(base.variant))
 	if err != nil {
@@ -107,18 +107,18 @@ func (s surveyor) fit(ctx context.Context) (rules []rewrite.Rule, targets []evid
 	plain, pinned := steps[:len(s.record.Samples)], steps[len(s.record.Samples):]
 	for k, e := range s.effects {
 		data, sampleOf := s.data(k, plain, pinned)
-		found, doubts := region.Fit(data)
+		found, misfits := region.Fit(data)
 		if found != nil {
 			rules = append(rules, rewrite.Rule{Effect: e, Region: found})
 			continue
 		}
-		if len(doubts.Crossings) > hopeless {
+		if len(misfits.Crossings) > hopeless {
 			break
 		}
-		for _, i := range effect.Spread(doubts.Points, surveySize/2) {
+		for _, i := range effect.Spread(misfits.Points, surveySize/2) {
 			targets = append(targets, samples[sampleOf[i]])
 		}
-		for _, id := range effect.Spread(doubts.Crossings, surveySize/2) {
+		for _, id := range effect.Spread(misfits.Crossings, surveySize/2) {
 			targets = append(targets, s.record.Pins[id].Wide[0])
 		}
 		if len(targets) > 0 { // each is varied differently every time
@@ -145,7 +145,8 @@ func (s surveyor) data(k int, steps, pinned []effect.Step) (d region.Data, sampl
 		p := pinned[4*id:]
 		together := slices.EqualFunc(point(p[0]), point(p[1]), func(a, b float64) bool { return math.Abs(a-b) <= d.Slack })
 		if together && e.Holds(p[0], s.Tolerance) != e.Holds(p[1], s.Tolerance) {
-			d.Crossings = append(d.Crossings, region.Crossing{ID: id, On: point(p[0]), Sides: [2][]float64{point(p[2]), point(p[3])}})
+			sides := [2][]float64{point(p[2]), point(p[3])}
+			d.Crossings = append(d.Crossings, region.Crossing{ID: id, On: point(p[0]), Sides: sides})
 		}
 	}
 	for _, c := range e {

@@ -19,10 +19,11 @@ const fitSize = 96 // samples that constants are fitted to
 // retune refits the constants that the model's results vary smoothly with, such as a drag.
 func (r *repairer) retune(ctx context.Context, d *draft) (*draft, error) {
 	// The largest errors are likely to be something else, such as a contact.
-	suspects := slices.DeleteFunc(slices.Clone(d.wrong), func(i int) bool { return d.checker.Got.Crash(i) != nil })
+	suspects := d.wrong
 	if len(d.unexplained) > 0 {
-		suspects = slices.DeleteFunc(suspects, func(i int) bool { _, found := slices.BinarySearch(d.unexplained, i); return !found })
+		suspects = d.unexplained
 	}
+	suspects = slices.DeleteFunc(slices.Clone(suspects), func(i int) bool { return d.checker.Got.Crash(i) != nil })
 	suspects = effect.Spread(suspects, 4*fitSize)
 	slices.SortStableFunc(suspects, func(a, b int) int { return cmp.Compare(r.distance(d, a), r.distance(d, b)) })
 	suspects = effect.Spread(suspects[:(len(suspects)*2+2)/3], fitSize)

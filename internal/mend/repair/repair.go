@@ -77,7 +77,8 @@ func Run(ctx context.Context, p Problem) (Result, error) {
 	r := &repairer{Problem: p, record: evidence.New(p.World, p.Tolerance, p.Seed+farSeeds)}
 	result, err := r.run(ctx)
 	if failure, ok := errors.AsType[*noFit](err); ok {
-		result, err = Result{Text: p.Source.Text, Rounds: result.Rounds, Reason: failure.reason, Counterexample: failure.example}, nil
+		result = Result{Text: p.Source.Text, Rounds: result.Rounds, Reason: failure.reason, Counterexample: failure.example}
+		err = nil
 	}
 	result.Changed, result.Pins = result.Text != p.Source.Text, len(r.record.Pins)
 	result.Edits = append([]results.Edit{}, result.Edits...) // never null in JSON
@@ -172,7 +173,8 @@ func (r *repairer) complete(ctx context.Context, base *draft) (Result, error) {
 		return Result{}, err
 	} else if refitted != nil {
 		result := r.result(refitted.variant, nil)
-		result.Unseen = "Only boundaries that steps reached were moved. Their far side was never seen, so the rule there is still a free choice."
+		result.Unseen = "Only boundaries that steps reached were moved. " +
+			"Their far side was never seen, so the rule there is still a free choice."
 		return result, nil
 	}
 	if err != nil {
@@ -198,7 +200,8 @@ func (r *repairer) add(ctx context.Context, base *draft, rules []rewrite.Rule) (
 			nearest, fewest = result.Text, len(d.wrong)
 		}
 	}
-	return result, r.giveUp(ctx, nearest, fmt.Sprintf("a %s (%s) explains the next states, but the model is still wrong wherever in its code that is added",
+	return result, r.giveUp(ctx, nearest, fmt.Sprintf(
+		"a %s (%s) explains the next states, but the model is still wrong wherever in its code that is added",
 		result.Rules[0].Effect, result.Rules[0].Condition))
 }
 

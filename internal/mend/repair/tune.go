@@ -57,7 +57,7 @@ func (r *repairer) residuals(ctx context.Context, v variant, f misfit) (residual
 		residuals, err = f(ctx, model)
 		return err
 	})
-	if !ran || !(linear.MaxAbs(residuals) <= math.MaxFloat64) {
+	if !ran || !linear.Finite(residuals) {
 		return nil, err
 	}
 	return residuals, err
@@ -77,7 +77,8 @@ type tuner struct {
 // tune reports whether it brought a misfit within the tolerance.
 func (r *repairer) tune(ctx context.Context, v variant, knobs []knob, f misfit) (variant, bool, error) {
 	t := &tuner{repairer: r, misfit: f, variant: v}
-	if t.at = t.evaluate(ctx, v); t.at == nil {
+	t.at = t.evaluate(ctx, v)
+	if t.at == nil {
 		return v, false, t.err
 	}
 	abs, rel := r.Tolerance.At(0)

@@ -122,7 +122,8 @@ func (s *Source) operation() *graph.Node {
 	}
 	args := make([]*graph.Node, Arity(op))
 	for i := range args {
-		if args[i] = s.Number(); op >= graph.And || op == graph.Select && i == 0 {
+		args[i] = s.Number()
+		if op >= graph.And || op == graph.Select && i == 0 {
 			args[i] = s.Condition()
 		}
 	}

@@ -146,7 +146,7 @@ func (t *translator) block(statements []ast.Stmt) (out string) {
 				const branch = "return vec.branch(%s, func() Value {\n%s}, func() Value {\n%s})\n"
 				return out + fmt.Sprintf(branch, t.expr(s.Cond), t.block(s.Body.List), t.block(statements[i+1:]))
 			}
-			out += fmt.Sprintf("vec.doubt(%s)\n", t.expr(s.Cond))
+			out += fmt.Sprintf("vec.bailOut(%s)\n", t.expr(s.Cond))
 		default:
 			t.require(false, s)
 		}

@@ -55,7 +55,8 @@ func (c Change) apply(s Step) float64 {
 // solve returns the change under a law that would explain one step, if any does.
 func solve(law Law, j int, s Step) Change {
 	before, landing, after := s.Before[j], s.Landing[j], s.After[j]
-	return Change{Component: j, Law: law, Constant: [laws]float64{0, 0, after, after / landing, after / before, after - landing, after + landing}[law]}
+	constants := [laws]float64{0, 0, after, after / landing, after / before, after - landing, after + landing}
+	return Change{Component: j, Law: law, Constant: constants[law]}
 }
 
 // Python returns the component's new value, from Python for the state before and for the landing.
@@ -112,8 +113,9 @@ func (e Effect) Halts() bool {
 // Name is "freeze", "clamp", "stop", "bounce" or "push".
 func (e Effect) Name() string {
 	has := func(law Law) bool { return e.Components(law) != nil }
+	reverses := func(c Change) bool { return (c.Law == Scale || c.Law == Rebound) && c.Constant < 0 }
 	switch {
-	case has(Mirror) || slices.ContainsFunc(e, func(c Change) bool { return (c.Law == Scale || c.Law == Rebound) && c.Constant < 0 }):
+	case has(Mirror) || slices.ContainsFunc(e, reverses):
 		return "bounce"
 	case !e.Halts():
 		return "push"

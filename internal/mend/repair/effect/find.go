@@ -115,7 +115,8 @@ func varied(steps []Step) bool {
 	var seen [][]float64
 	for _, s := range steps {
 		if !slices.ContainsFunc(seen, func(x []float64) bool { return near(x, s.Before) }) {
-			if seen = append(seen, s.Before); len(seen) == quorum {
+			seen = append(seen, s.Before)
+			if len(seen) == quorum {
 				return true
 			}
 		}

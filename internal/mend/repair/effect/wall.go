@@ -36,7 +36,8 @@ func (w *wall) python(landing []string, j int) string {
 	for k := range names {
 		names[k] += literal.Plus(-w.vector[k])
 	}
-	return "(" + names[i] + ") * " + literal.Float(w.level) + " / math.hypot(" + strings.Join(names, ", ") + ")" + literal.Plus(w.vector[i])
+	distance := "math.hypot(" + strings.Join(names, ", ") + ")"
+	return "(" + names[i] + ") * " + literal.Float(w.level) + " / " + distance + literal.Plus(w.vector[i])
 }
 
 // walls returns those that would explain two steps in some components: the plane across the first

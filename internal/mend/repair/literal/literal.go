@@ -52,7 +52,8 @@ func Shorten(numbers []*float64, familiar []float64, fits func() bool) {
 		roundTogether([]*float64{number}, fits)
 		for _, known := range familiar {
 			if was := *number; math.Abs(known-was) <= 1e-6*math.Abs(was) {
-				if *number = known; !fits() {
+				*number = known
+				if !fits() {
 					*number = was
 				}
 			}
@@ -82,12 +83,8 @@ func roundTogether(numbers []*float64, fits func() bool) {
 func Sum(weights []float64, terms []string) string {
 	var text string
 	for i, weight := range weights {
-		switch sign := map[bool]string{true: " - ", false: " + "}[weight < 0]; math.Abs(weight) {
-		case 0:
-		case 1:
-			text += sign + terms[i]
-		default:
-			text += sign + Float(math.Abs(weight)) + " * " + terms[i]
+		if weight != 0 {
+			text += strings.Replace(Plus(weight)+" * ", " 1.0 * ", " ", 1) + terms[i]
 		}
 	}
 	if rest, negative := strings.CutPrefix(text, " - "); negative {

@@ -35,7 +35,8 @@ func cells(d *Data, sides []side) (in, out []*cell) {
 			for _, b := range key[:len(sides)] {
 				c.holds = append(c.holds, b == 1)
 			}
-			if known[string(key)] = c; d.Inside[i] {
+			known[string(key)] = c
+			if d.Inside[i] {
 				in = append(in, c)
 			} else {
 				out = append(out, c)
@@ -79,7 +80,8 @@ func clashes(in, out []*cell) (points []int) {
 	for _, a := range in {
 		for _, b := range out {
 			if slices.Equal(a.holds, b.holds) {
-				points = append(points, slices.MinFunc([]*cell{a, b}, func(x, y *cell) int { return len(x.points) - len(y.points) }).points...)
+				fewer := slices.MinFunc([][]int{a.points, b.points}, func(x, y []int) int { return len(x) - len(y) })
+				points = append(points, fewer...)
 			}
 		}
 	}
@@ -97,7 +99,8 @@ type termSearch struct {
 
 func (s *termSearch) extend(term []int, in, out []*cell) {
 	weight := weigh(in)
-	if s.tries--; s.tries < 0 || weight < s.weight || weight == s.weight && len(term) >= len(s.best) {
+	s.tries--
+	if s.tries < 0 || weight < s.weight || weight == s.weight && len(term) >= len(s.best) {
 		return
 	}
 	if len(out) == 0 {

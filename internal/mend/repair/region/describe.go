@@ -50,8 +50,8 @@ func (r *Region) Unseen() string {
 	case len(r.all) > 2 && len(r.any) == 1:
 		where = "the inside"
 	}
-	return fmt.Sprintf("No measured step went more than %s past the boundary. Beyond that, %s was never seen, so the rule there is a free choice.",
-		roundUp(r.depth), where)
+	return fmt.Sprintf("No measured step went more than %s past the boundary. "+
+		"Beyond that, %s was never seen, so the rule there is a free choice.", roundUp(r.depth), where)
 }
 
 // roundUp gives a length to two digits, and never as less than it is.

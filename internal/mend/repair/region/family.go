@@ -134,7 +134,7 @@ func quadratic(w []float64, n int) [][]float64 {
 
 // principal returns the eigenvalues, rising, and their directions; or nil.
 func principal(a [][]float64) (values []float64, directions [][]float64) {
-	if !(linear.Norm(slices.Concat(a...)) <= math.MaxFloat64) {
+	if !linear.Finite(slices.Concat(a...)) {
 		return nil, nil
 	}
 	values, directions = linear.Eigen(a)

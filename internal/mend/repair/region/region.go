@@ -59,14 +59,14 @@ func (s side) margin(p []float64) float64 {
 	return -s.height(p)
 }
 
-// Doubts say where more measurements are needed.
-type Doubts struct {
+// Misfits say where more measurements are needed.
+type Misfits struct {
 	Points    []int // that no formula could sort
 	Crossings []int // by ID, that lie on no surface
 }
 
 // Fit returns a region that sorts every point, or else nil.
-func Fit(d Data) (*Region, Doubts) {
+func Fit(d Data) (*Region, Misfits) {
 	surfaces, open := findSurfaces(&d)
 	if len(d.Crossings) == 0 {
 		surfaces = thresholds(&d)
@@ -74,28 +74,26 @@ func Fit(d Data) (*Region, Doubts) {
 	if d.Divide {
 		surfaces = append(surfaces, dividers(surfaces)...)
 	}
-	var doubts Doubts
+	var misfits Misfits
 	for _, c := range open {
-		doubts.Crossings = append(doubts.Crossings, c.ID)
+		misfits.Crossings = append(misfits.Crossings, c.ID)
 	}
 	var sides []side
 	for _, s := range surfaces {
 		sides = append(sides, side{s, false}, side{s, true})
 	}
 	r, unsorted := cover(&d, sides)
-	if doubts.Points = unsorted; r == nil {
-		return nil, doubts
+	misfits.Points = unsorted
+	if r == nil {
+		return nil, misfits
 	}
 	for i, p := range d.Points {
 		if d.Inside[i] {
 			r.depth = max(r.depth, r.margin(p))
 		}
 	}
-	return r, doubts
+	return r, misfits
 }
-
-// Contains reports whether a point is in the region.
-func (r *Region) Contains(p []float64) bool { return r.margin(p) >= 0 }
 
 func (r *Region) margin(p []float64) float64 {
 	least := func(sides []side) float64 {

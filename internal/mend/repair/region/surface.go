@@ -33,7 +33,8 @@ type centred interface{ origin() []float64 }
 func hubs(surfaces []*surface) (found []*surface) {
 	for _, s := range surfaces {
 		c, ok := s.shape.(centred)
-		if ok && !slices.ContainsFunc(found, func(hub *surface) bool { return slices.Equal(hub.shape.(centred).origin(), c.origin()) }) {
+		concentric := func(hub *surface) bool { return slices.Equal(hub.shape.(centred).origin(), c.origin()) }
+		if ok && !slices.ContainsFunc(found, concentric) {
 			found = append(found, s)
 		}
 	}
@@ -105,14 +106,7 @@ func (b *ball) noun() string {
 	return "ball"
 }
 
-func (b *ball) measure(q []float64) float64 {
-	sum := 0.0
-	for i := range q {
-		u := b.along(i, q)
-		sum += float64(u * u)
-	}
-	return math.Sqrt(sum)
-}
+func (b *ball) measure(q []float64) float64 { return linear.Distance(q, b.centre) }
 
 // An ellipsoid measures 1 on its surface.
 type ellipsoid struct {

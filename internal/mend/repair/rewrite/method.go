@@ -1,7 +1,6 @@
 package rewrite
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,8 +23,9 @@ func (f *File) methodHooks(rules string, spec sim.Spec) []hook {
 	stored := f.stored(size)
 	var likely, others []hook
 	for _, method := range f.functions() {
-		if len(method.Params) == 0 || len(method.Body) < 2 || method.Name != "step" && (method.Start < class.Start || method.End > class.End) ||
-			method.Name == "set_state" || method.Name == "__init__" || stored == nil {
+		inClass := class.Start <= method.Start && method.End <= class.End
+		mayStep := method.Name == "step" || inClass && method.Name != "set_state" && method.Name != "__init__"
+		if !mayStep || len(method.Params) == 0 || len(method.Body) < 2 || stored == nil {
 			continue
 		}
 		first := method.Body[max(0, slices.IndexFunc(method.Body, func(s syntax.Stmt) bool { return !isDocstring(s) }))]
@@ -97,7 +97,8 @@ func (f *File) stored(size int) (c carrier) {
 		c = nil
 		derived := []string{method.Params[1].Name}
 		for _, assign := range find[*syntax.Assign](method.Body) {
-			if slices.ContainsFunc(find[*syntax.Name](assign.Value), func(n *syntax.Name) bool { return slices.Contains(derived, n.ID) }) {
+			isDerived := func(n *syntax.Name) bool { return slices.Contains(derived, n.ID) }
+			if slices.ContainsFunc(find[*syntax.Name](assign.Value), isDerived) {
 				derived = append(derived, f.targets(assign)...)
 			}
 		}
@@ -117,7 +118,8 @@ func (f *File) stored(size int) (c carrier) {
 // stores, and what it makes those from.
 func (f *File) carriers(method *syntax.Func, stored carrier, size int) (found []carrier) {
 	add := func(c carrier) {
-		if len(c) > 0 && size%len(c) == 0 && !slices.ContainsFunc(found, func(known carrier) bool { return slices.Equal(known, c) }) {
+		known := slices.ContainsFunc(found, func(other carrier) bool { return slices.Equal(other, c) })
+		if !known && len(c) > 0 && size%len(c) == 0 {
 			found = append(found, c)
 		}
 	}
@@ -141,7 +143,7 @@ func (f *File) carriers(method *syntax.Func, stored carrier, size int) (found []
 		}
 	}
 	// Locals come first: a change to one reaches the attributes, and the reverse is not so.
-	slices.SortStableFunc(found, func(a, b carrier) int { return cmp.Compare(strings.Count(a[0], "."), strings.Count(b[0], ".")) })
+	slices.SortStableFunc(found, func(a, b carrier) int { return strings.Count(a[0], ".") - strings.Count(b[0], ".") })
 	return found
 }
 
@@ -159,7 +161,8 @@ func (f *File) variables(e syntax.Expr) (names carrier) {
 			names = append(names, f.variables(item)...)
 		}
 	case *syntax.Call:
-		if method, ok := e.Func.(*syntax.Attribute); ok && slices.Contains([]string{"copy", "tolist", "astype"}, method.Name) && f.source(method.X) != f.alias("numpy") {
+		method, ok := e.Func.(*syntax.Attribute)
+		if ok && slices.Contains([]string{"copy", "tolist", "astype"}, method.Name) && f.source(method.X) != f.alias("numpy") {
 			return f.variables(method.X)
 		} else if len(e.Args) == 1 {
 			return f.variables(e.Args[0])

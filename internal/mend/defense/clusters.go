@@ -6,15 +6,15 @@ import (
 	"github.com/ringfence/ringfence/internal/base/linear"
 )
 
-// A crowd finds the nearest of many points. It keeps them in groups, each within reach of its
-// first, and passes over the groups that are too far away to matter.
-type crowd struct {
+// Clusters find the nearest of many points. They keep them in groups, each within reach of its
+// first, and pass over the groups that are too far away to matter.
+type clusters struct {
 	reach  float64
 	groups [][]vector
 	gaps   []float64
 }
 
-func (c *crowd) add(p vector) {
+func (c *clusters) add(p vector) {
 	for i, group := range c.groups {
 		if linear.Distance(p, group[0]) <= c.reach {
 			c.groups[i] = append(group, p)
@@ -26,7 +26,7 @@ func (c *crowd) add(p vector) {
 
 // nearest returns the distance from p to the nearest point, or 0 if that is not a number.
 // Once it finds a point nearer than enough, it settles for that one.
-func (c *crowd) nearest(p vector, enough float64) float64 {
+func (c *clusters) nearest(p vector, enough float64) float64 {
 	best := math.Inf(1)
 	c.gaps = c.gaps[:0]
 	for _, group := range c.groups {

@@ -7,8 +7,8 @@ import (
 	"github.com/ringfence/ringfence/internal/ir/graph"
 )
 
-// A drawing writes a memory as a graph.
-type drawing struct {
+// A builder writes a memory as a graph.
+type builder struct {
 	graph.Builder
 	*setting
 }
@@ -19,7 +19,7 @@ type outcome struct {
 	raises       []*graph.Node // conditions
 }
 
-func (d *drawing) inputs(n int) []*graph.Node {
+func (d *builder) inputs(n int) []*graph.Node {
 	in := make([]*graph.Node, n)
 	for i := range in {
 		in[i] = d.Input(i)
@@ -28,7 +28,7 @@ func (d *drawing) inputs(n int) []*graph.Node {
 }
 
 // run returns the outcome of a program at its inputs.
-func (d *drawing) run(p *graph.Program, inputs []*graph.Node) outcome {
+func (d *builder) run(p *graph.Program, inputs []*graph.Node) outcome {
 	inlined := d.Inline(p, inputs)
 	o := outcome{next: inlined.Next, reward: inlined.Reward, done: inlined.Done}
 	for _, raise := range inlined.Raises {
@@ -39,13 +39,14 @@ func (d *drawing) run(p *graph.Program, inputs []*graph.Node) outcome {
 
 // either returns yes where a condition holds, and otherwise no. Rewards that are the same function
 // of the next state are computed once, from the state that is chosen.
-func (d *drawing) either(cond *graph.Node, yes, no outcome) outcome {
+func (d *builder) either(cond *graph.Node, yes, no outcome) outcome {
 	o, chosen := outcome{done: d.Apply(graph.Select, cond, yes.done, no.done)}, map[[2]*graph.Node]*graph.Node{}
 	for j := range yes.next {
 		o.next = append(o.next, d.Apply(graph.Select, cond, yes.next[j], no.next[j]))
 		chosen[[2]*graph.Node{yes.next[j], no.next[j]}] = o.next[j]
 	}
-	if o.reward = d.blend(yes.reward, no.reward, chosen); o.reward == nil {
+	o.reward = d.blend(yes.reward, no.reward, chosen)
+	if o.reward == nil {
 		o.reward = d.Apply(graph.Select, cond, yes.reward, no.reward)
 	}
 	// The reward's own raises come last, and would otherwise keep both rewards at work.
@@ -63,7 +64,7 @@ func (d *drawing) either(cond *graph.Node, yes, no outcome) outcome {
 }
 
 // blend returns the choice between two nodes that differ only in pairs already chosen between, or nil.
-func (d *drawing) blend(yes, no *graph.Node, chosen map[[2]*graph.Node]*graph.Node) *graph.Node {
+func (d *builder) blend(yes, no *graph.Node, chosen map[[2]*graph.Node]*graph.Node) *graph.Node {
 	pair := [2]*graph.Node{yes, no}
 	switch known := chosen[pair]; {
 	case yes == no:
@@ -73,7 +74,8 @@ func (d *drawing) blend(yes, no *graph.Node, chosen map[[2]*graph.Node]*graph.No
 	}
 	args := make([]*graph.Node, len(yes.Args))
 	for i := range args {
-		if args[i] = d.blend(yes.Args[i], no.Args[i], chosen); args[i] == nil {
+		args[i] = d.blend(yes.Args[i], no.Args[i], chosen)
+		if args[i] == nil {
 			return nil
 		}
 	}
@@ -81,25 +83,25 @@ func (d *drawing) blend(yes, no *graph.Node, chosen map[[2]*graph.Node]*graph.No
 	return chosen[pair]
 }
 
-func (d *drawing) place(state []*graph.Node) []*graph.Node {
+func (d *builder) place(state []*graph.Node) []*graph.Node {
 	return linear.Pick(state, d.spec.Position)
 }
 
-func (d *drawing) point(v vector) (nodes []*graph.Node) {
+func (d *builder) point(v vector) (nodes []*graph.Node) {
 	for _, x := range v {
 		nodes = append(nodes, d.Const(x))
 	}
 	return nodes
 }
 
-func (d *drawing) minus(a, b []*graph.Node) (difference []*graph.Node) {
+func (d *builder) minus(a, b []*graph.Node) (difference []*graph.Node) {
 	for k := range a {
 		difference = append(difference, d.Apply(graph.Sub, a[k], b[k]))
 	}
 	return difference
 }
 
-func (d *drawing) dot(a, b []*graph.Node) *graph.Node {
+func (d *builder) dot(a, b []*graph.Node) *graph.Node {
 	sum := d.Apply(graph.Mul, a[0], b[0])
 	for k := 1; k < len(a); k++ {
 		sum = d.Apply(graph.Add, sum, d.Apply(graph.Mul, a[k], b[k]))

@@ -7,14 +7,14 @@ import (
 	"github.com/ringfence/ringfence/internal/ir/interval"
 )
 
-// doubt gives up on the lanes where cond holds. What is built later may assume that it does not.
-func (b *builder) doubt(cond Value) {
+// bailOut gives up on the lanes where cond holds. What is built later may assume that it does not.
+func (b *builder) bailOut(cond Value) {
 	in := b.instrs[cond]
 	x, y := in.Arg[0], in.Arg[1]
 	switch exceeds := in.Op == Compare && in.Imm == lessEq^negated; {
 	case in.Op == Or:
-		b.doubt(x)
-		b.doubt(y)
+		b.bailOut(x)
+		b.bailOut(y)
 	case exceeds && b.region == b.everywhere && b.is(y, math.Float64bits(math.MaxFloat64)) && b.bounds[x].Lo >= 0:
 		x, _ = b.masked(x, And, signBit-1)
 		b.suspects = append(b.suspects, x)
@@ -27,15 +27,15 @@ func (b *builder) doubt(cond Value) {
 }
 
 func (b *builder) flag(cond Value) {
-	doubts := &b.region.doubts[0]
+	bailouts := &b.region.bailouts[0]
 	if b.repeats[cond] {
-		doubts = &b.region.doubts[1]
+		bailouts = &b.region.bailouts[1]
 	}
-	*doubts = b.or(*doubts, cond)
+	*bailouts = b.or(*bailouts, cond)
 }
 
-// testSuspects doubts the lanes in which a suspect is not finite. It tests their sum, and leaves
-// out each that a doubt or a later suspect vouches for.
+// testSuspects bails out of the lanes in which a suspect is not finite. It tests their sum, and leaves
+// out each that a bailout or a later suspect vouches for.
 func (b *builder) testSuspects() {
 	slices.Sort(b.suspects)
 	var terms []Value
@@ -45,7 +45,8 @@ func (b *builder) testSuspects() {
 			b.within(v, interval.Finite)
 		}
 	}
-	if b.suspects = nil; len(terms) == 0 {
+	b.suspects = nil
+	if len(terms) == 0 {
 		return
 	}
 	// The bounds now take for granted what this is to test, so none of them may fold it.
@@ -53,5 +54,5 @@ func (b *builder) testSuspects() {
 	for _, v := range slices.Backward(terms[:len(terms)-1]) {
 		sum = b.intern(Add, 0, sum, v)
 	}
-	b.doubt(b.intern(Compare, equal^negated, b.intern(Sub, 0, sum, sum), b.number(0)))
+	b.bailOut(b.intern(Compare, equal^negated, b.intern(Sub, 0, sum, sum), b.number(0)))
 }
