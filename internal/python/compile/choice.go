@@ -122,7 +122,7 @@ func (m *machine) Merge(cond *graph.Node, yes, no value) value {
 		}
 		for i, o := range c.options {
 			x := o.value.(num)
-			c.options[i].value = num{Node: shared.Node, Kind: x.Kind, Range: x.Intersect(shared.Range)}
+			c.options[i].value = num{Node: shared.Node, Kind: x.Kind, Range: x.Clamp(shared.Range)}
 		}
 	}
 	if len(c.options) == 1 {

@@ -86,7 +86,7 @@ func (m *machine) gridIndex(v value, n int) num {
 		m.Refuse("this index into a grid")
 	}
 	m.Raise(m.Or(m.Less(i, m.int(0)), m.LessEq(m.int(n), i)), "ValueError", "index is out of bounds for the shape")
-	i.Range = i.Intersect(number.Range{Hi: float64(n - 1)})
+	i.Range = i.Clamp(number.Range{Hi: float64(n - 1)})
 	return i.As(number.Int64)
 }
 

@@ -145,7 +145,7 @@ func (a *analysis) ofKind(x num, kind number.Kind) num {
 		return a.Cast(x, kind)
 	}
 	if kind.IsInt() {
-		x.Range = x.Intersect(number.Range{Lo: -maxCounter, Hi: maxCounter})
+		x.Range = x.Clamp(number.Range{Lo: -maxCounter, Hi: maxCounter})
 	}
 	return x.As(kind)
 }

@@ -31,7 +31,7 @@ func (m *machine) drawn(size value, one func(x []num) num, params ...value) valu
 }
 
 func (m *machine) uniform(low, high num) num {
-	r := low.Union(high.Range)
+	r := low.Join(high.Range)
 	if r.NaN || math.IsInf(r.Hi-r.Lo, 0) || low.Hi > high.Lo {
 		m.Refuse("a random draw between these bounds")
 	}

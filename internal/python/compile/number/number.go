@@ -8,6 +8,7 @@ import (
 	"math"
 
 	"github.com/ringfence/ringfence/internal/ir/graph"
+	"github.com/ringfence/ringfence/internal/ir/interval"
 )
 
 // A Kind is a scalar type.
@@ -61,6 +62,14 @@ func Promote(a, b Kind) Kind {
 	return b
 }
 
+// A Range holds every value that a number takes on the paths where it exists. It is never empty.
+type Range = interval.Interval
+
+var inf = math.Inf(1)
+
+// Anything is the range of a number of which nothing is known.
+func Anything() Range { return interval.Any }
+
 // A Number is a scalar.
 type Number struct {
 	Node *graph.Node
@@ -101,7 +110,7 @@ func (a Arith) Const(k Kind, v float64) Number {
 	if k.IsBool() {
 		return Condition(k, a.Graph.Bool(v != 0))
 	}
-	return Number{a.Graph.Const(v), k, point(v)}
+	return Number{a.Graph.Const(v), k, interval.Point(v).OrAny()}
 }
 
 func (a Arith) float(v float64) Number { return a.Const(Float, v) }
@@ -109,9 +118,9 @@ func (a Arith) float(v float64) Number { return a.Const(Float, v) }
 // Condition returns a bool of either kind.
 func Condition(k Kind, cond *graph.Node) Number {
 	if cond.IsConst() {
-		return Number{cond, k, point(cond.Value)}
+		return Number{cond, k, interval.Point(cond.Value).OrAny()}
 	}
-	return Number{cond, k, Range{0, 1, false}}
+	return Number{cond, k, interval.Of(0, 1)}
 }
 
 // Apply is the bare operation on numbers that are not bools, with the kind of the first.
@@ -122,9 +131,17 @@ func (a Arith) Apply(op graph.Op, xs ...Number) Number {
 	}
 	n := a.Graph.Apply(op, nodes...)
 	if n.IsConst() {
-		return Number{n, xs[0].Kind, point(n.Value)}
+		return Number{n, xs[0].Kind, interval.Point(n.Value).OrAny()}
 	}
-	return Number{n, xs[0].Kind, rangeOf(op, xs)}
+	return Number{n, xs[0].Kind, rangeOf(op, xs...)}
+}
+
+func rangeOf(op graph.Op, xs ...Number) Range {
+	ranges := make([]Range, len(xs))
+	for i, x := range xs {
+		ranges[i] = x.Range
+	}
+	return interval.Apply(op, len(xs) == 2 && xs[0].Node == xs[1].Node, ranges...)
 }
 
 // Select chooses between two bools or two other numbers, and gives the kind of yes.
@@ -135,9 +152,9 @@ func (a Arith) Select(cond *graph.Node, yes, no Number) Number {
 		return no.As(yes.Kind)
 	}
 	n := a.Graph.Apply(graph.Select, cond, yes.Node, no.Node)
-	r := yes.Union(no.Range)
+	r := yes.Join(no.Range)
 	if cond.Op == graph.Less && (n.Op == graph.Min || n.Op == graph.Max) && n.Args[0] == no.Node && n.Args[1] == yes.Node {
-		r = r.Intersect(rangeOf(n.Op, []Number{no, yes}))
+		r = r.Clamp(rangeOf(n.Op, no, yes))
 	}
 	return Number{n, yes.Kind, r}
 }
@@ -158,23 +175,17 @@ func (a Arith) Or(x, y *graph.Node) *graph.Node { return a.Graph.Apply(graph.Or,
 func (a Arith) Not(x *graph.Node) *graph.Node { return a.Graph.Apply(graph.Not, x) }
 
 // Less is the bare comparison, unless the ranges settle it.
-func (a Arith) Less(x, y Number) *graph.Node {
-	return a.compare(graph.Less, x, y, x.Hi < y.Lo, x.Lo >= y.Hi)
-}
+func (a Arith) Less(x, y Number) *graph.Node { return a.compare(graph.Less, x, y) }
 
 // LessEq is like [Arith.Less].
-func (a Arith) LessEq(x, y Number) *graph.Node {
-	return a.compare(graph.LessEq, x, y, x.Hi <= y.Lo, x.Lo > y.Hi)
-}
+func (a Arith) LessEq(x, y Number) *graph.Node { return a.compare(graph.LessEq, x, y) }
 
 // Equal is like [Arith.Less].
-func (a Arith) Equal(x, y Number) *graph.Node {
-	return a.compare(graph.Equal, x, y, x.Node == y.Node, x.Lo > y.Hi || x.Hi < y.Lo)
-}
+func (a Arith) Equal(x, y Number) *graph.Node { return a.compare(graph.Equal, x, y) }
 
-func (a Arith) compare(op graph.Op, x, y Number, always, never bool) *graph.Node {
-	if never || always && !x.NaN && !y.NaN {
-		return a.Graph.Bool(!never)
+func (a Arith) compare(op graph.Op, x, y Number) *graph.Node {
+	if outcome := interval.Apply(op, x.Node == y.Node, x.Range, y.Range); outcome.IsPoint() {
+		return a.Graph.Bool(outcome == interval.True)
 	}
 	return a.Graph.Apply(op, x.Node, y.Node)
 }
@@ -260,7 +271,7 @@ func (a Arith) checked(x Number) Number {
 		return x
 	}
 	a.Escape(a.Not(a.Less(a.Apply(graph.Abs, x), a.float(limit))), reason)
-	x.Range = x.Intersect(Range{1 - limit, limit - 1, false})
+	x.Range = x.Clamp(interval.Of(1-limit, limit-1))
 	return x
 }
 
@@ -282,7 +293,7 @@ func (a Arith) Exactly(x Number, k Kind) Number {
 	const limit = 1 << 31
 	small := a.LessEq(a.Apply(graph.Abs, x), a.float(limit))
 	a.Escape(a.Not(a.And(small, a.Equal(x, a.Apply(graph.Trunc, x)))), NotAComponent)
-	x.Range = x.Intersect(Range{-limit, limit, false})
+	x.Range = x.Clamp(interval.Of(-limit, limit))
 	x.Lo, x.Hi = math.Floor(x.Lo), math.Ceil(x.Hi)
 	return a.noNegativeZero(x).As(k)
 }

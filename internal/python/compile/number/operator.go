@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/ringfence/ringfence/internal/ir/graph"
+	"github.com/ringfence/ringfence/internal/ir/interval"
 )
 
 // Unary is "+", "-", "~" or "abs".
@@ -143,7 +144,7 @@ func (a Arith) integers(op string, x, y Number) Number {
 		return a.checked(a.floats(op, x, y))
 	case "*":
 		product := a.Apply(graph.Mul, x, y)
-		if x.Node != y.Node && (x.hasZero() && y.Lo < 0 || y.hasZero() && x.Lo < 0) {
+		if x.Node != y.Node && (x.Contains(0) && y.Lo < 0 || y.Contains(0) && x.Lo < 0) {
 			product = a.noNegativeZero(product)
 		}
 		return a.checked(product)
@@ -171,19 +172,19 @@ func (a Arith) divide(op string, x, y Number) Number {
 		a.Raise(a.isZero(y), "ZeroDivisionError", "integer division or modulo by zero")
 	}
 	// A quotient that is not whole lies 1/y from the next that is: too far for rounding to reach it.
-	quotient, size := a.Apply(graph.Floor, a.Apply(graph.Div, x, y)), x.abs().Hi
+	quotient, size := a.Apply(graph.Floor, a.Apply(graph.Div, x, y)), x.Mag()
 	if op == "//" {
-		quotient.Range = quotient.Intersect(Range{-size, size, false})
+		quotient.Range = quotient.Clamp(interval.Of(-size, size))
 		if y.Lo < 0 {
 			return a.noNegativeZero(quotient)
 		}
 		return quotient
 	}
 	rest := a.Apply(graph.Sub, x, a.Apply(graph.Mul, quotient, y))
-	if size+y.abs().Hi >= Limit { // then the product may be rounded
+	if size+y.Mag() >= Limit { // then the product may be rounded
 		rest = a.noNegativeZero(a.Apply(graph.Mod, x, y))
 	}
-	rest.Range = rest.Intersect(Range{min(y.Lo+1, 0), max(y.Hi-1, 0), false})
+	rest.Range = rest.Clamp(interval.Of(min(y.Lo+1, 0), max(y.Hi-1, 0)))
 	return rest
 }
 
@@ -203,7 +204,7 @@ func (a Arith) integerPower(x, y Number) Number {
 	a.Escape(a.Less(y, a.float(0)), "an integer to a power that may be negative")
 	result := a.Apply(graph.Round, a.Apply(graph.Pow, x, y))
 	a.Escape(a.Less(a.float(limit), a.Apply(graph.Abs, result)), "an integer power past 2**48")
-	result.Range = result.Intersect(Range{-limit, limit, false})
+	result.Range = result.Clamp(interval.Of(-limit, limit))
 	return a.checked(result)
 }
 
@@ -237,7 +238,7 @@ func (a Arith) bitwise(op string, x, y Number) Number {
 
 // commonBits is "&", bit by bit. Above the width, both numbers only repeat their signs.
 func (a Arith) commonBits(x, y Number) Number {
-	size := max(x.abs().Hi, y.abs().Hi)
+	size := max(x.Mag(), y.Mag())
 	for _, z := range []Number{x, y} {
 		if z.Lo >= 0 {
 			size = min(size, z.Hi)
