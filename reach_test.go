@@ -87,7 +87,7 @@ func TestNotFoundIsUnknown(t *testing.T) {
 }
 
 func TestAProofOverTheRealsDoesNotHideWhatATightToleranceSees(t *testing.T) {
-	w, m := edited(t, "cart", "x + v2 * DT", "x + v2 / 10.0")
+	w, m := edited(t, "ring", "x + vx2 * DT", "x + vx2 / 10.0")
 	for tolerance, want := range map[float64]ringfence.Status{1e-9: ringfence.Unreachable, 0: ringfence.Reached} {
 		o := ringfence.ReachOptions{Tolerance: sim.Tolerance{Abs: []float64{tolerance}}}
 		if r := must(ringfence.Reach(t.Context(), w, m, o))(t); r.Status != want {
