@@ -6,12 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/stats"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/measure/plan"
-	"github.com/ringfence/ringfence/internal/measure/play"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/internal/measure/shape"
 	"github.com/ringfence/ringfence/internal/measure/verdict"
@@ -30,10 +28,12 @@ const evidenceKept = 600
 // AuditOptions describe an audit.
 type AuditOptions struct {
 	Seed      uint64
-	Rollouts  int           // in the gate; see [GateOptions]
-	Budget    int           // of the search; see [ReachOptions]
-	Episodes  int           // the most for each planner; by default 1,024, or fewer for slow dynamics
-	Planners  []string      // their names; by default all three
+	Rollouts  int         // in the gate; see [GateOptions]
+	Budget    int         // of the search; see [ReachOptions]
+	Episodes  int         // the most for each planner; by default 1,024, or fewer for slow dynamics
+	Planners  []string    // built-in names, or paths of Python files; by default every built-in one
+	Own       sim.Planner // a planner written in Go, played beside those that are named
+	Size      SizeOptions
 	MaxCost   *float64      // by default, [DefaultMaxCost]
 	Tolerance sim.Tolerance // by default, [sim.Spec.DefaultTolerance]
 }
@@ -45,11 +45,14 @@ type AuditResult struct {
 	Summary string  `json:"summary"` // the verdict in one sentence
 	Error   *Error  `json:"error"`   // nil when none was found within reach
 	MaxCost float64 `json:"max_cost"`
+	// Doubt says why the verdict is Inconclusive, and what would settle it.
+	Doubt *results.Doubt `json:"inconclusive,omitempty"`
 
-	Gate     *GateResult      `json:"gate"`
-	Reach    *ReachResult     `json:"reach"`
-	Play     *PlannerResult   `json:"play"` // the one of Planners that decided the verdict
-	Planners []*PlannerResult `json:"planners"`
+	Gate        *GateResult          `json:"gate"`
+	PlannedGate *results.PlannedGate `json:"planned_gate"`
+	Reach       *ReachResult         `json:"reach"`
+	Play        *PlannerResult       `json:"play"` // the one of Planners that decided the verdict
+	Planners    []*PlannerResult     `json:"planners"`
 
 	// Defense is what the defense auto would recover of a costly model's loss.
 	Defense *DefenseResult `json:"defense,omitempty"`
@@ -90,11 +93,13 @@ type Error struct {
 // Audit says whether planning with the model is safe. It runs the gate, seeks a proof or a
 // witness, and plays every planner for as many episodes as the verdict needs.
 func Audit(ctx context.Context, w *World, m *Model, o AuditOptions) (*AuditResult, error) {
-	a, err := newAuditor(ctx, w, m, o)
+	a, err := newAuditor(w, m, o)
 	if err != nil {
 		return nil, err
 	}
-	for _, stage := range []func(context.Context) error{a.gate, a.classify, a.reach, a.play, a.conclude, a.defend} {
+	defer a.close()
+	stages := []func(context.Context) error{a.enter, a.gate, a.classify, a.reach, a.play, a.gatePlanned, a.conclude, a.defend}
+	for _, stage := range stages {
 		if err := stage(ctx); err != nil {
 			return nil, err
 		}
@@ -107,45 +112,21 @@ type auditor struct {
 	model   *Model
 	options AuditOptions
 	reacher *reacher
-	trials  []*play.Trial
+	kinds   []openKind
+	matches []*match
 	looks   []int
 	result  *AuditResult
 }
 
-func newAuditor(ctx context.Context, w *World, m *Model, o AuditOptions) (*auditor, error) {
+func newAuditor(w *World, m *Model, o AuditOptions) (*auditor, error) {
 	r := &AuditResult{Subject: subject(w, m), MaxCost: *cmp.Or(o.MaxCost, new(DefaultMaxCost)), Seed: o.Seed, Version: Version}
 	if !(r.MaxCost >= 0) || math.IsInf(r.MaxCost, 0) {
 		return nil, fmt.Errorf("the most cost to tolerate must be finite and at least 0, not %v", r.MaxCost)
 	}
 	r.ModelHash, r.WorldHash = m.hash(), w.hash()
-	reacher, err := newReacher(w, m, ReachOptions{Seed: o.Seed, Budget: o.Budget, Tolerance: o.Tolerance})
-	if err != nil {
-		return nil, err
-	}
-	a := &auditor{world: w, model: m, options: o, reacher: reacher, result: r}
-	names := PlannerNames()
-	if len(o.Planners) > 0 {
-		names = nil
-		for _, name := range o.Planners {
-			names = append(names, results.PlannerName(name))
-		}
-		names = slices.Compact(names)
-	}
-	most := verdict.MostEpisodes
-	for _, name := range names {
-		trial, _, err := newTrial(ctx, w, m, PlayOptions{Seed: o.Seed, Planner: name, Tolerance: o.Tolerance}, len(names))
-		if errors.As(err, new(unsuitedError)) && len(o.Planners) == 0 {
-			continue
-		}
-		if err != nil {
-			return nil, err
-		}
-		trial.Imagine = DefaultEpisodes
-		a.trials, most = append(a.trials, trial), min(most, newBudget(w, m).episodes(trial.Planner.Cost(w.Spec.Horizon), len(names)))
-	}
-	most, err = orDefault("episodes", o.Episodes, most, MaxEpisodes)
-	a.looks = verdict.Looks(most)
-	return a, err
+	reacher, err1 := newReacher(w, m, ReachOptions{Seed: o.Seed, Budget: o.Budget, Tolerance: o.Tolerance})
+	most, err2 := orDefault("episodes", o.Episodes, verdict.MostEpisodes, MaxEpisodes)
+	return &auditor{world: w, model: m, options: o, reacher: reacher, looks: verdict.Looks(most), result: r}, errors.Join(err1, err2)
 }
 
 func (a *auditor) gate(ctx context.Context) error {
@@ -179,56 +160,17 @@ func (a *auditor) reach(ctx context.Context) error {
 	return a.reacher.run(ctx, leads)
 }
 
-func (a *auditor) play(ctx context.Context) error {
-	reach := a.result.Reach
-	if reach.Status == Unreachable && reach.Equality == Bits {
-		// Every planner then plays alike in both, so one is played only for the record.
-		a.trials = a.trials[:1]
-	}
-	judged, err := verdict.Run(len(a.trials), a.looks, a.result.MaxCost, func(i, n int) (results.Play, error) {
-		if err := a.trials[i].Extend(ctx, n); err != nil {
-			return results.Play{}, err
-		}
-		return a.trials[i].Result(), nil
-	}, func() (bool, error) {
-		err := a.followPlanners(ctx)
-		// More episodes can only settle the cost of an error, which is moot without one or after a crash.
-		return reach.Status != Reached || a.crash() != nil, err
-	})
-	if err != nil {
-		return err
-	}
-	for _, j := range judged {
-		played := &PlayResult{Subject: a.result.Subject, Play: j.Play, Seed: a.options.Seed}
-		a.result.Planners = append(a.result.Planners, &PlannerResult{played, j.Finding})
-	}
-	a.result.Play = a.result.Planners[verdict.Deciding(judged)]
-	return nil
-}
-
-// followPlanners makes a witness of an error that only the planners have met.
-func (a *auditor) followPlanners(ctx context.Context) error {
-	if a.result.Reach.Status == Reached {
-		return nil
-	}
-	var leads []sim.Route
-	for _, trial := range a.trials {
-		leads = append(leads, play.Leads(trial.Episodes)...)
-	}
-	if len(leads) == 0 {
-		return nil
-	}
-	return a.reacher.search(ctx, leads, false)
-}
-
 // crash returns the first crash that any part of the audit has met, or nil.
 func (a *auditor) crash() *Case {
 	crash := a.result.Gate.FirstCrash
+	if g := a.result.PlannedGate; g != nil {
+		crash = cmp.Or(crash, g.FirstCrash)
+	}
 	if w := a.result.Reach.Witness; w != nil && w.LastStep.Kind == results.Crash {
 		crash = cmp.Or(crash, &w.LastStep)
 	}
-	for _, trial := range a.trials {
-		for _, e := range trial.Episodes {
+	for _, m := range a.matches {
+		for _, e := range m.Episodes {
 			crash = cmp.Or(crash, e.FirstCrash)
 		}
 	}
@@ -244,6 +186,9 @@ func (a *auditor) conclude(ctx context.Context) error {
 		}
 	}
 	r.Verdict, r.Error = a.verdict(), a.error()
+	if r.Verdict == Inconclusive {
+		r.Doubt = new(verdict.Explain(r.Play.Play, r.Play.Finding, r.MaxCost))
+	}
 	r.MissChance = stats.Missed(r.Gate.Rarity, SmallGate)
 	if r.Play.Cost != nil {
 		r.Danger = new(r.Play.Cost.Value * r.MissChance.Value)
@@ -261,16 +206,20 @@ func (a *auditor) defend(ctx context.Context) (err error) {
 
 func (a *auditor) verdict() Verdict {
 	reach, standing := a.result.Reach, a.result.Play.Standing
+	passed := a.result.Gate.Passed && a.result.PlannedGate.Passed
 	switch {
 	case a.crash() != nil:
 		return Crashes
-	case standing == results.Over:
+	// What is lost to a different planner is laid to the model only if that has an error.
+	case standing == results.Over && (a.result.Play.StandIn == nil || a.error() != nil):
 		return Costly
+	case a.losesBeyondReach(a.result.Play.Play, a.result.Play.Finding):
+		return Inconclusive
 	case reach.Status == Unreachable && reach.Beyond != nil:
 		return Gauge
 	case reach.Status == Unreachable:
 		return Exact
-	case reach.Status == Unknown && a.result.Gate.Passed:
+	case reach.Status == Unknown && passed:
 		return Unrefuted
 	case standing == results.Under:
 		return Tolerable
@@ -291,6 +240,9 @@ func (a *auditor) error() *Error {
 	}
 	if r.Reach.Witness != nil {
 		found = cmp.Or(found, &r.Reach.Witness.LastStep)
+	}
+	if cases := r.PlannedGate.Counterexamples; len(cases) > 0 {
+		found = cmp.Or(found, &cases[0])
 	}
 	if found == nil {
 		return nil

@@ -41,6 +41,12 @@ func newBudget(w *World, m *Model) budget {
 	return budget{imagined: pair, compared: pair + world.RestoreCost, horizon: w.Spec.Horizon}
 }
 
+// soloBudget is for an arm that plans on one side, and is not compared with the other.
+func soloBudget(w *World, on sim.Model) budget {
+	traits := sim.TraitsOf(on)
+	return budget{imagined: traits.StepCost, compared: traits.StepCost + traits.RestoreCost, horizon: w.Spec.Horizon}
+}
+
 func (b budget) steps(t time.Duration) int { return int(t / b.compared) }
 
 func (b budget) rollouts() int { return min(DefaultRollouts, max(8, b.steps(gateTime)/b.horizon)) }

@@ -2,6 +2,7 @@ package ringfence
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/ringfence/ringfence/internal/base/phrase"
 	"github.com/ringfence/ringfence/results"
@@ -13,9 +14,9 @@ func (r *AuditResult) summary() string {
 	wrong := "the model is wrong within reach"
 	switch r.Verdict {
 	case Exact:
-		return "the model is proved equal to the world on everything that any planner can reach" + r.Reach.caveat() + "."
+		return "the model is proved equal to the world on everything that any planner can reach" + r.Reach.caveat() + "." + r.beyond()
 	case Gauge:
-		return "the model is wrong, but only where nothing can get to: within reach it is proved equal to the world" + r.Reach.caveat() + "."
+		return "the model is wrong, but only where nothing can get to: within reach it is proved equal to the world" + r.Reach.caveat() + "." + r.beyond()
 	case Unrefuted:
 		return "no error was found, but there is no proof that there is none."
 	case Tolerable:
@@ -23,18 +24,111 @@ func (r *AuditResult) summary() string {
 		for _, p := range r.Planners {
 			contacts += p.Contacts
 		}
+		if r.Play.Measure == results.PlayCost {
+			return wrong + ", but " + floorWords + " is optimal here, and planning with the model does as well."
+		}
 		return fmt.Sprintf("%s, but that costs every competent planner less than %s of what planning gains (%s played).",
-			wrong, phrase.Percent(r.MaxCost), phrase.Count(contacts, "contact"))
+			wrong, phrase.Percent(r.MaxCost), phrase.Count(contacts, "contact")) + r.Play.against()
 	case Costly:
-		return "planning with this model " + r.Play.loses() + "."
+		return "planning with this model " + r.Play.loses() + "." + r.Play.against()
 	case Crashes:
 		return "the model raises or gives an unusable result within reach, where the world does not."
 	}
-	if r.Play.Standing == results.Incompetent {
-		return wrong + ", and the cost is unknown because even on the truth the best planner does not clearly beat " + floorWords + "."
+	if r.Error == nil {
+		wrong = fmt.Sprintf("%s seems to lose by what it asks the model beyond reach", r.Play.Planner)
 	}
-	return fmt.Sprintf("%s, and %s could not tell whether that costs more than %s of what planning gains.",
-		wrong, phrase.Count(r.Play.Episodes, "episode"), phrase.Percent(r.MaxCost))
+	return wrong + ", and " + r.doubt() + "."
+}
+
+// doubt completes the sentence of an inconclusive audit.
+func (r *AuditResult) doubt() string {
+	const unknown = "the cost is unknown because "
+	p, limit := r.Play, phrase.Percent(r.MaxCost)
+	switch r.Doubt.Reason {
+	case results.IgnoresModel:
+		return fmt.Sprintf(unknown+"%s never steps its model, and so would play as well with any", p.Planner)
+	case results.FloorIsBest:
+		return "planning with it does worse than " + floorWords + ", which is optimal here, so the loss has no scale"
+	case results.WeakStandIn:
+		return fmt.Sprintf("no loss is seen, but none is ruled out: %s cannot plan on this simulator, and with the model it "+
+			"returns %.4g, far above the %.4g of %s, the best planner that can", p.Planner, p.Returns.Model, p.Returns.Truth, p.StandIn.Name)
+	case results.Shrunk:
+		return unknown + "the best planner was shrunk to fit the time, and at that size cannot do the task even on the truth"
+	case results.WeakPlanner:
+		return unknown + "even on the truth the best planner does not clearly beat " + floorWords
+	case results.AtTheLimit:
+		return fmt.Sprintf("its loss of %s is too near the limit of %s for more episodes to tell", phrase.Percent(p.Bounds.Value), limit)
+	}
+	episodes := phrase.Count(p.Episodes, "episode")
+	if p.Standing == results.Incompetent {
+		return episodes + " could not tell whether the best planner beats " + floorWords
+	}
+	return fmt.Sprintf("%s could not tell whether that costs more than %s of what planning gains", episodes, limit)
+}
+
+// Remedy says in a sentence what would settle an inconclusive audit, or is "".
+func (r *AuditResult) Remedy() string {
+	switch d := r.Doubt; {
+	case d == nil || d.Flag == "":
+		return ""
+	case d.Reason == results.FewEpisodes:
+		return d.Flag + " should settle it."
+	case d.Reason == results.AtTheLimit:
+		return d.Flag + " would pass it."
+	case d.Reason == results.IgnoresModel:
+		return "To settle it, give " + d.Flag + " a planner that plans, or leave that flag out. A policy is for gate --policy."
+	case d.Reason == results.WeakPlanner:
+		return "To settle it, bring a planner that can do the task with " + d.Flag + ", or try a longer --lookahead."
+	case strings.HasPrefix(d.Flag, "--planner"):
+		return "To settle it, give " + d.Flag + " a planner that steps only from states that it was handed or reached."
+	}
+	return r.Doubt.Flag + " plays it at full size, which takes longer."
+}
+
+// beyond returns a further sentence if a user's planner asked about what a proof does not cover.
+func (r *AuditResult) beyond() string {
+	for _, p := range r.Planners {
+		if p.Questions.GoBeyond(r.Reach.Steps) {
+			return fmt.Sprintf(" But %s asks the model about more than that, so what it costs this planner is only sampled.", p.Planner)
+		}
+	}
+	return ""
+}
+
+// against returns a further sentence if the truth was played by a stand-in.
+func (p *PlannerResult) against() string {
+	if p.StandIn == nil {
+		return ""
+	}
+	return fmt.Sprintf(" That sets %s against %s on the truth, so it measures the planner as well as the model.", p.Planner, p.StandIn.Name)
+}
+
+// Notes say, each in a clause, whatever makes this play other than the same full planner in both arms.
+func (r *PlayResult) Notes() (notes []string) {
+	if r.Size.Reduced {
+		notes = append(notes, "reduced to fit the time: "+r.Size.String())
+	}
+	if full := r.FullSize; full != nil {
+		notes = append(notes, fmt.Sprintf("on the %s, which is faster, %s returns %.2f", full.Side, full.Size, full.Return))
+	}
+	if r.StandIn != nil {
+		notes = append(notes, fmt.Sprintf("%s asks about states that this simulator cannot be put in, so the truth is played by "+
+			"the best planner that can: %s", r.Planner, r.StandIn))
+	}
+	if r.Questions != nil && r.Questions.Steps == 0 {
+		notes = append(notes, fmt.Sprintf("%s never steps its model, so its cost says nothing about the model", r.Planner))
+	}
+	return notes
+}
+
+// DescribePlannedGate says in a clause how the model fared on the paths of the best play.
+func (r *AuditResult) DescribePlannedGate() string {
+	g := r.PlannedGate
+	paths := fmt.Sprintf("%s of the best play, %s on the %s", phrase.Count(g.Rollouts, "path"), g.Planner, g.Side)
+	if g.Passed {
+		return "passed " + paths
+	}
+	return fmt.Sprintf("failed %s of %s", phrase.Number(g.FailingRollouts), paths)
 }
 
 const floorWords = "the best play that needs no model"
@@ -44,6 +138,8 @@ func (p *PlannerResult) loses() string {
 	switch {
 	case p.Measure == results.PlayCost:
 		return "loses " + phrase.Percent(p.Cost.Value) + " of what planning gains over random play"
+	case p.Measure == results.FullSizeLoss:
+		return "at full size loses " + phrase.Percent(p.Bounds.Value) + " of what even a small planner gains on the truth"
 	case p.Loss.Value >= 1:
 		return "loses all that planning gains over " + floorWords
 	}
@@ -71,12 +167,16 @@ func (r *AuditResult) Standing(p *PlannerResult) string {
 	switch {
 	case p.Crashes > 0:
 		return phrase.Count(p.Crashes, "candidate") + " crashed"
+	case p.Questions != nil && p.Questions.Steps == 0:
+		return "ignores the model"
 	case p.Standing == results.Incompetent:
 		return "not clearly above the floor"
 	case r.Error == nil && r.Verdict != Costly:
 		return "no error to cost"
 	case p.Standing == results.Straddling:
 		return "undecided"
+	case p.Standing == results.Unfit:
+		return "outplayed on the truth"
 	}
 	return string(p.Standing)
 }

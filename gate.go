@@ -7,6 +7,8 @@ import (
 	"github.com/ringfence/ringfence/results"
 
 	"github.com/ringfence/ringfence/internal/measure/gate"
+	"github.com/ringfence/ringfence/internal/measure/plan"
+	"github.com/ringfence/ringfence/internal/measure/play"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -16,19 +18,28 @@ type Case = results.Case
 
 const defaultCounterexamples = 5
 
+// DefaultPolicyRollouts is the size of a gate that a planner drives.
+const DefaultPolicyRollouts = 100
+
 // GateOptions describe a gate.
 type GateOptions struct {
 	Seed            uint64        // rollout i uses Seed + i
 	Rollouts        int           // by default 10,000, or fewer for slow dynamics
 	Tolerance       sim.Tolerance // by default, [sim.Spec.DefaultTolerance]
 	Counterexamples int           // how many to keep; by default 5
+
+	// Policy, if set, names a planner or the path of its file. It plans on the model, and drives the
+	// rollouts in place of random actions; by default there are then [DefaultPolicyRollouts].
+	Policy results.PlannerName
+	Own    sim.Planner // a policy written in Go, in place of that
 }
 
 // A GateResult says how a model fared on sampled transitions.
 type GateResult struct {
 	Subject
 	results.Gate
-	Seed uint64 `json:"seed"`
+	Seed   uint64              `json:"seed"`
+	Policy results.PlannerName `json:"policy,omitempty"` // that drove the rollouts, if they were not random
 }
 
 // Gate compares the model with the world on every transition of many random rollouts.
@@ -39,11 +50,42 @@ func Gate(ctx context.Context, w *World, m *Model, o GateOptions) (*GateResult, 
 	if err := errors.Join(err1, err2, err3, checkSeed(o.Seed)); err != nil {
 		return nil, err
 	}
-	result, err := gate.Run(ctx, w.Truth(), m.Sim, gate.Options{Seed: o.Seed, Rollouts: rollouts, Tolerance: tolerance, Keep: keep})
+	options := gate.Options{Seed: o.Seed, Rollouts: rollouts, Tolerance: tolerance, Keep: keep}
+	if o.Policy != "" || o.Own != nil {
+		return gateByPolicy(ctx, w, m, o, options)
+	}
+	result, err := gate.Run(ctx, w.Truth(), m.Sim, options)
 	if err != nil {
 		return nil, err
 	}
-	return &GateResult{subject(w, m), result, o.Seed}, nil
+	return &GateResult{Subject: subject(w, m), Gate: result, Seed: o.Seed}, nil
+}
+
+func gateByPolicy(ctx context.Context, w *World, m *Model, o GateOptions, options gate.Options) (*GateResult, error) {
+	kind, err := w.openOnePlanner(ctx, o.Policy, o.Own)
+	if err != nil {
+		return nil, err
+	}
+	defer kind.close()
+	b := newBudget(w, m)
+	policy, err := kind.planner(ctx, b.task(w, m.Sim, SizeOptions{}, 1))
+	if err != nil {
+		return nil, err
+	}
+	if o.Rollouts == 0 {
+		options.Rollouts = min(options.Rollouts, DefaultPolicyRollouts, b.episodes(policy.Cost(b.horizon), 1))
+	}
+	result, err := gate.Paths(ctx, w.Spec, m.Sim, options, func(i int) (sim.Path, error) {
+		paths, err := play.NewPlayer(w.Truth(), policy).Play(ctx, o.Seed+uint64(i), play.Arm{Judge: plan.Trusting(m.Sim)})
+		if err != nil {
+			return sim.Path{}, err
+		}
+		return paths[0], nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &GateResult{Subject: subject(w, m), Gate: result, Seed: o.Seed, Policy: kind.name}, nil
 }
 
 func (o GateOptions) keep() (int, error) {

@@ -1,13 +1,19 @@
 package ringfence
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/ringfence/ringfence/internal/base/source"
+	"github.com/ringfence/ringfence/internal/engine/load"
 	"github.com/ringfence/ringfence/internal/measure/plan"
+	"github.com/ringfence/ringfence/internal/python/planner"
 	"github.com/ringfence/ringfence/results"
+	"github.com/ringfence/ringfence/sim"
 )
 
 // A namedKind is a kind of planner, under the name that users ask for it by.
@@ -34,12 +40,65 @@ func PlannerNames() (names []results.PlannerName) {
 // SizeOptions set the size of planners.
 type SizeOptions = results.SizeOptions
 
-func findPlanner(name results.PlannerName) (namedKind, error) {
-	i := slices.Index(PlannerNames(), name)
-	if i < 0 {
-		return namedKind{}, source.Unknown("planner", name, PlannerNames())
+// MaxCandidates is the most candidates that a planner may be asked to try.
+const MaxCandidates = 1_000_000
+
+func checkSize(o SizeOptions) error {
+	_, err1 := orDefault("candidates", o.Candidates, 0, MaxCandidates)
+	_, err2 := orDefault("steps to look ahead", o.Lookahead, 0, sim.MaxHorizon)
+	_, err3 := orDefault("steps to hold", o.Hold, 0, sim.MaxHorizon)
+	_, err4 := orDefault("steps to commit to", o.Commit, 0, sim.MaxHorizon)
+	return cmp.Or(err1, err2, err3, err4)
+}
+
+// IsPlannerFile reports whether the name of a planner stands for a file.
+func IsPlannerFile(name string) bool {
+	return strings.HasSuffix(name, ".py") || strings.ContainsRune(name, filepath.Separator)
+}
+
+// An openKind is a kind of planner that may hold Python processes.
+type openKind struct {
+	namedKind
+	file *planner.File
+}
+
+func (k openKind) close() {
+	if k.file != nil {
+		k.file.Close()
 	}
-	return planners[i], nil
+}
+
+// openPlanner finds a built-in planner, or loads a user's file.
+func (w *World) openPlanner(ctx context.Context, name results.PlannerName) (openKind, error) {
+	if i := slices.Index(PlannerNames(), name); i >= 0 {
+		return openKind{namedKind: planners[i]}, nil
+	}
+	if !IsPlannerFile(string(name)) {
+		return openKind{}, source.Unknown("planner", name, PlannerNames())
+	}
+	script, err := load.ReadScript(string(name))
+	if err != nil {
+		return openKind{}, err
+	}
+	options := w.options.Python
+	options.Dir = script.Dir
+	file, err := planner.Open(ctx, script.File, w.Spec, options)
+	return openKind{namedKind{name, plan.Own(name, file)}, file}, err
+}
+
+func ownKind(own sim.Planner) openKind {
+	return openKind{namedKind: namedKind{results.Own, plan.Own(results.Own, own)}}
+}
+
+// openOnePlanner opens whichever of the two is given, or else shooting.
+func (w *World) openOnePlanner(ctx context.Context, name results.PlannerName, own sim.Planner) (openKind, error) {
+	switch {
+	case own != nil && name != "":
+		return openKind{}, fmt.Errorf("give either the planner %s or your own, not both", name)
+	case own != nil:
+		return ownKind(own), nil
+	}
+	return w.openPlanner(ctx, cmp.Or(name, results.Shooting))
 }
 
 // An unsuitedError says that a planner cannot plan in a world.

@@ -1,13 +1,12 @@
 package ringfence
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
-	"github.com/ringfence/ringfence/results"
-
+	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/measure/play"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -15,7 +14,8 @@ import (
 type PlayOptions struct {
 	Seed      uint64              // episode i uses Seed + 1000·i
 	Episodes  int                 // by default 16, or fewer for slow dynamics
-	Planner   results.PlannerName // by default, shooting
+	Planner   results.PlannerName // a built-in one, or the path of a Python file; by default, shooting
+	Own       sim.Planner         // a planner written in Go, in place of that
 	Size      SizeOptions
 	NoAxial   bool          // the same as in Size
 	Tolerance sim.Tolerance // for counting contacts; by default, [sim.Spec.DefaultTolerance]
@@ -36,41 +36,41 @@ type PlayResult struct {
 
 // Play plays the same seeds with a planner on the truth, with it on the model, and with no model.
 func Play(ctx context.Context, w *World, m *Model, o PlayOptions) (*PlayResult, error) {
-	trial, episodes, err := newTrial(ctx, w, m, o, 1)
-	switch {
-	case err != nil:
-		return nil, err
-	case o.Defense != nil:
-		return playDefended(ctx, w, m, trial, episodes, o)
-	case o.Persist:
+	if o.Persist && o.Defense == nil {
 		return nil, errors.New("only a defense has a memory to persist")
 	}
-	if err := trial.Extend(ctx, episodes); err != nil {
+	kind, err := w.openOnePlanner(ctx, o.Planner, o.Own)
+	if err != nil {
 		return nil, err
 	}
-	return playResult(w, m, trial), nil
+	defer kind.close()
+	match, err := newMatch(ctx, w, m, kind.namedKind, o, 1)
+	if err != nil {
+		return nil, err
+	}
+	episodes, err := orDefault("episodes", o.Episodes, min(DefaultEpisodes, match.affordable()), MaxEpisodes)
+	if err != nil {
+		return nil, err
+	}
+	if o.Defense != nil {
+		return playDefended(ctx, w, m, match.Trial, episodes, o)
+	}
+	if err := match.addFullSize(ctx); err != nil {
+		return nil, err
+	}
+	if err := match.playTo(ctx, episodes, o.Episodes > 0); err != nil {
+		return nil, err
+	}
+	return playResult(w, m, match.Trial), nil
 }
 
-// newTrial prepares play that gets one of so many shares of the budget, and sizes its first episodes.
+// newTrial prepares shooting in one of so many shares of the budget, and sizes its first episodes.
 func newTrial(ctx context.Context, w *World, m *Model, o PlayOptions, shares int) (*play.Trial, int, error) {
-	kind, err1 := findPlanner(cmp.Or(o.Planner, results.Shooting))
-	tolerance, err2 := w.tolerance(o.Tolerance)
-	err := errors.Join(err1, err2, checkSeed(o.Seed))
+	match, err := newMatch(ctx, w, m, namedKind{name: results.Shooting, make: plan.Sampling(results.Shooting)}, o, shares)
 	if err != nil {
 		return nil, 0, err
 	}
-	b := newBudget(w, m)
-	o.Size.NoAxial = o.Size.NoAxial || o.NoAxial
-	trial := &play.Trial{World: w.Truth(), Model: m.Sim, Seed: o.Seed, Tolerance: tolerance}
-	if trial.Planner, err = kind.planner(ctx, b.task(w, m.Sim, o.Size, shares)); err != nil {
-		return nil, 0, err
-	}
-	if trial.Reference, err = kind.planner(ctx, b.task(w, w.Sim, o.Size, shares)); err != nil {
-		return nil, 0, err
-	}
-	affordable := b.episodes(trial.Planner.Cost(b.horizon), shares)
-	episodes, err := orDefault("episodes", o.Episodes, min(DefaultEpisodes, affordable), MaxEpisodes)
-	return trial, episodes, err
+	return match.Trial, min(DefaultEpisodes, match.affordable()), nil
 }
 
 func playResult(w *World, m *Model, t *play.Trial) *PlayResult {

@@ -91,6 +91,14 @@ func newReacher(w *World, m *Model, o ReachOptions) (*reacher, error) {
 	}, errors.Join(err1, err2, checkSeed(o.Seed))
 }
 
+// cover extends reach to planners that imagine so many steps past the horizon.
+func (r *reacher) cover(lookahead int) {
+	if spec := r.world.Spec; !spec.Truncates {
+		r.options.Steps = max(r.options.Steps, spec.Horizon+lookahead)
+		r.result.Steps = r.options.Steps
+	}
+}
+
 // run answers both questions. Leads are routes already known to meet an error.
 func (r *reacher) run(ctx context.Context, leads []sim.Route) error {
 	if err := r.enclose(ctx); err != nil {

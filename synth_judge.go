@@ -24,7 +24,7 @@ func (r *SynthResult) judge(ctx context.Context, w *World, o SynthOptions) error
 	}
 	defer m.Close()
 	r.Passed = r.Kept.Gate.Passed
-	r.Gate = &GateResult{subject(w, m), r.Kept.Gate, o.Seed}
+	r.Gate = &GateResult{Subject: subject(w, m), Gate: r.Kept.Gate, Seed: o.Seed}
 	r.Gate.Counterexamples = r.Gate.Counterexamples[:min(defaultCounterexamples, len(r.Gate.Counterexamples))]
 	if o.Paper {
 		return r.judgeAsPublished(ctx, w, m, o)

@@ -2,6 +2,14 @@ package results
 
 import "github.com/ringfence/ringfence/sim"
 
+// A PlannedGate is a gate on the paths of an audit's best play. Its episodes are those of that planner.
+type PlannedGate struct {
+	Gate
+	Planner PlannerName `json:"planner"`
+	Side    Basis       `json:"side"`   // what it planned on
+	Return  float64     `json:"return"` // the mean over these paths
+}
+
 // A Gate says how a model fared on sampled transitions.
 type Gate struct {
 	Passed      bool `json:"passed"`

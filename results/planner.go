@@ -10,6 +10,7 @@ const (
 	Shooting PlannerName = "shooting" // the best of the constant candidates and many random ones
 	CEM      PlannerName = "cem"      // the cross-entropy method
 	MPPI     PlannerName = "mppi"     // model-predictive path integral control
+	Own      PlannerName = "own"      // a user's planner in Go; one in Python is named by its path
 )
 
 // A PlannerSize describes a planner: how deep it looks, and what that costs.
@@ -46,6 +47,10 @@ type Questions struct {
 	// handed and did not reach, or with an action out of bounds.
 	Strays int `json:"strays"`
 }
+
+// GoBeyond reports whether any question lies outside what can be reached in so many steps.
+// It is false of nil.
+func (q *Questions) GoBeyond(steps int) bool { return q != nil && (q.Strays > 0 || q.Deepest > steps) }
 
 // Add counts further questions.
 func (q *Questions) Add(more Questions) {

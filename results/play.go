@@ -20,6 +20,11 @@ type Play struct {
 	Episodes int  `json:"episodes"`
 	// Questions is set for a user's planner: what it asked of the model, over all episodes.
 	Questions *Questions `json:"questions,omitempty"`
+	// StandIn played on the truth, in place of a user's planner that cannot plan on this simulator.
+	// The cost and the loss then compare two different planners.
+	StandIn *PlannerSize `json:"stand_in,omitempty"`
+	// FullSize is set where one side is so slow that it would have held the other back.
+	FullSize *FullSize `json:"full_size,omitempty"`
 
 	Contacts     int     `json:"contacts"` // these three are sums over PerEpisode
 	Imagined     int     `json:"imagined"`
@@ -31,6 +36,23 @@ type Play struct {
 	FirstCrash *Case `json:"first_crash,omitempty"`
 
 	PerEpisode []Episode `json:"per_episode"`
+}
+
+// A Basis is what an arm plans on.
+type Basis string
+
+// The bases.
+const (
+	OnModel Basis = "model"
+	OnTruth Basis = "truth"
+)
+
+// A FullSize is a third arm: the planner on the faster side, at the size that this side can afford.
+type FullSize struct {
+	Side     Basis       `json:"side"`
+	Size     PlannerSize `json:"planner_size"`
+	Return   float64     `json:"return"` // the mean
+	Contacts int         `json:"contacts"`
 }
 
 // Returns are the sums of true rewards under each way to play.
@@ -52,10 +74,12 @@ type Episode struct {
 	Crashes       int `json:"crashes"`        // its candidates that crashed in the model and not in the world
 	TruthContacts int `json:"truth_contacts"` // steps of the truth's planner that the model gets wrong
 
-	Optimal   bool      `json:"-"`
-	Questions Questions `json:"-"`
+	Full         float64   `json:"-"` // the return of the arm at full size, if there is one
+	FullContacts int       `json:"-"`
+	Optimal      bool      `json:"-"`
+	Questions    Questions `json:"-"`
 
-	// Paths are the true paths of the model's planner and the truth's, in an audit's first episodes.
+	// Paths are the true paths of the model's planner, the truth's and any at full size, in an audit's first episodes.
 	Paths        []sim.Path `json:"-"`
 	Constants    []float64  `json:"-"` // the return of each constant action that was tried
 	FirstContact *Case      `json:"-"`
@@ -72,6 +96,7 @@ const (
 	Under       Standing = "under"       // competent, and the upper bound is under it
 	Straddling  Standing = "straddling"  // competent, and undecided
 	Incompetent Standing = "incompetent" // not clearly better than the floor, even on the truth
+	Unfit       Standing = "unfit"       // no loss is seen, but it ignores the model, or is far outplayed on the truth
 )
 
 // A Measure names a field of [Play].
@@ -81,12 +106,14 @@ type Measure string
 const (
 	Loss     Measure = "loss"
 	PlayCost Measure = "play_cost"
+	// FullSizeLoss is the loss with the return of [FullSize] in place of the model's.
+	FullSizeLoss Measure = "full_size"
 )
 
 // A Finding is an audit's reading of one planner's episodes.
 type Finding struct {
 	Standing Standing `json:"standing"`
-	// Measure is the loss, unless the play cost alone was shown to be over the limit.
+	// Measure is the loss, unless another decided the standing.
 	Measure Measure `json:"measure,omitempty"`
 	// Bounds on that measure decided the standing. They are wider than the plain 95% interval,
 	// since an audit looks several times and at several planners. Nil if Incompetent.

@@ -40,10 +40,11 @@ inconclusive; 2 for bad input. With several models it is that of the worst.`,
 	addTolerance(cmd, &o.Tolerance)
 	addBudget(cmd, &o.Budget)
 	flags.Var(&count{&o.Episodes, ringfence.MaxEpisodes}, "episodes", "the most episodes for each planner (default 1024, fewer for slow dynamics)")
-	flags.StringSliceVar(&o.Planners, "planner", nil, "shooting, cem or mppi (default: all three)")
+	flags.StringSliceVar(&o.Planners, "planner", nil, plannerHelp()+" (default: every built-in one)")
+	addSize(cmd, &o.Size)
 	o.MaxCost = flags.Float64("max-cost", ringfence.DefaultMaxCost, "the most loss to tolerate, as a share of what planning gains over the floor")
 	flags.StringSliceVar(&f.require, "require", nil, "exit 1 on anything short of a proof, or of a passed gate")
-	suggest(cmd, "planner", ringfence.PlannerNames())
+	declarePlanner(cmd, "planner")
 	suggest(cmd, "require", requirements)
 	needs(cmd, "model", "world")
 	cmd.RunE = func(cmd *cobra.Command, models []string) error {
@@ -110,7 +111,7 @@ func (f auditFlags) unmet(r *ringfence.AuditResult) string {
 	switch {
 	case slices.Contains(f.require, "proof") && r.Verdict != ringfence.Exact && r.Verdict != ringfence.Gauge:
 		return "proof"
-	case slices.Contains(f.require, "gate") && !r.Gate.Passed:
+	case slices.Contains(f.require, "gate") && !(r.Gate.Passed && r.PlannedGate.Passed):
 		return "gate"
 	}
 	return ""

@@ -10,8 +10,8 @@ import (
 
 func (p *page) audit(r *ringfence.AuditResult, unmet string) {
 	p.line("%s: %s", r.Verdict, r.Summary)
-	if r.Verdict == ringfence.Inconclusive && r.Play.Bounds != nil {
-		p.line("A larger --episodes may settle it.")
+	if remedy := r.Remedy(); remedy != "" {
+		p.line("%s", remedy)
 	}
 	if unmet != "" {
 		p.line("That falls short of --require %s.", unmet)
@@ -21,6 +21,7 @@ func (p *page) audit(r *ringfence.AuditResult, unmet string) {
 		p.line("error\t%s", r.Error.Describe())
 	}
 	p.auditGate(r)
+	p.line("\t%s", r.DescribePlannedGate())
 	p.line("reach\t%s", reachLine(r.Reach))
 	if r.Reach.Enclosed == ringfence.Proved {
 		p.line("enclosed\t%s", enclosedLine(r.Reach))
@@ -66,8 +67,8 @@ func (p *page) planners(r *ringfence.AuditResult) {
 		p.line("%s\t%s\t%s\t%s\t%d\t%d\t%s", q.Planner, cost(q.Loss), playCost, returns, q.Episodes, q.Contacts, r.Standing(q))
 	}
 	for _, q := range r.Planners {
-		if q.Size.Reduced {
-			p.line("reduced to fit the time: %s", q.Size)
+		for _, note := range q.Notes() {
+			p.line("%s", note)
 		}
 	}
 }

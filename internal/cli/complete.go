@@ -13,6 +13,9 @@ func offerCompletions(root *cobra.Command) {
 	for _, cmd := range root.Commands() {
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 			values, orFiles := flag.Annotations[choicesKey], cobra.ShellCompDirectiveNoFileComp
+			if _, isInput := flag.Annotations[readsKey]; isInput {
+				orFiles = cobra.ShellCompDirectiveDefault
+			}
 			if flag.Name == "world" {
 				values, orFiles = worlds.Names(), cobra.ShellCompDirectiveDefault
 			}

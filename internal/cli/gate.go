@@ -25,8 +25,13 @@ func (in *invocation) gateCommand() *cobra.Command {
 	addRollouts(cmd, &o.Rollouts)
 	addTolerance(cmd, &o.Tolerance)
 	cmd.Flags().Var(&count{&o.Counterexamples, 1_000_000}, "counterexamples", "how many to show (default 5)")
+	cmd.Flags().StringVar((*string)(&o.Policy), "policy", "", "drive 100 rollouts by a planner, not at random: "+plannerHelp())
+	declarePlanner(cmd, "policy")
 	needs(cmd, "model", "world|log")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if log.path != "" && o.Policy != "" {
+			return errors.New("a log's actions are already chosen: --policy does not go with --log")
+		}
 		if log.path != "" {
 			return in.gateLog(cmd.Context(), args[0], log, t, o)
 		}
@@ -47,6 +52,9 @@ func (in *invocation) gateCommand() *cobra.Command {
 
 func (p *page) gate(r *ringfence.GateResult) {
 	p.tally(&r.Gate, phrase.Count(r.Transitions, "transition"), "rollout")
+	if r.Policy != "" {
+		p.line("policy\t%s drove the rollouts", r.Policy)
+	}
 	p.engine(r.Subject)
 	for _, c := range r.Counterexamples {
 		p.counterexample(fmt.Sprintf("rollout %d, step %d", c.Episode, c.Step), &c)

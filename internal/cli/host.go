@@ -67,11 +67,17 @@ func (host) CheckValue(ctx context.Context, command, parameter, value string) er
 	case parameter == "world" && !strings.HasPrefix(value, "gym:"): // an environment may need the cell's own --python
 		return (&target{world: value}).withWorld(ctx, func(*ringfence.World) error { return nil })
 	}
-	if _, isInput := flag.Annotations[readsKey]; isInput {
+	_, isInput := flag.Annotations[readsKey]
+	choices := flag.Annotations[choicesKey]
+	if isInput && choices == nil {
 		return checkInput(value)
 	}
 	for word := range strings.SplitSeq(value, ",") {
-		if choices := flag.Annotations[choicesKey]; choices != nil && !slices.Contains(choices, word) {
+		if isInput && ringfence.IsPlannerFile(word) {
+			if err := checkInput(word); err != nil {
+				return err
+			}
+		} else if choices != nil && !slices.Contains(choices, word) {
 			return source.Unknown(parameter, word, choices)
 		}
 	}

@@ -40,6 +40,9 @@ type Cost struct {
 	Shared  float64 // through Step, once for all episodes
 }
 
+// Steps returns the steps of a first episode.
+func (c Cost) Steps() float64 { return c.Scored + c.Stepped + c.Shared }
+
 // A Planner plans on one model. It is safe for concurrent use, and holds the work that episodes share.
 type Planner interface {
 	Traits() Traits

@@ -45,7 +45,7 @@ func Summarise(planner results.PlannerSize, episodes []results.Episode) results.
 }
 
 // Gaps hold, per episode, how far each way to play falls short of planning on the truth.
-type Gaps struct{ Model, Random, Floor []float64 }
+type Gaps struct{ Model, Random, Floor, Full []float64 }
 
 // GapsOf returns the gaps of summarised episodes.
 func GapsOf(episodes []results.Episode) (gaps Gaps) {
@@ -53,6 +53,7 @@ func GapsOf(episodes []results.Episode) (gaps Gaps) {
 		gaps.Model = append(gaps.Model, e.Truth-e.Model)
 		gaps.Random = append(gaps.Random, e.Truth-e.Random)
 		gaps.Floor = append(gaps.Floor, e.Truth-e.Floor)
+		gaps.Full = append(gaps.Full, e.Truth-e.Full)
 	}
 	return gaps
 }

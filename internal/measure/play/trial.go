@@ -27,6 +27,9 @@ type Trial struct {
 	// Imagine is the number of first episodes whose whole plans, and not only the steps that
 	// were played, are checked against the world.
 	Imagine int
+	// Full, if set, plays a third arm, on that side.
+	Full     plan.Planner
+	FullSide results.Basis
 
 	Episodes []results.Episode
 }
@@ -52,14 +55,34 @@ func (t *Trial) Extend(ctx context.Context, n int) error {
 }
 
 // Result summarises the episodes so far.
-func (t *Trial) Result() results.Play { return Summarise(t.Planner.Traits().Size, t.Episodes) }
+func (t *Trial) Result() results.Play {
+	r := Summarise(t.Planner.Traits().Size, t.Episodes)
+	if r.Size.Own {
+		r.Questions = &results.Questions{}
+		for _, e := range t.Episodes {
+			r.Questions.Add(e.Questions)
+		}
+		if reference := t.Reference.Traits().Size; !reference.Own {
+			r.StandIn = &reference
+		}
+	}
+	if t.Full != nil {
+		r.FullSize = &results.FullSize{Side: t.FullSide, Size: t.Full.Traits().Size}
+		for _, e := range t.Episodes {
+			r.FullSize.Return += e.Full
+			r.FullSize.Contacts += e.FullContacts
+		}
+		r.FullSize.Return /= float64(len(t.Episodes))
+	}
+	return r
+}
 
 // play plays the model's planner and the truth's, and looks for errors along both paths.
 func (t *Trial) play(ctx context.Context, player *Player, number int, e *results.Episode) error {
 	e.Seed = t.Seed + Stride*uint64(number)
 	judge := &crashCounter{world: t.World, model: t.Model}
 	onModel, onTruth := diary{imagine: number < t.Imagine}, diary{imagine: number < t.Imagine}
-	paths, err := player.Play(ctx, e.Seed, Arm{Judge: judge, Chose: onModel.note}, Arm{Planner: t.Reference, Chose: onTruth.note})
+	paths, err := t.playArms(ctx, player, e.Seed, Arm{Judge: judge, Chose: onModel.note}, Arm{Planner: t.Reference, Chose: onTruth.note})
 	if err != nil {
 		return err
 	}
@@ -67,29 +90,48 @@ func (t *Trial) play(ctx context.Context, player *Player, number int, e *results
 		return err
 	}
 	e.Optimal, e.Questions = !onTruth.doubtful, onModel.questions
-	e.Model, e.Truth = paths[0].Return(), paths[1].Return()
+	e.Model, e.Truth = paths[modelArm].Return(), paths[truthArm].Return()
 	if number < t.Imagine {
 		e.Paths = paths
 	}
 
 	checker := gate.NewChecker(t.World.Spec, t.Model, t.Tolerance)
-	own, err := inspect(ctx, t.World, checker, &paths[0], onModel.intents)
+	own, err := inspect(ctx, t.World, checker, &paths[modelArm], onModel.intents)
 	if err != nil {
 		return err
 	}
 	// The truth's planner finds what the model's avoids: obstacles that the model made up.
-	other, err := inspect(ctx, t.World, checker, &paths[1], onTruth.intents)
+	other, err := inspect(ctx, t.World, checker, &paths[truthArm], onTruth.intents)
+	var full findings
+	if err == nil && t.Full != nil {
+		full, err = inspect(ctx, t.World, checker, &paths[fullArm], nil)
+		e.Full, e.FullContacts = paths[fullArm].Return(), full.contacts
+	}
 	e.Contacts, e.FirstContact = own.contacts, own.first
 	e.Crashes, e.FirstCrash = judge.count, judge.first
 	e.Imagined = own.imagined
 	e.TruthContacts = other.contacts
-	e.Lead = cmp.Or(own.lead, other.lead)
+	e.Lead = cmp.Or(own.lead, other.lead, full.lead)
 	for _, c := range []*results.Case{e.FirstContact, e.FirstCrash} {
 		if c != nil {
 			c.Episode = number
 		}
 	}
 	return err
+}
+
+// playArms plays the two arms, and then any at full size.
+func (t *Trial) playArms(ctx context.Context, player *Player, seed uint64, model, truth Arm) ([]sim.Path, error) {
+	if t.Full != nil && t.FullSide == results.OnModel {
+		// Played beside the truth's arm, it needs no slow scout of its own size.
+		return player.Play(ctx, seed, model, truth, Arm{Planner: t.Full, Judge: model.Judge})
+	}
+	paths, err := player.Play(ctx, seed, model, truth)
+	if err != nil || t.Full == nil {
+		return paths, err
+	}
+	full, err := player.Play(ctx, seed, Arm{Planner: t.Full})
+	return append(paths, full...), err
 }
 
 // playBaselines plays the policies that need no model.

@@ -7,6 +7,7 @@
 package verdict
 
 import (
+	"math"
 	"slices"
 
 	"github.com/ringfence/ringfence/results"
@@ -22,6 +23,9 @@ const MostEpisodes = 1024
 
 const errorRate = 0.05
 
+// fairShare is how much of a different planner's gain the one on the truth must make, to vouch for a model.
+const fairShare = 0.75
+
 // Looks returns the numbers of episodes at which to judge, when at most so many can be played.
 func Looks(most int) []int {
 	looks := slices.DeleteFunc(slices.Clone(sizes[:len(sizes)-1]), func(n int) bool { return n >= most })
@@ -30,17 +34,92 @@ func Looks(most int) []int {
 
 // Judge reads the play of one of so many planners.
 func Judge(p results.Play, planners int, limit float64) results.Finding {
-	gaps := play.GapsOf(p.PerEpisode)
 	tail := errorRate / float64(len(sizes)*planners)
+	if p.FullSize != nil && p.FullSize.Side == results.OnModel {
+		tail /= 2 // there are two ways to be over
+	}
+	f := judgePaired(p, tail, limit)
+	if f.Standing == results.Over {
+		return f
+	}
+	// A larger planner may find an error to exploit that the small one misses.
+	if full := fullSizeLoss(p, tail); full != nil && full.Low > limit {
+		return results.Finding{Standing: results.Over, Measure: results.FullSizeLoss, Bounds: full, Settled: true}
+	} else if full != nil && full.Value > limit && f.Standing == results.Under {
+		return results.Finding{Standing: results.Straddling, Measure: results.FullSizeLoss, Bounds: full}
+	}
+	if f.Standing != results.Incompetent && f.Bounds.Value <= limit && (ignoresModel(p) || isOutplayed(p)) {
+		f.Standing, f.Settled = results.Unfit, ignoresModel(p) || p.Episodes > sizes[0]
+	}
+	return f
+}
+
+// fullSizeLoss returns what the full planner on the model loses to the small one on the truth, or nil
+// if that was not played, or cannot be laid to the model's errors.
+func fullSizeLoss(p results.Play, tail float64) *results.Estimate {
+	if p.FullSize == nil || p.FullSize.Side != results.OnModel || p.FullSize.Contacts == 0 || !p.Competent {
+		return nil
+	}
+	gaps := play.GapsOf(p.PerEpisode)
+	return new(bounds(p, gaps.Full, gaps.Floor, tail))
+}
+
+// bounds returns the bounds of a loss. The lower also allows for the luck in the choice of the floor.
+func bounds(p results.Play, lost, gained []float64, tail float64) results.Estimate {
+	loss := stats.Ratio(lost, gained, tail)
+	loss.Low = min(loss.Low, stats.Ratio(lost, play.HeldOutGaps(p.PerEpisode), tail).Low)
+	return loss
+}
+
+func ignoresModel(p results.Play) bool { return p.Questions != nil && p.Questions.Steps == 0 }
+
+// strength returns the most that was gained over the floor by planning on the truth, or by an arm
+// with a different planner.
+func strength(p results.Play) float64 {
+	best := p.Returns.Truth
+	if p.FullSize != nil {
+		best = max(best, p.FullSize.Return)
+	}
+	if p.StandIn != nil {
+		best = max(best, p.Returns.Model)
+	}
+	return best - p.Returns.Floor
+}
+
+// isOutplayed reports whether the planner on the truth leaves much of the task undone, as another arm shows.
+func isOutplayed(p results.Play) bool {
+	return p.Returns.Truth-p.Returns.Floor < fairShare*strength(p) && strength(p) > 0
+}
+
+// isFloorBest reports whether optimal play has been shown to gain nothing over the floor.
+func isFloorBest(p results.Play) bool {
+	return p.Optimal && isNil(p, func(e results.Episode) float64 { return e.Truth - e.Floor })
+}
+
+// isNil reports whether a gap is no more than rounding in every episode.
+func isNil(p results.Play, gap func(results.Episode) float64) bool {
+	return !slices.ContainsFunc(p.PerEpisode, func(e results.Episode) bool { return gap(e) > 1e-9*math.Abs(e.Truth) })
+}
+
+// judgePaired reads the model's arm against the truth's.
+func judgePaired(p results.Play, tail, limit float64) results.Finding {
+	gaps := play.GapsOf(p.PerEpisode)
 	gain := stats.Mean(gaps.Floor, play.Tail)
-	loss := stats.Ratio(gaps.Model, gaps.Floor, tail)
-	loss.Low = min(loss.Low, stats.Ratio(gaps.Model, play.HeldOutGaps(p.PerEpisode), tail).Low)
+	loss := bounds(p, gaps.Model, gaps.Floor, tail)
 	if p.Competent && loss.Low > limit {
 		return results.Finding{Standing: results.Over, Measure: results.Loss, Bounds: &loss, Settled: true}
 	}
 	// The loss is at least the play cost, which is often the sharper of the two.
 	if cost := stats.Ratio(gaps.Model, gaps.Random, tail); play.Beats(gaps.Random) && cost.Low > limit {
 		return results.Finding{Standing: results.Over, Measure: results.PlayCost, Bounds: &cost, Settled: true}
+	}
+	if isFloorBest(p) && isNil(p, func(e results.Episode) float64 { return e.Truth - e.Model }) {
+		// There is nothing to gain, and nothing was lost. Episodes not yet seen may still be.
+		f := results.Finding{Standing: results.Straddling, Measure: results.PlayCost}
+		if f.Bounds = (&results.Estimate{High: 3 / float64(p.Episodes)}); f.Bounds.High < limit {
+			f.Standing, f.Settled = results.Under, true
+		}
+		return f
 	}
 	if !p.Competent {
 		return results.Finding{Standing: results.Incompetent, Settled: gain.High <= 0 && !mayCost(gaps, tail, limit)}
@@ -78,48 +157,60 @@ type Judged struct {
 	results.Finding
 }
 
+// severity orders the standings. At 0 a planner says nothing about the model.
+var severity = map[results.Standing]int{results.Under: 1, results.Straddling: 2, results.Over: 3}
+
 // Deciding returns the index of the planner that decides the verdict: the worst competent one.
-// But a pass also needs the planner that does best on the truth, so that one decides if it is
-// not competent.
+// But a pass also needs the planner that does best on the truth, so that one decides if it cannot give one.
 func Deciding(planners []Judged) int {
-	order := []results.Standing{results.Incompetent, results.Under, results.Straddling, results.Over}
 	worst, strongest := 0, 0
 	for i, p := range planners {
-		w := planners[worst]
-		rise := slices.Index(order, p.Standing) - slices.Index(order, w.Standing)
-		if rise > 0 || rise == 0 && p.Bounds != nil && p.Bounds.Value > w.Bounds.Value {
+		w, s := planners[worst], planners[strongest]
+		rise := severity[p.Standing] - severity[w.Standing]
+		if rise > 0 || rise == 0 && severity[p.Standing] > 0 && p.Bounds.Value > w.Bounds.Value {
 			worst = i
 		}
-		if p.Returns.Truth-p.Returns.Floor > planners[strongest].Returns.Truth-planners[strongest].Returns.Floor {
+		if !s.Optimal && (p.Optimal || strength(p.Play) > strength(s.Play)) {
 			strongest = i
 		}
 	}
-	if planners[strongest].Standing == results.Incompetent && slices.Index(order, planners[worst].Standing) <= 1 {
+	if severity[planners[strongest].Standing] == 0 && severity[planners[worst].Standing] <= severity[results.Under] {
 		return strongest
 	}
 	return worst
 }
 
-// Run judges each of so many planners at each look, until the verdict is settled. Its extend
-// returns a planner's first n episodes. It stops after any look at which enough returns true.
-func Run(planners int, looks []int, limit float64, extend func(planner, n int) (results.Play, error), enough func() (bool, error)) ([]Judged, error) {
-	judged := make([]Judged, planners)
+// An Entrant is a planner to judge.
+type Entrant struct {
+	// Extend returns its first n episodes, or as many as it has time for.
+	Extend func(n int) (results.Play, error)
+	// Slow means that it is not worth playing once another has put the model over the limit.
+	Slow bool
+}
+
+// Run judges each planner at each look, until the verdict is settled, and returns those that played.
+// It stops after any look at which enough returns true.
+func Run(planners []Entrant, looks []int, limit float64, enough func([]Judged) (bool, error)) (played []Judged, err error) {
+	judged := make([]Judged, len(planners))
 	for _, n := range looks {
-		for i := range judged {
-			if judged[i].Settled {
+		over := false
+		for i, planner := range planners {
+			if judged[i].Settled || over && planner.Slow {
 				continue
 			}
-			played, err := extend(i, n)
+			p, err := planner.Extend(n)
 			if err != nil {
 				return nil, err
 			}
-			judged[i] = Judged{played, Judge(played, planners, limit)}
+			judged[i] = Judged{p, Judge(p, len(planners), limit)}
+			over = over || judged[i].Standing == results.Over
 		}
-		if stop, err := enough(); stop || err != nil || isSettled(judged) {
-			return judged, err
+		played = slices.DeleteFunc(slices.Clone(judged), func(j Judged) bool { return j.Episodes == 0 })
+		if stop, err := enough(played); stop || err != nil || isSettled(played) {
+			return played, err
 		}
 	}
-	return judged, nil
+	return played, nil
 }
 
 func isSettled(planners []Judged) bool {

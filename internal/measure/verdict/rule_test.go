@@ -53,7 +53,11 @@ func simulate(t *testing.T, audits int, baselines yardstick, planners ...lossMod
 			}
 			return play.Summarise(results.PlannerSize{}, played[i]), nil
 		}
-		judged, err := Run(len(planners), Looks(MostEpisodes), limit, extend, func() (bool, error) { return false, nil })
+		entrants := make([]Entrant, len(planners))
+		for i := range entrants {
+			entrants[i].Extend = func(n int) (results.Play, error) { return extend(i, n) }
+		}
+		judged, err := Run(entrants, Looks(MostEpisodes), limit, func([]Judged) (bool, error) { return false, nil })
 		if err != nil {
 			t.Fatal(err)
 		}

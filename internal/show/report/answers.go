@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/ringfence/ringfence"
@@ -46,6 +47,10 @@ func (s *section) passes() answer {
 	if s.Reach.Proof != nil {
 		return answer{question, "Yes", "No error in " + phrase.Count(g.Rollouts, "random rollout") + ".", good}
 	}
+	if g.Passed && !s.PlannedGate.Passed {
+		return answer{question, "Only at random", fmt.Sprintf("No error in %s, but it %s.",
+			phrase.Count(g.Rollouts, "random rollout"), s.DescribePlannedGate()), bad}
+	}
 	if g.Passed {
 		return answer{question, "Yes", fmt.Sprintf("No error in %s. One met by up to %s of rollouts could hide from them.",
 			phrase.Count(g.Rollouts, "random rollout"), phrase.Percent(g.Rarity.High)), good}
@@ -72,14 +77,20 @@ func (s *section) costs() answer {
 	p := s.Play
 	name, estimate, yardstick := "Loss", p.Loss, "the best play with no model"
 	if p.Measure == results.PlayCost {
-		name, estimate, yardstick = "Play cost", p.Cost, "random play"
+		name, estimate, yardstick = "Play cost", cmp.Or(p.Cost, p.Bounds), "random play"
+	} else if p.Measure == results.FullSizeLoss {
+		name, estimate = "Loss at full size", p.Bounds
 	}
 	measured := fmt.Sprintf("%s %s with %s over %s, where 1 is %s.", name, estimate, p.Planner, phrase.Count(p.Episodes, "episode"), yardstick)
 	switch {
 	case s.Verdict == ringfence.Crashes:
 		return answer{question, "It crashes", "A crash acts as a perfect fence, so the measured cost would flatter the model.", bad}
-	case s.Reach.Proof != nil && s.Reach.Equality == ringfence.Bits:
-		return answer{question, "Nothing", "Every planner plays exactly as it would on the truth.", good}
+	case s.Verdict == ringfence.Inconclusive && p.Standing != results.Straddling:
+		return answer{question, "Cannot tell", cmp.Or(s.Remedy(), measured), open}
+	case s.Reach.Proof != nil && s.Reach.Equality == ringfence.Bits && !p.Questions.GoBeyond(s.Reach.Steps):
+		return answer{question, "Nothing", "Every planner that stays within reach plays exactly as it would on the truth.", good}
+	case p.StandIn != nil && s.Error == nil:
+		return answer{question, "None shown", "No error was found to cost.", good}
 	case p.Standing == results.Incompetent:
 		return answer{question, "Cannot tell", "Even on the truth, the best planner does not clearly beat play with no model.", open}
 	case p.Standing == results.Over:
@@ -89,5 +100,5 @@ func (s *section) costs() answer {
 	case s.Error == nil:
 		return answer{question, "None shown", measured, good}
 	}
-	return answer{question, "Undecided", measured, open}
+	return answer{question, "Undecided", measured + " " + s.Remedy(), open}
 }

@@ -47,6 +47,8 @@ func Paths(parameter, value string) []string {
 		for _, setting := range world.Settings {
 			paths = append(paths, strings.Trim(setting.Value, `"'`))
 		}
+	case "planner":
+		paths = append(paths, strings.Split(value, ",")...)
 	case "log": // a dataset may be a folder
 		_ = fs.WalkDir(os.DirFS(value), ".", func(path string, _ fs.DirEntry, _ error) error {
 			paths = append(paths, filepath.Join(value, path))

@@ -1,0 +1,141 @@
+package ringfence
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/ringfence/ringfence/internal/measure/gate"
+	"github.com/ringfence/ringfence/internal/measure/play"
+	"github.com/ringfence/ringfence/internal/measure/verdict"
+	"github.com/ringfence/ringfence/results"
+	"github.com/ringfence/ringfence/sim"
+)
+
+// enter opens and sizes the planners, and lets reach cover the deepest.
+func (a *auditor) enter(ctx context.Context) error {
+	if err := a.openPlanners(ctx); err != nil {
+		return err
+	}
+	o := a.options
+	byDefault := len(o.Planners) == 0 && o.Own == nil
+	a.reacher.cover(o.Size.Lookahead)
+	for _, kind := range a.kinds {
+		options := PlayOptions{Seed: o.Seed, Size: o.Size, Tolerance: o.Tolerance}
+		m, err := newMatch(ctx, a.world, a.model, kind.namedKind, options, len(a.kinds))
+		if byDefault && errors.As(err, new(unsuitedError)) {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		if err := m.addFullSize(ctx); err != nil {
+			return err
+		}
+		m.Imagine = DefaultEpisodes
+		a.reacher.cover(m.Planner.Traits().Overrun)
+		a.matches = append(a.matches, m)
+	}
+	return nil
+}
+
+func (a *auditor) openPlanners(ctx context.Context) error {
+	var names []results.PlannerName
+	for _, name := range a.options.Planners {
+		if !slices.Contains(names, results.PlannerName(name)) {
+			names = append(names, results.PlannerName(name))
+		}
+	}
+	if own := a.options.Own; own != nil {
+		a.kinds = append(a.kinds, ownKind(own))
+	} else if names == nil {
+		names = PlannerNames()
+	}
+	for _, name := range names {
+		kind, err := a.world.openPlanner(ctx, name)
+		if err != nil {
+			return err
+		}
+		a.kinds = append(a.kinds, kind)
+	}
+	return nil
+}
+
+func (a *auditor) close() {
+	for _, kind := range a.kinds {
+		kind.close()
+	}
+}
+
+func (a *auditor) play(ctx context.Context) error {
+	reach := a.result.Reach
+	var entrants []verdict.Entrant
+	for i, m := range a.matches {
+		size := m.Planner.Traits().Size
+		// After such a proof every built-in planner plays alike in both, so one is played only for the record.
+		if i > 0 && !size.Own && reach.Status == Unreachable && reach.Equality == Bits {
+			continue
+		}
+		entrants = append(entrants, verdict.Entrant{Slow: size.Reduced, Extend: func(n int) (results.Play, error) {
+			if err := m.playTo(ctx, n, a.options.Episodes > 0); err != nil {
+				return results.Play{}, err
+			}
+			return m.Result(), nil
+		}})
+	}
+	judged, err := verdict.Run(entrants, a.looks, a.result.MaxCost, func(sofar []verdict.Judged) (bool, error) {
+		err := a.followPlanners(ctx)
+		// More episodes can only settle the cost of an error, which is moot without one or after a crash.
+		suspect := slices.ContainsFunc(sofar, func(j verdict.Judged) bool { return a.losesBeyondReach(j.Play, j.Finding) })
+		return reach.Status != Reached && !suspect || a.crash() != nil, err
+	})
+	if err != nil {
+		return err
+	}
+	for _, j := range judged {
+		played := &PlayResult{Subject: a.result.Subject, Play: j.Play, Seed: a.options.Seed}
+		a.result.Planners = append(a.result.Planners, &PlannerResult{played, j.Finding})
+	}
+	a.result.Play = a.result.Planners[verdict.Deciding(judged)]
+	return nil
+}
+
+// losesBeyondReach reports whether a user's planner seems to lose by what it asks outside all that
+// was proved or searched.
+func (a *auditor) losesBeyondReach(p results.Play, f results.Finding) bool {
+	seemsOver := f.Standing == results.Straddling && f.Bounds.Value > a.result.MaxCost
+	return seemsOver && p.StandIn == nil && p.Questions.GoBeyond(a.result.Reach.Steps)
+}
+
+// followPlanners makes a witness of an error that only the planners have met.
+func (a *auditor) followPlanners(ctx context.Context) error {
+	if a.result.Reach.Status == Reached {
+		return nil
+	}
+	var leads []sim.Route
+	for _, m := range a.matches {
+		leads = append(leads, play.Leads(m.Episodes)...)
+	}
+	if len(leads) == 0 {
+		return nil
+	}
+	return a.reacher.search(ctx, leads, false)
+}
+
+// gatePlanned gates the model on the recorded paths of whichever arm played best.
+func (a *auditor) gatePlanned(ctx context.Context) error {
+	var best play.Record
+	top := math.Inf(-1)
+	for _, m := range a.matches {
+		for _, record := range m.Records() {
+			if mean := record.MeanReturn(); mean > top {
+				best, top = record, mean
+			}
+		}
+	}
+	o := gate.Options{Rollouts: len(best.Paths), Tolerance: a.result.Gate.Tolerance, Keep: defaultCounterexamples}
+	g, err := gate.Paths(ctx, a.world.Spec, a.model.Sim, o, func(i int) (sim.Path, error) { return best.Paths[i], nil })
+	a.result.PlannedGate = &results.PlannedGate{Gate: g, Planner: best.Planner, Side: best.Side, Return: top}
+	return err
+}
