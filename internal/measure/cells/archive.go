@@ -29,8 +29,8 @@ func (a Axis) Cut(k Key, value float64) Key {
 // A Cell holds the cheapest arrival in it.
 type Cell[T any] struct {
 	Best   T
+	Visits int32 // for the search to count, as a measure of novelty
 	Cost   float64
-	Visits int // for the search to count, as a measure of novelty
 }
 
 // An Archive holds cells. The zero value is empty. Find and Improves only read it.

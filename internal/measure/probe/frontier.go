@@ -20,7 +20,7 @@ type frontier struct {
 	horizon int32
 
 	sites  cells.Archive[int32] // of nodes, by their time
-	queues [queues][]int
+	queues [queues][]int32
 }
 
 // The queues share the effort equally, however long each is.
@@ -131,7 +131,7 @@ func (a *frontier) admit(key cells.Key, index int32, n *node) {
 		halfway:   t.home != astray && t.home != t.chamber,
 	} {
 		if belongs {
-			a.queues[q] = append(a.queues[q], i)
+			a.queues[q] = append(a.queues[q], int32(i))
 		}
 	}
 }

@@ -164,7 +164,8 @@ func (s *search) push(ctx context.Context, r *runner) error {
 // note copies a lane's transition into a runner's tables.
 func (s *search) note(r *runner, lane, step int, contact bool) *move {
 	b, m := r.batch, &r.moves[step]
-	*m = move{contact: contact, done: b.Ended(lane), handle: b.NextHandle[lane]}
+	m.contact, m.pushed = contact, false
+	m.done, m.handle = b.Ended(lane), b.NextHandle[lane]
 	s.position(&m.at, b.Next, lane)
 	if contact {
 		var from point

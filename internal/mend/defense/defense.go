@@ -14,6 +14,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/linear"
 	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/measure/plan"
@@ -172,12 +173,5 @@ func (d *Defense) Size() (fences, patches int) {
 
 // position returns the position in the first lane of some states.
 func (s *setting) position(states sim.Columns) vector {
-	return s.positionIn(make(vector, len(s.spec.Position)), states, 0)
-}
-
-func (s *setting) positionIn(dst vector, states sim.Columns, lane int) vector {
-	for k, j := range s.spec.Position {
-		dst[k] = states[j][lane]
-	}
-	return dst
+	return linear.Pick(states.Row(0), s.spec.Position)
 }

@@ -19,9 +19,11 @@ const Version = 1
 
 const maxFileSize = 256 << 20
 
-// The parts of a memory, which are public.
+// A Memory is a [results.Memory], with the methods that check and store it.
+type Memory results.Memory
+
+// The parts of a memory.
 type (
-	Memory  results.Memory
 	Fence   = results.Fence
 	Patch   = results.Patch
 	Segment = results.Segment

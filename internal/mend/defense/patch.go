@@ -82,9 +82,10 @@ func (a *auto) explain(ctx context.Context, actual *sim.Batch, within float64) (
 	if err := a.model.Step(ctx, b); err != nil {
 		return false, err
 	}
-	landing, rounding := make(vector, len(from)), within/(1<<20)
+	rounding := within / (1 << 20)
 	for i, place := range places {
-		miss := linear.Distance(linear.Minus(a.positionIn(landing, b.Next, i), place), linear.Minus(got, from))
+		landing := linear.Pick(b.Next.Row(i), a.spec.Position)
+		miss := linear.Distance(linear.Minus(landing, place), linear.Minus(got, from))
 		if b.Crash(i) == nil && miss <= within {
 			a.memory.Borrowed, found, within = place, true, miss-rounding
 		}

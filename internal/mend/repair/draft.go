@@ -60,17 +60,13 @@ func (r *repairer) try(ctx context.Context, v variant) (*draft, error) {
 	if r.Trials <= 0 {
 		return nil, nil
 	}
-	d, err := r.judge(ctx, r.text(v))
-	if d != nil {
-		d.variant = v
-	}
-	return d, err
+	return r.judge(ctx, r.text(v), v)
 }
 
 // judge is try for any text.
-func (r *repairer) judge(ctx context.Context, text string) (d *draft, err error) {
+func (r *repairer) judge(ctx context.Context, text string, v variant) (d *draft, err error) {
 	_, err = r.trial(ctx, text, func(model sim.Model) (err error) {
-		d, err = r.examine(ctx, model)
+		d, err = r.examine(ctx, model, v)
 		return err
 	})
 	return d, err
@@ -83,18 +79,14 @@ func (r *repairer) current(ctx context.Context, v variant) (*draft, error) {
 		return nil, err
 	}
 	defer release()
-	d, err := r.examine(ctx, model)
-	if err == nil {
-		d.variant = v
-	}
-	return d, err
+	return r.examine(ctx, model, v)
 }
 
-func (r *repairer) examine(ctx context.Context, model sim.Model) (*draft, error) {
+func (r *repairer) examine(ctx context.Context, model sim.Model, v variant) (*draft, error) {
 	if r.truth == nil || r.truth.N != len(r.record.Samples) {
 		r.truth = r.record.Batch(r.record.Samples)
 	}
-	d := &draft{checker: gate.NewChecker(r.World.Spec, model, r.Tolerance)}
+	d := &draft{variant: v, checker: gate.NewChecker(r.World.Spec, model, r.Tolerance)}
 	wrong, err := d.checker.Check(ctx, r.truth)
 	if err != nil {
 		return nil, err

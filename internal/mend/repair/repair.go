@@ -192,7 +192,7 @@ func (r *repairer) add(ctx context.Context, base *draft, rules []rewrite.Rule) (
 	}
 	nearest, fewest := result.Text, len(base.wrong)
 	for _, result.Text = range file.Add(rules, r.World.Spec) {
-		d, err := r.judge(ctx, result.Text)
+		d, err := r.judge(ctx, result.Text, variant{})
 		if err != nil || d != nil && len(d.wrong) == 0 {
 			return result, err
 		}
@@ -221,7 +221,7 @@ func (r *repairer) result(v variant, rules []rewrite.Rule) Result {
 
 // giveUp returns a [noFit] with one of a version's errors, by preference one that has no effect.
 func (r *repairer) giveUp(ctx context.Context, text, reason string) error {
-	d, err := r.judge(ctx, text)
+	d, err := r.judge(ctx, text, variant{})
 	if err != nil || d == nil || len(d.wrong) == 0 {
 		return cmp.Or[error](err, &noFit{reason: reason})
 	}

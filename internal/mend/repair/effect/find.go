@@ -58,13 +58,8 @@ func count(steps []Step, holds func(Step) bool) (n int) {
 	return n
 }
 
-func (e Effect) followers(steps []Step, t sim.Tolerance) (following []Step) {
-	for _, s := range steps {
-		if e.Holds(s, t) {
-			following = append(following, s)
-		}
-	}
-	return following
+func (e Effect) followers(steps []Step, t sim.Tolerance) []Step {
+	return slices.DeleteFunc(slices.Clone(steps), func(s Step) bool { return !e.Holds(s, t) })
 }
 
 // guess explains each component that is wrong in the seed by the law that most voters follow.

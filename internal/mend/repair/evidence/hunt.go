@@ -3,8 +3,6 @@ package evidence
 import (
 	"context"
 
-	"github.com/ringfence/ringfence/results"
-
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/measure/plan"
@@ -12,6 +10,7 @@ import (
 	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/internal/measure/search"
 	"github.com/ringfence/ringfence/internal/mend/repair/effect"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -80,6 +79,10 @@ func (r *Record) follow(ctx context.Context, routes []sim.Route) error {
 	for i, route := range routes {
 		branches[i] = branch{from: route.Start, actions: route.Actions}
 	}
+	return r.record(ctx, branches)
+}
+
+func (r *Record) record(ctx context.Context, branches []branch) error {
 	trails, err := r.drive(ctx, branches)
 	for _, t := range trails {
 		r.keep(t.samples())

@@ -57,11 +57,7 @@ func (r *Record) Surround(ctx context.Context, targets []Sample) error {
 		onward, varied := r.vary(target, 1<<r.stream.Below(5), 1+r.stream.Below(maxAhead))
 		branches = append(branches, onward, varied)
 	}
-	trails, err := r.drive(ctx, branches)
-	for _, t := range trails {
-		r.keep(t.samples())
-	}
-	return err
+	return r.record(ctx, branches)
 }
 
 // Pin finds boundaries near the targets. For each, it looks for other last actions under which
