@@ -3,8 +3,10 @@ package logs
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/ringfence/ringfence/results"
+	"github.com/ringfence/ringfence/sim"
 )
 
 // checkWhole refuses a log that, now that all of it has been seen, may mean something else.
@@ -37,7 +39,10 @@ func (l *Log) Excuse(r results.Gate) error {
 	s := l.schema
 	wrongStates := r.Failures - r.Kinds[results.Reward] - r.Kinds[results.Termination] - r.Kinds[results.Crash]
 	mostlyWrong := 2*wrongStates > r.Transitions
-	mayScale := s.mayScale || l.traits.envs > 0 && !l.seen.beyondUnit
+	mayScale := s.mayScale && (s.layout != plain || l.traits.envs > 0 && !l.seen.beyondUnit)
+	if w := l.options.World; w != nil {
+		mayScale = mayScale && slices.ContainsFunc(w.Actions, func(r sim.Range) bool { return r != sim.Range{Low: -1, High: 1} })
+	}
 	var cause error
 	switch {
 	case r.Passed || l.options.Layout != "":

@@ -66,7 +66,7 @@ func (l *Log) observe() {
 		e.fractions[of] = e.fractions[of] || l.some(role(r), hasFraction)
 		e.dense[of] = e.dense[of] || !l.mayBeOneHot(of) || l.some(role(r), isDense)
 	}
-	if !l.traits.text || l.schema.layout.replayBuffer {
+	if l.schema.mayScale || l.schema.layout.replayBuffer {
 		e.beyondUnit = e.beyondUnit || l.some(action, anyOf(func(v float64) bool { return math.Abs(v) > 1 }))
 		e.truncation = e.truncation || l.some(truncated, anyOf(nonzero))
 	}

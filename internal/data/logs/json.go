@@ -2,7 +2,6 @@ package logs
 
 import (
 	"bufio"
-	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,6 +18,8 @@ type jsonLines struct {
 	keys     []string
 	optional []bool // by column: the first record, or its first step, lacks it
 	batched  bool
+	// firstRecords counts the records of the first chunk.
+	firstRecords int
 }
 
 // A key is a place in a record.
@@ -115,23 +116,22 @@ func (j *jsonLines) records(chunk table.Chunk, w *walker, done func(line int) er
 	return nil
 }
 
-func openJSON(path string, r *bufio.Reader, head []byte, start int) (format, error) {
-	chunks := table.NewChunker(path, recordLines(r, head, start), maxJSONRecord)
+func openJSON(path string, r *bufio.Reader, start int) (format, error) {
+	chunks := table.NewChunker(path, recordLines(r, start), maxJSONRecord)
 	j := &jsonLines{path: path, root: key{column: -1}, textReader: textReader{next: chunks.Next}}
 	var err error
 	if j.chunks[0], err = chunks.Next(nil); err != nil {
 		return nil, err
 	}
-	later := false
 	learn := func(k *key, _ string, step int) {
 		if k.column < 0 {
 			k.column = len(j.keys)
 			j.keys = append(j.keys, columnName(k, step))
-			j.optional = append(j.optional, later || step > 0)
+			j.optional = append(j.optional, j.firstRecords > 0 || step > 0)
 		}
 	}
 	return j, j.records(j.chunks[0], &walker{true, learn}, func(int) error {
-		later = true
+		j.firstRecords++
 		return nil
 	})
 }
@@ -212,9 +212,10 @@ func (r *record) list(column int) ([]string, bool) {
 }
 
 // holdsSteps reports whether a record is a list of steps. A value that a step has only one of
-// shows that; failing those, states that are a list of vectors do.
-func (j *jsonLines) holdsSteps(r *record, alone bool) bool {
-	columns := j.schema.columns
+// shows that. Failing those, the signs are states that are a list of vectors, each following from
+// the last, and a record that is alone in its chunk.
+func (j *jsonLines) holdsSteps(r *record) bool {
+	columns, alone := j.schema.columns, j.firstRecords == 1
 	if len(r.steps[columns[action][0]]) > 0 && len(r.steps[columns[state][0]]) > 0 {
 		return true
 	}
@@ -228,10 +229,12 @@ func (j *jsonLines) holdsSteps(r *record, alone bool) bool {
 		values, _ := r.list(scalars[0])
 		return len(values) > 1 || len(values) == 1 && len(actions) == 1 && vectors
 	}
-	if columns[next] == nil {
+	if len(actions) == 1 || columns[next] == nil {
 		return len(actions) > 1 && (vectors || alone)
 	}
-	return len(actions) > 1 && vectors && alone
+	nexts, _ := r.list(columns[next][0])
+	chained := len(nexts) > 0 && nexts[0] == states[1]
+	return vectors && (alone || chained) || alone && chained && len(actions) > 2
 }
 
 func (j *jsonLines) start(s *schema) (traits, error) {
@@ -239,9 +242,8 @@ func (j *jsonLines) start(s *schema) (traits, error) {
 	if s.layout.replayBuffer && slices.Contains(j.keys, "pos") {
 		return traits{}, fmt.Errorf("%s: a ring buffer, with pos and full, is read only from arrays; save it with numpy.savez", j.path)
 	}
-	alone := !bytes.Contains(bytes.TrimSpace(j.chunks[0].Text), []byte("\n"))
 	err := j.eachRecord(j.chunks[0], func(_ int, r *record) error {
-		j.batched = j.batched || j.holdsSteps(r, alone)
+		j.batched = j.batched || j.holdsSteps(r)
 		return nil
 	})
 	if err == nil {

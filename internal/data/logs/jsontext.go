@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/ringfence/ringfence/internal/data/table"
 )
 
 // maxJSONRecord is the most bytes of one record, which may be the whole log as a dictionary of lists.
@@ -29,10 +31,15 @@ func startOfJSON(head []byte) (start int, ok bool) {
 	return start, bytes.HasPrefix(bytes.TrimLeft(head[start:], "[ \t\r\n"), []byte("{"))
 }
 
-// recordLines returns the text with one record on each line.
-func recordLines(r *bufio.Reader, head []byte, start int) io.Reader {
+// recordLines returns the text with one record on each line. Its first value lies after start.
+func recordLines(r *bufio.Reader, start int) io.Reader {
+	head, _ := r.Peek(r.Size()) // a failure shows at the next read
+	array := bytes.TrimSpace(head[start:])[0] == '['
+	if array && len(head) == r.Size() { // only the end of the line tells one array from an array to a line
+		r = bufio.NewReaderSize(r, table.MaxRow)
+		head, _ = r.Peek(r.Size())
+	}
 	line, _, more := bytes.Cut(bytes.TrimSpace(head[start:]), []byte("\n"))
-	array := line[0] == '['
 	indented := more && !balanced(line)
 	if !indented && (!array || more) {
 		return r
@@ -57,6 +64,7 @@ type compactor struct {
 	input   io.LimitedReader
 	decoder *json.Decoder
 	array   bool // it is inside the array
+	ended   bool
 	line    bytes.Buffer
 }
 
@@ -70,7 +78,13 @@ func (c *compactor) Read(p []byte) (int, error) {
 		if _, err := c.decoder.Token(); err != nil {
 			return 0, errors.New("the JSON array is cut short")
 		}
-		c.array = false
+		if !c.onlyRemarksRemain() {
+			return 0, errors.New("text follows the JSON array")
+		}
+		c.array, c.ended = false, true
+	}
+	if c.ended {
+		return 0, io.EOF
 	}
 	err := c.decoder.Decode(&record)
 	if err == nil {

@@ -38,7 +38,8 @@ const (
 	absent
 )
 
-var plain = &layout{name: "plain"}
+// Arrays with plain names may be cut from a Stable-Baselines3 buffer.
+var plain = &layout{name: "plain", mayScale: "dones"}
 
 var layouts = []*layout{
 	plain,

@@ -171,6 +171,21 @@ func TestWhatIsCompared(t *testing.T) {
 	}
 }
 
+func TestListsOfSteps(t *testing.T) {
+	const step, batch = `{"s": [1, 0], "a": 0}`, `{"s": [[1, 0], [2, 0]], "a": [1, 1], "s'": [[2, 0], [3, 0]]}` + "\n"
+	long := "[" + strings.Repeat(step+",", 5000) + step + "]\n"
+	for text, want := range map[string][2]int{
+		"// no rewards\n" + batch: {2, 1},
+		batch + batch:             {4, 2},
+		long:                      {5000, 1},
+		long + long:               {10000, 2},
+	} {
+		if r, _ := mustCheck(t, write(t, text), slide{}); !r.Passed || [2]int{r.Transitions, r.Rollouts} != want {
+			t.Errorf("%.60q: %d failures in %d transitions of %d episodes", text, r.Failures, r.Transitions, r.Rollouts)
+		}
+	}
+}
+
 // stop is [slide], but for terminating at 2.
 type stop struct{ slide }
 

@@ -2,9 +2,7 @@ package logs
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"math"
 	"os"
 	"slices"
@@ -13,7 +11,6 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/ringfence/ringfence/internal/base/work"
-	"github.com/ringfence/ringfence/internal/data/table"
 )
 
 // A parquetReader reads Parquet files in turn, a page of each column at a time. A record is one row
@@ -25,6 +22,7 @@ type parquetReader struct {
 
 	names   []string
 	leaves  []*parquet.Column
+	groups  []parquet.RowGroup
 	records int64 // that the file has left
 	fresh   bool  // none of it has been read
 
@@ -69,7 +67,7 @@ func (q *parquetReader) openFile() (err error) {
 	if err != nil {
 		return fmt.Errorf("the Parquet file is damaged or cut short: %w", err)
 	}
-	q.names, q.leaves = nil, nil
+	q.names, q.leaves, q.groups = nil, nil, file.RowGroups()
 	q.addLeaves(file.Root(), nil)
 	q.records, q.fresh = file.NumRows(), true
 	return nil
@@ -137,7 +135,7 @@ func (q *parquetReader) firstShape(r role, column int) (shape []int, err error) 
 	if strings.HasPrefix(leaf.Type().String(), "DECIMAL") || leaf.Type().Kind() == parquet.FixedLenByteArray && r < episode {
 		return nil, fmt.Errorf("its type is %v; cast it to float32 or float64", leaf.Type())
 	}
-	c := newColumnStream(leaf, r)
+	c := q.newStream(r, column)
 	defer c.close()
 	c.starts = make([]int, leaf.MaxRepetitionLevel()+1)
 	values, err := c.appendRecord(nil)
@@ -180,7 +178,7 @@ func (q *parquetReader) read(ctx context.Context, pages []page) ([]page, error) 
 	p.clear()
 	if q.fresh {
 		for _, f := range q.fields {
-			q.streams = append(q.streams, newColumnStream(q.leaves[f.column], f.role))
+			q.streams = append(q.streams, q.newStream(f.role, f.column))
 		}
 		p.starts, q.fresh = append(p.starts, 0), false
 	}
@@ -248,86 +246,3 @@ func (q *parquetReader) close() {
 	q.streams = nil
 	q.file.Close()
 }
-
-// A columnStream reads one column through all the row groups of a file.
-type columnStream struct {
-	role   role
-	pages  parquet.Pages
-	page   parquet.Page
-	reader parquet.ValueReader
-	buffer []parquet.Value
-	unread []parquet.Value
-	starts []int // if not nil, counts the values at each repetition level
-}
-
-func newColumnStream(leaf *parquet.Column, r role) *columnStream {
-	return &columnStream{role: r, pages: leaf.Pages(), buffer: make([]parquet.Value, 512)}
-}
-
-// appendRecord appends the numbers of the next record. A null is NaN.
-func (c *columnStream) appendRecord(dst []float64) (_ []float64, err error) {
-	const mostValues = 1 << 26
-	for n := 0; n < mostValues; n++ {
-		if len(c.unread) == 0 {
-			if err := c.refill(); errors.Is(err, io.EOF) && n > 0 {
-				return dst, nil
-			} else if err != nil {
-				return dst, err
-			}
-		}
-		v := &c.unread[0]
-		if n > 0 && v.RepetitionLevel() == 0 {
-			return dst, nil
-		}
-		if c.starts != nil {
-			c.starts[v.RepetitionLevel()]++
-		}
-		c.unread = c.unread[1:]
-		if dst, err = c.appendValue(dst, v); err != nil {
-			return dst, err
-		}
-	}
-	return dst, fmt.Errorf("the list is longer than the limit of %d values", mostValues)
-}
-
-func (c *columnStream) appendValue(dst []float64, v *parquet.Value) ([]float64, error) {
-	if v.IsNull() {
-		return append(dst, math.NaN()), nil
-	}
-	switch v.Kind() {
-	case parquet.Float:
-		return append(dst, float64(v.Float())), nil
-	case parquet.Double:
-		return append(dst, v.Double()), nil
-	case parquet.Int32, parquet.Boolean:
-		return append(dst, float64(v.Int32())), nil
-	case parquet.Int64:
-		if c.role >= episode { // the low bits tell large names apart, and fit a float64
-			return append(dst, float64(v.Int64()%(1<<53))), nil
-		}
-		return append(dst, float64(v.Int64())), nil
-	}
-	return parseCell(dst, table.Notation{}, c.role, string(v.ByteArray()))
-}
-
-func (c *columnStream) refill() error {
-	for {
-		if c.reader != nil {
-			n, err := c.reader.ReadValues(c.buffer)
-			if c.unread = c.buffer[:n]; n > 0 {
-				return nil
-			} else if err != nil && !errors.Is(err, io.EOF) {
-				return err
-			}
-			parquet.Release(c.page)
-			c.page, c.reader = nil, nil
-		}
-		page, err := c.pages.ReadPage()
-		if err != nil {
-			return err
-		}
-		c.page, c.reader = page, page.Values()
-	}
-}
-
-func (c *columnStream) close() { _ = c.pages.Close() } // it only frees buffers

@@ -30,7 +30,7 @@ func openText(path string, text io.Reader) (format, error) {
 	buffered := bufio.NewReaderSize(text, 64<<10)
 	head, _ := buffered.Peek(buffered.Size()) // a failure shows at the next read
 	if start, ok := startOfJSON(head); ok {
-		return openJSON(path, buffered, head, start)
+		return openJSON(path, buffered, start)
 	}
 	csv, err := table.Open(path, buffered)
 	if err != nil {
