@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 )
 
 const chunkSize = 256 << 10
@@ -17,7 +18,7 @@ type Chunk struct {
 
 // A Chunker cuts text into chunks. Where it cuts depends on the text alone.
 type Chunker struct {
-	name   string
+	Name   string // of the text, in messages
 	r      io.Reader
 	maxRow int
 	quoted bool // a line break between double quotes ends no row
@@ -28,7 +29,7 @@ type Chunker struct {
 
 // NewChunker reads UTF-8 from r, in lines of at most maxRow bytes.
 func NewChunker(name string, r io.Reader, maxRow int) *Chunker {
-	return &Chunker{name: name, r: r, maxRow: maxRow, line: 1}
+	return &Chunker{Name: name, r: r, maxRow: maxRow, line: 1}
 }
 
 // Next returns the next chunk, in the memory of spare if that is large enough, or [io.EOF].
@@ -37,13 +38,13 @@ func (c *Chunker) Next(spare []byte) (Chunk, error) {
 	for size := chunkSize; end == 0 && !c.ended; size *= 2 {
 		if size > c.maxRow {
 			return Chunk{}, fmt.Errorf("%s:%d: the row is longer than the limit of %d MiB, or a quote is not closed",
-				c.name, c.line, c.maxRow>>20)
+				c.Name, c.line, c.maxRow>>20)
 		}
-		buffer := bytes.NewBuffer(text)
-		buffer.Grow(max(size-len(text), 0) + bytes.MinRead)
+		buffer := bytes.NewBuffer(slices.Grow(text, max(size-len(text), 0)+bytes.MinRead))
 		_, err := io.CopyN(buffer, c.r, int64(size-len(text)))
-		if c.ended = errors.Is(err, io.EOF); err != nil && !c.ended {
-			return Chunk{}, fmt.Errorf("%s: %w", c.name, err)
+		c.ended = errors.Is(err, io.EOF)
+		if err != nil && !c.ended {
+			return Chunk{}, fmt.Errorf("%s: %w", c.Name, err)
 		}
 		text = buffer.Bytes()
 		replaceBareReturns(text)

@@ -17,7 +17,8 @@ type Notation struct {
 // ErrEmpty is the error for a cell that holds no value.
 var ErrEmpty = errors.New("the value is missing")
 
-var errAmbiguous = errors.New("could hold a decimal mark or a thousands separator; save the file without digit grouping, with decimal points")
+var errAmbiguous = errors.New("could hold a decimal mark or a thousands separator; " +
+	"save the file without digit grouping, with decimal points")
 
 // Numbers appends the values of a cell to dst. A cell holds a number, a truth value, or a
 // bracketed list of them as JSON, Python, NumPy or PyTorch prints it.
@@ -25,7 +26,7 @@ func (n Notation) Numbers(dst []float64, cell string) ([]float64, error) {
 	if cell == "" {
 		return dst, ErrEmpty
 	}
-	if n.accountants(cell) {
+	if n.parenthesised(cell) {
 		return dst, fmt.Errorf("%.40q could be a negative number or a list; write it with a minus sign, or in [ ]", cell)
 	}
 	if last := cell[len(cell)-1]; last == ']' || last == ')' {
@@ -44,8 +45,8 @@ func (n Notation) Numbers(dst []float64, cell string) ([]float64, error) {
 	return append(dst, v), nil
 }
 
-// accountants reports whether a cell is one number in parentheses, as they write a negative one.
-func (n Notation) accountants(cell string) bool {
+// parenthesised reports whether a cell is one number as accountants write a negative one.
+func (n Notation) parenthesised(cell string) bool {
 	if cell[0] != '(' || cell[len(cell)-1] != ')' || strings.HasSuffix(cell, ",)") {
 		return false
 	}
@@ -81,7 +82,8 @@ func grouped(cell string, mark byte) bool {
 const digits = "0123456789"
 
 var thousands = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(?:((?:,\d{3})+)\.\d+|((?:\.\d{3})+),\d+|((?:[ '’\x{a0}\x{202f}]\d{3})+)(?:[.,]\d+)?)$`)
+	const commas, points, spaces = `((?:,\d{3})+)\.\d+`, `((?:\.\d{3})+),\d+`, `((?:[ '’\x{a0}\x{202f}]\d{3})+)(?:[.,]\d+)?`
+	return regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(?:` + commas + "|" + points + "|" + spaces + ")$")
 })
 
 // delocalise rewrites a number with a typographic minus, a decimal comma or grouped digits.
@@ -142,7 +144,8 @@ func unquote(word string) string {
 	return word
 }
 
-var punctuation = [256]bool{'[': true, ']': true, '(': true, ')': true, ',': true, ';': true, ' ': true, '\t': true, '\n': true, '\r': true}
+var punctuation = [256]bool{'[': true, ']': true, '(': true, ')': true, ',': true, ';': true,
+	' ': true, '\t': true, '\n': true, '\r': true}
 
 func wrapper(word string) bool {
 	return strings.EqualFold(word, "array") || word == "tensor" || strings.HasPrefix(word, "np.")

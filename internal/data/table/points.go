@@ -28,7 +28,11 @@ func readPoints(name string, r io.Reader) ([][]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	columns, err := t.coordinates()
+	chunk, err := t.Next(nil)
+	if err != nil {
+		return nil, err
+	}
+	columns, err := t.coordinates(chunk)
 	if err != nil {
 		return nil, err
 	}
@@ -41,10 +45,9 @@ func readPoints(name string, r io.Reader) ([][]float64, error) {
 		points = append(points, point)
 		return err
 	}
-	var chunk Chunk
-	for err == nil {
-		if chunk, err = t.Next(chunk.Text); err == nil {
-			err = t.Rows(chunk, add)
+	for ; err == nil; chunk, err = t.Next(chunk.Text) {
+		if err := t.Rows(chunk, add); err != nil {
+			return nil, err
 		}
 	}
 	if !errors.Is(err, io.EOF) {
@@ -58,34 +61,32 @@ func (t *Table) point(cells []string, columns []int) (point []float64, err error
 	for _, i := range columns {
 		before := len(point)
 		if point, err = t.Numbers(point, cells[i]); err != nil {
-			return nil, fmt.Errorf("%s: %w", t.Column(i), err)
+			return nil, fmt.Errorf("%s: %w", t.columnName(i), err)
 		}
 		if slices.ContainsFunc(point[before:], func(v float64) bool { return math.IsNaN(v - v) }) {
-			return nil, fmt.Errorf("%s: %.40q is not finite", t.Column(i), cells[i])
+			return nil, fmt.Errorf("%s: %.40q is not finite", t.columnName(i), cells[i])
 		}
 	}
 	return point, nil
 }
 
 // coordinates chooses the columns of the points, from the first chunk.
-func (t *Table) coordinates() ([]int, error) {
+func (t *Table) coordinates(first Chunk) ([]int, error) {
 	type profile struct {
-		numbers, whole, counting int
-		first                    float64
+		numbers, whole int
+		counting       [2]int // cells that hold their row's index, from 0 and from 1
 	}
 	profiles, rows := make([]profile, t.width), 0
-	err := t.Rows(*t.first, func(_ int, cells []string) error {
+	err := t.Rows(first, func(_ int, cells []string) error {
 		for i, cell := range cells {
 			p := &profiles[i]
 			if numeric(cell) {
 				p.numbers++
 			}
 			if v, err := t.Numbers(nil, cell); err == nil && len(v) == 1 && v[0] == math.Trunc(v[0]) {
-				if p.whole++; rows == 0 {
-					p.first = v[0]
-				}
-				if (p.first == 0 || p.first == 1) && v[0] == p.first+float64(rows) {
-					p.counting++
+				p.whole++
+				if from := v[0] - float64(rows); from == 0 || from == 1 {
+					p.counting[int(from)]++
 				}
 			}
 		}
@@ -105,9 +106,9 @@ func (t *Table) coordinates() ([]int, error) {
 		return nil, fmt.Errorf("%s: no column holds coordinates", t.Name)
 	}
 	// Points along a line or a plane curve may well count up; a third column that does is suspect.
-	if i := columns[0]; len(columns) > 2 && rows >= 8 && profiles[i].counting == rows &&
+	if i := columns[0]; len(columns) > 2 && rows >= 8 && slices.Contains(profiles[i].counting[:], rows) &&
 		(t.Header == nil || !strings.HasPrefix(strings.ToLower(t.Header[i]), "x")) {
-		return nil, fmt.Errorf(`%s: %s counts the rows; head it "index" to leave it out, or "x" to keep it`, t.Name, t.Column(i))
+		return nil, fmt.Errorf(`%s: %s counts the rows; head it "index" to leave it out, or "x" to keep it`, t.Name, t.columnName(i))
 	}
 	if !slices.ContainsFunc(columns, func(i int) bool { return t.axis(i) < 0 }) {
 		slices.SortStableFunc(columns, func(i, j int) int { return t.axis(i) - t.axis(j) })

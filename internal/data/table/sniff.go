@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -39,11 +40,8 @@ func (t *Table) sniff(head Chunk) (int, error) {
 	if len(rows) == 0 {
 		return 0, fmt.Errorf("%s: the file has no rows of numbers", t.Name)
 	}
-	t.width = len(t.Header)
-	if t.Header == nil {
-		t.width = len(typical(rows).cells)
-	}
-	t.DecimalComma = decimalComma(rows)
+	t.width = cmp.Or(len(t.Header), len(typical(rows).cells))
+	t.DecimalComma = slices.ContainsFunc(rows, func(r row) bool { return slices.ContainsFunc(r.cells, hasDecimalComma) })
 	return rows[0].line, nil
 }
 
@@ -84,7 +82,8 @@ func typical(rows []row) row {
 	count := map[int]int{}
 	for _, r := range rows {
 		if r.numbers > 0 {
-			if count[r.numbers]++; count[r.numbers] >= count[best.numbers] {
+			count[r.numbers]++
+			if count[r.numbers] >= count[best.numbers] {
 				best = r
 			}
 		}
@@ -167,15 +166,8 @@ func numbered(r row, below []row) bool {
 		!slices.ContainsFunc(below, func(r row) bool { return slices.ContainsFunc(r.cells, integer) })
 }
 
-// decimalComma reports whether some cell can only be read with a decimal comma.
-func decimalComma(rows []row) bool {
-	for _, r := range rows {
-		for _, cell := range r.cells {
-			if _, ok := plain(delocalise(cell)); ok && !grouped(cell, ',') &&
-				strings.LastIndexByte(cell, ',') > strings.LastIndexByte(cell, '.') {
-				return true
-			}
-		}
-	}
-	return false
+// hasDecimalComma reports whether a cell can only be read with a decimal comma.
+func hasDecimalComma(cell string) bool {
+	_, number := plain(delocalise(cell))
+	return number && !grouped(cell, ',') && strings.LastIndexByte(cell, ',') > strings.LastIndexByte(cell, '.')
 }

@@ -20,44 +20,32 @@ const MaxRow = 16 << 20
 // A Table is an open CSV file. Its chunks are taken in order, and may be parsed in parallel.
 type Table struct {
 	Notation
-	Name   string
-	Header []string // nil when there is none
+	*Chunker          // of the rows below the header
+	Header   []string // nil when there is none
 
 	separator rune
 	width     int // cells in a row, up to the last that is used
-	first     *Chunk
-	chunks    *Chunker
 }
 
 // Open reads the head of a table from UTF-8 text.
 func Open(name string, r io.Reader) (*Table, error) {
-	t := &Table{Name: name, chunks: NewChunker(name, r, MaxRow)}
-	t.chunks.quoted = true
-	head, err := t.chunks.Next(nil)
+	t := &Table{Chunker: NewChunker(name, r, MaxRow)}
+	t.quoted = true
+	head, err := t.Next(nil)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	if bytes.HasPrefix(head.Text, []byte("PK\x03\x04")) || bytes.IndexByte(head.Text, 0) >= 0 {
 		return nil, fmt.Errorf("%s: this is not a text table; save it as CSV in UTF-8", name)
 	}
-	start, err := t.sniff(head)
-	if err != nil {
+	if t.line, err = t.sniff(head); err != nil {
 		return nil, err
 	}
-	for ; head.Line < start; head.Line++ {
+	for range t.line - 1 {
 		_, head.Text, _ = bytes.Cut(head.Text, []byte("\n"))
 	}
-	t.first = &head
+	t.rest = append(head.Text, t.rest...) // the rows that were sniffed are read again
 	return t, nil
-}
-
-// Next returns the next chunk of rows below the header, as [Chunker.Next] does.
-func (t *Table) Next(spare []byte) (Chunk, error) {
-	if first := t.first; first != nil {
-		t.first = nil
-		return Chunk{Text: append(spare[:0], first.Text...), Line: first.Line}, nil
-	}
-	return t.chunks.Next(spare)
 }
 
 // Rows visits the rows of a chunk, but for empty ones, comments and repeats of the header. The
@@ -75,24 +63,22 @@ func (t *Table) Rows(chunk Chunk, visit func(line int, cells []string) error) er
 		}
 		line, _ := r.FieldPos(0)
 		line += chunk.Line - 1
-		if cells = trim(cells); len(cells) == 0 || comment(cells[0]) || slices.Equal(cells, t.Header) {
+		cells = trim(cells)
+		if len(cells) == 0 || comment(cells[0]) || slices.Equal(cells, t.Header) {
 			continue
 		}
 		if len(cells) > t.width {
 			return fmt.Errorf("%s:%d: the row has %d cells, but the table has %d columns; a cell that holds %q needs quotes",
 				t.Name, line, len(cells), t.width, t.separator)
 		}
-		for len(cells) < t.width {
-			cells = append(cells, "")
-		}
+		cells = append(cells, make([]string, t.width-len(cells))...)
 		if err := visit(line, cells); err != nil {
 			return fmt.Errorf("%s:%d: %w", t.Name, line, err)
 		}
 	}
 }
 
-// Column returns what messages call column i.
-func (t *Table) Column(i int) string {
+func (t *Table) columnName(i int) string {
 	if i < len(t.Header) && t.Header[i] != "" {
 		return fmt.Sprintf("column %.40q", t.Header[i])
 	}
@@ -110,16 +96,17 @@ func newReader(text []byte, separator rune) *csv.Reader {
 func trim(cells []string) []string {
 	used := 0
 	for i := range cells {
-		if cells[i] = strings.TrimSpace(cells[i]); cells[i] != "" {
+		cells[i] = strings.TrimSpace(cells[i])
+		if cells[i] != "" {
 			used = i + 1
 		}
 	}
 	return cells[:used]
 }
 
-// comment reports whether a row that starts with this cell is a remark or a Markdown fence. A spreadsheet's error
-// value, such as #N/A or #DIV/0!, must not hide its row.
+// comment reports whether a row that starts with this cell is a remark or a Markdown fence.
 func comment(cell string) bool {
-	return strings.HasPrefix(cell, "```") || strings.HasPrefix(cell, "#") && cell != "#N/A" && !strings.HasSuffix(cell, "!") && cell != "#NAME?" &&
-		!strings.HasPrefix(cell, "####")
+	// A spreadsheet's error value, such as #DIV/0!, must not hide its row.
+	failed := cell == "#N/A" || cell == "#NAME?" || strings.HasSuffix(cell, "!") || strings.HasPrefix(cell, "####")
+	return strings.HasPrefix(cell, "```") || strings.HasPrefix(cell, "#") && !failed
 }
