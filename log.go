@@ -84,7 +84,8 @@ func GateLog(ctx context.Context, modelPath, logPath string, o LogOptions) (*Log
 		if err != nil {
 			return nil, err
 		}
-		r := &LogResult{Subject: Subject{Model: modelPath, World: logPath, Engine: m.Engine, EngineNote: m.Note}, Note: results.LogLimit}
+		about := Subject{Model: modelPath, World: logPath, Engine: m.Engine, EngineNote: m.Note}
+		r := &LogResult{Subject: about, Note: results.LogLimit}
 		r.Gate, r.Log, err = gate.Log(ctx, log, m.Sim, options)
 		_ = m.Close() // its answers are already in
 		if err == nil {

@@ -26,8 +26,10 @@ func addLog(cmd *cobra.Command) *logFlags {
 	l, flags := &logFlags{}, cmd.Flags()
 	flags.StringVar(&l.path, "log", "", "recorded transitions, as the truth: JSON, CSV, NPZ, Parquet, HDF5 or a dataset's folder")
 	flags.StringVar(&l.layout, "layout", "", "the library that wrote the log (default: found from its columns)")
-	flags.StringSliceVar(&l.columns, "columns", nil, "the roles of the log's columns, such as state=pos+vel,terminated=fell,ignore=bonus")
-	flags.Var(numbers{&l.bounds}, "action-bounds", "LOW,HIGH of actions that were logged scaled to [-1, 1]: one pair, or one per component")
+	flags.StringSliceVar(&l.columns, "columns", nil,
+		"the roles of the log's columns, such as state=pos+vel,terminated=fell,ignore=bonus")
+	flags.Var(numbers{&l.bounds}, "action-bounds",
+		"LOW,HIGH of actions that were logged scaled to [-1, 1]: one pair, or one per component")
 	suggest(cmd, "layout", ringfence.LogLayouts())
 	reads(cmd, "log")
 	return l
@@ -85,7 +87,8 @@ func (p *page) gateLog(r *ringfence.LogResult) {
 	}
 	p.tally(&r.Gate, compared, "episode")
 	if log.Decimals > 0 {
-		p.line("precision\tand the log's own rounding, to as few as %s; --tolerance turns that off", phrase.Count(log.Decimals, "decimal"))
+		p.line("precision\tand the log's own rounding, to as few as %s; --tolerance turns that off",
+			phrase.Count(log.Decimals, "decimal"))
 	}
 	p.engine(r.Subject)
 	p.line("layout\t%s", log.Layout)
@@ -101,7 +104,7 @@ func (p *page) gateLog(r *ringfence.LogResult) {
 	}
 	switch {
 	case log.UndecidedEndings > 0:
-		p.line("termination\tnot compared at %s, where the log does not tell terminated from truncated; --columns terminated=NAME would",
+		p.line("termination\tnot compared at %s, which may be time limits; if none is, give --columns terminated=NAME",
 			phrase.Count(log.UndecidedEndings, "ending"))
 	case log.Columns[results.RoleDone] == nil && log.Columns[results.RoleTerminated] == nil:
 		p.line("termination\tnot compared: the log has none")

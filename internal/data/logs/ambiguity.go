@@ -22,7 +22,8 @@ func (l *Log) checkWhole() error {
 	for _, r := range []role{action, reward} {
 		if k.inFinalRow[r] && !k.inFirstRow[r] && !k.inFirstRow[reward] {
 			return fmt.Errorf("%s: %s is 0 in the first row of every episode and not in the last, so it may be stored "+
-				"with the state that it led to; give --layout %s if not, dreamer if actions and rewards are, or dreamerv3 if only rewards are",
+				"with the state that it led to; give --layout %s if not, dreamer if actions and rewards are, "+
+				"or dreamerv3 if only rewards are",
 				l.path, l.schema.label(r), l.schema.layout.name)
 		}
 	}
@@ -50,7 +51,8 @@ func (l *Log) Excuse(r results.Gate) error {
 	case l.linker.blankRows > 1 && !l.traits.text:
 		cause = fmt.Errorf("the last %d rows are all zero, like the unwritten part of a buffer; cut them off", l.linker.blankRows)
 	case mostlyWrong && mayScale && l.seen.fractions[action] && !l.encoding.scaled:
-		cause = errors.New("most states are wrong, and a log like this may hold actions scaled to [-1, 1]; give --action-bounds=LOW,HIGH")
+		cause = errors.New("most states are wrong, and a log like this may hold actions scaled to [-1, 1]; " +
+			"give --action-bounds=LOW,HIGH")
 	case mostlyWrong && s.unsortedKeys && (l.traits.shaped || !l.traits.text):
 		cause = errors.New("most states are wrong, and their keys were taken in the file's order, while Gymnasium sorts them; " +
 			"give --columns state=A+B,next_state=C+D")

@@ -45,7 +45,7 @@ func openNPZ(path string, file io.ReaderAt, size int64) (format, error) {
 		}
 	}
 	if members == nil {
-		return nil, fmt.Errorf("%s: the archive holds no NumPy arrays; if it is a workbook or a checkpoint, save it as CSV or NPZ", path)
+		return nil, fmt.Errorf("%s: the archive holds no NumPy arrays; if it is a workbook, save it as CSV", path)
 	}
 	z.open = func(column int) (*array, error) {
 		data, err := members[column].Open()
@@ -98,7 +98,8 @@ func (z *arrayReader) openFields() (t traits, err error) {
 		return t, z.unwind(&t, steps[0])
 	}
 	if len(steps) > 1 && steps[len(steps)-1] > 1 && z.period == 0 && !z.has(next) && !z.has(episode) {
-		return t, fmt.Errorf("%s: in the shape %v it is unclear which axis is time; add next_observations", z.label(state), z.arrays[0].shape)
+		return t, fmt.Errorf("%s: in the shape %v it is unclear which axis is time; add next_observations",
+			z.label(state), z.arrays[0].shape)
 	}
 	return t, nil
 }

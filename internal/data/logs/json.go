@@ -191,7 +191,8 @@ func (j *jsonLines) checkLate(text string) error {
 	if j.checkUnread(parseName(0, text), text) == nil {
 		return nil
 	}
-	return fmt.Errorf("%.40q looks like a reward or an ending, and the first rows lack it; add it there, or give --columns ignore=%.40[1]s", text)
+	return fmt.Errorf("%.40q looks like a reward or an ending, and the first rows lack it; "+
+		"add it there, or give --columns ignore=%.40[1]s", text)
 }
 
 // list returns the steps of a column, and whether it is a list at all.

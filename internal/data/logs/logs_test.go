@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -229,6 +230,18 @@ func TestPrintedPrecision(t *testing.T) {
 		if !right.Passed || wrong.Failures != 3000 || (right.Log.Decimals == 0) != (format == "%v") {
 			t.Errorf("%s: %d and %d failures, %d decimals", format, right.Failures, wrong.Failures, right.Log.Decimals)
 		}
+	}
+}
+
+func TestRoundedFloat32(t *testing.T) {
+	text := "s,a,s'\n"
+	single := func(v float64) float32 { return float32(math.Round(1000*v) / 1000) }
+	for i := range 100 {
+		s, a := math.Sin(float64(i)), math.Cos(float64(3*i))
+		text += fmt.Sprintf("%.10f,%.10f,%.10f\n", single(s), single(a), single(s+a))
+	}
+	if r, _ := mustCheck(t, write(t, text), slide{}); !r.Passed || r.Log.Decimals != 3 {
+		t.Errorf("%d failures, %d decimals", r.Failures, r.Log.Decimals)
 	}
 }
 

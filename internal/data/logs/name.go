@@ -85,7 +85,8 @@ var (
 	// maybeEnding counts only in a log that has no ending.
 	maybeEnding = lazyPattern(`^(is_|episode_|game_)?(ends?|ended|finished|over|last|masks|discounts?|continues?|step_type)$`)
 	// aside marks what cannot be the step's own reward or ending, when the log has those.
-	aside = lazyPattern(`^(infos?|metadata|prev|previous|ep|episode)_|(^|_)(total|sum|cum|cumulative|mean|avg|to_go|obs|observation)(_|$)`)
+	aside = lazyPattern(`^(infos?|metadata|prev|previous|ep|episode)_|` +
+		`(^|_)(total|sum|cum|cumulative|mean|avg|to_go|obs|observation)(_|$)`)
 )
 
 func (n name) likeOutcome() bool {

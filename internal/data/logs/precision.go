@@ -68,11 +68,7 @@ func precisionOf(values []float64) (p precision, rounded bool) {
 		if v == math.Trunc(v) || math.IsNaN(v) {
 			continue
 		}
-		size := 64
-		if float64(float32(v)) == v {
-			size = 32
-		}
-		mantissa, exponent, _ := strings.Cut(strconv.FormatFloat(math.Abs(v), 'e', -1, size), "e")
+		mantissa, exponent, _ := strings.Cut(shortest(math.Abs(v)), "e")
 		power, _ := strconv.Atoi(exponent) // it was printed just now
 		digits := max(len(mantissa)-1, 1)
 		each = append(each, precision{digits - 1 - power, digits})
@@ -99,6 +95,22 @@ func precisionOf(values []float64) (p precision, rounded bool) {
 	return p, rounded
 }
 
+// shortest prints v in scientific notation, without the digits that a float32 would have added.
+func shortest(v float64) string {
+	short, _ := strconv.ParseFloat(strconv.FormatFloat(v, 'e', 4, 64), 64) // it was printed just now
+	switch {
+	case math.Abs(short-v) <= noise(v):
+		return strconv.FormatFloat(short, 'e', -1, 64)
+	case float64(float32(v)) == v:
+		return strconv.FormatFloat(v, 'e', -1, 32)
+	}
+	return strconv.FormatFloat(v, 'e', -1, 64)
+}
+
+// noise is how far a rounded number moves if it is stored as a float32, and then printed to the ten
+// places of pandas's JSON.
+func noise(v float64) float64 { return float64(0x1p-23*math.Abs(v)) + 5e-11 }
+
 // radius returns half a unit in the last place of v, or 0 if v has more digits than the column.
 func (p precision) radius(v float64) float64 {
 	if p == (precision{}) {
@@ -109,8 +121,7 @@ func (p precision) radius(v float64) float64 {
 		significant = math.Pow10(int(math.Floor(math.Log10(math.Abs(v))+1e-9)) + 1 - p.digits)
 	}
 	for _, unit := range [...]float64{max(math.Pow10(-p.places), significant), significant} {
-		units := v / unit
-		if math.Abs(units-math.Round(units)) <= 0x1p-22*math.Abs(units) { // it may have been through a float32
+		if math.Abs(math.Remainder(v, unit)) <= noise(v) {
 			return unit / 2
 		}
 	}

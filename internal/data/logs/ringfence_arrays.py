@@ -5,6 +5,7 @@ descriptor 3 and replies with its place. Episodes that are stored apart are join
 that stops short of the final observation gets NaN there, and the column episode_id is added.
 """
 
+# ruff: noqa: ANN401 (h5py and pyarrow have no types)
 from __future__ import annotations
 
 import json
@@ -12,6 +13,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -27,11 +29,11 @@ def hdf5_arrays(group: Any, prefix: str = "") -> Arrays:
     arrays: Arrays = {}
     for name in sorted(group, key=lambda name: (re.sub(r"\d+$", "", name), len(name), name)):
         if isinstance(group.get(name, getlink=True), h5py.HardLink):
-            item = group[name]
+            item, path = group[name], prefix + name.removeprefix("_index_")  # as Minari names a tuple's parts
             if isinstance(item, h5py.Group):
-                arrays.update(hdf5_arrays(item, f"{prefix}{name}."))
+                arrays.update(hdf5_arrays(item, f"{path}."))
             elif isinstance(item, h5py.Dataset):
-                arrays[prefix + name] = item
+                arrays[path] = item
     return arrays
 
 
@@ -51,8 +53,6 @@ def d3rlpy_episode(file: Any, i: int) -> Arrays:
 
 
 def open_hdf5(path: Path) -> Arrays | list[Episode]:
-    from functools import partial
-
     import h5py
 
     file = h5py.File(path, "r")
@@ -96,8 +96,6 @@ def arrow_episode(folder: Path, storage: str, shapes: dict[str, list[int] | None
 
 
 def open_minari(folder: Path) -> Arrays | list[Episode]:
-    from functools import partial
-
     described = folder / "metadata.json"
     metadata = json.loads(described.read_text()) if described.exists() else {}
     shapes: dict[str, list[int] | None] = {}

@@ -233,6 +233,6 @@ func (s *schema) checkUnread(n name, text string) error {
 	default:
 		return nil
 	}
-	return fmt.Errorf("%.40q looks like %s, and the %s layout does not read it; give --columns ROLE=%.40[1]s, with %[4]s or ignore as the role",
-		text, what, s.layout.name, mapping)
+	return fmt.Errorf("%.40q looks like %s, and the %s layout does not read it; "+
+		"give --columns ROLE=%.40[1]s, with %[4]s or ignore as the role", text, what, s.layout.name, mapping)
 }

@@ -76,7 +76,7 @@ func (t *textReader) measureRow(cells []string) error {
 			return nil, err
 		}
 		shape := table.Shape(cells[column], len(values))
-		if shape == nil && len(t.schema.columns[r]) == 1 && strings.ContainsAny(t.names[column], "0123456789") { // action_0
+		if shape == nil && len(t.columns[r]) == 1 && strings.ContainsAny(t.names[column], "0123456789") { // action_0
 			shape, t.unsure[r] = []int{1}, true
 		}
 		return shape, err
@@ -140,7 +140,8 @@ func parseCell(dst []float64, notation table.Notation, r role, cell string) ([]f
 	}
 	before := len(dst)
 	dst, err := notation.Numbers(dst, cell)
-	if r >= episode && cell != "" && (err != nil || len(dst) != before+1 || !(math.Abs(dst[before]) < 1<<53)) {
+	exact := err == nil && len(dst) == before+1 && math.Abs(dst[before]) < 1<<53
+	if r >= episode && cell != "" && !exact {
 		return append(dst[:before], identity(cell)), nil
 	}
 	return dst, err
