@@ -23,7 +23,7 @@ type (
 func (m *Memory) Save(path string) error { return (*defense.Memory)(m).Save(path) }
 
 // ErrNoBase means that a defense needs plain dynamics to fall back on, and was given none.
-var ErrNoBase = defense.ErrNoBase
+var ErrNoBase = results.ErrNoBase
 
 // LoadMemory reads what [Memory.Save] wrote.
 func LoadMemory(path string) (*Memory, error) {

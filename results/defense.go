@@ -1,5 +1,7 @@
 package results
 
+import "errors"
+
 // A Defense names a way to defend a planner. All but Auto are the paper's.
 type Defense string
 
@@ -10,6 +12,10 @@ const (
 	DefenseFreedom Defense = "freedom"
 	DefenseAuto    Defense = "auto"
 )
+
+// ErrNoBase means that a patch has nothing to fall back on.
+var ErrNoBase = errors.New("the defense has no base for its patches to fall back on: " +
+	"name plain dynamics, as in --base blind, or start afresh with --defense auto, which needs none")
 
 // A Fallback is the dynamics that a defense's patches follow. It is empty when there are none.
 type Fallback string

@@ -40,10 +40,6 @@ const (
 	paperTolerance = 1e-6
 )
 
-// ErrNoBase means that a patch has nothing to fall back on.
-var ErrNoBase = errors.New("the defense has no base for its patches to fall back on: " +
-	"name plain dynamics, as in --base blind, or start afresh with --defense auto, which needs none")
-
 // A Config describes a defense.
 type Config struct {
 	Name      results.Defense
@@ -120,7 +116,7 @@ func (c Config) memory() (*Memory, error) {
 	case !(c.Radius >= 0) || math.IsInf(c.Radius, 0):
 		return nil, fmt.Errorf("the radius must be finite and above 0, not %v", c.Radius)
 	case c.Name == Freedom && c.Base == nil:
-		return nil, ErrNoBase
+		return nil, results.ErrNoBase
 	case sim.TraitsOf(c.Base).Opaque:
 		return nil, errors.New("the base keeps hidden state, so it cannot step from the states that a model imagines")
 	case sim.TraitsOf(c.Model).Opaque && c.Memory != nil:
@@ -132,7 +128,7 @@ func (c Config) memory() (*Memory, error) {
 			return nil, err
 		}
 		if len(known.Patches) > 0 && known.Borrowed == nil && c.Base == nil {
-			return nil, ErrNoBase
+			return nil, results.ErrNoBase
 		}
 		m = known.clone()
 	}
