@@ -36,7 +36,7 @@ func (l *Log) checkWhole() error {
 
 // Excuse returns an error if the failures of a gate may be the log's fault, and not the model's.
 // To name the layout settles that.
-func (l *Log) Excuse(r results.Gate) error {
+func (l *Log) Excuse(r results.Gate, reading results.Log) error {
 	s := l.schema
 	wrongStates := r.Failures - r.Kinds[results.Reward] - r.Kinds[results.Termination] - r.Kinds[results.Crash]
 	mostlyWrong := 2*wrongStates > r.Transitions
@@ -48,6 +48,9 @@ func (l *Log) Excuse(r results.Gate) error {
 	switch {
 	case r.Passed || l.options.Layout != "":
 		return nil
+	case reading.Resets == r.Failures:
+		cause = fmt.Errorf("every failure looks like an automatic reset that was logged as a next state, first at %s %d; "+
+			"log the real final observation or drop such rows", reading.Unit, reading.ResetLines[0])
 	case l.linker.blankRows > 1 && !l.traits.text:
 		cause = fmt.Errorf("the last %d rows are all zero, like the unwritten part of a buffer; cut them off", l.linker.blankRows)
 	case mostlyWrong && mayScale && l.seen.fractions[action] && !l.encoding.scaled:

@@ -49,8 +49,22 @@ type result struct {
 	Log results.Log
 }
 
-func check(t testing.TB, path string, m sim.Model) (r result, _ sim.Signature, _ error) {
-	l, err := logs.Open(t.Context(), path, logs.Options{})
+func check(t testing.TB, path string, m sim.Model) (result, sim.Signature, error) {
+	return checkWith(t, path, m, logs.Options{})
+}
+
+// checkAsItIs names the layout, which settles any doubt about the log.
+func checkAsItIs(t testing.TB, path string, m sim.Model) (result, sim.Signature) {
+	t.Helper()
+	r, signature, err := checkWith(t, path, m, logs.Options{Layout: "plain"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r, signature
+}
+
+func checkWith(t testing.TB, path string, m sim.Model, o logs.Options) (r result, _ sim.Signature, _ error) {
+	l, err := logs.Open(t.Context(), path, o)
 	if err != nil {
 		return r, sim.Signature{}, err
 	}
@@ -252,7 +266,7 @@ func TestResetsArePointedOut(t *testing.T) {
 		"s,a,s',done\n0,1,1,0\n1,1,2,1\n2,1,0,0\n0,1,1,0\n": {4}, // a step later
 		"s,a,s',done\n0,1,1,0\n1,1,7,1\n0,1,1,0\n":          {},  // a plain failure
 	} {
-		if r, _ := mustCheck(t, write(t, text), slide{}); r.Failures != 1 || !slices.Equal(r.Log.ResetLines, want) {
+		if r, _ := checkAsItIs(t, write(t, text), slide{}); r.Failures != 1 || !slices.Equal(r.Log.ResetLines, want) {
 			t.Errorf("%q: %d failures, resets at %v", text, r.Failures, r.Log.ResetLines)
 		}
 	}
@@ -309,7 +323,7 @@ func longLog(episodes int) string {
 func TestLongLogWithALateFraction(t *testing.T) {
 	const episodes = 1200
 	path := write(t, longLog(episodes)+`{"state": 0, "action": 0.5, "next_state": 0.5, "done": false}`)
-	r, signature := mustCheck(t, path, slide{})
+	r, signature := checkAsItIs(t, path, slide{})
 	if r.Transitions != 100*episodes+1 || r.Rollouts != episodes+1 || r.FailingRollouts != episodes || r.Log.Resets != episodes {
 		t.Errorf("%d transitions, %d episodes, %d failing, %d resets", r.Transitions, r.Rollouts, r.FailingRollouts, r.Log.Resets)
 	}

@@ -137,5 +137,5 @@ func (g *logGate) result() (results.Gate, results.Log, error) {
 	}
 	g.tally.Transitions -= reading.LastRows
 	result := g.tally.Result(g.log.Episodes(), g.Tolerance)
-	return result, reading, g.log.Excuse(result)
+	return result, reading, g.log.Excuse(result, reading)
 }
