@@ -2,7 +2,8 @@ package results
 
 import (
 	"fmt"
-	"strings"
+
+	"github.com/ringfence/ringfence/sim"
 )
 
 // A Case is one transition on which a model is wrong.
@@ -17,6 +18,9 @@ type Case struct {
 	Got      *Outcome  `json:"got"`             // nil after a crash
 	Error    string    `json:"error,omitempty"` // what the crash was
 	Kind     Kind      `json:"kind"`
+
+	// Signature gives the flat vectors their shapes.
+	Signature sim.Signature `json:"-"`
 }
 
 // An Outcome is the result of a transition.
@@ -26,8 +30,11 @@ type Outcome struct {
 	Done   bool      `json:"done"`
 }
 
-func (o Outcome) String() string {
-	text := fmt.Sprintf("%s, reward %v", strings.ReplaceAll(fmt.Sprint(o.Next), " ", ", "), o.Reward)
+func (o Outcome) String() string { return o.Format(sim.Layout{}) }
+
+// Format writes the outcome, with the next state in its shape.
+func (o Outcome) Format(state sim.Layout) string {
+	text := fmt.Sprintf("%s, reward %v", state.Format(o.Next), o.Reward)
 	if o.Done {
 		text += ", done"
 	}

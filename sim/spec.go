@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 )
 
@@ -16,7 +17,7 @@ const (
 )
 
 // Complete fills in what a world left out, and checks the rest. By default the components are
-// float64 and named by index, and the position is the first two.
+// float64 and named by [Layout.Names], and the position is the first two, unless keys say better.
 func (w *World) Complete() error {
 	s := &w.Spec
 	if s.State.Size() == 0 {
@@ -29,18 +30,41 @@ func (w *World) Complete() error {
 		}
 	}
 	size := s.State.Size()
+	if err := errors.Join(s.State.check(), s.Action.check()); err != nil {
+		return err
+	}
 	if len(s.Position) == 0 {
-		s.Position = []int{0, 1}[:min(2, size)]
+		s.Position = position(s.State.Names())
 	}
 	if len(s.Names) == 0 {
-		for j := range size {
-			s.Names = append(s.Names, fmt.Sprintf("s%d", j))
-		}
+		s.Names = s.State.Names()
 	}
 	if _, resets := w.Model.(Resetter); !resets && len(s.Start) != size {
 		return fmt.Errorf("START has %d components, and a state has %d", len(s.Start), size)
 	}
 	return s.check()
+}
+
+// positionNames match the components of a position, the likeliest first.
+var positionNames = []*regexp.Regexp{
+	regexp.MustCompile(`^[xy]$|^(row|col)$`),
+	regexp.MustCompile(`^(agent|player|robot)?_?(pos|position|location|xy)?_[01xy]$`),
+	regexp.MustCompile(`_[01xy]$`),
+}
+
+func position(names []string) []int {
+	for _, pattern := range positionNames {
+		var found []int
+		for j, name := range names {
+			if pattern.MatchString(name) {
+				found = append(found, j)
+			}
+		}
+		if len(found) >= 2 {
+			return found[:2]
+		}
+	}
+	return []int{0, 1}[:min(2, len(names))]
 }
 
 func (s *Spec) check() error {

@@ -7,7 +7,6 @@ import (
 	"unicode"
 
 	"github.com/ringfence/ringfence"
-	"github.com/ringfence/ringfence/internal/base/phrase"
 )
 
 // A page is text for a terminal. A tab separates cells, which line up over consecutive lines.
@@ -61,14 +60,14 @@ func (p *page) engine(s ringfence.Subject) {
 func (p *page) counterexample(where string, c *ringfence.Case) {
 	p.line("")
 	p.line("%s: the model %s", where, c.Kind.Describe())
-	p.line("  state\t%s", phrase.Vector(c.State))
-	p.line("  action\t%s", phrase.Vector(c.Action))
+	p.line("  state\t%s", c.Signature.State.Format(c.State))
+	p.line("  action\t%s", c.Signature.Action.Format(c.Action))
 	if c.Expected.Next != nil {
-		p.line("  expected\t%s", c.Expected)
+		p.line("  expected\t%s", c.Expected.Format(c.Signature.State))
 	}
 	if c.Got == nil {
 		p.line("  got\t%s", c.Error)
 	} else {
-		p.line("  got\t%s", c.Got)
+		p.line("  got\t%s", c.Got.Format(c.Signature.State))
 	}
 }

@@ -102,7 +102,7 @@ func Gym(ctx context.Context, n Name, o Options) (Loaded, sim.Spec, error) {
 	}
 	w := sim.World{Model: env, Spec: env.Spec()}
 	if err := w.Complete(); err != nil {
-		return Loaded{}, w.Spec, errors.Join(fmt.Errorf("gym:%s: %w", n.ID, err), env.Close())
+		return Loaded{}, w.Spec, errors.Join(fmt.Errorf("%s: %w", gym.Name(n.ID), err), env.Close())
 	}
 	return Loaded{env, env.Restoring()}, w.Spec, nil
 }

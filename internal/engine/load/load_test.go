@@ -31,6 +31,18 @@ var plane = sim.Signature{
 	Action: sim.Layout{Form: sim.Scalar, Kinds: make([]sim.Kind, 1)},
 }
 
+// nested has the components of plane, in trees.
+var nested = func() sim.Signature {
+	whole := sim.Layout{Form: sim.Scalar, Kinds: []sim.Kind{sim.Integer}}
+	array := sim.Layout{Form: sim.Array, Kinds: []sim.Kind{sim.Float32}, Shape: []int{1}}
+	byPlayer := sim.Join(sim.Dict, []string{"-1"}, whole)
+	byPlayer.IntKeys = true
+	return sim.Signature{
+		State:  sim.Join(sim.Dict, []string{"n", "it's"}, whole, sim.Join(sim.Tuple, nil, array)),
+		Action: byPlayer,
+	}
+}()
+
 func script(text string) Script { return Script{File: source.File{Name: "m.py", Text: text}} }
 
 func paragraphs(t *testing.T, name string) []string {
@@ -83,7 +95,7 @@ func TestConventionsHoldOnBothEngines(t *testing.T) {
 		t.Run(engine, func(t *testing.T) {
 			o := Options{Engine: engine}
 			if engine == CPython {
-				o = trusting(t, engine)
+				o = trusting(t, engine, "numpy")
 			}
 			for _, text := range paragraphs(t, "conventions.txt") {
 				if err := checkConvention(t, text, o); err != nil {
@@ -95,7 +107,11 @@ func TestConventionsHoldOnBothEngines(t *testing.T) {
 }
 
 func checkConvention(t *testing.T, text string, o Options) error {
-	loaded, err := Model(t.Context(), script(text), plane, o)
+	signature := plane
+	if strings.Contains(text, "# nested") {
+		signature = nested
+	}
+	loaded, err := Model(t.Context(), script(text), signature, o)
 	closeLater(t, loaded)
 	if want := label(text, "refused"); err != nil || want != "" {
 		if err == nil || err.Error() != want {

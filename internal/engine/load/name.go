@@ -19,7 +19,7 @@ import (
 
 // A Name is a parsed WORLD argument.
 type Name struct {
-	Gym      bool
+	Gym      bool   // a Gymnasium environment: registered, a class, or in a file
 	ID       string // a built-in, a path or a Gymnasium id
 	Settings []Setting
 }
@@ -34,7 +34,8 @@ var settingsStart = regexp.MustCompile(`:\s*[\pL_][\pL\pN_]*\s*=`)
 func ParseName(text string) (Name, error) {
 	var n Name
 	n.ID, n.Gym = strings.CutPrefix(text, "gym:")
-	if !n.Gym && exists(text) {
+	if !n.Gym && (exists(text) || isEnvFile(n.File())) {
+		n.Gym = isEnvFile(n.File())
 		return n, nil
 	}
 	id, settings := n.ID, ""
@@ -48,6 +49,7 @@ func ParseName(text string) (Name, error) {
 		return n, fmt.Errorf("no world is named in %.64q; try one of %s, a file or gym:ID", text, builtIns)
 	}
 	n.ID = id
+	n.Gym = n.Gym || isEnvFile(n.File())
 	var err error
 	if n.Settings, err = parseSettings(settings, n.Gym); err != nil {
 		return n, fmt.Errorf("%s: %w", id, err)

@@ -16,6 +16,7 @@ func (c *Checker) Case(lane int) results.Case {
 	}
 	got := outcome(c.Got)
 	found := results.Case{State: c.want.State.Row(lane), Action: c.want.Action.Row(lane), Expected: outcome(c.want), Kind: c.Kind(lane)}
+	found.Signature = c.spec.Signature
 	switch err := c.Got.Crash(lane); {
 	case err == nil:
 		found.Got = &got

@@ -124,6 +124,7 @@ func (c *crashCounter) confirm(ctx context.Context, crashed []sim.Route) error {
 // explain follows a crashed candidate through the model's own imagination, to the step that fails.
 func (c *crashCounter) explain(ctx context.Context, from sim.State, actions [][]float64) (*results.Case, error) {
 	found, b := &results.Case{Kind: results.Crash, Error: "the sum of the rewards is not finite"}, c.world.NewBatch(1)
+	found.Signature = c.world.Signature
 	b.SetState(0, from)
 	for t, action := range actions {
 		b.Action.SetRow(0, action)

@@ -49,6 +49,16 @@ Each number of the next state, and the reward, must be right to within %s.`,
 }
 
 func describe(l sim.Layout, names []string, ranges []sim.Range) string {
+	if !l.IsLeaf() {
+		words := make([]string, l.Size())
+		for j, kind := range l.Kinds {
+			words[j] = map[bool]string{true: "int", false: "float"}[kind == sim.Integer]
+			if ranges != nil {
+				words[j] += fmt.Sprintf(" from %s to %s", number(ranges[j].Low, kind), number(ranges[j].High, kind))
+			}
+		}
+		return "of the form " + l.Display(words) + ", where a list may be a NumPy array"
+	}
 	kind := "float"
 	if !slices.ContainsFunc(l.Kinds, func(k sim.Kind) bool { return k != sim.Integer }) {
 		kind = "int"
@@ -138,8 +148,8 @@ func value(v []float64, l sim.Layout) string {
 	for j := range v {
 		words[j] = number(v[j], l.Kinds[j])
 	}
-	if l.Form == sim.Scalar {
-		return words[0]
+	if l.Form == sim.Scalar || !l.IsLeaf() {
+		return l.Display(words)
 	}
 	return "[" + strings.Join(words, ", ") + "]"
 }

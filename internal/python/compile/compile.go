@@ -13,6 +13,7 @@ import (
 	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/python/syntax"
+	"github.com/ringfence/ringfence/internal/python/worldspec"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -49,7 +50,7 @@ func Variant(f source.File, world sim.Spec) (program *graph.Program, err error) 
 }
 
 // Constants runs the top level of a file, and returns those of the named globals that exist, as
-// int64, float64, bool, string, nil or []any.
+// int64, float64, bool, string, nil, []any, [worldspec.Tuple] or [worldspec.Dict].
 func Constants(f source.File, names ...string) (map[string]any, error) {
 	constants := map[string]any{}
 	err := load(f, func(m *machine) {
@@ -95,6 +96,14 @@ func (m *machine) setUp(body func()) {
 	panic(abort{fmt.Errorf("%s:%d: %s", first.File, first.Line, first.Message)})
 }
 
+func (m *machine) exportAll(name string, v value) []any {
+	all := []any{}
+	for _, item := range m.items(v) {
+		all = append(all, m.export(name, item))
+	}
+	return all
+}
+
 func (m *machine) export(name string, v value) any {
 	defer m.descend()()
 	if r, ok := v.(*interval); ok && !r.isConst() {
@@ -116,15 +125,19 @@ func (m *machine) export(name string, v value) any {
 			return x
 		}
 	case *list:
-		return m.export(name, v.cell.Get())
+		if items, ok := m.export(name, v.cell.Get()).(worldspec.Tuple); ok {
+			return []any(items)
+		}
 	case *array:
 		return m.export(name, m.nested(m.tensor(v)))
-	case tuple, *record, *interval:
-		out := []any{}
-		for _, item := range m.items(v) {
-			out = append(out, m.export(name, item))
+	case *interval:
+		return m.exportAll(name, v)
+	case tuple, *record:
+		return worldspec.Tuple(m.exportAll(name, v))
+	case *dict:
+		if v.kind == "dict" {
+			return worldspec.Dict{Keys: m.exportAll(name, &view{v, "keys"}), Values: m.exportAll(name, &view{v, "values"})}
 		}
-		return out
 	}
 	panic(m.refusal("the constant %s is not made of plain numbers, strings and lists", name))
 }

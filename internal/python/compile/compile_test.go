@@ -12,6 +12,7 @@ import (
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/python/compile"
 	"github.com/ringfence/ringfence/internal/python/compile/compiletest"
+	"github.com/ringfence/ringfence/internal/python/worldspec"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -152,7 +153,7 @@ func TestUnusedDrawsDoNoHarm(t *testing.T) {
 func TestConstants(t *testing.T) {
 	const text = "import numpy as np\nN = 2\nA = [(-1.0, N), None, f'x{N}', N > 1, range(N), np.ones((1, 1))]"
 	got, err := compile.Constants(source.File{Text: text}, "A", "ABSENT")
-	want := map[string]any{"A": []any{[]any{-1.0, int64(2)}, nil, "x2", true, []any{int64(0), int64(1)}, []any{[]any{1.0}}}}
+	want := map[string]any{"A": []any{worldspec.Tuple{-1.0, int64(2)}, nil, "x2", true, []any{int64(0), int64(1)}, []any{[]any{1.0}}}}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, %v", got, err)
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/python/compile/number"
@@ -149,6 +150,29 @@ func (t *transition) inputs(layout sim.Layout, first int) tuple {
 
 // pack returns a fresh Python object that holds the components.
 func (t *transition) pack(layout sim.Layout, components tuple) value {
+	return sim.Fold(layout, components, t.packLeaf, func(l sim.Layout, parts []value) value {
+		switch l.Form {
+		case sim.Tuple:
+			return tuple(parts)
+		case sim.Dict:
+			for i, part := range parts {
+				parts[i] = tuple{t.key(l, i), part}
+			}
+			return t.newDict(tuple(parts))
+		}
+		return t.newList(tuple(parts))
+	})
+}
+
+// key returns the key of a dictionary's part.
+func (t *transition) key(l sim.Layout, i int) value {
+	if n, err := strconv.Atoi(l.Keys[i]); l.IntKeys && err == nil {
+		return t.int(n)
+	}
+	return l.Keys[i]
+}
+
+func (t *transition) packLeaf(layout sim.Layout, components []value) value {
 	xs, items, kind := make([]num, len(components)), make(tuple, len(components)), number.Int64
 	for i, component := range components {
 		switch xs[i], _ = whole(component); {
@@ -212,6 +236,44 @@ func (t *transition) exactly(n int, v value, what string) tuple {
 	}).(tuple)
 }
 
-func (t *transition) nextState(v value) tuple { return t.exactly(t.State.Size(), v, "the next state") }
+// components returns the numbers of a result that should have a layout, and raises where it does not.
+func (t *transition) components(layout sim.Layout, v value, what string) tuple {
+	if layout.IsLeaf() {
+		return t.exactly(layout.Size(), v, what)
+	}
+	return t.split(func() value {
+		all := tuple{}
+		for i, part := range t.parts(layout, plain(t.pick(v)), what) {
+			all = t.concat(all, t.components(layout.Parts[i], part, what+"["+layout.Key(i)+"]"))
+		}
+		return all
+	}).(tuple)
+}
+
+// parts returns what a container holds, in the order of its layout.
+func (t *transition) parts(layout sim.Layout, v value, what string) (parts tuple) {
+	d, isDict := v.(*dict)
+	switch {
+	case layout.Form == sim.Dict && isDict && d.kind == "dict":
+		for i := range layout.Parts {
+			missing := func() value { return t.fail("ValueError", "%s lacks the key %s", what, layout.Key(i)) }
+			parts = append(parts, t.lookUp(d, t.key(layout, i), missing))
+		}
+		if n := len(t.entries(d)); n != len(parts) {
+			t.fail("ValueError", "%s has %d keys, and should have %d", what, n, len(parts))
+		}
+	case layout.Form != sim.Dict && (is[tuple](v) || is[*list](v) || is[*array](v)):
+		if parts = t.items(v); len(parts) != len(layout.Parts) {
+			t.fail("ValueError", "%s has %d items, and should have %d", what, len(parts), len(layout.Parts))
+		}
+	case is[none](v), isDict, is[*list](v), is[*array](v), is[num](v):
+		t.fail("ValueError", "%s is a %s, unlike the world's", what, typeName(v))
+	default:
+		t.Refuse("%s is a %s", what, typeName(v)) // CPython can read its fields
+	}
+	return parts
+}
+
+func (t *transition) nextState(v value) tuple { return t.components(t.State, v, "the next state") }
 func (t *transition) reward(v value) value    { return t.real(t.exactly(1, v, "the reward")[0]) }
 func (t *transition) done(v value) value      { return boolean(t.truth(v)) }

@@ -17,6 +17,7 @@ import (
 	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/internal/python/convention"
 	"github.com/ringfence/ringfence/internal/python/worker"
+	"github.com/ringfence/ringfence/internal/python/worldspec"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -207,7 +208,7 @@ func (m *Model) Score(ctx context.Context, from sim.State, plans *sim.Plans, sco
 }
 
 // Constants runs f, and returns those of the named globals that exist, each as an int64, a
-// float64, a bool, a string, nil or a []any of such values.
+// float64, a bool, a string, nil, or a []any, [worldspec.Tuple] or [worldspec.Dict] of such values.
 func Constants(ctx context.Context, f source.File, o Options, names ...string) (map[string]any, error) {
 	var reply struct{ Constants map[string]any }
 	pool, err := open(ctx, f, o, map[string]any{"op": "constants", "names": append([]string{}, names...)}, &reply)
@@ -220,7 +221,8 @@ func Constants(ctx context.Context, f source.File, o Options, names ...string) (
 	return reply.Constants, pool.Close()
 }
 
-// unbox reads a constant's JSON. A number is {"int": text} or {"float": text}, so that it keeps its type.
+// unbox reads a constant's JSON. A number is {"int": text} or {"float": text}, so that it keeps its
+// type; a tuple is {"tuple": items}, and a dictionary {"keys": keys, "values": values}.
 func unbox(c any) any {
 	switch c := c.(type) {
 	case []any:
@@ -228,6 +230,13 @@ func unbox(c any) any {
 			c[i] = unbox(item)
 		}
 	case map[string]any:
+		if items, ok := unbox(c["tuple"]).([]any); ok {
+			return worldspec.Tuple(items)
+		}
+		if keys, ok := unbox(c["keys"]).([]any); ok {
+			values, _ := unbox(c["values"]).([]any)
+			return worldspec.Dict{Keys: keys, Values: values}
+		}
 		if n, err := strconv.ParseInt(fmt.Sprint(c["int"]), 10, 64); err == nil {
 			return n
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/ringfence/ringfence/internal/engine/random"
 	"github.com/ringfence/ringfence/internal/python/confine"
 	"github.com/ringfence/ringfence/internal/python/cpython"
+	"github.com/ringfence/ringfence/internal/python/worldspec"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -251,10 +252,10 @@ func TestConstants(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, "helper.py"), []byte("N = 80"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	f := source.File{Name: "w.py", Text: "from helper import N\nA = [(-1.0, float('inf')), 2, None, True, 'x']\nD = {}"}
+	f := source.File{Name: "w.py", Text: "from helper import N\nA = [(-1.0, float('inf')), 2, None, True, 'x']\nD = {1}"}
 	o := cpython.Options{Python: testenv.Python(t), Trust: true, Dir: dir}
 	got, err := cpython.Constants(t.Context(), f, o, "N", "A", "ABSENT")
-	want := map[string]any{"N": int64(80), "A": []any{[]any{-1.0, math.Inf(1)}, int64(2), nil, true, "x"}}
+	want := map[string]any{"N": int64(80), "A": []any{worldspec.Tuple{-1.0, math.Inf(1)}, int64(2), nil, true, "x"}}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, %v", got, err)
 	}

@@ -15,7 +15,7 @@ from types import CodeType
 from typing import Any
 
 from ringfence_rewind import Rewind
-from ringfence_wire import Header, ResultError, Stop, display, numbers, orders, whole
+from ringfence_wire import Header, ResultError, Stop, display, keys_of, numbers, orders, reader, whole
 
 TEMPLATE = """
 def transition(row):
@@ -255,6 +255,9 @@ class Binding:
         return f"{prefix}_{name}({self.next})"
 
     def read_state(self, line: int) -> str:
+        if keys_of(layout := self.terms["signature"]["State"]):
+            self.scope["read_tree"] = reader(layout, "the next state", line)
+            return f"{self.words['y']}, = read_tree(n)"
         return READ_STATE.format(size=self.size, line=line, **self.words)
 
     def take(self, name: str, function: Callable[..., object], parameters: str) -> int:

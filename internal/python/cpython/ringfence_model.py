@@ -18,7 +18,7 @@ import ringfence_chance as chance
 import ringfence_kept as kept
 from ringfence_carry import Carrier
 from ringfence_conventions import Binding
-from ringfence_wire import ARRAY, INTEGER, Faults, Header, Numbers, Reply, Stop, alive, escalate, orders, rows
+from ringfence_wire import INTEGER, Faults, Header, Numbers, Reply, Stop, alive, escalate, has_array, orders, rows
 from ringfence_wire import nominal_cost as counted_cost
 
 # Nanoseconds that a step costs at least, with this library loaded. Counting calls misses work done in C.
@@ -60,7 +60,10 @@ def constant(name: str, value: Any, depth: int = 0) -> object:  # noqa: ANN401
     if isinstance(value, numbers.Real):
         return {"float": repr(float(value))}
     if isinstance(value, (list, tuple, range)) and depth < 8 and len(value) <= 1 << 16:
-        return [constant(name, item, depth + 1) for item in value]
+        items = [constant(name, item, depth + 1) for item in value]
+        return {"tuple": items} if isinstance(value, tuple) else items
+    if isinstance(value, dict) and depth < 8:
+        return {"keys": constant(name, [*value], depth), "values": constant(name, [*value.values()], depth)}
     found = "a list this long or this deep" if isinstance(value, (list, tuple, range)) else type(value).__name__
     raise Stop(f"{orders['name']}: {name} must be made of numbers, strings and short lists, not {found}")
 
@@ -76,7 +79,7 @@ class Server:
     def __init__(self, terms: Header) -> None:
         state, action = terms["signature"]["State"], terms["signature"]["Action"]
         self.state_size, self.action_size = len(state["Kinds"]), len(action["Kinds"])
-        self.binding = Binding(vars(module), code, terms, find_numpy(ARRAY in (state["Form"], action["Form"])))
+        self.binding = Binding(vars(module), code, terms, find_numpy(has_array(state) or has_array(action)))
         self.kept = kept.find(source, self.binding.called)
         self.outcome = struct.Struct(f"{self.state_size + 2}d")
         self.doubt = chance.Doubt()

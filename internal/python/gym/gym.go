@@ -12,6 +12,7 @@ import (
 	"embed"
 	"fmt"
 	"maps"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -25,7 +26,7 @@ var scripts embed.FS
 
 // modules returns the worker's source, each module after those that it imports.
 func modules() (all []worker.Module) {
-	for _, name := range []string{"causes", "spaces", "replay", "rounding", "snapshot", "trial", "gym"} {
+	for _, name := range []string{"causes", "make", "spaces", "replay", "rounding", "snapshot", "trial", "gym"} {
 		text, _ := scripts.ReadFile("ringfence_" + name + ".py") // cannot fail on embedded files
 		all = append(all, worker.Module{Name: "ringfence_" + name, Text: string(text)})
 	}
@@ -64,8 +65,8 @@ type findings struct {
 	Cost          float64
 }
 
-// Open makes the environment id, which may have the form module:Env-v0 with the module in the
-// current folder. The kwargs are read as Python literals, or else as text, and go to gym.make;
+// Open makes the environment id, which may have the form module:Env-v0 or module:Class, with the
+// module in the current folder, or else file.py or file.py:Class. The kwargs are read as Python literals, or else as text, and go to gym.make;
 // but restore=replay forbids snapshots. Of the options, only Python and Timeout apply.
 func Open(ctx context.Context, id string, kwargs map[string]string, o cpython.Options) (*World, error) {
 	w := &World{found: findings{Recipe: recipe{ID: id, Kwargs: map[string]string{}, Moving: []string{}}}}
@@ -76,7 +77,7 @@ func Open(ctx context.Context, id string, kwargs map[string]string, o cpython.Op
 	}
 	var err error
 	w.pool, err = worker.Open(ctx, worker.Config{
-		Name: "gym:" + id, Python: o.Python, Trust: true, Timeout: o.Timeout, Folder: ".", Load: w.load,
+		Name: Name(id), Python: o.Python, Trust: true, Timeout: o.Timeout, Folder: ".", Load: w.load,
 		Modules: modules(),
 	})
 	if err != nil {
@@ -86,6 +87,14 @@ func Open(ctx context.Context, id string, kwargs map[string]string, o cpython.Op
 		w.replay.Store(&reason)
 	}
 	return w, nil
+}
+
+// Name returns an id as the user wrote it.
+func Name(id string) string {
+	if strings.Contains(id+":", ".py:") {
+		return id
+	}
+	return "gym:" + id
 }
 
 // load runs alone the first time, inside [Open], and after that only reads w.

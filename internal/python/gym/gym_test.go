@@ -189,7 +189,7 @@ func TestRefusals(t *testing.T) {
 		{"awkward:LateEntropy-v0", "the simulator is stochastic", nil},
 		{"CartPol-v1", "Did you mean: `CartPole`", nil},
 		{"awkward:Spaces-v0", "the action space is unbounded", kwargs{"action": "Box(0, 1e999)"}},
-		{"awkward:Spaces-v0", "the observation space is a Dict", kwargs{"observation": "Dict(a=Discrete(2))"}},
+		{"awkward:Spaces-v0", "the observation space has a Text", kwargs{"observation": "Dict(a=Text(2))"}},
 	} {
 		t.Run(c.id, func(t *testing.T) {
 			w, err := tryOpen(t, c.id, c.arguments)

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import ast
-import contextlib
 import gc
-import json
 import math
 import resource
 import struct
@@ -20,24 +17,14 @@ import ringfence_causes as causes
 import ringfence_chance as chance
 import ringfence_spaces as spaces
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
-from ringfence_wire import Header, Numbers, alive, numbers, orders, rows
+from ringfence_make import make
+from ringfence_wire import Header, Numbers, alive, numbers, orders, reader, rows
 
 # A state's history is the seed of its reset, then every action since.
 SEED = struct.Struct("Q")
 LEGACY_SEEDS = 1 << 32  # np.random.seed takes no more
 # Enough live copies for a worker's share of the rollouts that run side by side.
 MAX_COPIES, MAX_RESIDENT = 320, 1 << 30
-
-
-def typed(name: str, text: str) -> object:
-    """Read a keyword argument as a Python literal or JSON, or else as the text itself."""
-    with contextlib.suppress(ValueError, SyntaxError, TypeError):
-        return ast.literal_eval(text.capitalize() if text.lower() in ("true", "false", "none") else text)
-    with contextlib.suppress(ValueError):
-        return float(text) if text in ("inf", "-inf") else json.loads(text)
-    if text.startswith(("[", "(", "{")):
-        raise causes.refusal(f"the knob {name} is not a Python literal; quote any text inside {text[:64]}")
-    return text
 
 
 def contents(root: object, skip: type = types.ModuleType) -> Iterator[Any]:
@@ -68,8 +55,7 @@ class Copy:
     def __init__(self, recipe: Header) -> None:
         chance.entropy.seed(0)
         chance.reseed(chance.watched, 0)
-        arguments: dict[str, Any] = {name: typed(name, text) for name, text in recipe["kwargs"].items()}
-        env = gym.make(recipe["id"], **{"disable_env_checker": True, **arguments})
+        env = make(recipe)
         self.limit = math.inf  # of the outermost wrappers, which the caller of step must keep to
         while type(env) in (TimeLimit, OrderEnforcing, PassiveEnvChecker):  # they change no transition
             self.limit = min(self.limit, vars(env).get("_max_episode_steps", math.inf))
@@ -77,13 +63,14 @@ class Copy:
         self.env, self.layers = env, layers(env)
         self.state_layout = spaces.layout(env.observation_space, "observation")
         self.action_layout = spaces.layout(env.action_space, "action")
+        self.read = reader(self.state_layout, "the observation")
         self.bounds = spaces.bounded([layer.action_space for layer in self.layers])
         self.ranges = spaces.ranges(self.bounds)
         self.size = len(self.state_layout["Kinds"])
         for layer in self.layers:
             layer.action_space.seed(0)
             layer.observation_space.seed(0)
-            if spaces.is_continuous(box := layer.action_space):
+            for box in filter(spaces.is_continuous, spaces.leaves(layer.action_space)):
                 # The environment gets the very numbers that the model gets, and `contains` accepts them.
                 # A class may share one space among its instances, so an earlier copy may have widened it.
                 box.dtype = vars(box)["low"].dtype if recipe["narrow"] else np.dtype(np.float64)
@@ -106,7 +93,7 @@ class Copy:
                 raise
             return self.reset(seed % LEGACY_SEEDS)
         causes.resets.clear()
-        return numbers(self.observation, self.size, "the observation")
+        return self.read(self.observation)
 
     def step(self, action: Numbers) -> Numbers:
         """Return the observation, the reward, and 1 or 0 for each of terminated and truncated."""
@@ -117,7 +104,7 @@ class Copy:
         if type(seen) is np.ndarray and seen.shape == (self.size,):
             seen = seen.tolist()
         else:
-            seen = numbers(seen, self.size, "the observation")
+            seen = self.read(seen)
         if not isinstance(reward, (float, int)):
             (reward,) = numbers(reward, 1, "the reward")
         return (*seen, float(reward), 1.0 if terminated else 0.0, 1.0 if truncated else 0.0)
@@ -127,7 +114,8 @@ class Copy:
         causes.step_has_reset = True
         start, _ = causes.resets.pop()
         transformed = any(isinstance(layer, gym.ObservationWrapper) for layer in self.layers)
-        if ended and (transformed or np.array_equal(start, np.asarray(self.observation))):
+        transformed |= self.env.observation_space != self.env.unwrapped.observation_space
+        if ended and (transformed or self.read(start) == self.read(self.observation)):
             raise causes.resets_itself("the step that ends an episode calls reset, and shows the new start")
 
     def replay(self, history: bytes, noise: int = 0) -> Copy:

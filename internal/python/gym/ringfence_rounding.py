@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from gymnasium import Space
 from ringfence_replay import Copy, contents
-from ringfence_spaces import MAX_COMPONENTS, is_continuous
+from ringfence_spaces import MAX_COMPONENTS, has_continuous, is_continuous, leaf_values, leaves
 from ringfence_wire import Numbers, Stop
 
 
@@ -69,7 +69,7 @@ def nudged(copy: Copy, shift: float, seed: int) -> Iterator[None]:
 @contextlib.contextmanager
 def widened(copy: Copy) -> Iterator[None]:
     """For a while, make the usual ways to ask for a narrow float give a float64."""
-    spaces = [layer.observation_space for layer in copy.layers if is_continuous(layer.observation_space)]
+    spaces = [leaf for layer in copy.layers for leaf in leaves(layer.observation_space) if is_continuous(leaf)]
     names: list[tuple[object, str, object]] = [(np, "float32", np.float64), (np, "float16", np.float64)]
     names += [(space, "dtype", np.dtype(np.float64)) for space in spaces]
     with contextlib.ExitStack() as undo:
@@ -79,22 +79,25 @@ def widened(copy: Copy) -> Iterator[None]:
         yield
 
 
+def components(copy: Copy) -> list[Any]:
+    """Return the numbers of the last observation, each in its own type."""
+    return [x for value in leaf_values(copy.env.observation_space, copy.observation) for x in np.array(value).flat]
+
+
 def unround(copy: Copy, history: bytes, rounds_actions: bool) -> Numbers:
     """Return the numbers that were rounded to the observation at the end of a history.
 
     One is NaN if it cannot be found, or if the environment also rounds as it steps on from there.
     """
-    wide: Any = None
+    wide = [math.nan] * copy.size
     with widened(copy), contextlib.suppress(Exception, Stop):  # a narrow state may take another course
-        wide = np.array(copy.replay(history).observation).ravel()
-    shown = np.array(copy.replay(history).observation).ravel()
+        wide = [math.nan if epsilon(x) else float(x) for x in components(copy.replay(history))]
+    shown = components(copy.replay(history))
     held = [np.ravel(x) for x in contents(copy.env, skip=Space) if is_float(x)]
     narrow = [x for x in held if epsilon(x)]
     exact = np.concatenate([[], *(x for x in held if not epsilon(x))])
-    if rounds_actions or (is_continuous(copy.env.action_space) and any(is_inexact(x).any() for x in narrow)):
+    if rounds_actions or (has_continuous(copy.env.action_space) and any(is_inexact(x).any() for x in narrow)):
         return [math.nan] * copy.size
-    if wide is None or epsilon(wide):
-        wide = np.full(copy.size, math.nan)
 
     def behind(seen: Any, unrounded: float) -> float:  # noqa: ANN401
         kind = type(seen) if epsilon(seen) else np.float64
@@ -106,4 +109,4 @@ def unround(copy: Copy, history: bytes, rounds_actions: bool) -> Numbers:
         return math.nan if float(np.float32(found)) == found else found  # it is held as it was rounded
 
     with np.errstate(all="ignore"):
-        return list(map(behind, shown, wide.tolist()))
+        return list(map(behind, shown, wide))

@@ -1,5 +1,6 @@
 """Tries an environment out before it is trusted: is it deterministic, and how can its states be restored?"""
 
+# ruff: noqa: B905 (Python 3.9 has no strict zip)
 from __future__ import annotations
 
 import math
@@ -15,7 +16,7 @@ from ringfence_causes import check_api, refusal, unrepeatable
 from ringfence_replay import SEED, Copy
 from ringfence_rounding import epsilon
 from ringfence_snapshot import Snapshots, Unfaithful
-from ringfence_spaces import is_continuous
+from ringfence_spaces import has_continuous, leaf_values, leaves
 from ringfence_wire import FLOAT32, INTEGER, Header, Numbers, alive, nominal_cost
 
 ROLLOUTS, STEPS = 4, 48
@@ -40,11 +41,12 @@ GOING_ON = bits([0, 0])  # the end of an outcome that is neither terminated nor 
 
 def draw_actions(copy: Copy, seed: int, count: int) -> list[Numbers]:
     """Return random actions, each held for 1, 2, 4 or 8 steps according to the seed."""
-    stream, whole = random.Random(seed), copy.action_layout["Kinds"][0] == INTEGER
+    stream = random.Random(seed)
     held: list[Numbers] = []
     while len(held) < count:
         action = [
-            stream.randint(int(low), int(high)) if whole else stream.uniform(low, high) for low, high in copy.ranges
+            stream.randint(int(low), int(high)) if kind == INTEGER else stream.uniform(low, high)
+            for kind, (low, high) in zip(copy.action_layout["Kinds"], copy.ranges)
         ]
         held += [action] * (1 << seed % 4)
     return held[:count]
@@ -110,7 +112,7 @@ def check_deterministic(copy: Copy, rollouts: list[Rollout]) -> None:
 
 def rounds_actions(copy: Copy, rollouts: list[Rollout]) -> bool:
     """Report whether the environment keeps no more of an action than a float32 holds."""
-    return is_continuous(copy.env.action_space) and all(
+    return has_continuous(copy.env.action_space) and all(
         follow(copy.replay(SEED.pack(r.seed)), np.array(r.actions, np.float32).tolist()) == r.outcomes for r in rollouts
     )
 
@@ -198,19 +200,23 @@ def first_copy(recipe: Header) -> tuple[Copy, list[Rollout]]:
         return copy, record(copy)
 
 
+def observation_epsilons(recipe: Header, copy: Copy) -> list[float]:
+    """Return the machine epsilon of each component's narrow type, or 0."""
+    least = epsilon(np.float32(0), *leaves(copy.env.action_space)) if recipe["rounds"] else 0.0
+    space = copy.env.observation_space
+    pairs = zip(leaves(space), leaf_values(space, copy.observation))
+    return [max(least, epsilon(leaf, value)) for leaf, value in pairs for _ in range(math.prod(leaf.shape or ()))]
+
+
 def examine(recipe: Header) -> Header:
     """Return what Go needs to know of the environment, and complete the recipe by which workers run it."""
     copy, rollouts = first_copy(recipe)
     check_seeded(recipe, copy, rollouts)
     check_deterministic(copy, rollouts)
     recipe["rounds"] = rounds_actions(copy, rollouts)
-    state = copy.state_layout
-    state_epsilon = epsilon(copy.observation, copy.env.observation_space)
-    if recipe["rounds"]:
-        state_epsilon = max(state_epsilon, epsilon(np.float32(0), copy.env.action_space))
-    epsilons = [state_epsilon] * copy.size + [epsilon(copy.reward)]
-    if state_epsilon:
-        state = {**state, "Kinds": [kind if kind == INTEGER else FLOAT32 for kind in state["Kinds"]]}
+    epsilons = [*observation_epsilons(recipe, copy), epsilon(copy.reward)]
+    pairs = zip(copy.state_layout["Kinds"], epsilons)
+    state = {**copy.state_layout, "Kinds": [FLOAT32 if narrow and kind != INTEGER else kind for kind, narrow in pairs]}
     steps, truncates, reason = horizon(copy, rollouts)
     copy.reset(0)
     floors = [floor for library, floor in FLOORS.items() if library in sys.modules]

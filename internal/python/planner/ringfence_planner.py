@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import inspect
 import itertools
 import json
@@ -18,7 +19,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import ringfence_chance as chance
-from ringfence_wire import INTEGER, Header, Numbers, Reply, ResultError, Stop, ask, display, numbers, orders, whole
+from ringfence_wire import INTEGER, Header, Numbers, Reply, ResultError, Stop, ask, display, orders, reader, whole
 
 MAX_LEGAL = 1 << 20
 
@@ -34,6 +35,7 @@ class Space:
         numpy = sys.modules.get("numpy")
         self.size = len(layout["Kinds"])
         self.is_discrete = all(kind == INTEGER for kind in layout["Kinds"])
+        self.reader = functools.cache(functools.partial(reader, layout))
         value = display(layout, [f"x[{j}]" for j in range(self.size)], bool(numpy))
         self.build: Callable[[Numbers], Any] = eval(
             f"lambda x: {value}", {"whole": whole, "array": numpy and numpy.array}
@@ -42,7 +44,7 @@ class Space:
     def read(self, value: object, what: str, line: int = 0) -> list[float]:
         if self.size == 1 and type(value) in (int, float):
             return [value]  # type: ignore[list-item]
-        return numbers(value, self.size, what, line)
+        return self.reader(what, line)(value)
 
 
 class Model:

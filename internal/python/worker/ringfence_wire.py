@@ -23,7 +23,7 @@ Numbers = Sequence[float]
 REQUESTS, REPLIES = 3, 4
 LENGTHS = struct.Struct("II")
 MAX_MESSAGE = 400
-LIST, SCALAR, ARRAY, TUPLE = range(4)  # sim.Form
+LIST, SCALAR, ARRAY, TUPLE, DICT = range(5)  # sim.Form
 FLOAT64, FLOAT32, INTEGER = range(3)  # sim.Kind
 
 orders: Header = {}
@@ -221,6 +221,41 @@ def numbers(value: object, size: int, what: str, line: int = 0) -> list[float]:
     return flat
 
 
+def keys_of(layout: Header) -> list[Any]:
+    """Return the keys of a sim.Layout's parts, or their indices. A leaf has none."""
+    if layout["Form"] != DICT:
+        return list(range(len(layout.get("Parts", ()))))
+    return [int(key) if layout.get("IntKeys") else key for key in layout.get("Keys", ())]
+
+
+def has_array(layout: Header) -> bool:
+    return layout["Form"] == ARRAY or any(map(has_array, layout.get("Parts", ())))
+
+
+def reader(layout: Header, what: str, line: int = 0) -> Callable[[Any], list[float]]:
+    """Return the function that gives the components of a value, which must have a sim.Layout."""
+    keys, is_dict = keys_of(layout), layout["Form"] == DICT
+    if not keys and not is_dict:
+        size = len(layout["Kinds"] or ())
+        return lambda value: numbers(value, size, what, line)
+    parts = [(key, reader(layout["Parts"][i], f"{what}[{json.dumps(key)}]", line)) for i, key in enumerate(keys)]
+
+    def read(value: Any) -> list[float]:  # noqa: ANN401
+        if is_dict and not isinstance(value, Mapping):  # a named tuple or a dataclass will do
+            value = value._asdict() if hasattr(value, "_asdict") else getattr(value, "__dict__", value)
+        if isinstance(value, Mapping) != is_dict or isinstance(value, (str, Set)) or not hasattr(value, "__len__"):
+            raise ResultError(f"{what} is a {type(value).__name__}, unlike the world's", line)
+        for key in keys if is_dict else ():
+            if key not in value:
+                raise ResultError(f"{what} lacks the key {json.dumps(key)}", line)
+        if len(value) != len(keys):
+            unit = "keys" if is_dict else "items"
+            raise ResultError(f"{what} has {len(value)} {unit}, and should have {len(keys)}", line)
+        return [x for key, read_part in parts for x in read_part(value[key])]
+
+    return read
+
+
 def whole(x: float) -> float:
     return int(x) if x.is_integer() else x
 
@@ -228,6 +263,16 @@ def whole(x: float) -> float:
 def display(layout: Header, names: list[str], numpy: bool) -> str:
     """Return an expression, over `whole` and `array`, that builds a fresh value of the layout from these variables."""
     kinds, form = layout["Kinds"], layout["Form"]
+    if keys := keys_of(layout):
+        parts, start = [], 0
+        for key, part in zip(keys, layout["Parts"]):  # noqa: B905 (Python 3.9 has no strict zip)
+            end = start + len(part["Kinds"] or ())
+            value = display({**part, "Kinds": kinds[start:end]}, names[start:end], numpy)
+            parts.append(f"{key!r}: {value}," if form == DICT else f"{value},")
+            start = end
+        return {DICT: "{%s}", TUPLE: "(%s)", LIST: "[%s]"}[form] % " ".join(parts)
+    if not names:
+        return {DICT: "{}", TUPLE: "()"}.get(form, "[]")
     items = ", ".join(f"whole({name})" if kinds[j] == INTEGER else name for j, name in enumerate(names))
     if form == SCALAR:
         return items

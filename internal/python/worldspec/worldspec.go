@@ -20,7 +20,7 @@ type parser struct {
 var parsers = []parser{
 	{parseHorizon, fmt.Sprintf("a whole number of steps, up to %d", sim.MaxHorizon)},
 	{parseActions, "a list with one (low, high) per component, such as [(-1.0, 1.0)], or a positive int"},
-	{parseStart, "a list with a (low, high) or a number per component"},
+	{parseStart, "a list with a (low, high) or a number per component, or a dictionary or tuple of those"},
 	{parseNames, "a list of names"},
 	{parsePosition, "a list of component indices, such as [0, 1]"},
 	{parseLandmark, ""},
@@ -59,22 +59,6 @@ func parseActions(s *sim.Spec, value any) (ok bool) {
 	return ok
 }
 
-func parseStart(s *sim.Spec, value any) (ok bool) {
-	s.Start, ok = each(value, func(item any) (sim.Start, bool) {
-		kind := sim.Float64
-		if _, whole := item.(int64); whole {
-			kind = sim.Integer
-		}
-		s.State.Kinds = append(s.State.Kinds, kind)
-		if v, fixed := number(item); fixed {
-			return sim.Start{Range: sim.Range{Low: v, High: v}, Fixed: true}, true
-		}
-		r, ok := bounds(item)
-		return sim.Start{Range: r}, ok
-	})
-	return ok
-}
-
 func parseNames(s *sim.Spec, value any) (ok bool) {
 	s.Names, ok = each(value, func(item any) (string, bool) { name, ok := item.(string); return name, ok })
 	return ok
@@ -94,10 +78,10 @@ func parseLandmark(s *sim.Spec, value any) bool {
 }
 
 func each[T any](value any, convert func(any) (T, bool)) ([]T, bool) {
-	items, ok := value.([]any)
-	all := make([]T, len(items))
-	for i := 0; ok && i < len(items); i++ {
-		all[i], ok = convert(items[i])
+	values, ok := items(value)
+	all := make([]T, len(values))
+	for i := 0; ok && i < len(values); i++ {
+		all[i], ok = convert(values[i])
 	}
 	return all, ok
 }

@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/ringfence/ringfence"
-	"github.com/ringfence/ringfence/internal/base/phrase"
 	"github.com/ringfence/ringfence/internal/base/work"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/internal/show/web"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -44,8 +44,11 @@ func Render(ctx context.Context, r Request) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	spec := r.World.Spec
 	return web.Render(templates, template.FuncMap{
-		"vector": phrase.Vector, "shell": shell, "add": func(a, b int) int { return a + b },
+		"state": spec.State.Format, "action": spec.Action.Format,
+		"outcome": func(o results.Outcome) string { return o.Format(spec.State) },
+		"shell":   shell, "add": func(a, b int) int { return a + b },
 		"sentence": func(text string) string { return strings.ToUpper(text[:1]) + text[1:] },
 	}, map[string]any{"Request": r, "Sections": sections})
 }
