@@ -331,7 +331,7 @@ func TestLongLogWithALateFraction(t *testing.T) {
 		t.Errorf("signature %+v, line %d", signature, r.Counterexamples[19].Line)
 	}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	if alone, _ := mustCheck(t, path, slide{}); !reflect.DeepEqual(alone, r) {
+	if alone, _ := checkAsItIs(t, path, slide{}); !reflect.DeepEqual(alone, r) {
 		t.Error("the result depends on the number of workers")
 	}
 }
