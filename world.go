@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/ringfence/ringfence/internal/engine/lanes"
 	"github.com/ringfence/ringfence/internal/engine/load"
 	"github.com/ringfence/ringfence/internal/measure/precision"
 	"github.com/ringfence/ringfence/internal/measure/shape"
@@ -21,6 +23,15 @@ type World struct {
 	Spec sim.Spec
 
 	options load.Options
+	liftBan func() // on machine code, under the portable engine
+}
+
+// Close ends any CPython processes that the world started.
+func (w *World) Close() error {
+	if w.liftBan != nil {
+		w.liftBan()
+	}
+	return w.Model.Close()
 }
 
 // OpenWorld loads a built-in world, a world file or "gym:ID", each optionally followed by
@@ -47,7 +58,10 @@ func OpenWorld(ctx context.Context, name string, o LoadOptions) (*World, error) 
 	if err != nil {
 		return nil, err
 	}
-	w := &World{*loadedModel(name, script, loaded), spec, options}
+	w := &World{Model: *loadedModel(name, script, loaded), Spec: spec, options: options}
+	if o.Engine == Portable {
+		w.liftBan = sync.OnceFunc(lanes.BanNative())
+	}
 	if w.Spec.Rounding, err = precision.Measure(ctx, w.Truth()); err != nil {
 		return nil, errors.Join(err, w.Close())
 	}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/base/phrase"
-	"github.com/ringfence/ringfence/internal/engine/lanes"
 	"github.com/ringfence/ringfence/internal/engine/load"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -75,9 +74,6 @@ func (t *target) loadOptions() ringfence.LoadOptions {
 func (t *target) withWorld(ctx context.Context, job func(*ringfence.World) error) error {
 	if t.world == "" {
 		return errors.New("name the truth with --world: a built-in (see `ringfence worlds`), a file or gym:ID")
-	}
-	if t.load.Engine == "portable" {
-		defer lanes.BanNative()()
 	}
 	w, err := ringfence.OpenWorld(ctx, t.world, t.loadOptions())
 	if err != nil {
