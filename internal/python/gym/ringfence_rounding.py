@@ -91,7 +91,8 @@ def unround(copy: Copy, history: bytes, rounds_actions: bool) -> Numbers:
     """
     wide = [math.nan] * copy.size
     with widened(copy), contextlib.suppress(Exception, Stop):  # a narrow state may take another course
-        wide = [math.nan if epsilon(x) else float(x) for x in components(copy.replay(history))]
+        wide = components(copy.replay(history))
+    wide = [math.nan if epsilon(x) else float(x) for x in wide]
     shown = components(copy.replay(history))
     held = [np.ravel(x) for x in contents(copy.env, skip=Space) if is_float(x)]
     narrow = [x for x in held if epsilon(x)]
