@@ -11,10 +11,10 @@ import (
 
 	"github.com/ringfence/ringfence/internal/base/linear"
 	"github.com/ringfence/ringfence/internal/base/source"
-	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/measure/probe"
 	"github.com/ringfence/ringfence/internal/measure/sense"
+	"github.com/ringfence/ringfence/internal/prove/check"
 	"github.com/ringfence/ringfence/internal/prove/invariant"
 	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/rips"
@@ -100,14 +100,36 @@ func (o SenseOptions) probe(ctx context.Context, w *World, m *Model, block sense
 		return nil, err
 	}
 	r, err := sense.Probe(ctx, block, steps, o.summary(sense.DefaultProbeCap, linear.Pick(w.Spec.Names, w.Spec.Position)))
-	// A hole's far side has no known hidden state, so no invariant over that could be matched to it.
-	if world := graph.Of(w.Sim); err == nil && r.Holes > 0 && world != nil && len(world.Hidden) == 0 {
-		var sealed invariant.Enclosure
-		if sealed, err = invariant.Enclosed(ctx, world, w.Spec, plan.Reach(w.Spec)); sealed.Proved {
-			sense.Close(r.Probed, sealed.Description, sealed.Contains)
-		}
+	if err != nil {
+		return nil, err
 	}
-	return r, err
+	return r, proveClosure(ctx, w, r.Probed)
+}
+
+// proveClosure looks for an invariant of the world. One counts only if it is about these holes, and
+// not some other fence: it must be proved to rule out the whole far side of each.
+func proveClosure(ctx context.Context, w *World, p *results.Probed) error {
+	world, steps := w.provable(), plan.Reach(w.Spec)
+	if world == nil || p.Closure != results.ClosureUnrefuted {
+		return nil
+	}
+	var beyond [][]sim.Range
+	for _, hole := range p.Enclosures {
+		if len(hole.Beyond) == 0 {
+			return nil
+		}
+		beyond = append(beyond, hole.Beyond...)
+	}
+	sealed, err := invariant.Enclosed(ctx, world, w.Spec, steps)
+	if err != nil || !sealed.Proved {
+		return err
+	}
+	problem := check.Problem{World: world, Model: world, Spec: w.Spec, Steps: steps}
+	excluded, err := check.ExcludesPositions(ctx, problem, sealed.Lines, beyond)
+	if excluded {
+		p.Closure, p.Proof = results.ClosureProved, sealed.Description
+	}
+	return err
 }
 
 // SenseLogOptions describe a reading of a log.

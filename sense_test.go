@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/ringfence/ringfence"
+	"github.com/ringfence/ringfence/results"
 )
 
 var senseSweep = flag.Bool("sense-sweep", false, "probe every gap of the ring on 20 seeds, at the default budget")
@@ -93,4 +94,12 @@ func ExampleSense() {
 	}
 	fmt.Printf("%d holes, and an opening %.0f wide\n", r.Holes, r.Openings[0].Width)
 	// Output: 0 holes, and an opening 2 wide
+}
+
+func TestClosureIsProvedFromEitherSide(t *testing.T) {
+	for _, world := range []string{"ring", "ring:side=inside"} {
+		if r := senseBlind(t, world, ringfence.SenseOptions{Budget: 300_000}); r.Closure != results.ClosureProved {
+			t.Errorf("%s: the closure is %s", world, r.Closure)
+		}
+	}
 }

@@ -64,7 +64,7 @@ type Closure string
 
 // The closures.
 const (
-	ClosureProved    Closure = "proved"    // no trajectory can cross it
+	ClosureProved    Closure = "proved"    // no trajectory gets past it by more than its gap
 	ClosureUnrefuted Closure = "unrefuted" // none was seen to
 	ClosureRefuted   Closure = "refuted"   // there are openings, and no hole is left
 	ClosureNone      Closure = "none"      // the contacts form no loop
@@ -88,9 +88,9 @@ type Hole struct {
 	Side Side `json:"side"`
 	// Gap bounds the width of any way through its contacts.
 	Gap float64 `json:"gap"`
-	// Beyond holds states spread over the other side of its contacts: a proof of closure has to
-	// rule them all out. But for their positions, they are copies of a start.
-	Beyond [][]float64 `json:"-"`
+	// Beyond holds boxes of positions that cover the far side of its contacts, but for a strip
+	// along them that is no wider than Gap. A proof of closure rules out all of every box.
+	Beyond [][]sim.Range `json:"-"`
 }
 
 // A Side says from where a hole was seen.

@@ -3,6 +3,9 @@ package probe
 import (
 	"math"
 	"slices"
+
+	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/sim"
 )
 
 // A point is a position, padded with zeros.
@@ -126,6 +129,41 @@ func (g *grid) lines(axis int) func(func(int) bool) {
 			}
 		}
 	}
+}
+
+// boxes covers the chosen cells exactly, with a box for each run of them along the first axis.
+func (g *grid) boxes(chosen func(cell int) bool) (boxes [][]sim.Range) {
+	for first := range g.lines(0) {
+		for cell := first; cell < first+g.size[0]; cell++ {
+			if !chosen(cell) {
+				continue
+			}
+			if box := g.span(cell, cell); cell > first && chosen(cell-1) {
+				boxes[len(boxes)-1][0].High = box[0].High
+			} else {
+				boxes = append(boxes, box)
+			}
+		}
+	}
+	return boxes
+}
+
+// span returns the box from the low corner of one cell to the high corner of another.
+func (g *grid) span(first, last int) []sim.Range {
+	low := g.world(g.centre(first).minus(point{0.5, 0.5, 0.5}))
+	high := g.world(g.centre(last).minus(point{-0.5, -0.5, -0.5}))
+	return linear.Box([][]float64{low, high})
+}
+
+// surroundings covers all that is off the grid, with a half-space beyond each face.
+func (g *grid) surroundings() (boxes [][]sim.Range) {
+	everywhere := slices.Repeat([]sim.Range{{Low: math.Inf(-1), High: math.Inf(1)}}, g.dim)
+	for j, covered := range g.span(0, g.cells-1) {
+		below, above := slices.Clone(everywhere), slices.Clone(everywhere)
+		below[j].High, above[j].Low = covered.Low, covered.High
+		boxes = append(boxes, below, above)
+	}
+	return boxes
 }
 
 // far stands for the squared distance to a contact where there is none.

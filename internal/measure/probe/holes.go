@@ -33,7 +33,7 @@ func (v *survey) regions() (regions sets, visited []bool) {
 	return regions, visited
 }
 
-func (v *survey) holes(stateAt func(position []float64) []float64) (holes []results.Hole) {
+func (v *survey) holes() (holes []results.Hole) {
 	regions, visited := v.regions()
 	for i, c := range v.chambers {
 		region := int32(i)
@@ -48,10 +48,13 @@ func (v *survey) holes(stateAt func(position []float64) []float64) (holes []resu
 				continue
 			}
 		}
-		for cell := 0; cell < v.cells; cell += 1 + v.cells/1021 {
-			if within := regions.find(v.label[cell]) == region; within != visited[region] && v.clearance(cell) > gap/2 {
-				hole.Beyond = append(hole.Beyond, stateAt(v.world(v.centre(cell))))
-			}
+		// Nearer to the contacts than this, a cell may be on either side of the real fence.
+		hole.Beyond = v.boxes(func(cell int) bool {
+			within := regions.find(v.label[cell]) == region
+			return within != visited[region] && v.clearance(cell) > gap/2
+		})
+		if visited[region] {
+			hole.Beyond = append(hole.Beyond, v.surroundings()...)
 		}
 		holes = append(holes, hole)
 	}

@@ -11,7 +11,6 @@ package probe
 
 import (
 	"context"
-	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/work"
 	"github.com/ringfence/ringfence/internal/engine/random"
@@ -74,16 +73,8 @@ func Run(ctx context.Context, p Problem) (*Findings, error) {
 	return s.findings(s.survey()), nil
 }
 
-func (s *search) stateAt(position []float64) []float64 {
-	state := slices.Clone(s.states[0].X)
-	for j, component := range s.World.Position {
-		state[component] = position[j]
-	}
-	return state
-}
-
 func (s *search) findings(v *survey) *Findings {
-	f := &Findings{Holes: v.holes(s.stateAt), Refuted: s.refuted, Crashes: s.crashes, Steps: s.spent}
+	f := &Findings{Holes: v.holes(), Refuted: s.refuted, Crashes: s.crashes, Steps: s.spent}
 	f.Smallest = v.length(smallestLoop)
 	for _, c := range s.contacts {
 		if v.cell(&c) < 0 {

@@ -3,23 +3,11 @@ package sense
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/phrase"
 	"github.com/ringfence/ringfence/internal/measure/probe"
 	"github.com/ringfence/ringfence/results"
 )
-
-// Close takes a proof that every reachable state is allowed. It counts only if it is about these
-// holes, and not some other fence: it must rule out the far side of each.
-func Close(p *results.Probed, proof string, allowed func(state []float64) bool) {
-	open := func(hole results.Hole) bool {
-		return len(hole.Beyond) == 0 || slices.ContainsFunc(hole.Beyond, allowed)
-	}
-	if p.Closure == results.ClosureUnrefuted && !slices.ContainsFunc(p.Enclosures, open) {
-		p.Closure, p.Proof = results.ClosureProved, proof
-	}
-}
 
 // NoteTooManyAxes says why a reading is by Rips, although no method was named.
 func NoteTooManyAxes(axes int) string {

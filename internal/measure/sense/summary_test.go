@@ -108,12 +108,3 @@ func TestFlipChangesOnlyTheCountAndItsSentence(t *testing.T) {
 		}
 	}
 }
-
-func TestOnlyAProofAboutTheHoleClosesIt(t *testing.T) {
-	for limit, want := range map[float64]results.Closure{3: results.ClosureProved, 6: results.ClosureUnrefuted} {
-		p := results.Probed{Closure: results.ClosureUnrefuted, Enclosures: []results.Hole{{Beyond: [][]float64{{5}, {7}}}}}
-		if sense.Close(&p, "x is bounded", func(state []float64) bool { return state[0] < limit }); p.Closure != want {
-			t.Errorf("a proof of x < %v leaves the closure %s", limit, p.Closure)
-		}
-	}
-}
