@@ -116,6 +116,8 @@ type auditor struct {
 	matches []*match
 	looks   []int
 	result  *AuditResult
+
+	lentTime bool // to one match; see extend
 }
 
 func newAuditor(w *World, m *Model, o AuditOptions) (*auditor, error) {

@@ -78,10 +78,7 @@ func (a *auditor) play(ctx context.Context) error {
 			continue
 		}
 		entrants = append(entrants, verdict.Entrant{Slow: size.Reduced, Extend: func(n int) (results.Play, error) {
-			if err := m.playTo(ctx, n, a.options.Episodes > 0); err != nil {
-				return results.Play{}, err
-			}
-			return m.Result(), nil
+			return a.extend(ctx, m, n)
 		}})
 	}
 	judged, err := verdict.Run(entrants, a.looks, a.result.MaxCost, func(sofar []verdict.Judged) (bool, error) {
@@ -99,6 +96,21 @@ func (a *auditor) play(ctx context.Context) error {
 	}
 	a.result.Play = a.result.Planners[verdict.Deciding(judged)]
 	return nil
+}
+
+// extend plays a match on. The first that runs out of time while it seems to lose heavily may take all
+// of the time, since it is likely to spare the others theirs.
+func (a *auditor) extend(ctx context.Context, m *match, n int) (results.Play, error) {
+	const heavily = 0.5
+	if err := m.playTo(ctx, n, a.options.Episodes > 0); err != nil {
+		return results.Play{}, err
+	}
+	p := m.Result()
+	if a.lentTime || p.Episodes >= min(n, DefaultEpisodes) || p.Cost == nil || p.Cost.Value < max(heavily, a.result.MaxCost) {
+		return p, nil
+	}
+	a.lentTime, m.shares = true, 1
+	return a.extend(ctx, m, n)
 }
 
 // losesBeyondReach reports whether a user's planner seems to lose by what it asks outside all that

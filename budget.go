@@ -11,7 +11,7 @@ import (
 // The defaults, for dynamics that are fast enough to afford them.
 const (
 	DefaultRollouts = 10_000
-	DefaultEpisodes = plan.Wanted
+	DefaultEpisodes = 16
 )
 
 // The core time that each part may take by default. It is turned into steps by the engines'

@@ -27,8 +27,12 @@ func (r *AuditResult) summary() string {
 		if r.Play.Measure == results.PlayCost {
 			return wrong + ", but " + floorWords + " is optimal here, and planning with the model does as well."
 		}
-		return fmt.Sprintf("%s, but that costs every competent planner less than %s of what planning gains (%s played).",
-			wrong, phrase.Percent(r.MaxCost), phrase.Count(contacts, "contact")) + r.Play.against()
+		whom := "every competent planner"
+		if len(r.Planners) == 1 && r.Play.Size.Own {
+			whom = string(r.Play.Planner)
+		}
+		return fmt.Sprintf("%s, but that costs %s less than %s of what planning gains (%s played).",
+			wrong, whom, phrase.Percent(r.MaxCost), phrase.Count(contacts, "contact")) + r.Play.against()
 	case Costly:
 		return "planning with this model " + r.Play.loses() + "." + r.Play.against()
 	case Crashes:

@@ -18,6 +18,8 @@ const (
 	fullSizeRatio = 4
 	// pilotEpisodes are played to learn what a user's planner costs, or which planner does best.
 	pilotEpisodes = 2
+	// stepsInACall is how many steps of a batch take Python as long to convert as one call takes to cross.
+	stepsInACall = 12
 )
 
 // A match is the trial of one planner, within a share of the time for play.
@@ -72,7 +74,7 @@ func (m *match) affordable() int {
 	cost := m.Reference.Cost(m.budget.horizon)
 	for _, e := range m.Episodes[:min(len(m.Episodes), pilotEpisodes)] {
 		cost.Stepped += float64(e.Questions.Steps) / pilotEpisodes
-		cost.Asked += float64(2*e.Questions.Calls) / pilotEpisodes
+		cost.Asked += float64(2*(e.Questions.Calls+e.Questions.Steps/stepsInACall)) / pilotEpisodes
 	}
 	if m.Planner.Traits().Size.Own {
 		cost.Asked += float64(2 * m.budget.horizon)

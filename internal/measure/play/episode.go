@@ -66,7 +66,7 @@ func (p *Player) Play(ctx context.Context, seed uint64, arms ...Arm) ([]sim.Path
 
 func (p *Player) playJudged(ctx context.Context, seed uint64, arms []Arm) ([]sim.Path, error) {
 	truth := slices.IndexFunc(arms, func(arm Arm) bool { return arm.Judge == nil })
-	if !p.world.Truncates {
+	if !mayTruncateEarly(p.world) {
 		if truth >= 0 {
 			arms[truth].Judge = plan.Trusting(p.world.Model)
 		}

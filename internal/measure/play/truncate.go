@@ -4,12 +4,19 @@ import (
 	"context"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/sim"
 )
 
 // A world that truncates cannot be stepped past that point, and a model can. Left so, the two arms
 // would weigh futures of different lengths, and even a perfect model would have a cost.
+
+// mayTruncateEarly reports whether a world may cut an episode short before its horizon. A simulator
+// with no time limit still can, by its state.
+func mayTruncateEarly(w sim.World) bool {
+	return w.Truncates || graph.Of(w.Model) == nil && sim.TraitsOf(w.Model).Opaque
+}
 
 // A truncationWatch judges by the world, and notes whether that ever cut a candidate short.
 type truncationWatch struct {
