@@ -54,6 +54,7 @@ const commands = `play blind -w ring --episodes 128 --engine portable
 play blind -w ring
 play blind -w ring --planner cem
 play blind -w ring --planner mppi
+play blind -w ring --planner examples/planners/steer.py
 play blind -w ring:gap=0.6
 play blind -w shell:n=30
 play @large.py -w ring

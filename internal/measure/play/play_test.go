@@ -35,7 +35,7 @@ func (w walk) Step(_ context.Context, b *sim.Batch) error {
 	return nil
 }
 
-func playWalk(t *testing.T, world, model walk, planner results.PlannerName) results.Play {
+func walkWorld(t *testing.T, world walk) sim.World {
 	t.Helper()
 	w := sim.World{Model: world, Spec: sim.Spec{
 		Signature: sim.Signature{Action: sim.Layout{Kinds: []sim.Kind{sim.Integer}}},
@@ -48,7 +48,12 @@ func playWalk(t *testing.T, world, model walk, planner results.PlannerName) resu
 	if err := w.Complete(); err != nil {
 		t.Fatal(err)
 	}
-	trial := Trial{World: w, Model: model, Planner: plan.Default(planner), Imagine: 2}
+	return w
+}
+
+func playWalk(t *testing.T, world, model walk, planner results.PlannerName) results.Play {
+	t.Helper()
+	trial := Trial{World: walkWorld(t, world), Model: model, Planner: plan.Default(planner), Imagine: 2}
 	if err := trial.Extend(t.Context(), 4); err != nil {
 		t.Fatal(err)
 	}
@@ -94,5 +99,22 @@ func TestTheGridStaysSmall(t *testing.T) {
 		if got := len(grid(spec)); got != want {
 			t.Errorf("%d components give %d actions, want %d", components, got, want)
 		}
+	}
+}
+
+// A simulator is a walk that cannot be put in any state.
+type simulator struct{ walk }
+
+func (simulator) Traits() sim.Traits { return sim.Traits{StepCost: sim.LeastStepCost, Opaque: true} }
+
+func TestARightModelCostsNothingWhereOnlyTheStateTruncates(t *testing.T) {
+	w := walkWorld(t, walk{cliff: 1000, edge: 5, limit: 1000})
+	w.Model, w.Horizon, w.Truncates = simulator{walk{cliff: 1000, edge: 5, limit: 1000}}, 20, false
+	trial := Trial{World: w, Model: walk{cliff: 1000}, Planner: plan.Default(results.Shooting)}
+	if err := trial.Extend(t.Context(), 2); err != nil {
+		t.Fatal(err)
+	}
+	if r := trial.Result().Returns; r.Model != r.Truth || r.Truth <= 15 {
+		t.Errorf("got %+v; walking straight off the edge returns 15", r)
 	}
 }
