@@ -9,6 +9,7 @@ import (
 	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/measure/play"
+	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -53,6 +54,15 @@ func Gate(ctx context.Context, w *World, m *Model, o GateOptions) (*GateResult, 
 	options := gate.Options{Seed: o.Seed, Rollouts: rollouts, Tolerance: tolerance, Keep: keep}
 	if o.Policy != "" || o.Own != nil {
 		return gateByPolicy(ctx, w, m, o, options)
+	}
+	if o.Rollouts == 0 && rollouts < DefaultRollouts {
+		// Episodes that end early leave time for more of them.
+		b := newBudget(w, m)
+		var err error
+		if b.horizon, err = rollout.MeanLength(ctx, w.Truth(), b.steps(gateTime)/16); err != nil {
+			return nil, err
+		}
+		options.Rollouts = b.rollouts()
 	}
 	result, err := gate.Run(ctx, w.Truth(), m.Sim, options)
 	if err != nil {

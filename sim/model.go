@@ -32,3 +32,10 @@ type State struct {
 	// Hidden holds the world's other variables, as [Spec.Hidden] lists them.
 	Hidden []float64
 }
+
+// A Foreseer is a world that steps faster when it is told what is to come, as one in another process does.
+type Foreseer interface {
+	// Foresee is told each lane's next actions, by step and then component. It may replace the
+	// lanes' handles with equivalent ones, and changes no result.
+	Foresee(ctx context.Context, b *Batch, actions [][]float64) error
+}

@@ -69,6 +69,10 @@ func (g *group) run(ctx context.Context, seed uint64, first, n int, visit func(S
 		number[lane] = first + lane
 	}
 	for t := 0; t < g.w.Horizon && b.N > 0; t++ {
+		coming := func(lane int) []float64 { return g.peek(number[lane]-first, t) }
+		if err := foresee(ctx, g.w.Model, b, t, coming); err != nil {
+			return err
+		}
 		g.draw(t, number, first)
 		if err := Advance(ctx, g.w, b); err != nil {
 			return err

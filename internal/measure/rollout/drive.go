@@ -34,6 +34,10 @@ func Drive(ctx context.Context, w sim.World, b *sim.Batch, runs []Run, visit fun
 		if err := ctx.Err(); err != nil {
 			return err
 		}
+		coming := func(lane int) []float64 { return runs[live[lane]].Actions[t*size:] }
+		if err := foresee(ctx, w.Model, b, t, coming); err != nil {
+			return err
+		}
 		if err := w.Step(ctx, b); err != nil {
 			return err
 		}

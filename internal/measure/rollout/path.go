@@ -33,3 +33,25 @@ func Follow(ctx context.Context, w sim.World, route sim.Route) (sim.Path, error)
 	}
 	return path, nil
 }
+
+// MeanLength estimates the steps in a random rollout, from a fixed sample of about so many steps at most.
+func MeanLength(ctx context.Context, w sim.World, steps int) (int, error) {
+	const rollouts = 32
+	horizon := w.Horizon
+	w.Horizon = min(horizon, max(1, steps/rollouts))
+	type tally struct{ steps, ended int }
+	var total tally
+	err := Block(ctx, w, 0, rollouts, func(t *tally, s Step) error {
+		t.steps += s.N
+		for lane := range s.N {
+			if s.Ended(lane) || s.Time+1 == horizon {
+				t.ended++
+			}
+		}
+		return nil
+	}, func(t *tally) { total = tally{total.steps + t.steps, total.ended + t.ended} })
+	if total.ended < rollouts/2 { // too few to tell
+		return horizon, err
+	}
+	return min(horizon, (total.steps+total.ended-1)/total.ended), err
+}

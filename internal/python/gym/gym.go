@@ -26,7 +26,7 @@ var scripts embed.FS
 
 // modules returns the worker's source, each module after those that it imports.
 func modules() (all []worker.Module) {
-	for _, name := range []string{"causes", "make", "spaces", "replay", "rounding", "snapshot", "trial", "gym"} {
+	for _, name := range []string{"causes", "make", "spaces", "replay", "rounding", "mujoco", "snapshot", "trial", "gym"} {
 		text, _ := scripts.ReadFile("ringfence_" + name + ".py") // cannot fail on embedded files
 		all = append(all, worker.Module{Name: "ringfence_" + name, Text: string(text)})
 	}

@@ -11,7 +11,17 @@ import (
 type handle struct {
 	*history
 	snapshot []byte
-	ended    bool // the episode terminated or was truncated here
+	since    int      // the steps from the snapshot to here
+	ended    bool     // the episode terminated or was truncated here
+	ahead    *outcome // of one step from here, if that is already known
+}
+
+// An outcome is a worker's answer to one step.
+type outcome struct {
+	record    []byte
+	faults    []string
+	truncated bool
+	next      *handle
 }
 
 // resumable returns the handle of a state that can be stepped from.
@@ -49,18 +59,18 @@ func (h *history) then(last []byte) *history {
 	return &history{before: h, last: last, steps: h.steps + 1, root: h.root, hash: sum ^ sum>>32}
 }
 
-// appendTo appends the seed, then every action in order.
-func (h *history) appendTo(body []byte) []byte {
-	if h == nil {
+// appendLast appends the last n actions in order. Before the first comes the seed.
+func (h *history) appendLast(body []byte, n int) []byte {
+	if n == 0 {
 		return body
 	}
-	return append(h.before.appendTo(body), h.last...)
+	return append(h.before.appendLast(body, n-1), h.last...)
 }
 
-// sampled reports whether the last step is one to check by replay. A check costs a reset and the
-// whole history, so the odds fall with its length, to add about a tenth to the work. The choice
-// depends on nothing but the history.
-func (h *history) sampled() bool {
+// sampled reports whether so many steps from here are to be checked by replay. A check costs a reset
+// and the whole history, so the odds fall with its length, to add about a tenth to the work. The
+// choice depends on nothing but the history and the actions.
+func (h *history) sampled(actions []byte, steps int) bool {
 	const resetSteps, share = 8, 10
-	return h.hash%uint64(share*(h.steps+resetSteps)) == 0
+	return h.then(actions).hash%uint64(share*(h.steps+steps+resetSteps)) < uint64(steps)
 }

@@ -2,6 +2,7 @@ package gym
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/python/worker"
@@ -14,6 +15,7 @@ const unbounded = 1 << 30
 type request struct {
 	Op     string  `json:"op"`
 	Checks []int   `json:"checks,omitempty"` // the states whose step is to be checked by replay
+	Steps  []int   `json:"steps,omitempty"`  // how many actions each state is to take
 	Blocks int     `json:"blocks,omitempty"` // of a score, as in sim.Plans
 	Hold   int     `json:"hold"`
 	Left   int     `json:"left"`  // the steps that the time limit allows a score
@@ -21,14 +23,15 @@ type request struct {
 
 	// Set by ask.
 	Replay bool  `json:"replay"`
-	Sizes  []int `json:"sizes"` // of each state's snapshot and history
+	Sizes  []int `json:"sizes"` // of each state's snapshot, the actions since that, and its history
 
 	states  []*handle
 	actions []byte
 }
 
-// A reply has n records of one size and, after a reset or a step, a snapshot for each.
+// A reply has records of one size and, after a reset or steps, a snapshot or nothing for each.
 type reply struct {
+	Taken      []int // the steps from each state, which have a record each
 	Sizes      []int // of the snapshots
 	Faults     []string
 	Unfaithful string
@@ -37,7 +40,9 @@ type reply struct {
 	records   []byte
 }
 
-// ask sends a request for n records of so many numbers. If the worker finds that snapshots can no
+var errGarbled = errors.New("the environment's process gave an answer that makes no sense")
+
+// ask sends a request for n records, or n runs of them, of so many numbers. If the worker finds that snapshots can no
 // longer be trusted, this and all later requests are made by replay.
 func (w *World) ask(ctx context.Context, p *worker.Process, q request, n, numbers int) (r reply, err error) {
 	q.Replay = w.replay.Load() != nil
@@ -49,6 +54,15 @@ func (w *World) ask(ctx context.Context, p *worker.Process, q request, n, number
 	if r.Unfaithful != "" && !q.Replay {
 		w.replay.CompareAndSwap(nil, new(r.Unfaithful))
 		return w.ask(ctx, p, q, n, numbers)
+	}
+	if len(r.Taken) != len(q.Steps) {
+		return r, p.Garbled()
+	}
+	for i, taken := range r.Taken {
+		if taken < 1 || taken > q.Steps[i] {
+			return r, p.Garbled()
+		}
+		n += taken - 1
 	}
 	r.snapshots = make([][]byte, n)
 	for i, size := range r.Sizes {
@@ -68,15 +82,16 @@ func (w *World) ask(ctx context.Context, p *worker.Process, q request, n, number
 func (q *request) encode() (body []byte) {
 	q.Sizes = nil
 	for i, h := range q.states {
-		start := len(body)
-		if !q.Replay {
-			body = append(body, h.snapshot...)
+		var snapshot, since, history []byte
+		if !q.Replay && len(h.snapshot) > 0 {
+			snapshot, since = h.snapshot, h.appendLast(nil, h.since)
 		}
-		middle := len(body)
-		if middle == start || slices.Contains(q.Checks, i) {
-			body = h.appendTo(body)
+		if snapshot == nil || slices.Contains(q.Checks, i) {
+			history = h.appendLast(nil, 1+h.steps)
 		}
-		q.Sizes = append(q.Sizes, middle-start, len(body)-middle)
+		for _, part := range [][]byte{snapshot, since, history} {
+			body, q.Sizes = append(body, part...), append(q.Sizes, len(part))
+		}
 	}
 	return append(body, q.actions...)
 }

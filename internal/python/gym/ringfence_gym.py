@@ -19,11 +19,14 @@ from ringfence_snapshot import Snapshots, Unfaithful
 from ringfence_trial import GOING_ON, bits, examine, same_end
 from ringfence_wire import Faults, Header, Numbers, Reply, alive, escalate, rows
 
+SAVE_EVERY = 8  # steps of a run; the states between are restored by stepping again
+
 
 class Question(NamedTuple):
     """Actions to take from a state, which has a snapshot, a history or both."""
 
     snapshot: bytes
+    since: bytes  # the actions that lead from the snapshot to the state
     history: bytes
     actions: Numbers
 
@@ -39,6 +42,7 @@ class Server:
         self.recipe = recipe
         self.pool = CopyPool(recipe)
         self.state_size, self.action_size = self.pool.scratch.size, len(self.pool.scratch.ranges)
+        self.outcome_size = 8 * (self.state_size + 3)
         self.repetition = chance.Doubt()
         self.noise = itertools.count(1 << 32)
         self.probe: Copy | None = None
@@ -52,8 +56,11 @@ class Server:
         """Pair states with actions. A score has one state for all its candidates, and a reset has no actions."""
         read = io.BytesIO(body).read
         parts = list(map(read, header["sizes"]))
-        actions = rows(read(), header.get("blocks", 1) * self.action_size) or [()] * (len(parts) // 2)
-        return list(map(Question, itertools.cycle(parts[::2]), itertools.cycle(parts[1::2]), actions))
+        states = list(zip(parts[::3], parts[1::3], parts[2::3]))
+        if "blocks" in header:
+            return [Question(*states[0], actions) for actions in rows(read(), header["blocks"] * self.action_size)]
+        steps = header.get("steps") or itertools.repeat(0)
+        return [Question(*state, floats(read(8 * self.action_size * n))) for state, n in zip(states, steps)]
 
     def reset(self, header: Header, questions: list[Question]) -> Reply:
         starts, snapshots = [], []
@@ -65,20 +72,35 @@ class Server:
         return {"sizes": list(map(len, snapshots))}, b"".join(snapshots + starts)
 
     def step(self, header: Header, questions: list[Question]) -> Reply:
-        faults, snapshots = Faults(self.state_size), []
-        job = functools.partial(one_step, faults)
+        """Take each question's actions, until they or the episode run out."""
+        faults, size = Faults(self.state_size), self.action_size
+        snapshots: list[bytes] = []
+        latest: list[bytes] = []  # for each step of the last job, a snapshot or nothing
 
-        def keep(copy: Copy, question: Question, outcome: bytes) -> None:
+        def job(copy: Copy, actions: Numbers) -> bytes:
+            outcomes = []
+            latest.clear()
+            saves = not header["replay"] and copy is self.stepper.copy
+            for end in alive(range(size, len(actions) + 1, size)):
+                outcomes.append(one_step(faults, copy, actions[end - size : end]))
+                going_on = outcomes[-1].endswith(GOING_ON)
+                is_due = len(outcomes) % SAVE_EVERY == 0 or end == len(actions)
+                latest.append(self.stepper.save() if saves and going_on and is_due else b"")
+                if not going_on:
+                    break
+            return b"".join(outcomes)
+
+        def keep(copy: Copy, question: Question, outcomes: bytes) -> None:
+            snapshots.extend(latest)
             if header["replay"]:
-                self.pool.keep(copy, question.history + bits(question.actions), outcome.endswith(GOING_ON))
-            else:
-                snapshots.append(self.stepper.save())
+                self.pool.keep(copy, question.history + bits(question.actions), outcomes.endswith(GOING_ON))
 
-        outcomes = self.answer(job, questions, 1, keep)
+        results = self.answer(job, questions, max(header["steps"]), keep)
         for lane in header.get("checks", ()):
-            self.check_by_replay(job, questions[lane], outcomes[lane])
-        reply, body = faults.reply(b"".join(snapshots + outcomes))
-        return {**reply, "sizes": list(map(len, snapshots))}, body
+            self.check_by_replay(job, questions[lane], results[lane])
+        reply, body = faults.reply(b"".join(snapshots + results))
+        taken = [len(result) // self.outcome_size for result in results]
+        return {**reply, "sizes": list(map(len, snapshots)), "taken": taken}, body
 
     def score(self, header: Header, questions: list[Question]) -> Reply:
         def job(copy: Copy, actions: Numbers) -> bytes:
@@ -88,6 +110,10 @@ class Server:
                 escalate(error)
                 return bits([math.nan, 0])
 
+        if questions[0].since:  # so that each candidate need not step there again
+            self.restore(questions[0])
+            snapshot = self.stepper.save()
+            questions = [question._replace(snapshot=snapshot, since=b"") for question in questions]
         results = self.answer(job, questions, header["blocks"] * header["hold"])
         return {}, b"".join([result[:8] for result in results] + [result[8:] for result in results])
 
@@ -97,7 +123,8 @@ class Server:
             copy = self.restore(question)
             with nudged(copy, header["shift"], lane):
                 outcomes.append(one_step(faults, copy, question.actions))
-        return faults.reply(b"".join(outcomes))
+        reply, body = faults.reply(b"".join(outcomes))
+        return {**reply, "taken": [1] * len(outcomes)}, body
 
     def unround(self, _header: Header, questions: list[Question]) -> Reply:
         self.pool.borrow()  # where instances share state, the live ones lose theirs
@@ -107,7 +134,7 @@ class Server:
 
     def restore(self, question: Question, noise: int = 0) -> Copy:
         if question.snapshot:
-            return self.stepper.load(question.snapshot)
+            return self.stepper.load(question.snapshot).advance(question.since)
         return self.pool.borrow().replay(question.history, noise)
 
     def answer(self, job: Job, questions: list[Question], steps: int, keep: Sequel | None = None) -> list[bytes]:
@@ -117,7 +144,7 @@ class Server:
             generators = chance.watched + self.stepper.copy.inner + self.stepper.spares
             before = chance.mark(generators)
             for question in alive(questions):
-                results.append(job(self.stepper.load(question.snapshot), question.actions))
+                results.append(job(self.restore(question), question.actions))
                 if keep:
                     keep(self.stepper.copy, question, results[-1])
             self.stepper.check_constant()
@@ -142,7 +169,10 @@ class Server:
                 again = job(self.restore(question, next(self.noise)), question.actions)
                 if again != result:
                     evidence = "from one state, the same actions gave different results"
-                    raise unrepeatable(evidence, same_end(result, again))
+                    raise unrepeatable(evidence, self.differ_at_end(result, again))
+
+    def differ_at_end(self, one: bytes, other: bytes) -> bool:
+        return one[: -self.outcome_size] == other[: -self.outcome_size] and same_end(one, other)
 
     def check_by_replay(self, job: Job, question: Question, result: bytes) -> None:
         """Catch, however late, the noise that no generator shows and the state that no snapshot holds."""
@@ -150,14 +180,18 @@ class Server:
         again = next(replays)
         if again == result:
             return
-        steps = len(question.history) // (8 * self.action_size)
+        steps = (len(question.history) // 8 + len(question.actions)) // self.action_size
         if not question.snapshot or any(next(replays) != again for _ in range(8)):
             evidence = f"the same seed and actions gave different results after about {steps} steps"
-            raise unrepeatable(evidence, same_end(result, again))
+            raise unrepeatable(evidence, self.differ_at_end(result, again))
         raise refusal(
             f"a restored state and a replay of its actions parted after about {steps} steps: the "
             f"simulator is stochastic, or keeps state outside its attributes, which needs the knob restore=replay"
         )
+
+
+def floats(body: bytes) -> Numbers:
+    return memoryview(body).cast("d").tolist()  # type: ignore[return-value]
 
 
 def one_step(faults: Faults, copy: Copy, action: Numbers) -> bytes:

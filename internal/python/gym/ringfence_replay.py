@@ -123,8 +123,12 @@ class Copy:
         self.reset(*SEED.unpack_from(history))
         if noise:
             chance.reseed(self.generators(), noise)
+        return self.advance(history[SEED.size :])
+
+    def advance(self, actions: bytes) -> Copy:
+        """Take actions that are known not to end the episode."""
         step, build = self.env.step, self.build
-        for action in alive(rows(history[SEED.size :], len(self.ranges))):
+        for action in alive(rows(actions, len(self.ranges))) if actions else ():
             self.observation, _, terminated, truncated, _ = step(build(action))
             if terminated or truncated:
                 raise causes.unrepeatable("the same seed and actions ended an episode sooner than before")

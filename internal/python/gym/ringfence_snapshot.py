@@ -17,11 +17,14 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
+import ringfence_mujoco as mujoco
 from gymnasium.envs.registration import EnvSpec
-from ringfence_replay import Copy
+from ringfence_replay import Copy, contents
 
 # An attribute that pickles to more bytes than this is left out of snapshots while it stays the same.
 LARGE = 1024
+# So is one of these, which Gymnasium's base classes set up.
+SETTINGS = ("metadata", "_ezpickle_args", "_ezpickle_kwargs", "observation_structure", "init_qpos", "init_qvel")
 SCALARS = (type(None), int, float, complex, str, bytes, range, np.generic, np.dtype, enum.Enum, type, types.ModuleType)
 PICKLING = ("__reduce_ex__", "__reduce__", "__getstate__", "__setstate__")
 TRUSTED = ("builtins", "collections", "numpy", "enum", "fractions", "decimal", "array", "types", "functools", "pathlib")
@@ -89,6 +92,11 @@ class Snapshots:
         self.by_id: dict[int, str] = {}
         for i, x in enumerate([thaw, np.float64, np.float32, np.int64, *copy.layers]):
             self.share(str(i), x)
+        held = mujoco.simulations(copy)
+        names = mujoco.mentioned(copy) if held else set()
+        self.simulations = [mujoco.Simulation(data, names) for data in held]
+        for i, x in enumerate(filter(mujoco.belongs, contents(copy.env)) if held else ()):
+            self.share(f"engine{i}", x)
         self.bases: list[tuple[dict[str, object], dict[str, object]]] = []
         self.large: list[str] = []
         for depth, layer in enumerate(copy.layers):
@@ -104,7 +112,7 @@ class Snapshots:
         if immutable(x) or id(x) in self.by_id:
             return True
         if not isinstance(x, (gym.Space, EnvSpec)) and not key.endswith("._saved_kwargs"):
-            if key in moving or len(self.pack(x)) <= LARGE:
+            if key in moving or (len(self.pack(x)) <= LARGE and key.partition(".")[2] not in SETTINGS):
                 return False
             self.large.append(key)
         self.share(key, x)
@@ -136,7 +144,7 @@ class Snapshots:
             raise Unfaithful(f"its large attribute {key.partition('.')[2]} changed late")
 
     def save(self) -> bytes:
-        changes = []
+        changes: list[object] = [simulation.save() for simulation in self.simulations]
         for now, base in self.bases:
             changed = {name: x for name, x in now.items() if base.get(name, MISSING) is not x}
             if not base.keys() <= now.keys():
@@ -145,7 +153,10 @@ class Snapshots:
         return self.pack(changes)
 
     def load(self, snapshot: bytes) -> Copy:
-        for (now, base), changed in zip(self.bases, Unpacker(snapshot, self.shared).load()):
+        changes = iter(Unpacker(snapshot, self.shared).load())
+        for simulation, saved in zip(self.simulations, changes):
+            simulation.load(saved)
+        for (now, base), changed in zip(self.bases, changes):
             now.clear()
             now.update(base)
             now.update(changed)

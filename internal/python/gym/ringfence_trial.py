@@ -3,26 +3,32 @@
 # ruff: noqa: B905 (Python 3.9 has no strict zip)
 from __future__ import annotations
 
+import functools
 import math
 import random
 import struct
 import sys
-from typing import NamedTuple
+import tracemalloc
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 import ringfence_chance as chance
 from gymnasium.wrappers import TimeLimit
 from ringfence_causes import check_api, refusal, unrepeatable
+from ringfence_mujoco import engine_cost
 from ringfence_replay import SEED, Copy
 from ringfence_rounding import epsilon
 from ringfence_snapshot import Snapshots, Unfaithful
 from ringfence_spaces import has_continuous, leaf_values, leaves
-from ringfence_wire import FLOAT32, INTEGER, Header, Numbers, alive, nominal_cost
+from ringfence_wire import FLOAT32, INTEGER, Header, Numbers, alive, in_steps_of_root_two, nominal_cost
 
 ROLLOUTS, STEPS = 4, 48
 DEFAULT_HORIZON, LONGEST_SEARCHED = 200, 1000
 # Nanoseconds that a step costs at least, with this library loaded. Counting calls misses work done in C.
-FLOORS = {"numpy": 4_000, "torch": 128_000, "jax": 128_000, "mujoco": 128_000, "Box2D": 128_000}
+FLOORS = {"numpy": 4_000, "torch": 128_000, "jax": 128_000, "Box2D": 128_000}
+
+LARGE_ARRAY, COST_PER_BYTE = 1 << 14, 0.25
 
 
 class Rollout(NamedTuple):
@@ -208,6 +214,40 @@ def observation_epsilons(recipe: Header, copy: Copy) -> list[float]:
     return [max(least, epsilon(leaf, value)) for leaf, value in pairs for _ in range(math.prod(leaf.shape or ()))]
 
 
+def array_cost(step: Callable[[], object]) -> float:
+    """Return the nominal nanoseconds that a step spends on large arrays, from the memory that each line takes."""
+    total = held = 0
+
+    def count(*_event: object) -> Any:  # noqa: ANN401
+        nonlocal total, held
+        now, peak = tracemalloc.get_traced_memory()
+        total += (peak - held) // LARGE_ARRAY * LARGE_ARRAY
+        held = now
+        tracemalloc.reset_peak()
+        return count
+
+    tracemalloc.start()
+    sys.settrace(count)
+    try:
+        step()
+    finally:
+        sys.settrace(None)
+        tracemalloc.stop()
+    return total * COST_PER_BYTE
+
+
+def step_cost(copy: Copy, action: Numbers) -> float:
+    """Return the nanoseconds that a step is taken to cost, from counts and not from a clock."""
+    floors = [floor for library, floor in FLOORS.items() if library in sys.modules]
+    cost = 0.0
+    for measure in (functools.partial(engine_cost, copy), array_cost, nominal_cost):
+        copy.reset(0)
+        before = chance.mark(copy.generators())
+        cost += measure(lambda: copy.step(action))
+    draws = chance.mark(copy.generators()) != before  # such steps are repeated
+    return in_steps_of_root_two(max(cost, *floors)) * (2 if draws else 1)
+
+
 def examine(recipe: Header) -> Header:
     """Return what Go needs to know of the environment, and complete the recipe by which workers run it."""
     copy, rollouts = first_copy(recipe)
@@ -218,12 +258,7 @@ def examine(recipe: Header) -> Header:
     pairs = zip(copy.state_layout["Kinds"], epsilons)
     state = {**copy.state_layout, "Kinds": [FLOAT32 if narrow and kind != INTEGER else kind for kind, narrow in pairs]}
     steps, truncates, reason = horizon(copy, rollouts)
-    copy.reset(0)
-    floors = [floor for library, floor in FLOORS.items() if library in sys.modules]
-    before = chance.mark(copy.generators())
-    cost = max(nominal_cost(lambda: copy.step(rollouts[0].actions[0])), *floors)
-    if chance.mark(copy.generators()) != before:
-        cost *= 2  # steps that draw are repeated
+    cost = step_cost(copy, rollouts[0].actions[0])
 
     recipe["independent"] = independent(copy, Copy(recipe), rollouts)
     if not recipe["independent"]:

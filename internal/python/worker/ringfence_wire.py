@@ -314,4 +314,9 @@ def nominal_cost(run: Callable[[], object], limit: int = 200_000) -> float:
     finally:
         sys.settrace(None)
         sys.setprofile(None)
+    return in_steps_of_root_two(cost)
+
+
+def in_steps_of_root_two(cost: float) -> float:
+    """Round a cost, so that a few more lines in a library's next version seldom change a budget."""
     return float(round(2 ** (round(2 * math.log2(max(cost, 1))) / 2)))
