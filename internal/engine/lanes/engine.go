@@ -108,6 +108,7 @@ func sampler() *graph.Node {
 	for _, op := range []graph.Op{graph.Min, graph.Max, graph.Hypot} {
 		terms = append(terms, b.Apply(op, x, y))
 	}
+	terms = append(terms, b.Apply(graph.Lookup, y, b.Const(3), b.Const(-1), b.Const(4)))
 	sum := b.Apply(graph.Log, b.Apply(graph.Exp, b.Apply(graph.Min, x, b.Const(9))))
 	sum = b.Apply(graph.Select, b.Apply(graph.Less, b.Const(1), b.Input(0)), sum, y) // skipped in the first step
 	for i, term := range terms {

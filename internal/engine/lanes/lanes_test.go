@@ -69,6 +69,8 @@ func TestEveryOperation(t *testing.T) {
 		for op := graph.Add; op < graph.And; op++ {
 			switch arity := lanestest.Arity(op); {
 			case op == graph.Bool || op == graph.Select:
+			case op == graph.Lookup:
+				agree(t, m, []*graph.Node{s.Apply(op, x, s.Const(4), s.Const(math.NaN()), s.Const(-1))}, single)
 			case arity == 1:
 				agree(t, m, []*graph.Node{s.Apply(op, x)}, single)
 			default:

@@ -21,6 +21,10 @@ func (s *sheet) run(operations []operation) {
 			maths.Hypots(dst, a[:], b[:])
 		case o.op == graph.Hypot:
 			s.hypot(dst, o.args)
+		case o.op == graph.Lookup:
+			for i, index := range a[:len(dst)] {
+				dst[i] = s.rows[o.args[1+graph.Entry(index, len(o.args)-1)]][0]
+			}
 		case o.op.IsCondition():
 			test(o.op, dst, a, b)
 		case o.op < graph.Floor:

@@ -26,6 +26,7 @@ type Model struct {
 	traits  sim.Traits
 	step    func() *lanes.Func
 	score   func() *lanes.Loop
+	count   func() *lanes.Loop // see stepCounter
 	walker  func() *walker
 }
 
@@ -35,10 +36,12 @@ func New(p *graph.Program, e Engine) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	loop := func(p *graph.Program) *lanes.Loop { return machine.Loop(withoutUnread(scoreGraph(p), p.StateSize)...) }
 	return &Model{
 		program: p, traits: traits(p, machine),
 		step:   sync.OnceValue(func() *lanes.Func { return machine.Func(stepGraph(p)...) }),
-		score:  sync.OnceValue(func() *lanes.Loop { return machine.Loop(scoreGraph(p)...) }),
+		score:  sync.OnceValue(func() *lanes.Loop { return loop(p) }),
+		count:  sync.OnceValue(func() *lanes.Loop { return loop(stepCounter(p)) }),
 		walker: sync.OnceValue(func() *walker { return newWalker(p, machine) }),
 	}, nil
 }
@@ -84,12 +87,13 @@ func (m *Model) Step(ctx context.Context, b *sim.Batch) error {
 	clear(w.columns)
 
 	clear(b.Done[:b.N])
+	clear(b.Truncated[:b.N])
 	clear(b.Fault[:b.N])
 	for i, outcome := range outcomes {
-		if outcome == terminated {
-			b.Done[i] = true
-		} else if outcome >= firstRaise {
+		if outcome >= firstRaise {
 			b.Fault[i] = &m.program.Raises[int(outcome)-firstRaise]
+		} else if outcome != running {
+			b.Done[i], b.Truncated[i] = outcome != truncated, outcome != terminated
 		}
 	}
 	return ctx.Err()
@@ -107,7 +111,22 @@ func (m *Model) Score(ctx context.Context, from sim.State, p *sim.Plans, scores 
 		return err
 	}
 	markCrashes(scores[:p.N])
-	return nil
+	return m.noteTruncations(ctx, w.floats, p)
+}
+
+// noteTruncations sets [sim.Plans.Truncated].
+func (m *Model) noteTruncations(ctx context.Context, start []float64, p *sim.Plans) error {
+	if m.program.Truncated == nil || p.Truncated == nil {
+		return nil
+	}
+	counts := make([]float64, p.N)
+	err := m.count().Run(ctx, counts, start, p.Action, p.Blocks, p.Hold)
+	for i, count := range counts {
+		if steps, cut := math.Modf(count); cut > 0 {
+			p.Truncated[i] = int(steps)
+		}
+	}
+	return err
 }
 
 func markCrashes(scores []float64) {

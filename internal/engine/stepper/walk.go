@@ -2,6 +2,7 @@ package stepper
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/engine/lanes"
@@ -83,5 +84,5 @@ func (m *Model) Walk(ctx context.Context, from sim.State, p *sim.Plans, scores [
 	}
 	copy(scores, now[0][:p.N])
 	markCrashes(scores[:p.N])
-	return ctx.Err()
+	return errors.Join(ctx.Err(), m.noteTruncations(ctx, start, p))
 }

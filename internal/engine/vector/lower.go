@@ -2,6 +2,7 @@ package vector
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/maths"
@@ -14,6 +15,7 @@ type lowering struct {
 	values   map[*graph.Node]Value
 	numeric  map[*graph.Node]bool // the nodes whose value is needed, not only how it compares
 	premises map[*graph.Node][]premise
+	tables   [][]float64
 }
 
 // Lower returns the program that writes root i to output column i, a condition as 1 or 0.
@@ -24,7 +26,8 @@ func Lower(roots []*graph.Node, loop bool) *Program {
 		sink, carried = Carry, len(roots)
 	}
 	nodes := graph.Sorted(roots...)
-	l := lowering{newBuilder(4 * len(nodes)), carried, make(map[*graph.Node]Value, len(nodes)), numeric(nodes, roots), nil}
+	l := lowering{builder: newBuilder(4 * len(nodes)), carried: carried, numeric: numeric(nodes, roots)}
+	l.values = make(map[*graph.Node]Value, len(nodes))
 	hoisted := map[*graph.Node]bool{} // out of the loop, where skipping it would save little
 	for _, n := range nodes {
 		isCarried := n.Op == graph.Input && int(n.Value) < carried
@@ -50,7 +53,9 @@ func Lower(roots []*graph.Node, loop bool) *Program {
 		}
 		l.emit(sink, uint64(i), v)
 	}
-	return l.program()
+	p := l.program()
+	p.Tables = l.tables
+	return p
 }
 
 // isCostly reports whether a node calls a function that is long, or that may bail out.
@@ -152,6 +157,8 @@ func (l *lowering) apply(n *graph.Node, x []Value) Value {
 		return l.pick(x[0], x[1], x[2])
 	case graph.Hypot:
 		return l.norm(x)
+	case graph.Lookup:
+		return l.lookUp(x[0], n.Args[1:])
 	case graph.Exp:
 		if limit := l.bounds[x[0]].Hi; limit > maths.UsualExp && limit < 1000 {
 			return l.clampedExp(x[0])
@@ -168,6 +175,21 @@ func (l *lowering) apply(n *graph.Node, x []Value) Value {
 		l.within(v, r)
 	}
 	return v
+}
+
+// lookUp pads a table to a power of two and masks the index, so that even a lane that has bailed
+// out, and may hold any bits, reads within it.
+func (l *lowering) lookUp(index Value, entries []*graph.Node) Value {
+	table := make([]float64, 1<<bits.Len(uint(len(entries)-1)))
+	for i, entry := range entries {
+		table[i] = entry.Value
+	}
+	l.tables = append(l.tables, table)
+	index = l.emit(Max, 0, index, l.number(0))
+	index = l.emit(Min, 0, index, l.number(float64(len(entries)-1)))
+	index = l.add(l.floor(index), l.number(0x1p52)) // which leaves the integer in the low bits
+	index = l.emit(And, 0, index, l.bits(uint64(len(table)-1)))
+	return l.emit(Gather, uint64(len(l.tables)-1), index)
 }
 
 // clampedExp is Exp of an argument that the model keeps just short of overflow, as in a sigmoid's

@@ -30,6 +30,7 @@ const (
 	Float32 // to the nearest float32
 	ShiftLeft
 	ShiftRight
+	Gather // the entry of table Imm whose place is the integer a
 
 	Add
 	Sub
@@ -91,6 +92,7 @@ func (op Op) Commutes() bool {
 type Program struct {
 	Instrs       []Instr
 	Once, Repeat Section
+	Tables       [][]float64
 }
 
 // A Section is a series of stretches.

@@ -31,6 +31,7 @@ type assembler struct {
 	holder    []*variable // of each register
 	slots     int         // of scratch memory, a vector each
 	freeSlots []operand
+	tables    []int // where each begins among the constants
 }
 
 func assemble(p *vector.Program, isa ISA, vectors int) *Kernel {
@@ -42,6 +43,12 @@ func assemble(p *vector.Program, isa ISA, vectors int) *Kernel {
 		a.variables[i] = variable{reg: none, nextUse: never}
 	}
 	a.place(slices.Concat(p.Once, p.Repeat))
+	for _, table := range p.Tables {
+		a.tables = append(a.tables, len(a.code))
+		for _, entry := range table {
+			a.code = binary.LittleEndian.AppendUint64(a.code, math.Float64bits(entry))
+		}
+	}
 	entry := len(a.code)
 	a.section(p.Once)
 	if top := len(a.code); len(p.Repeat) > 0 {
@@ -202,7 +209,13 @@ func (a *assembler) define(v *variable, in *vector.Instr, dst int, x [3]operand)
 	if dst == none {
 		dst = a.freeRegister()
 	}
-	a.compute(in, dst, x)
+	if in.Op == vector.Gather {
+		slot := a.takeSlot()
+		a.gather(dst, x[0].reg, a.tables[in.Imm], slot)
+		a.freeSlots = append(a.freeSlots, slot)
+	} else {
+		a.compute(in, dst, x)
+	}
 	a.hold(v, dst)
 	if v.kept {
 		a.spill(v)
@@ -236,11 +249,15 @@ func (a *assembler) spill(v *variable) {
 	if v.home.memory {
 		return
 	}
-	if last := len(a.freeSlots) - 1; last >= 0 {
-		v.home, a.freeSlots = a.freeSlots[last], a.freeSlots[:last]
-	} else {
-		v.home = operand{memory: true, reg: regScratch, offset: a.slots * a.isa.bytes()}
-		a.slots++
-	}
+	v.home = a.takeSlot()
 	a.store(v.home, v.reg)
+}
+
+func (a *assembler) takeSlot() (slot operand) {
+	if last := len(a.freeSlots) - 1; last >= 0 {
+		slot, a.freeSlots = a.freeSlots[last], a.freeSlots[:last]
+		return slot
+	}
+	a.slots++
+	return operand{memory: true, reg: regScratch, offset: (a.slots - 1) * a.isa.bytes()}
 }

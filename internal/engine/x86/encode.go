@@ -192,6 +192,21 @@ func (e *encoder) pick(dst, cond int, yes operand, no int) {
 	}
 }
 
+// gather looks up each lane of a register in a table among the constants, by way of a scratch slot.
+// That is as quick as the processors' own instruction, and needs no spare register.
+func (e *encoder) gather(dst, index, table int, slot operand) {
+	e.store(slot, index)
+	for lane := range int(e.isa) {
+		at := slot
+		at.offset += 8 * lane
+		e.general(0x8b, rax, at)                              // mov
+		e.bytes(0x49, 0x8b, 0x84, 0xc0|rax<<3|regConstants&7) // mov rax, [constants + 8*rax + table]
+		e.int32(table)
+		e.general(0x89, rax, at) // mov
+	}
+	e.load(dst, slot)
+}
+
 // lanes puts a bit in rax for each lane in which a condition holds.
 func (e *encoder) lanes(cond int) {
 	if e.isa == AVX2 {

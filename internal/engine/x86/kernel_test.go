@@ -59,7 +59,7 @@ func formula(in vector.Instr, x []term) term {
 		vector.Add: "vaddpd", vector.Sub: "vsubpd", vector.Mul: "vmulpd", vector.Div: "vdivpd",
 		vector.Min: "vminpd", vector.Max: "vmaxpd", vector.And: "vandpd", vector.AndNot: "vandnpd",
 		vector.Or: "vorpd", vector.Xor: "vxorpd", vector.IntAdd: "vpaddq", vector.IntSub: "vpsubq",
-		vector.IntEqual: "vpcmpeqq", vector.Select: "select",
+		vector.IntEqual: "vpcmpeqq", vector.Select: "select", vector.Gather: "gather",
 	}[in.Op], x...)
 }
 
@@ -205,6 +205,21 @@ func (c *processor) execute(name string, operands []string) {
 	}
 }
 
+// gather runs the three moves by which each lane of a scratch slot becomes its entry in one table.
+func (c *processor) gather(lines [][]string) {
+	slot, offset := c.place(lines[0][3])
+	table := lines[1][3]
+	for lane := range int(c.isa) {
+		at := fmt.Sprintf("QWORD PTR [rbx+%#x]", offset+8*lane)
+		for i, want := range []string{"rax," + at, table, at + ",rax"} {
+			if line := lines[3*lane+i]; line[2] != "mov" || line[3] != want || !strings.Contains(table, "[r10+rax*8+") {
+				c.Fatalf("%s is no part of a gather", line[0])
+			}
+		}
+	}
+	c.places[slot] = apply("gather", c.places[slot])
+}
+
 // ternary finds the selection that has the truth table x[3]. The first operand is its index's high bit.
 func ternary(x []term) term {
 	for _, o := range [][3]int{{0, 1, 2}, {0, 2, 1}, {1, 0, 2}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}} {
@@ -240,6 +255,9 @@ func (c *processor) run(listing string, seen map[string]bool) {
 			c.Fatalf("unexpected operands in %s", lines[pc][0])
 		case name == "dec" && operands == "rcx":
 			left--
+		case name == "mov" && strings.Contains(operands, "[rbx+"):
+			c.gather(lines[pc:][:3*c.isa])
+			pc += 3*int(c.isa) - 1
 		case name == "je":
 			join = operands
 		case name != "jne":

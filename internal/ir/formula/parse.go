@@ -78,6 +78,9 @@ func (p *parser) apply(op graph.Op, args ...*graph.Node) *graph.Node {
 		if arg.Op.IsCondition() != (op == graph.And || op == graph.Or || op == graph.Not || op == graph.Select && i == 0) {
 			return p.fail("%s takes a condition for a number, or the reverse", op)
 		}
+		if op == graph.Lookup && i > 0 && !arg.IsConst() {
+			return p.fail("the table of a lookup must be constant")
+		}
 	}
 	return p.Apply(op, args...)
 }
@@ -190,7 +193,7 @@ func takes(op graph.Op, count int) bool {
 	switch op {
 	case graph.Select, graph.Mod, graph.FloorDiv: // these are written as operators
 		return false
-	case graph.Hypot:
+	case graph.Hypot, graph.Lookup:
 		return count >= 2
 	case graph.Min, graph.Max, graph.CopySign, graph.Fmod, graph.Pow, graph.Atan2:
 		return count == 2

@@ -5,9 +5,9 @@
 package graph
 
 import (
-	"fmt"
 	"math"
 	"slices"
+	"strconv"
 )
 
 // A Node is one value. It is immutable.
@@ -77,9 +77,11 @@ func (b *Builder) intern(op Op, value float64, args []*Node) *Node {
 		value = math.NaN() // a payload depends on the CPU
 	}
 	k := key{op: op, bits: math.Float64bits(value)}
+	var more []byte
 	for _, arg := range args[copy(k.args[:], args):] {
-		k.more += fmt.Sprint(arg.ID, " ")
+		more = append(strconv.AppendInt(more, int64(arg.ID), 36), ' ')
 	}
+	k.more = string(more)
 	n := b.nodes[k]
 	if n == nil {
 		if b.nodes == nil {

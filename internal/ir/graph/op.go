@@ -53,6 +53,7 @@ const (
 	Sinh
 	Cosh
 	Tanh
+	Lookup // of an index and then a table of constants; see [Entry]
 
 	Bool // the condition Node.Value
 	Less
@@ -106,6 +107,7 @@ var ops = [...]struct {
 	Sinh:     {"sinh", unary(maths.Sinh)},
 	Cosh:     {"cosh", unary(maths.Cosh)},
 	Tanh:     {"tanh", unary(maths.Tanh)},
+	Lookup:   {"lookup", func(x []float64) float64 { return x[1+Entry(x[0], len(x)-1)] }},
 	Bool:     {name: "bool"},
 	Less:     {"less", func(x []float64) float64 { return truth(x[0] < x[1]) }},
 	LessEq:   {"lesseq", func(x []float64) float64 { return truth(x[0] <= x[1]) }},
@@ -122,6 +124,15 @@ func (op Op) Eval(args ...float64) float64 { return ops[op].eval(args) }
 
 // IsCondition reports whether the result is a condition rather than a number.
 func (op Op) IsCondition() bool { return op >= Bool }
+
+// Entry returns the place that an index means in a table of n entries: its whole part, kept within
+// the table. NaN means the first.
+func Entry(index float64, n int) int {
+	if !(index > 0) {
+		return 0
+	}
+	return int(min(index, float64(n-1)))
+}
 
 func (op Op) commutes() bool {
 	return op == Add || op == Mul || op == Equal || op == And || op == Or

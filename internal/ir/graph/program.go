@@ -17,6 +17,13 @@ type Program struct {
 	Reward *Node
 	Done   *Node   // a condition
 	Raises []Raise // in the order of execution: the first that holds is the outcome
+	// Truncated, if not nil, holds where a world cuts the episode short before its time limit.
+	Truncated *Node
+	// Start, if not nil, is how a world draws its own starts.
+	Start *Start
+	// Observation, if not nil, gives each component of the observation in terms of the inputs of hidden
+	// state, at every start and after every step. It has nil for a component that they do not determine.
+	Observation []*Node
 	// Branches are the source's own tests that depend on the input, in the order of execution.
 	Branches []Branch
 	// NextIsInt marks the components of Next that are a Python int on every path.
@@ -65,6 +72,9 @@ func (p *Program) Operations() int {
 // Outputs returns every node that the outcome of a transition depends on.
 func (p *Program) Outputs() []*Node {
 	outputs := slices.Concat(p.Next, p.Hidden, []*Node{p.Reward, p.Done})
+	if p.Truncated != nil {
+		outputs = append(outputs, p.Truncated)
+	}
 	for _, raise := range p.Raises {
 		outputs = append(outputs, raise.When)
 	}
@@ -72,7 +82,7 @@ func (p *Program) Outputs() []*Node {
 }
 
 // Inline makes p again in b, with these nodes as its inputs, or with b's own if they are nil.
-// The copy has no Branches.
+// The copy has no Branches, Start or Observation.
 func (b *Builder) Inline(p *Program, inputs []*Node) *Program {
 	outputs := b.Rebuild(p.Outputs(), func(n *Node) *Node {
 		if n.Op == Input && inputs != nil {
@@ -86,11 +96,14 @@ func (b *Builder) Inline(p *Program, inputs []*Node) *Program {
 		return taken
 	}
 	inlined := *p
-	inlined.Branches = nil
+	inlined.Branches, inlined.Start, inlined.Observation = nil, nil, nil
 	inlined.Next = take(len(p.Next))
 	inlined.Hidden = take(len(p.Hidden))
 	inlined.Reward = take(1)[0]
 	inlined.Done = take(1)[0]
+	if p.Truncated != nil {
+		inlined.Truncated = take(1)[0]
+	}
 	inlined.Raises = slices.Clone(p.Raises)
 	for i, when := range outputs {
 		inlined.Raises[i].When = when

@@ -24,6 +24,8 @@ func Backward(n *graph.Node, z Interval, args []Interval) {
 		case False:
 			*b = no
 		}
+	case n.Op == graph.Lookup:
+		*a = indexFrom(z, *a, args[1:])
 	case z.NaN: // little follows from a result that may be NaN
 	case n.Op == graph.Min:
 		*a, *b = leastFrom(z, *a, *b)
@@ -37,6 +39,18 @@ func Backward(n *graph.Node, z Interval, args []Interval) {
 		*a = a.Meet(p)
 		*b = b.Meet(q)
 	}
+}
+
+// indexFrom drops the entries at either end of an index's range whose values lie outside z.
+func indexFrom(z, index Interval, table []Interval) Interval {
+	first, last := graph.Entry(index.Lo, len(table)), graph.Entry(index.Hi, len(table))
+	for ; first < last && table[first].Meet(z).IsEmpty(); first++ {
+		index.Lo = float64(first + 1)
+	}
+	for ; first < last && table[last].Meet(z).IsEmpty(); last-- {
+		index.Hi = math.Nextafter(float64(last), 0)
+	}
+	return index
 }
 
 func decide(n *graph.Node, holds bool, a, b *Interval) {

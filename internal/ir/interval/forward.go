@@ -42,6 +42,8 @@ func forward(op graph.Op, twice bool, args []Interval) Interval {
 		return least(a.Neg(), b.Neg()).Neg()
 	case graph.CopySign:
 		return when(b.Hi >= 0 || b.NaN, a.Abs()).Join(when(b.Lo <= 0 || b.NaN, a.Abs().Neg()))
+	case graph.Lookup:
+		return entries(a, args[1:])
 	}
 	nan := false
 	for _, arg := range args {
@@ -51,6 +53,15 @@ func forward(op graph.Op, twice bool, args []Interval) Interval {
 		nan = nan || arg.NaN
 	}
 	return arithmetic(op, twice, args).orNaN(nan)
+}
+
+// entries joins those of a table that an index may mean.
+func entries(index Interval, table []Interval) Interval {
+	all := when(index.NaN, table[0])
+	for i := graph.Entry(index.Lo, len(table)); i <= graph.Entry(index.Hi, len(table)); i++ {
+		all = all.Join(table[i])
+	}
+	return all
 }
 
 func condition(canHold, canFail bool) Interval { return when(canHold, True).Join(when(canFail, False)) }

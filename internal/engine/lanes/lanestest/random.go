@@ -26,7 +26,7 @@ func Arity(op graph.Op) int {
 	case op == graph.Select:
 		return 3
 	case op <= graph.Div, op >= graph.Min && op <= graph.CopySign, op >= graph.Mod && op <= graph.Pow,
-		op == graph.Atan2, op >= graph.Less && op <= graph.Or:
+		op == graph.Atan2, op == graph.Lookup, op >= graph.Less && op <= graph.Or:
 		return 2
 	}
 	return 1
@@ -96,7 +96,7 @@ func (s *Source) Branch() *graph.Node {
 		if s.IntN(3) == 0 {
 			x = s.Branch()
 		}
-		op := graph.Mod + graph.Op(s.IntN(int(graph.Bool-graph.Mod)))
+		op := graph.Mod + graph.Op(s.IntN(int(graph.Lookup-graph.Mod)))
 		return s.Apply(op, []*graph.Node{x, s.Number()}[:Arity(op)]...)
 	}
 	cond := s.Condition()
@@ -126,6 +126,12 @@ func (s *Source) operation() *graph.Node {
 		if op >= graph.And || op == graph.Select && i == 0 {
 			args[i] = s.Condition()
 		}
+	}
+	if op == graph.Lookup {
+		args = args[:1]
+	}
+	for op == graph.Lookup && (len(args) < 2 || s.IntN(5) > 0) {
+		args = append(args, s.Const(float64(s.IntN(9)-4)/2))
 	}
 	for op == graph.Hypot && s.IntN(3) == 0 {
 		args = append(args, s.Number())
