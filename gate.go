@@ -47,7 +47,7 @@ type GateResult struct {
 func Gate(ctx context.Context, w *World, m *Model, o GateOptions) (*GateResult, error) {
 	rollouts, err1 := orDefault("rollouts", o.Rollouts, newBudget(w, m).rollouts(), MaxRollouts)
 	keep, err2 := o.keep()
-	tolerance, err3 := w.tolerance(o.Tolerance)
+	tolerance, err3 := w.tolerance(o.Tolerance, m.Sim)
 	if err := errors.Join(err1, err2, err3, checkSeed(o.Seed)); err != nil {
 		return nil, err
 	}

@@ -76,13 +76,14 @@ func GateLog(ctx context.Context, modelPath, logPath string, o LogOptions) (*Log
 	}
 	defer log.Close()
 	for {
-		options := gate.LogOptions{Keep: keep, Printed: len(o.Tolerance.Abs)+len(o.Tolerance.Rel) == 0}
-		if options.Tolerance, err = resolveTolerance(o.Tolerance, log.Tolerance, log.Signature.State.Size()); err != nil {
-			return nil, err
-		}
 		m, err := openFitting(ctx, log, open)
 		if err != nil {
 			return nil, err
+		}
+		options := gate.LogOptions{Keep: keep, Printed: len(o.Tolerance.Abs)+len(o.Tolerance.Rel) == 0}
+		state := log.Signature.State
+		if options.Tolerance, err = resolveTolerance(o.Tolerance, log.Tolerance.For(m.Sim, state), state.Size()); err != nil {
+			return nil, errors.Join(err, m.Close())
 		}
 		about := Subject{Model: modelPath, World: logPath, Engine: m.Engine, EngineNote: m.Note}
 		r := &LogResult{Subject: about, Note: results.LogLimit}

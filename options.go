@@ -57,6 +57,6 @@ func resolveTolerance(t, fallback sim.Tolerance, stateSize int) (sim.Tolerance, 
 	return t, t.Check(stateSize)
 }
 
-func (w *World) tolerance(t sim.Tolerance) (sim.Tolerance, error) {
-	return resolveTolerance(t, w.Spec.DefaultTolerance(), w.Spec.State.Size())
+func (w *World) tolerance(t sim.Tolerance, m sim.Model) (sim.Tolerance, error) {
+	return resolveTolerance(t, w.Spec.DefaultTolerance().For(m, w.Spec.State), w.Spec.State.Size())
 }

@@ -83,7 +83,7 @@ type reacher struct {
 
 func newReacher(w *World, m *Model, o ReachOptions) (*reacher, error) {
 	budget, err1 := orDefault("search steps", o.Budget, newBudget(w, m).searchSteps(), MaxSearchSteps)
-	tolerance, err2 := w.tolerance(o.Tolerance)
+	tolerance, err2 := w.tolerance(o.Tolerance, m.Sim)
 	steps := plan.Reach(w.Spec)
 	return &reacher{
 		w, m, witness.Options{Tolerance: tolerance, Steps: steps, Budget: budget, Seed: o.Seed},

@@ -122,7 +122,7 @@ func (o *SynthOptions) complete(w *World) error {
 	o.Rollouts, errs[0] = orDefault("rollouts", o.Rollouts, rollouts, MaxRollouts)
 	_, errs[1] = orDefault("held-out rollouts", o.HeldOutRollouts, 0, MaxRollouts)
 	o.TokenBudget, errs[2] = orDefault("tokens", o.TokenBudget, DefaultTokenBudget, 1<<50)
-	o.Tolerance, errs[3] = w.tolerance(o.Tolerance)
+	o.Tolerance, errs[3] = w.tolerance(o.Tolerance, w.Sim)
 	_, errs[4] = orDefault("refinements", *o.Refinements, 0, maxRefinements)
 	return cmp.Or(cmp.Or(errs[:]...), checkSeed(o.Seed), checkSeed(o.heldOutSeed()))
 }

@@ -57,6 +57,18 @@ type Scorer interface {
 	Score(ctx context.Context, from State, p *Plans, scores []float64) error
 }
 
+// A Scoring holds the arguments of one [Score].
+type Scoring struct {
+	From   State
+	Plans  *Plans
+	Scores []float64
+}
+
+// A Batcher scores the candidates of many episodes at once; see [Traits].
+type Batcher interface {
+	ScoreAll(ctx context.Context, all []Scoring) error
+}
+
 // Score sets scores[i] to the sum of the rewards that m gives candidate i, from 0 and in step
 // order, up to and including the step that ends the episode. A candidate that crashes by then (see
 // [Batch.Crash]), or whose sum is not finite, scores NaN.

@@ -26,6 +26,25 @@ func DefaultTolerance(state Layout) Tolerance {
 	return Tolerance{Abs: []float64{1e-9}, Rel: []float64{0}}
 }
 
+// For returns t, widened for a model that answers in float32. Integer components keep their tolerance.
+func (t Tolerance) For(m Model, state Layout) Tolerance {
+	if !TraitsOf(m).Float32 {
+		return t
+	}
+	var wide Tolerance
+	for j := range state.Size() + 1 {
+		abs, rel := t.At(j)
+		if j == state.Size() || state.Kinds[j] != Integer {
+			abs, rel = max(abs, 1e-5), max(rel, 1e-6)
+		}
+		wide.Abs, wide.Rel = append(wide.Abs, abs), append(wide.Rel, rel)
+	}
+	if slices.Min(wide.Abs) == slices.Max(wide.Abs) && slices.Min(wide.Rel) == slices.Max(wide.Rel) {
+		return Tolerance{wide.Abs[:1], wide.Rel[:1]}
+	}
+	return wide
+}
+
 // At returns the tolerance of state component j. The reward follows the last component.
 func (t Tolerance) At(j int) (abs, rel float64) { return pick(t.Abs, j), pick(t.Rel, j) }
 

@@ -14,6 +14,11 @@ type Traits struct {
 	Opaque bool
 	// Graph is the compiled program that it runs, or nil.
 	Graph Graph
+	// Batcher is set if large batches are much cheaper for it, step for step. Its rounding may then vary
+	// with the batch, so what shares one must not depend on the number of workers.
+	Batcher Batcher
+	// Float32 means that it answers in that type, which widens the default tolerance.
+	Float32 bool
 }
 
 // A Graph is a compiled program. Only ringfence's own engines have one.

@@ -40,13 +40,19 @@ func (t *Trial) Extend(ctx context.Context, n int) error {
 	more := make([]results.Episode, max(0, n-first))
 	constants := constantPolicies(t.World)
 	advance := work.Track(ctx, "play "+string(t.Planner.Traits().Size.Name), len(more))
-	newPlayer := func() *Player { return NewPlayer(t.World, t.Planner) }
-	err := work.EachWith(ctx, len(more), newPlayer, func(player *Player, i int) error {
-		defer advance(1)
-		if err := t.play(ctx, player, first+i, &more[i]); err != nil {
-			return err
-		}
-		return t.playBaselines(ctx, constants, &more[i])
+	size := 1
+	if sim.TraitsOf(t.Model).Batcher != nil && t.Planner.Traits().Judges {
+		size = groupSize
+	}
+	err := work.Each(ctx, (len(more)+size-1)/size, func(group int) error {
+		return inGroup(ctx, t.Model, min(size, len(more)-group*size), func(k int, scorer sim.Model) error {
+			defer advance(1)
+			i := group*size + k
+			if err := t.play(ctx, scorer, first+i, &more[i]); err != nil {
+				return err
+			}
+			return t.playBaselines(ctx, constants, &more[i])
+		})
 	})
 	if err == nil {
 		t.Episodes = append(t.Episodes, more...)
@@ -78,9 +84,10 @@ func (t *Trial) Result() results.Play {
 }
 
 // play plays the model's planner and the truth's, and looks for errors along both paths.
-func (t *Trial) play(ctx context.Context, player *Player, number int, e *results.Episode) error {
+func (t *Trial) play(ctx context.Context, scorer sim.Model, number int, e *results.Episode) error {
+	player := NewPlayer(t.World, t.Planner)
 	e.Seed = t.Seed + Stride*uint64(number)
-	judge := &crashCounter{world: t.World, model: t.Model}
+	judge := &crashCounter{world: t.World, model: scorer}
 	onModel, onTruth := diary{imagine: number < t.Imagine}, diary{imagine: number < t.Imagine}
 	paths, err := t.playArms(ctx, player, e.Seed, Arm{Judge: judge, Chose: onModel.note}, Arm{Planner: t.Reference, Chose: onTruth.note})
 	if err != nil {

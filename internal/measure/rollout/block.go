@@ -17,13 +17,13 @@ type Step struct {
 	Rollout []int // per lane, rising: its number in the block
 }
 
-const maxLanes = 128
+const minLanes, maxLanes = 4, 128
 
 // Block runs the n random rollouts with seeds from seed up, in parallel groups of consecutive
 // ones. Each group has a tally of its own, which visit updates at every step. Finished tallies
 // go to merge one at a time, in block order.
 func Block[T any](ctx context.Context, w sim.World, seed uint64, n int, visit func(*T, Step) error, merge func(*T)) error {
-	lanes := min(maxLanes, max(1, n/work.Workers()))
+	lanes := min(maxLanes, max(minLanes, n/8)) // not by the number of workers: see [sim.Traits]
 	var (
 		mu      sync.Mutex
 		waiting = map[int]*T{}

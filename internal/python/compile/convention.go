@@ -11,6 +11,8 @@ func (t *transition) convention() func() tuple {
 		return !every(t.globals.get(name), func(v value) bool { return is[unbound](v) || isBasic(v) || isNumpy(v) || is[*dict](v) })
 	}
 	switch {
+	case has("step_batch") && !t.isWorld:
+		t.Refuse("step_batch")
 	case has("step") && has("reward"):
 		return t.withEndings(t.functions(), true)
 	case has("transition") && has("reward_func"):

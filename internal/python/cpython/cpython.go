@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -30,6 +31,8 @@ var (
 	keptScript string
 	//go:embed ringfence_conventions.py
 	conventionsScript string
+	//go:embed ringfence_batch.py
+	batchScript string
 	//go:embed ringfence_model.py
 	modelScript string
 )
@@ -51,6 +54,9 @@ type Model struct {
 	role Role
 	cost time.Duration
 	kept string
+
+	batched bool // it defines step_batch
+	narrow  bool // which returns float32
 }
 
 // A Role says what becomes of the state that a file keeps between steps.
@@ -78,6 +84,8 @@ func Open(ctx context.Context, f source.File, sig sim.Signature, o Options) (*Mo
 		Cost float64
 		Line int
 		Kept string
+
+		Batched, Narrow bool
 	}
 	pool, err := open(ctx, f, o, map[string]any{
 		"op": "bind", "signature": sig, "carry": o.Role != AsModel, "world": o.Role == AsWorld,
@@ -87,6 +95,9 @@ func Open(ctx context.Context, f source.File, sig sim.Signature, o Options) (*Mo
 		return nil, err
 	}
 	m := &Model{pool: pool, role: o.Role, cost: time.Duration(min(max(bound.Cost, 1e3), 1e9))}
+	if bound.Batched && o.Role == AsModel {
+		m.batched, m.narrow, m.cost = true, bound.Narrow, time.Duration(min(max(bound.Cost, 50), 1e9))
+	}
 	if bound.Kept != "" {
 		m.kept = fmt.Sprintf("%s:%d: it seems to keep state between steps in %.100s", f.Name, bound.Line, worker.Clean(bound.Kept))
 	}
@@ -107,8 +118,10 @@ func open(ctx context.Context, f source.File, o Options, request map[string]any,
 			{Name: "ringfence_carry", Text: carryScript},
 			{Name: "ringfence_kept", Text: keptScript},
 			{Name: "ringfence_conventions", Text: conventionsScript},
+			{Name: "ringfence_batch", Text: batchScript},
 			{Name: "ringfence_model", Text: modelScript},
 		},
+		SlowStart: strings.Contains(f.Text, "step_batch"),
 		Load: func(ctx context.Context, p *worker.Process, timeout time.Duration) error {
 			load := worker.Request{Header: map[string]any{"op": "load", "path": path}, Body: []byte(f.Text), Timeout: timeout}
 			if _, err := p.Call(ctx, load, nil); err != nil {
@@ -130,7 +143,11 @@ func (m *Model) Close() error { return m.pool.Close() }
 // Traits implements [sim.Engine]. The cost is estimated from the libraries that the model uses and
 // the calls that one step makes.
 func (m *Model) Traits() sim.Traits {
-	return sim.Traits{Engine: "cpython", StepCost: m.cost, Opaque: m.role != AsModel && m.kept != ""}
+	t := sim.Traits{Engine: "cpython", StepCost: m.cost, Opaque: m.role != AsModel && m.kept != "", Float32: m.narrow}
+	if m.batched {
+		t.Batcher, t.RestoreCost = m, loneStepCost
+	}
+	return t
 }
 
 // Kept names state that the file's text shows it to keep between steps, or is empty.
@@ -149,7 +166,13 @@ func (m *Model) handles(states ...any) []handle {
 
 // Step implements [sim.Model].
 func (m *Model) Step(ctx context.Context, b *sim.Batch) error {
-	most := max(1, maxNumbers/(len(b.State)+len(b.Action)))
+	width := len(b.State) + len(b.Action)
+	if m.batched {
+		return m.inChunks(ctx, b.N, width, func(ctx context.Context, p *worker.Process, from, to int) error {
+			return m.step(ctx, p, b, from, to)
+		})
+	}
+	most := max(1, maxNumbers/width)
 	if m.role != AsModel {
 		most = min(most, maxHandles)
 	}
@@ -198,6 +221,9 @@ func (m *Model) step(ctx context.Context, p *worker.Process, b *sim.Batch, from,
 
 // Score implements [sim.Scorer].
 func (m *Model) Score(ctx context.Context, from sim.State, plans *sim.Plans, scores []float64) error {
+	if m.batched {
+		return m.ScoreAll(ctx, []sim.Scoring{{From: from, Plans: plans, Scores: scores}})
+	}
 	ask := func(ctx context.Context, p *worker.Process, n int, candidates []byte) ([]byte, error) {
 		return p.Call(ctx, worker.Request{
 			Header: map[string]any{"op": "score", "blocks": plans.Blocks, "hold": plans.Hold, "handles": m.handles(from.Handle)},

@@ -64,6 +64,19 @@ def parts(result: Any, form: str, line: int) -> Any:  # noqa: ANN401
     return result
 
 
+def unsteady(state: Any, drew: bool, kept: tuple[int, str] | None = None) -> Stop:  # noqa: ANN401
+    """Return the refusal of a model that gave two answers from one state."""
+    cause = "it keeps state between calls, or reads a clock or noise"
+    if drew:
+        cause = "it draws random numbers"
+    elif kept:
+        cause = f"it keeps state between calls, perhaps in {kept[1]} on line {kept[0]}"
+    return Stop(
+        f"{orders['name']}: the model is not deterministic ({cause}): "
+        f"from the state [{', '.join(f'{x:.6g}' for x in state[:8])}] the same actions gave different results"
+    )
+
+
 def line_of(function: object) -> int:
     code = getattr(inspect.unwrap(function), "__code__", None)  # type: ignore[arg-type]
     return code.co_firstlineno if code and code.co_filename == orders["name"] else 0

@@ -22,7 +22,7 @@ def own_variables(function: ast.FunctionDef) -> set[str]:
     names = {node.id for node in nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load)}
     names |= {node.arg for node in nodes if isinstance(node, ast.arg)} - {"self", "cls"}
     names -= {name for node in nodes if isinstance(node, (ast.Global, ast.Nonlocal)) for name in node.names}
-    defaults = zip(reversed(function.args.args), reversed(function.args.defaults), strict=False)
+    defaults = zip(reversed(function.args.args), reversed(function.args.defaults))
     return names - {arg.arg for arg, default in defaults if isinstance(default, (ast.List, ast.Dict, ast.Set))}
 
 
@@ -119,7 +119,7 @@ class Reader:
         into = [self.change(target) for target in targets]
         if node.value:
             self.read(node.value, into)
-        for target, variable in zip(targets, into, strict=True):
+        for target, variable in zip(targets, into):
             whole = not isinstance(target, ast.Subscript) or ast.unparse(target.slice) in (":", "...")
             if whole and not isinstance(node, ast.AugAssign):
                 self.assigned.add(variable)

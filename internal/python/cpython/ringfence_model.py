@@ -12,14 +12,17 @@ import struct
 import sys
 import types
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import ringfence_chance as chance
 import ringfence_kept as kept
 from ringfence_carry import Carrier
-from ringfence_conventions import Binding
+from ringfence_conventions import Binding, unsteady
 from ringfence_wire import INTEGER, Faults, Header, Numbers, Reply, Stop, alive, escalate, has_array, orders, rows
 from ringfence_wire import nominal_cost as counted_cost
+
+if TYPE_CHECKING:
+    from ringfence_batch import BatchServer
 
 # Nanoseconds that a step costs at least, with this library loaded. Counting calls misses work done in C.
 FLOORS = {"numpy": 4_000, "scipy": 8_000, "torch": 64_000, "jax": 128_000, "tensorflow": 512_000}
@@ -100,7 +103,7 @@ class Server:
         chance.watch_all()
         gc.freeze()  # collections need not walk the libraries again
 
-    def step(self, body: bytes, handles: list[bytes]) -> Reply:
+    def step(self, header: Header, body: bytes) -> Reply:
         transition, pack, faults = self.binding.transition, self.outcome.pack, Faults(self.state_size)
         carrier, size = self.carrier, self.outcome.size
 
@@ -119,11 +122,11 @@ class Server:
             return outcomes
 
         numbers = rows(body, self.state_size + self.action_size)
-        questions = list(zip(numbers, handles or [b""] * len(numbers), strict=True))
+        questions = list(zip(numbers, handles_of(header) or [b""] * len(numbers)))
         sampled = self.served // SAMPLE
         outcomes = self.checked(run, questions, 1)
         if self.sentinel and self.served // SAMPLE > sampled and run([self.sentinel[0]])[0][:size] != self.sentinel[1]:
-            raise self.unsteady(self.sentinel[0][0], drew=False)
+            raise unsteady(self.sentinel[0][0][: self.state_size], False, self.kept)
         if not self.sentinel and not faults.index:
             self.sentinel = questions[0], outcomes[0][:size]
         header, body = faults.reply(b"".join(outcome[:size] for outcome in outcomes))
@@ -131,7 +134,8 @@ class Server:
             header["handles"] = [base64.b64encode(outcome[size:]).decode() for outcome in outcomes]
         return header, body
 
-    def score(self, body: bytes, handle: bytes, blocks: int, hold: int) -> Reply:
+    def score(self, header: Header, body: bytes) -> Reply:
+        (handle,), blocks, hold = handles_of(header), header["blocks"], header["hold"]
         rollout, pack, steps = self.binding.rollout, struct.Struct("d").pack, range(hold)
         (start,) = rows(body[: 8 * self.state_size], self.state_size)
 
@@ -169,40 +173,43 @@ class Server:
         self.served += len(items)
         again.reverse()  # so that each follows a different item than it did
         size = self.outcome.size  # equal states may be pickled differently
-        for i, result in zip(again, run([items[i] for i in again]), strict=True):
+        for i, result in zip(again, run([items[i] for i in again])):
             if result[:size] != results[i][:size]:
-                raise self.unsteady(start or items[i][0], drew)
+                raise unsteady(start or items[i][0][: self.state_size], drew, self.kept)
         return results
 
-    def unsteady(self, row: Numbers, drew: bool) -> Stop:
-        state = ", ".join(f"{x:.6g}" for x in row[: min(8, self.state_size)])
-        cause = "it keeps state between calls, or reads a clock or noise"
-        if drew:
-            cause = "it draws random numbers"
-        elif self.kept:
-            cause = f"it keeps state between calls, perhaps in {self.kept[1]} on line {self.kept[0]}"
-        return Stop(
-            f"{orders['name']}: the model is not deterministic ({cause}): "
-            f"from the state [{state}] the same actions gave different results"
-        )
+    def describe(self) -> Header:
+        line, name = self.kept or (0, "")
+        return {"cost": self.cost, "line": line, "kept": name}
 
 
-server: Server
+def handles_of(header: Header) -> list[bytes]:
+    return [base64.b64decode(text or "") for text in header.get("handles") or ()]
+
+
+def bind(terms: Header) -> Server | BatchServer:
+    step_batch = vars(module).get("step_batch")
+    if terms["carry"] or not callable(step_batch):
+        return Server(terms)
+    from ringfence_batch import BatchServer  # it needs NumPy
+
+    return BatchServer(step_batch, terms)
+
+
+server: Server | BatchServer
 
 
 def handle(header: Header, body: bytes) -> Reply:
     global server
     op = header["op"]
-    handles = [base64.b64decode(text or "") for text in header.get("handles") or ()]
     if op == "step":
-        return server.step(body, handles)
+        return server.step(header, body)
     if op == "score":
-        return server.score(body, handles[0], header["blocks"], header["hold"])
+        return server.score(header, body)
     if op == "load":
         load(header["path"], body)
         return {}, b""
     if op == "bind":
-        server = Server(header)
-        line, name = server.kept or (0, "")
-        return {"cost": server.cost, "line": line, "kept": name}, b""
+        server = bind(header)
+        return server.describe(), b""
     return {"constants": {n: constant(n, vars(module)[n]) for n in header["names"] if n in vars(module)}}, b""

@@ -121,7 +121,7 @@ def slot(x: object, member: Any) -> Part:  # noqa: ANN401
 def slots(x: object) -> dict[str, Part]:
     if isinstance(x, types.FunctionType):
         contents = vars(types.CellType)["cell_contents"]
-        cells = zip(x.__code__.co_freevars, x.__closure__ or (), strict=True)
+        cells = zip(x.__code__.co_freevars, x.__closure__ or ())
         return {name: slot(cell, contents) for name, cell in cells}
     members = [member for base in type(x).__mro__ if "__slots__" in vars(base) for member in vars(base).values()]
     return {member.__name__: slot(x, member) for member in members if isinstance(member, types.MemberDescriptorType)}

@@ -216,6 +216,11 @@ func (in interpreter) environment(trust bool) []string {
 	for _, library := range []string{"OMP", "OPENBLAS", "MKL", "NUMEXPR", "NUMBA", "BLIS"} {
 		env = append(env, library+"_NUM_THREADS=1")
 	}
+	// By default glibc gives large arrays back to the system, and a network then faults them in at every call.
+	env = append(env, "MALLOC_MMAP_THRESHOLD_=33554432", "MALLOC_TRIM_THRESHOLD_=134217728")
+	if !trust || os.Getenv("XLA_FLAGS") == "" {
+		env = append(env, "XLA_FLAGS=--xla_cpu_multi_thread_eigen=false", "NPROC=1")
+	}
 	return append(env, "VECLIB_MAXIMUM_THREADS=1", "PYTHONHASHSEED=0", "PYTHONUTF8=1", "PYTHONOPTIMIZE=", "PYTHONWARNINGS=ignore")
 }
 

@@ -27,7 +27,8 @@ const (
 	loadTimeout    = 30 * time.Second // importing PyTorch from a cold disk takes a while
 )
 
-// A Module is Python source. The last of a worker's modules has a function handle(header, body).
+// A Module is Python source. The last of a worker's modules has a function handle(header, body),
+// and the others run when it imports them.
 type Module struct {
 	Name string `json:"name"`
 	Text string `json:"text"`
@@ -43,6 +44,8 @@ type Config struct {
 	Folder  string   // importable and current; see [confine.Policy] for what is readable there
 	Read    []string // further files and folders that confined code may read
 	Modules []Module
+	// SlowStart starts a second worker beside the first, for code that is long in loading.
+	SlowStart bool
 	// Load prepares a new worker, and should take no longer than the timeout that it is given.
 	Load func(ctx context.Context, p *Process, timeout time.Duration) error
 
@@ -98,7 +101,12 @@ func Open(ctx context.Context, c Config) (*Pool, error) {
 		p.slots[i] = make(chan *Process, 1)
 		p.slots[i] <- nil
 	}
-	if err := p.On(ctx, 0, func(context.Context, *Process) error { return nil }); err != nil {
+	first := 1
+	if c.SlowStart {
+		first = min(2, len(p.slots))
+	}
+	start := func(i int) error { return p.On(ctx, i, func(context.Context, *Process) error { return nil }) }
+	if err := Together(first, start); err != nil {
 		p.Close()
 		return nil, err
 	}

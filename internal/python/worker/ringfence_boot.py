@@ -12,6 +12,7 @@ def boot() -> None:
     import site
     import struct
     import types
+    from importlib.machinery import ModuleSpec
 
     def install(name: str, text: str) -> types.ModuleType:
         module = sys.modules[name] = types.ModuleType(name)
@@ -35,9 +36,21 @@ def boot() -> None:
     site.main()
     sys.path[:] = orders["path"]
     install(**orders["modules"][1]).start(orders["watched"])
+    texts = {module["name"]: module["text"] for module in orders["modules"]}
+
+    class Importer:
+        def find_spec(self, name: str, *_: object) -> "ModuleSpec | None":
+            return ModuleSpec(name, self) if name in texts else None  # type: ignore[arg-type]
+
+        def create_module(self, _spec: ModuleSpec) -> None:
+            pass
+
+        def exec_module(self, module: types.ModuleType) -> None:
+            install(module.__name__, texts[module.__name__])
+
+    sys.meta_path.insert(0, Importer())
     try:
-        for source in orders["modules"][2:]:
-            server = install(**source)
+        server = __import__(orders["modules"][-1]["name"])
     except ImportError as error:
         wire.send(
             {"error": f"{orders['name']}: {sys.executable}: {error}; install it, or choose another with --python"}
