@@ -3,8 +3,6 @@ package ringfence
 import (
 	"context"
 	"fmt"
-	"io"
-	"os"
 
 	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/internal/ir/graph"
@@ -53,12 +51,7 @@ type Verification = results.Verification
 
 // Verify checks the certificate in a file. It runs no Python and searches for nothing.
 func Verify(ctx context.Context, path string) (*Verification, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(source.Decode(f), certificate.MaxSize+1))
+	data, err := source.Head(path, certificate.MaxSize+1)
 	if err != nil {
 		return nil, err
 	}

@@ -41,6 +41,12 @@ func Share(e results.Estimate) string {
 	return fmt.Sprintf("%s [%s, %s]", Percent(e.Value), Percent(e.Low), Percent(e.High))
 }
 
+// Digits rounds v to so many significant digits, so that it prints short.
+func Digits(v float64, digits int) float64 {
+	v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', digits, 64), 64) // it was printed just now
+	return v
+}
+
 // Vector shows numbers at full precision, so that they can be pasted into Python.
 func Vector(values []float64) string {
 	words := make([]string, len(values))

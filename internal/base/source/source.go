@@ -23,14 +23,19 @@ func Decode(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 
-// Read loads a text file of at most [MaxSize] bytes.
-func Read(path string) (File, error) {
+// Head returns the text of a file as far as its first n bytes, which is all that a limit needs read.
+func Head(path string, n int64) ([]byte, error) {
 	f, err := os.Open(path)
 	if err != nil {
-		return File{}, err
+		return nil, err
 	}
 	defer f.Close()
-	text, err := io.ReadAll(io.LimitReader(Decode(f), MaxSize+1))
+	return io.ReadAll(io.LimitReader(Decode(f), n))
+}
+
+// Read loads a text file of at most [MaxSize] bytes.
+func Read(path string) (File, error) {
+	text, err := Head(path, MaxSize+1)
 	if err != nil {
 		return File{}, err
 	}

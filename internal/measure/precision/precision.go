@@ -9,8 +9,8 @@ import (
 	"math"
 	"math/bits"
 	"slices"
-	"strconv"
 
+	"github.com/ringfence/ringfence/internal/base/phrase"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -138,13 +138,7 @@ func (o *output) tolerance() (abs, rel float64) {
 	} else if o.whole { // so far: a fraction may yet come, and so may a large whole number
 		rel = min(rel, max(5e-7, o.epsilon))
 	}
-	return max(abs, ToDigits(4*o.noise, 1)), rel
-}
-
-// ToDigits rounds v to so many significant digits.
-func ToDigits(v float64, digits int) float64 {
-	v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', digits, 64), 64) // cannot fail
-	return v
+	return max(abs, phrase.Digits(4*o.noise, 1)), rel
 }
 
 // shortest returns one value if all are the same.

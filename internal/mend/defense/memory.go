@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/linear"
@@ -33,12 +31,7 @@ func segment(from, to vector) Segment { return Segment{From: from, To: to} }
 
 // Read loads a memory from a file.
 func Read(path string) (*Memory, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	text, err := io.ReadAll(io.LimitReader(source.Decode(f), maxFileSize+1))
+	text, err := source.Head(path, maxFileSize+1)
 	if err != nil {
 		return nil, err
 	}

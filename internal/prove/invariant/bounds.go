@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strconv"
 
+	"github.com/ringfence/ringfence/internal/base/phrase"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/ir/interval"
 	"github.com/ringfence/ringfence/internal/ir/tape"
@@ -212,12 +212,7 @@ func (q quantity) moving() (candidates []bound) {
 }
 
 // roundUp leaves room for rounding, and gives a number that is short to read.
-func roundUp(v float64) float64 { return roundTo(v*1.0006, 4) }
-
-func roundTo(v float64, digits int) float64 {
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(v, 'e', digits-1, 64), 64)
-	return rounded
-}
+func roundUp(v float64) float64 { return phrase.Digits(v*1.0006, 4) }
 
 func (q quantity) conditions(b bound) []*graph.Node {
 	drifted := func(op graph.Op, rate float64) *graph.Node {
