@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,9 +13,12 @@ import (
 	"runtime"
 	"strings"
 	"syscall"
+	"text/tabwriter"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"golang.org/x/term"
 
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/base/work"
@@ -37,8 +41,11 @@ func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
-	bar := newProgressBar(os.Stderr)
-	return Run(bar.watch(ctx), os.Args[1:], bar.clearing(os.Stdout), bar.clearing(os.Stderr))
+	bar := &progressBar{began: time.Now()}
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		ctx = ringfence.WithProgress(ctx, bar.show)
+	}
+	return Run(ctx, os.Args[1:], clearingWriter{bar, os.Stdout}, clearingWriter{bar, os.Stderr})
 }
 
 // An invocation is one run of the command. Runs share nothing, so they may be concurrent.
@@ -129,9 +136,11 @@ func (in *invocation) print(result any, describe func(*page)) error {
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(result)
 	}
-	var p page
-	describe(&p)
-	_, err := io.WriteString(in.stdout, p.String())
+	var text bytes.Buffer
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	describe(&page{table})
+	_ = table.Flush() // a buffer does not fail
+	_, err := text.WriteTo(in.stdout)
 	return err
 }
 

@@ -8,9 +8,10 @@ import (
 
 // Commands declare what they need, read and write. Campaigns are checked by that, and inputs protected.
 const (
-	needsKey  = "needs"
-	writesKey = "writes"
-	readsKey  = "reads"
+	needsKey   = "needs"
+	writesKey  = "writes"
+	readsKey   = "reads"
+	choicesKey = "choices"
 )
 
 const (
@@ -33,6 +34,15 @@ func reads(cmd *cobra.Command, flags ...string) {
 // writes declares a flag that names a file to write, and the parameters whose file it may update in place.
 func writes(cmd *cobra.Command, flag string, updates ...string) {
 	annotate(cmd, flag, writesKey, updates...)
+}
+
+// suggest declares a flag's only values, for shell completion and for checking campaigns.
+func suggest[Name ~string](cmd *cobra.Command, flag string, values []Name) {
+	var words []string
+	for _, value := range values {
+		words = append(words, string(value))
+	}
+	annotate(cmd, flag, choicesKey, words...)
 }
 
 func annotate(cmd *cobra.Command, flag, key string, values ...string) {

@@ -54,17 +54,6 @@ func addTarget(cmd *cobra.Command) *target {
 	return t
 }
 
-const choicesKey = "choices"
-
-// suggest records a flag's only values, for shell completion and for checking campaigns.
-func suggest[Name ~string](cmd *cobra.Command, flag string, values []Name) {
-	var words []string
-	for _, value := range values {
-		words = append(words, string(value))
-	}
-	_ = cmd.Flags().SetAnnotation(flag, choicesKey, words) // it fails only for a flag that does not exist
-}
-
 func (t *target) loadOptions() ringfence.LoadOptions {
 	t.load.Memory = int64(t.megabytes) << 20
 	return t.load
@@ -81,6 +70,11 @@ func (t *target) withWorld(ctx context.Context, job func(*ringfence.World) error
 	}
 	defer w.Close()
 	return job(w)
+}
+
+// checkWorld reports a world that does not load, as for a knob value that it rejects.
+func checkWorld(ctx context.Context, name string) error {
+	return (&target{world: name}).withWorld(ctx, func(*ringfence.World) error { return nil })
 }
 
 // withModel opens the world and a model for the length of a job.

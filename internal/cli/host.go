@@ -17,9 +17,8 @@ import (
 )
 
 // host lets a campaign run commands in this process, and checks its parameters by their own flags.
-type host struct {
-	outputs map[string]map[string]string // by command
-}
+// It holds the outputs of each command, which every cell asks for.
+type host map[string]map[string]string
 
 // findCommand returns a fresh command, whose flags are free to set.
 func findCommand(name string) (*cobra.Command, error) {
@@ -65,7 +64,7 @@ func (host) CheckValue(ctx context.Context, command, parameter, value string) er
 		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
 		return source.Unknown("parameter of "+command, parameter, names)
 	case parameter == "world" && !strings.HasPrefix(value, "gym:"): // an environment may need the cell's own --python
-		return (&target{world: value}).withWorld(ctx, func(*ringfence.World) error { return nil })
+		return checkWorld(ctx, value)
 	}
 	_, isInput := flag.Annotations[readsKey]
 	choices := flag.Annotations[choicesKey]
@@ -92,10 +91,10 @@ func checkInput(path string) error {
 	return err
 }
 
-func (h host) Outputs(command string) map[string]string { return h.outputs[command] }
+func (h host) Outputs(command string) map[string]string { return h[command] }
 
 func newHost() host {
-	h := host{map[string]map[string]string{}}
+	h := host{}
 	for _, cmd := range (&invocation{}).rootCommand().Commands() {
 		outputs := map[string]string{}
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
@@ -105,7 +104,7 @@ func newHost() host {
 				outputs[flag.Name] = ""
 			}
 		})
-		h.outputs[cmd.Name()] = outputs
+		h[cmd.Name()] = outputs
 	}
 	return h
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"text/tabwriter"
@@ -10,27 +11,18 @@ import (
 )
 
 // A page is text for a terminal. A tab separates cells, which line up over consecutive lines.
-type page struct{ lines []string }
+type page struct{ table *tabwriter.Writer }
 
 func (p *page) line(format string, args ...any) {
-	p.lines = append(p.lines, printable(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(p.table, printable(fmt.Sprintf(format, args...)))
 }
 
 // footer adds a closing remark, if there is one.
 func (p *page) footer(remark string) {
 	if remark != "" {
-		p.lines = append(p.lines, "", printable(remark))
+		p.line("")
+		p.line("%s", remark)
 	}
-}
-
-func (p *page) String() string {
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	for _, line := range p.lines {
-		fmt.Fprintln(table, line)
-	}
-	_ = table.Flush() // a strings.Builder does not fail
-	return text.String()
 }
 
 // printable keeps a model's own words, such as an exception's, from driving the terminal.
@@ -54,6 +46,14 @@ func (p *page) engine(s ringfence.Subject) {
 	if s.WorldNote != "" {
 		p.line("world\t%s", s.WorldNote)
 	}
+}
+
+// route shows a start and its actions as JSON, to be replayed.
+func (p *page) route(indent string, start, actions any, seed uint64) {
+	startText, _ := json.Marshal(start) // finite numbers always marshal
+	actionsText, _ := json.Marshal(actions)
+	p.line("%sstart\t%s, from seed %d", indent, startText, seed)
+	p.line("%sactions\t%s", indent, actionsText)
 }
 
 // counterexample shows a case under a heading that says where it was met.

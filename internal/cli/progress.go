@@ -1,40 +1,24 @@
 package cli
 
 import (
-	"context"
 	"io"
 	"os"
 	"sync"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
-
-	"github.com/ringfence/ringfence"
 )
 
 // patience is how long work runs before a bar is worth showing.
 const patience = 300 * time.Millisecond
 
-// A progressBar shows the current task on a terminal, and leaves no trace.
+// A progressBar shows the current task on standard error, and leaves no trace.
 type progressBar struct {
-	terminal *os.File
-	began    time.Time
+	began time.Time
 
 	mu   sync.Mutex
 	bar  *progressbar.ProgressBar
 	task string
-}
-
-func newProgressBar(terminal *os.File) *progressBar {
-	return &progressBar{terminal: terminal, began: time.Now()}
-}
-
-func (p *progressBar) watch(ctx context.Context) context.Context {
-	if !term.IsTerminal(int(p.terminal.Fd())) {
-		return ctx
-	}
-	return ringfence.WithProgress(ctx, p.show)
 }
 
 func (p *progressBar) show(task string, done, total int) {
@@ -49,7 +33,7 @@ func (p *progressBar) show(task string, done, total int) {
 			total = -1 // a spinner
 		}
 		p.task, p.bar = task, progressbar.NewOptions(total,
-			progressbar.OptionSetWriter(p.terminal), progressbar.OptionSetDescription(printable(task)),
+			progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription(printable(task)),
 			progressbar.OptionShowCount(), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetWidth(24),
 			progressbar.OptionSetSpinnerChangeInterval(0))
 	}
@@ -63,9 +47,7 @@ func (p *progressBar) erase() {
 	}
 }
 
-// clearing returns a writer that takes the bar off the screen before it writes.
-func (p *progressBar) clearing(w io.Writer) io.Writer { return clearingWriter{p, w} }
-
+// A clearingWriter takes the bar off the screen before it writes.
 type clearingWriter struct {
 	progress *progressBar
 	w        io.Writer

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -76,22 +75,18 @@ func (p *page) reach(r *ringfence.ReachResult) {
 		p.counterexample("beyond reach", r.Beyond)
 	}
 	if w := r.Witness; w != nil {
-		start, _ := json.Marshal(w.Start) // finite numbers always marshal
-		actions, _ := json.Marshal(w.Actions)
-		p.line("start\t%s, from seed %d", start, w.Seed)
-		p.line("actions\t%s", actions)
+		p.route("", w.Start, w.Actions, w.Seed)
 		p.counterexample(fmt.Sprintf("step %d", w.LastStep.Step), &w.LastStep)
 	}
 }
 
 func reachLine(r *ringfence.ReachResult) string {
-	switch {
-	case r.Status == ringfence.Unknown:
+	switch r.Status {
+	case ringfence.Unknown:
 		return "no proof, and no route to an error was found"
-	case r.Status == ringfence.Reached && r.Witness.Robust:
-		return "a route of " + phrase.Count(len(r.Witness.Actions), "step") + " ends in an error"
-	case r.Status == ringfence.Reached:
-		return "a route of " + phrase.Count(len(r.Witness.Actions), "step") + " ends in an error, which depends on its last digits"
+	case ringfence.Reached:
+		return "a route of " + phrase.Count(len(r.Witness.Actions), "step") + " ends in an error" +
+			when(!r.Witness.Robust, ", which depends on its last digits")
 	}
 	return provedLine(r.Equality == ringfence.Bits, r.Steps)
 }

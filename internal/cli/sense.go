@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -142,20 +141,18 @@ func (p *page) probed(r *ringfence.SenseResult) {
 	}
 	p.line("%s: %s", phrase.Count(r.Holes, "hole"), closure)
 	for _, hole := range r.Enclosures {
-		p.line("hole\tat %s, about %.3g from the nearest contact; %s", r.Position(hole.Place), hole.Radius, map[results.Side]string{
-			results.Inside:  "trajectories run inside it",
-			results.Outside: "seen from outside, where hollow and solid give the same contacts",
-		}[hole.Side])
+		side := "trajectories run inside it"
+		if hole.Side == results.Outside {
+			side = "seen from outside, where hollow and solid give the same contacts"
+		}
+		p.line("hole\tat %s, about %.3g from the nearest contact; %s", r.Position(hole.Place), hole.Radius, side)
 	}
 	if r.Proof != "" {
 		p.line("proof\t%s", r.Proof)
 	}
 	for _, o := range r.Openings {
 		p.line("opening\t%s", r.OpeningText(o))
-		start, _ := json.Marshal(o.Witness.Start) // finite numbers always marshal
-		actions, _ := json.Marshal(o.Witness.Actions)
-		p.line("  start\t%s, from seed %d", start, o.Witness.Seed)
-		p.line("  actions\t%s", actions)
+		p.route("  ", o.Witness.Start, o.Witness.Actions, o.Witness.Seed)
 	}
 	if r.Holes > 0 {
 		p.line("resolution\tthe widest gap between contacts that it could be bridging is %.3g", r.Resolution.Gap)
@@ -212,10 +209,6 @@ func (p *page) bars(r *ringfence.SenseResult) {
 			p.line("")
 			p.line("birth\tdeath")
 		}
-		if i < r.Holes {
-			p.line("%.7g\t%.7g\thole", bar[0], bar[1])
-		} else {
-			p.line("%.7g\t%.7g", bar[0], bar[1])
-		}
+		p.line("%.7g\t%.7g%s", bar[0], bar[1], when(i < r.Holes, "\thole"))
 	}
 }

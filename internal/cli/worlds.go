@@ -52,8 +52,7 @@ func (in *invocation) initCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		// Loading it catches a knob value that the world rejects.
-		if err := (&target{world: args[0]}).withWorld(cmd.Context(), func(*ringfence.World) error { return nil }); err != nil {
+		if err := checkWorld(cmd.Context(), args[0]); err != nil {
 			return err
 		}
 		if *output == "" && !in.json {
