@@ -4,9 +4,9 @@ package phrase
 import (
 	"fmt"
 	"strconv"
-	"strings"
 
 	"github.com/ringfence/ringfence/results"
+	"github.com/ringfence/ringfence/sim"
 )
 
 // Number groups the digits of n, which is not negative, in threes.
@@ -48,10 +48,4 @@ func Digits(v float64, digits int) float64 {
 }
 
 // Vector shows numbers at full precision, so that they can be pasted into Python.
-func Vector(values []float64) string {
-	words := make([]string, len(values))
-	for i, v := range values {
-		words[i] = strconv.FormatFloat(v, 'g', -1, 64)
-	}
-	return "[" + strings.Join(words, ", ") + "]"
-}
+func Vector(values []float64) string { return sim.Layout{}.Format(values) }

@@ -2,6 +2,7 @@ package source
 
 import (
 	"bufio"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -18,6 +19,11 @@ func Write(path string, data []byte) error {
 		_, err := w.Write(data)
 		return err
 	})
+}
+
+// WriteJSON is [Write] for a value, as one line of JSON.
+func WriteJSON(path string, value any) error {
+	return Stream(path, func(w io.Writer) error { return json.NewEncoder(w).Encode(value) })
 }
 
 // Stream is [Write] for content that is produced bit by bit. If fill fails, the file stays as it was.

@@ -31,7 +31,7 @@ func (q *parquetReader) newStream(r role, column int) *columnStream {
 // appendRecord appends the numbers of the next record. A null is NaN.
 func (c *columnStream) appendRecord(dst []float64) (_ []float64, err error) {
 	const mostValues = 1 << 26
-	for n := 0; n < mostValues; n++ {
+	for n := range mostValues {
 		if len(c.unread) == 0 {
 			if err := c.refill(); errors.Is(err, io.EOF) && n > 0 {
 				return dst, nil

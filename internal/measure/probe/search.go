@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/linear"
 	"github.com/ringfence/ringfence/internal/base/work"
 	"github.com/ringfence/ringfence/internal/engine/random"
 	"github.com/ringfence/ringfence/internal/measure/gate"
@@ -71,11 +72,7 @@ func (s *search) start(ctx context.Context) error {
 	}
 	s.states, s.actions = states, make([]float64, starts*len(s.World.Actions))
 	for i, state := range states {
-		n := node{parent: -1, state: int32(i)}
-		for j, component := range s.World.Position {
-			n.at[j] = state.X[component]
-		}
-		s.nodes = append(s.nodes, n)
+		s.nodes = append(s.nodes, node{at: toPoint(linear.Pick(state.X, s.World.Position)), parent: -1, state: int32(i)})
 	}
 	lanes := min(max(s.Steps/(fewestBatches*runners*s.pushLength()), 2), 128)
 	for range runners {

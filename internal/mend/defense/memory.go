@@ -50,13 +50,7 @@ func Read(path string) (*Memory, error) {
 }
 
 // Save writes the memory to a file, atomically.
-func (m *Memory) Save(path string) error {
-	text, err := json.Marshal(m)
-	if err != nil {
-		return err
-	}
-	return source.Write(path, append(text, '\n'))
-}
+func (m *Memory) Save(path string) error { return source.WriteJSON(path, m) }
 
 // clone shares the points, which are never changed.
 func (m *Memory) clone() *Memory {

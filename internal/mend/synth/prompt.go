@@ -52,17 +52,14 @@ func describe(l sim.Layout, names []string, ranges []sim.Range) string {
 	if !l.IsLeaf() {
 		words := make([]string, l.Size())
 		for j, kind := range l.Kinds {
-			words[j] = map[bool]string{true: "int", false: "float"}[kind == sim.Integer]
+			words[j] = pythonType(kind)
 			if ranges != nil {
 				words[j] += fmt.Sprintf(" from %s to %s", number(ranges[j].Low, kind), number(ranges[j].High, kind))
 			}
 		}
 		return "of the form " + l.Display(words) + ", where a list may be a NumPy array"
 	}
-	kind := "float"
-	if !slices.ContainsFunc(l.Kinds, func(k sim.Kind) bool { return k != sim.Integer }) {
-		kind = "int"
-	}
+	kind := pythonType(l.Kinds...)
 	text := "one " + kind
 	switch l.Form {
 	case sim.List:
@@ -79,6 +76,14 @@ func describe(l sim.Layout, names []string, ranges []sim.Range) string {
 		text += fmt.Sprintf(", from %s to %s", number(r.Low, l.Kinds[j]), number(r.High, l.Kinds[j]))
 	}
 	return text
+}
+
+// pythonType names the type that holds numbers of all these kinds.
+func pythonType(kinds ...sim.Kind) string {
+	if slices.ContainsFunc(kinds, func(k sim.Kind) bool { return k != sim.Integer }) {
+		return "float"
+	}
+	return "int"
 }
 
 func (w writer) examples(cases []results.Case) string {

@@ -47,9 +47,9 @@ func ChooseAxes(spec sim.Spec, names []string) (Axes, error) {
 }
 
 // project returns a state's place on the map.
-func (a Axes) project(state []float64, time int) [2]float64 {
+func (a Axes) project(state []float64, time int) []float64 {
 	if a[0] == timeAxis {
-		return [2]float64{float64(time), state[a[1]]}
+		return []float64{float64(time), state[a[1]]}
 	}
-	return [2]float64{state[a[0]], state[a[1]]}
+	return []float64{state[a[0]], state[a[1]]}
 }

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strconv"
 
-	"al.essio.dev/pkg/shellescape"
-
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -56,8 +54,6 @@ func (s *section) replay(i int) []string {
 		"--seed=" + strconv.FormatUint(s.Seed+uint64(episode), 10), "--rollouts=1", "--counterexamples=" + strconv.Itoa(i-first+1), "--", s.Model,
 	})
 }
-
-func shell(words []string) string { return shellescape.QuoteCommand(words) }
 
 // A parting is the first decision at which the planners on the model and on the truth differ.
 type parting struct {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ringfence/ringfence"
+	"github.com/ringfence/ringfence/internal/base/linear"
 	"github.com/ringfence/ringfence/internal/base/maths"
 	"github.com/ringfence/ringfence/internal/base/phrase"
 	"github.com/ringfence/ringfence/internal/base/stats"
@@ -134,10 +135,7 @@ func (s *section) meanDrift(ctx context.Context, path *sim.Path) (means []float6
 		}
 		stop, distances := make([]bool, b.N), []float64{}
 		for lane, t := range origins {
-			gap := b.Next.Row(lane)
-			for j := range gap {
-				gap[j] -= path.Next[t+k].X[j]
-			}
+			gap := linear.Minus(b.Next.Row(lane), path.Next[t+k].X)
 			distance := maths.Hypot(append(gap, 0)...)
 			stop[lane] = b.Crash(lane) != nil || math.IsInf(distance, 0)
 			if !stop[lane] {

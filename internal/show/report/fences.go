@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/ringfence/ringfence"
+	"github.com/ringfence/ringfence/internal/base/linear"
 )
 
 const maxDrawn = 200
@@ -73,7 +72,7 @@ func (m *Map) fenceLine(f ringfence.Fence, across, up int) string {
 	keep(dy, m.Y.High-y)
 	keep(-dy, y-m.Y.Low)
 	for _, c := range f.Crossings { // each opens what is nearer to it than to the centre
-		gap := floats.Distance(c, f.At, 2)
+		gap := linear.Distance(c, f.At)
 		keep(dx*(c[across]-x)+dy*(c[up]-y), gap*gap/2)
 	}
 	if low >= high {

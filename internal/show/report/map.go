@@ -3,10 +3,10 @@ package report
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
+	"github.com/ringfence/ringfence/internal/base/linear"
 	"github.com/ringfence/ringfence/internal/base/phrase"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/internal/show/web"
@@ -86,25 +86,21 @@ func (s *section) witnessPath(ctx context.Context) ([]sim.Path, error) {
 
 // window returns the box round every path and error that will be drawn.
 func (s *section) window(witness []sim.Path) [2]sim.Range {
-	window := [2]sim.Range{{Low: math.Inf(1), High: math.Inf(-1)}, {Low: math.Inf(1), High: math.Inf(-1)}}
 	places := s.errorPlaces()
 	for _, path := range slices.Concat(s.random, witness, []sim.Path{*s.own, *s.truth}) {
 		places = append(places, s.places(&path)...)
 	}
-	for _, place := range places {
-		window = [2]sim.Range{include(window[0], place[0]), include(window[1], place[1])}
-	}
-	return window
+	return [2]sim.Range(linear.Box(places))
 }
 
-func (s *section) places(path *sim.Path) (places [][2]float64) {
+func (s *section) places(path *sim.Path) (places [][]float64) {
 	for t := range len(path.Next) + 1 {
 		places = append(places, s.Request.Axes.project(path.Before(t).X, t))
 	}
 	return places
 }
 
-func (s *section) errorPlaces() (places [][2]float64) {
+func (s *section) errorPlaces() (places [][]float64) {
 	for _, c := range s.Evidence {
 		places = append(places, s.Request.Axes.project(c.State, c.Step))
 	}
@@ -169,7 +165,7 @@ func (s *section) trace(witness []sim.Path) {
 		}
 		return d
 	}
-	marks := func(class, name, marker string, places ...[2]float64) {
+	marks := func(class, name, marker string, places ...[]float64) {
 		var d strings.Builder
 		for _, place := range places {
 			fmt.Fprintf(&d, "M%v %v%s", m.X.Place(place[0]), m.Y.Place(place[1]), marker)
@@ -189,7 +185,7 @@ func (s *section) trace(witness []sim.Path) {
 	if proof := s.Reach.Proof; proof != nil && proof.Beyond != nil {
 		marks("beyond", "an error out of reach", diamond, s.Request.Axes.project(proof.Beyond.State, 0))
 	}
-	var examples [][2]float64
+	var examples [][]float64
 	for i, c := range s.Clusters {
 		place := s.Request.Axes.project(c.State, c.Step)
 		m.Numbers = append(m.Numbers, label{m.X.Place(place[0]), m.Y.Place(place[1]), i + 1})

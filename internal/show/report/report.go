@@ -8,6 +8,8 @@ import (
 	"html/template"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/base/work"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
@@ -48,7 +50,7 @@ func Render(ctx context.Context, r Request) ([]byte, error) {
 	return web.Render(templates, template.FuncMap{
 		"state": spec.State.Format, "action": spec.Action.Format,
 		"outcome": func(o results.Outcome) string { return o.Format(spec.State) },
-		"shell":   shell, "add": func(a, b int) int { return a + b },
+		"shell":   shellescape.QuoteCommand, "add": func(a, b int) int { return a + b },
 		"sentence": func(text string) string { return strings.ToUpper(text[:1]) + text[1:] },
 	}, map[string]any{"Request": r, "Sections": sections})
 }

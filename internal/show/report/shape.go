@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/ringfence/ringfence"
+	"github.com/ringfence/ringfence/internal/base/linear"
 	"github.com/ringfence/ringfence/internal/measure/sense"
 	"github.com/ringfence/ringfence/internal/show/web"
 	"github.com/ringfence/ringfence/results"
@@ -23,11 +24,7 @@ func (s *section) senseShape(ctx context.Context) error {
 	var points [][]float64
 	for _, c := range s.Evidence {
 		if c.Got != nil && len(spec.Position) > 1 {
-			point := make([]float64, len(spec.Position))
-			for k, j := range spec.Position {
-				point[k] = c.Got.Next[j]
-			}
-			points = append(points, point)
+			points = append(points, linear.Pick(c.Got.Next, spec.Position))
 		}
 	}
 	if len(points) < 4 {

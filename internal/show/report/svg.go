@@ -8,7 +8,7 @@ import (
 // maxVertices is the most that one path is drawn with.
 const maxVertices = 400
 
-func (m *Map) line(places [][2]float64) string {
+func (m *Map) line(places [][]float64) string {
 	var d strings.Builder
 	every := 1 + len(places)/maxVertices
 	for i, place := range places {

@@ -341,7 +341,7 @@ func TestAnotherBuildsResultsAreSetAsideAndStillDecide(t *testing.T) {
 	dir := t.TempDir()
 	run(t, grid+rule, dir)
 	stored, _ := filepath.Glob(filepath.Join(dir, "dependencies", "*.json"))
-	if err := writeJSON(stored[0], dependencies{Version: 1, Build: "another"}); err != nil {
+	if err := source.WriteJSON(stored[0], dependencies{Version: 1, Build: "another"}); err != nil {
 		t.Fatal(err)
 	}
 	if s, err := parse(t, grid+rule).Run(t.Context(), fakeHost{}, dir, Shard{0, 2}); err != nil || s.Ran != 20 || s.Missing != 20 {

@@ -39,13 +39,14 @@ func (g *Grid) checkAxis(ctx context.Context, host Host, k int) error {
 		values = strings.Split(values[0], listSeparator)
 	}
 	for _, value := range values {
-		if isOutput && value != "" && (value != filepath.Base(value) || !filepath.IsLocal(value)) {
+		if value == "" {
+			continue
+		}
+		if isOutput && (value != filepath.Base(value) || !filepath.IsLocal(value)) {
 			return errors.New("give a plain file name; each cell writes it in a folder of its own")
 		}
-		if value != "" {
-			if err := host.CheckValue(ctx, g.Command, axis.Name, value); err != nil {
-				return err
-			}
+		if err := host.CheckValue(ctx, g.Command, axis.Name, value); err != nil {
+			return err
 		}
 	}
 	return nil

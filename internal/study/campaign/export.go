@@ -60,7 +60,7 @@ func (r *runner) conclude(ctx context.Context, design, registered *Design) error
 }
 
 func (r *runner) writeLines(ctx context.Context, w io.Writer) error {
-	return r.each(ctx, "results.jsonl", func(c cell, record *Record) error {
+	return r.each(ctx, linesName, func(c cell, record *Record) error {
 		if record == nil {
 			return errVanished
 		}
@@ -81,7 +81,7 @@ func (r *runner) writeCSV(ctx context.Context, w io.Writer, t *table) error {
 	}
 	err := write(slices.Clone(t.columns))
 	if err == nil {
-		err = r.each(ctx, "results.csv", func(c cell, record *Record) error {
+		err = r.each(ctx, csvName, func(c cell, record *Record) error {
 			if record == nil {
 				return errVanished
 			}

@@ -17,20 +17,15 @@ func (r *Record) decoded() (result any) {
 }
 
 // lookup follows a dotted path of keys and indices, such as "turns.0.failures".
-func lookup(value any, path string) (_ any, found bool) {
+func lookup(value any, path string) (any, bool) {
 	for key := range strings.SplitSeq(path, ".") {
-		switch parent := value.(type) {
-		case map[string]any:
-			value, found = parent[key]
-		case []any:
-			i, err := strconv.Atoi(key)
-			if found = err == nil && i >= 0 && i < len(parent); found {
-				value = parent[i]
-			}
-		default:
-			found = false
-		}
-		if !found {
+		object, _ := value.(map[string]any)
+		list, _ := value.([]any)
+		if member, found := object[key]; found {
+			value = member
+		} else if i, err := strconv.Atoi(key); err == nil && i >= 0 && i < len(list) {
+			value = list[i]
+		} else {
 			return nil, false
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+
+	"github.com/ringfence/ringfence/internal/base/source"
 )
 
 // A Design is a comparison with the very cells that it compares. The first one that a results
@@ -61,7 +63,7 @@ func (r *runner) register(ctx context.Context) (design, registered *Design, err 
 			registered = frozen
 		case err == nil && design != nil:
 			registered = design
-			return writeJSON(path, design)
+			return source.WriteJSON(path, design)
 		}
 		return err
 	})

@@ -166,7 +166,7 @@ func (r *runner) execute(ctx context.Context, in Inputs, stale *Record) (*Record
 	used := r.dependencies(ctx, in, log)
 	hash := digest(used)[:32]
 	save := func() error {
-		return locked(ctx, r.dependenciesPath(hash), func() error { return writeJSON(r.dependenciesPath(hash), used) })
+		return locked(ctx, r.dependenciesPath(hash), func() error { return source.WriteJSON(r.dependenciesPath(hash), used) })
 	}
 	if err := cmp.Or(ctx.Err(), r.spare(used.Files)); err != nil {
 		return nil, err
@@ -187,7 +187,7 @@ func (r *runner) execute(ctx context.Context, in Inputs, stale *Record) (*Record
 	} else {
 		record.Result = output
 	}
-	return record, writeJSON(r.cellPath(record.Cell), record)
+	return record, source.WriteJSON(r.cellPath(record.Cell), record)
 }
 
 // outputs returns, by flag, the files that a cell writes in a folder of its own.

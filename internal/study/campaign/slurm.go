@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+
+	"github.com/ringfence/ringfence/internal/base/source"
 )
 
 // An array is what Slurm tells one task of its job array. It never tells whether the array is a
@@ -83,7 +85,7 @@ func slurmShard(ctx context.Context, a array, shards int, dir string) (shard Sha
 				tasks = append([]int{a.last}, tasks[:shards-1]...)
 			}
 			d = division{formatVersion, tasks}
-			if err := writeJSON(path, d); err != nil {
+			if err := source.WriteJSON(path, d); err != nil {
 				return err
 			}
 		case shards > 0 && max(a.id, a.last) <= shards:

@@ -4,13 +4,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
-
-	"github.com/ringfence/ringfence/internal/base/source"
 )
 
 // formatVersion is that of every JSON file in a results folder.
@@ -76,13 +73,6 @@ func readVersioned(path string, into any) (found bool, err error) {
 		return false, fmt.Errorf("%s: %w", path, errDamaged)
 	}
 	return true, nil
-}
-
-func writeJSON(path string, value any) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	return source.Stream(path, func(w io.Writer) error { return json.NewEncoder(w).Encode(value) })
 }
 
 // supersede sets a stale result aside, with the files that it wrote, so that none is ever lost.

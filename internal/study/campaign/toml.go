@@ -76,12 +76,12 @@ func (d *document) locate() {
 		}
 		table = ""
 		for keys := expr.Key(); keys.Next(); {
-			table = d.note(table, keys.Node())
+			table = d.note(table+"/"+string(keys.Node().Data), keys.Node())
 			if expr.Kind == unstable.ArrayTable && keys.IsLast() {
 				lengths[table]++
 			}
 			if n := lengths[table]; n > 0 {
-				table = d.noteAt(table+"/"+strconv.Itoa(n-1), keys.Node())
+				table = d.note(table+"/"+strconv.Itoa(n-1), keys.Node())
 			}
 		}
 	}
@@ -89,7 +89,7 @@ func (d *document) locate() {
 
 func (d *document) locatePair(path string, pair *unstable.Node) {
 	for keys := pair.Key(); keys.Next(); {
-		path = d.note(path, keys.Node())
+		path = d.note(path+"/"+string(keys.Node().Data), keys.Node())
 	}
 	if pair.Value().Kind == unstable.InlineTable {
 		for inner := pair.Value().Children(); inner.Next(); {
@@ -101,10 +101,6 @@ func (d *document) locatePair(path string, pair *unstable.Node) {
 }
 
 func (d *document) note(path string, key *unstable.Node) string {
-	return d.noteAt(path+"/"+string(key.Data), key)
-}
-
-func (d *document) noteAt(path string, key *unstable.Node) string {
 	if _, known := d.offsets[path]; !known {
 		d.offsets[path] = int(key.Raw.Offset)
 	}
@@ -113,8 +109,7 @@ func (d *document) noteAt(path string, key *unstable.Node) string {
 
 // offset is that of the entry's key, or of the nearest one around it.
 func (e entry) offset() int {
-	path := e.path
-	for ; path != ""; path = path[:strings.LastIndex(path, "/")] {
+	for path := e.path; path != ""; path = path[:strings.LastIndex(path, "/")] {
 		if offset, ok := e.doc.offsets[path]; ok {
 			return offset
 		}

@@ -8,11 +8,8 @@ import (
 
 // gate runs the blind model on one block, where its failures are the contacts.
 func (l *lab) gate(s setup, seed uint64) (*ringfence.GateResult, error) {
-	return remember(l, fmt.Sprint("gate ", s.world(), seed, s["rollouts"]), func() (*ringfence.GateResult, error) {
-		w, m, err := l.open(s)
-		if err != nil {
-			return nil, err
-		}
+	key := fmt.Sprintln("gate", seed, s["rollouts"])
+	return remember(l, s, key, func(w *ringfence.World, m *ringfence.Model) (*ringfence.GateResult, error) {
 		return ringfence.Gate(l.ctx, w, m, ringfence.GateOptions{Seed: seed, Rollouts: s.count("rollouts"), Counterexamples: 1})
 	})
 }

@@ -2,9 +2,11 @@ package paper
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/base/maths"
 	"github.com/ringfence/ringfence/internal/base/stats"
 	"github.com/ringfence/ringfence/internal/measure/gate"
@@ -39,9 +41,7 @@ func (l *lab) leap(s setup) (any, error) {
 	for _, v := range s.list("state") {
 		route.Start.X = append(route.Start.X, v.(float64))
 	}
-	for range w.Spec.Horizon {
-		route.Actions = append(route.Actions, []float64{s.number("constant_action")})
-	}
+	route.Actions = slices.Repeat([][]float64{{s.number("constant_action")}}, w.Spec.Horizon)
 	path, err := rollout.Follow(l.ctx, w.Truth(), route)
 	for t, next := range path.Next {
 		if from, to := path.Before(t).X, next.X; inInterior(to[0], to[1]) {
@@ -99,11 +99,7 @@ func (l *lab) funnelEntries(s setup) (any, error) {
 
 // coneEvents counts the rollouts that ever stand within the cone from their start to the shell.
 func (l *lab) coneEvents(s setup) (any, error) {
-	return remember(l, "cone "+s.world(), func() (int, error) {
-		w, _, err := l.open(s)
-		if err != nil {
-			return 0, err
-		}
+	return remember(l, s, "cone", func(w *ringfence.World, _ *ringfence.Model) (int, error) {
 		return l.countRollouts(w.Truth(), s, func(first rollout.Step) watcher {
 			starts := make([][]float64, first.N)
 			for i := range starts {

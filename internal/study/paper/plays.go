@@ -17,12 +17,8 @@ func (l *lab) playCost(s setup) (any, error) {
 		Seed: s.seed("seed_base"), Episodes: s.count("episodes"), Persist: s["persistent"] == true,
 		Planner: results.PlannerName(planner), NoAxial: variant == "vector-no-axial",
 	}
-	key := fmt.Sprint("play ", s.world(), o, s["model"], s["defence"], s["eps"], s["active_probe"])
-	return remember(l, key, func() (*ringfence.Estimate, error) {
-		w, m, err := l.open(s)
-		if err != nil {
-			return nil, err
-		}
+	key := fmt.Sprintln("play", o, s["model"], s["defence"], s["eps"], s["active_probe"])
+	return remember(l, s, key, func(w *ringfence.World, m *ringfence.Model) (_ *ringfence.Estimate, err error) {
 		if s["defence"] != nil {
 			if o.Defense, err = l.defense(w, m, s); err != nil {
 				return nil, err

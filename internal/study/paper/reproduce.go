@@ -122,8 +122,15 @@ type lab struct {
 	made sync.Map
 }
 
-func remember[T any](l *lab, key string, measure func() (T, error)) (T, error) {
-	once, _ := l.made.LoadOrStore(key, sync.OnceValues(measure))
+// remember measures a setup's world and model, once for each key.
+func remember[T any](l *lab, s setup, key string, measure func(*ringfence.World, *ringfence.Model) (T, error)) (T, error) {
+	once, _ := l.made.LoadOrStore(s.world()+" "+key, sync.OnceValues(func() (none T, _ error) {
+		w, m, err := l.open(s)
+		if err != nil {
+			return none, err
+		}
+		return measure(w, m)
+	}))
 	return once.(func() (T, error))()
 }
 

@@ -9,12 +9,8 @@ import (
 )
 
 func (l *lab) sense(s setup, seed uint64) (*ringfence.SenseResult, error) {
-	key := fmt.Sprint("sense ", s.world(), seed, s["rollouts"], s["cap"], s["sample_seed"])
-	return remember(l, key, func() (*ringfence.SenseResult, error) {
-		w, blind, err := l.open(s)
-		if err != nil {
-			return nil, err
-		}
+	key := fmt.Sprintln("sense", seed, s["rollouts"], s["cap"], s["sample_seed"])
+	return remember(l, s, key, func(w *ringfence.World, blind *ringfence.Model) (*ringfence.SenseResult, error) {
 		return ringfence.Sense(l.ctx, w, blind, ringfence.SenseOptions{
 			Method: results.MethodRips, Seed: seed, Rollouts: s.count("rollouts"),
 			Cap: s.count("cap"), SampleSeed: s.seed("sample_seed"), Center: []float64{centreX, 0},
