@@ -21,21 +21,31 @@ type Equality = results.Equality
 const (
 	Bits  = results.Bits  // every planner plays identically
 	Reals = results.Reals // the proof used algebra, so rounding may still part the two
+	// WithinTolerance means that rounding to float32 is all that parts them, by no more than the gate allows.
+	WithinTolerance = results.WithinTolerance
 )
 
 // A Proof shows that a model equals the world on everything reachable.
 type Proof struct {
 	Equality Equality `json:"equality"`
-	// Ties means that rounding may part the two at a threshold, which only chance leads to.
+	// Ties means that rounding may part the two where a test is within a hair of its threshold.
 	Ties bool `json:"ties,omitempty"`
+	// Tolerance is that of a proof within one.
+	Tolerance sim.Tolerance `json:"tolerance,omitzero"`
+	// Unrounded means that the model is proved right when given the numbers behind a float32
+	// observation, which is all that a gate asks.
+	Unrounded bool `json:"unrounded,omitempty"`
+	// Compiled means that the world is a Gymnasium environment. The proof is about its compiled form,
+	// which the real one has checked on a sample of steps.
+	Compiled bool `json:"compiled_environment,omitempty"`
 	// Invariant holds at the start, every action keeps it, and on it the two agree.
 	Invariant []string `json:"invariant"`
 	// Beyond is a transition out of reach on which the model is wrong, if one was found.
 	Beyond *Case `json:"beyond,omitempty"`
 
-	world, model Source
-	steps        int
-	found        invariant.Result
+	subject certificate.Subject
+	steps   int
+	found   invariant.Result
 }
 
 // Allows reports whether a state lies in the proved region, which holds every reachable one.
@@ -43,7 +53,7 @@ func (p *Proof) Allows(state []float64) bool { return p.found.Contains(state) }
 
 // Certificate returns the proof as self-contained JSON, for [Verify].
 func (p *Proof) Certificate() ([]byte, error) {
-	return certificate.New(p.world, p.model, p.steps, p.found.Claim).Marshal()
+	return certificate.New(p.subject, p.steps, p.found.Claim).Marshal()
 }
 
 // A Verification says whether a certificate holds, and which sources it is about.
@@ -64,7 +74,10 @@ func Verify(ctx context.Context, path string) (*Verification, error) {
 
 func (r *reacher) prove(ctx context.Context) error {
 	w, m, result := r.world, r.model, r.result
-	problem := check.Problem{World: w.provable(), Model: graph.Of(m.Sim), Spec: w.Spec, Steps: result.Steps}
+	problem := check.Problem{
+		World: w.provable(), Model: graph.Of(m.Sim), Spec: w.Spec, Steps: result.Steps,
+		Tolerance: r.options.Tolerance, Unrounded: w.Spec.Rounding.Unrounder != nil,
+	}
 	if problem.World == nil || problem.Model == nil {
 		result.Tried = append(result.Tried, "no proof was attempted, since that needs both the world and the model compiled")
 		return nil
@@ -74,7 +87,7 @@ func (r *reacher) prove(ctx context.Context) error {
 		result.Tried = append(result.Tried, found.Tried)
 		return err
 	}
-	if found.Equality == Reals && !allowsRounding(r.options.Tolerance, w.Spec) {
+	if found.Equality == Reals && !check.AllowsRounding(r.options.Tolerance, w.Spec) {
 		const tried = "the model equals the world in exact arithmetic, but that allows errors of %g, and the tolerance is tighter"
 		result.Tried = append(result.Tried, fmt.Sprintf(tried, check.Tolerance))
 		return nil
@@ -82,7 +95,8 @@ func (r *reacher) prove(ctx context.Context) error {
 	result.Status = Unreachable
 	result.Proof = &Proof{
 		Equality: found.Equality, Ties: found.Ties, Invariant: found.Lines,
-		world: w.Source, model: m.Source, steps: result.Steps, found: found,
+		Tolerance: found.Tolerance, Unrounded: found.Unrounded,
+		subject: certificate.Subject{World: w.Source, Model: m.Source, IsTruth: problem.IsTruth()}, steps: result.Steps, found: found,
 	}
 	if found.Beyond == nil {
 		return nil
@@ -100,20 +114,11 @@ func (r *reacher) prove(ctx context.Context) error {
 
 // provable returns the world's program, if that and the spec say all that an episode can do.
 func (w *World) provable() *graph.Program {
-	if _, resets := w.Sim.(sim.Resetter); resets {
+	program := graph.Of(w.Sim)
+	if _, resets := w.Sim.(sim.Resetter); resets && program != nil && program.Start == nil {
 		return nil
 	}
-	return graph.Of(w.Sim)
-}
-
-// allowsRounding reports whether a tolerance accepts every error that a proof over the reals allows.
-func allowsRounding(t sim.Tolerance, spec sim.Spec) bool {
-	for j := range spec.State.Size() + 1 {
-		if abs, _ := t.At(j); abs < check.Tolerance {
-			return false
-		}
-	}
-	return true
+	return program
 }
 
 // isSettled reports whether there is a proof that leaves no witness to look for.

@@ -1,5 +1,7 @@
 package results
 
+import "github.com/ringfence/ringfence/sim"
+
 // An Equality says in what sense two programs give the same result.
 type Equality string
 
@@ -10,6 +12,9 @@ const (
 	// Reals means the same formulas up to algebra, and results within 1e-9. It may set aside ties:
 	// inputs that only chance leads to, at which a test written in two ways is at its threshold.
 	Reals Equality = "reals"
+	// WithinTolerance means the same formulas but for rounding to float32, and results within the gate's
+	// tolerance. It may set aside ties: inputs at which a test is within rounding of its threshold.
+	WithinTolerance Equality = "tolerance"
 )
 
 // A Point is a state and an action. The world's hidden variables, if any, end the state.
@@ -24,6 +29,11 @@ type Verification struct {
 	Reason   string   `json:"reason,omitempty"` // why it is not valid
 	Equality Equality `json:"equality"`
 	Ties     bool     `json:"ties,omitempty"` // the proof sets some aside
+	// Tolerance and Unrounded are those of a proof within a tolerance.
+	Tolerance sim.Tolerance `json:"tolerance,omitzero"`
+	Unrounded bool          `json:"unrounded,omitempty"`
+	// Compiled means that the world is a Gymnasium environment, and the proof is about its compiled form.
+	Compiled bool     `json:"compiled_environment,omitempty"`
 	Steps    int      `json:"steps"`
 	Clauses  []string `json:"clauses,omitempty"`
 	States   int      `json:"states,omitempty"` // how many the invariant lists

@@ -9,6 +9,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -23,7 +24,7 @@ import (
 const (
 	format = "ringfence certificate"
 	// Version is that of the format.
-	Version = 1
+	Version = 2
 	// MaxSize is the most bytes that a certificate may have.
 	MaxSize = 128 << 20
 )
@@ -40,6 +41,14 @@ type Certificate struct {
 	check.Claim
 	World Source `json:"world"`
 	Model Source `json:"model"`
+	// IsTruth means that the model is the world itself, and so is given its hidden state.
+	IsTruth bool `json:"model_is_world,omitempty"`
+}
+
+// A Subject is what a proof is about.
+type Subject struct {
+	World, Model source.File // with their knobs already set
+	IsTruth      bool
 }
 
 // A Source is a Python file with its hash.
@@ -48,9 +57,9 @@ type Source struct {
 	SHA256 string `json:"sha256"`
 }
 
-// New returns the certificate of a proof about these sources, with their knobs already set.
-func New(world, model source.File, steps int, claim check.Claim) *Certificate {
-	return &Certificate{header{format, Version}, steps, claim, stored(world), stored(model)}
+// New returns the certificate of a proof.
+func New(s Subject, steps int, claim check.Claim) *Certificate {
+	return &Certificate{header{format, Version}, steps, claim, stored(s.World), stored(s.Model), s.IsTruth}
 }
 
 func stored(f source.File) Source {
@@ -79,16 +88,18 @@ func Verify(ctx context.Context, data []byte) (*results.Verification, error) {
 	}
 	report, err := c.check(ctx)
 	v := &results.Verification{
-		Valid:    err == nil,
-		Equality: c.Equality,
-		Ties:     report.Ties,
-		Steps:    c.Steps,
-		Clauses:  c.Invariant.Clauses,
-		States:   len(c.Invariant.States),
-		Beyond:   c.Beyond,
-		World:    results.Identity{Name: c.World.Name, SHA256: c.World.Hash()},
-		Model:    results.Identity{Name: c.Model.Name, SHA256: c.Model.Hash()},
-		Work:     report.Work,
+		Valid:     err == nil,
+		Equality:  c.Equality,
+		Ties:      report.Ties,
+		Tolerance: c.Tolerance,
+		Unrounded: c.Unrounded,
+		Steps:     c.Steps,
+		Clauses:   c.Invariant.Clauses,
+		States:    len(c.Invariant.States),
+		Beyond:    c.Beyond,
+		World:     results.Identity{Name: c.World.Name, SHA256: c.World.Hash()},
+		Model:     results.Identity{Name: c.Model.Name, SHA256: c.Model.Hash()},
+		Work:      report.Work,
 	}
 	if err != nil {
 		v.Reason = err.Error()
@@ -158,7 +169,14 @@ func (c *Certificate) check(ctx context.Context) (none check.Report, err error) 
 			return none, fmt.Errorf("the source %.200q does not match its hash", s.Name)
 		}
 	}
-	spec, world, model, err := compile.Pair(c.World.File, c.Model.File)
+	if c.IsTruth && c.Model.Text != c.World.Text {
+		return none, errors.New("the model is said to be the world, and their sources differ")
+	}
+	spec, world, err := compile.World(c.World.File)
+	model := world
+	if err == nil && !c.IsTruth {
+		model, err = compile.Program(c.Model.File, spec.Signature)
+	}
 	if err != nil {
 		return none, fmt.Errorf("the sources do not compile: %w", err)
 	}

@@ -40,7 +40,7 @@ func prove(t *testing.T, world, model string) []byte {
 	if err != nil || !result.Proved {
 		t.Fatal(err, result.Tried)
 	}
-	return marshal(t, New(w, m, steps, result.Claim))
+	return marshal(t, New(Subject{World: w, Model: m}, steps, result.Claim))
 }
 
 func marshal(t *testing.T, c *Certificate) []byte {
@@ -121,10 +121,10 @@ func TestTamperingIsRejected(t *testing.T) {
 		{"a point where the model is right", bits, func(c *Certificate) { c.Beyond.State[0] = 300 }, "not wrong"},
 		{"a point with a forbidden action", bits, func(c *Certificate) { c.Beyond.Action[0] = 2 }, "not wrong"},
 		{"a point of the wrong length", bits, func(c *Certificate) { c.Beyond.State = nil }, "not wrong"},
-		{"another equality", bits, func(c *Certificate) { c.Equality = "exact" }, "bits or reals"},
+		{"another equality", bits, func(c *Certificate) { c.Equality = "exact" }, "bits, reals or tolerance"},
 		{"states for a continuous world", bits, func(c *Certificate) {
 			c.Invariant = check.Invariant{States: []check.Visit{{State: make([]float64, 4)}}}
-		}, "one start"},
+		}, "few starts"},
 		{"reals passed off as bits", reals, func(c *Certificate) { c.Equality = results.Bits }, "not shown for the bits"},
 		{"a state left out", listed, func(c *Certificate) { c.Invariant.States = slices.Delete(c.Invariant.States, 3, 4) }, "not listed"},
 		{"the start left out", listed, func(c *Certificate) { c.Invariant.States = c.Invariant.States[1:] }, "start is not listed"},
@@ -153,7 +153,7 @@ func TestWhatIsNoCertificateIsAnError(t *testing.T) {
 		good[:len(good)/2]: "not a certificate",
 		strings.Replace(good, `"steps"`, `"also_proved": "everything", "steps"`, 1): "also_proved",
 		strings.Replace(good, `"invariant"`, `"Equality": "reals", "invariant"`, 1): "twice",
-		strings.Replace(good, `"version": 1`, `"version": 2, "new": []`, 1):         "version 2",
+		strings.Replace(good, `"version": 2`, `"version": 3, "new": []`, 1):         "version 3",
 	} {
 		if _, err := Verify(t.Context(), []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60q: error %v, want %q", text, err, want)

@@ -46,22 +46,13 @@ func (s *System) freeComponents(invariant *graph.Node) (free []freeComponent) {
 	}
 	nodes := graph.Sorted(v.Values...)
 	for i, x := range s.State {
-		c := freeComponent{x: x, width: s.Start(i).Hi - s.Start(i).Lo, followers: map[*graph.Node]bool{x: true}}
+		c := freeComponent{x: x, width: s.spread(i, false)}
 		if c.width == 0 {
 			continue
 		}
-		for before := 0; before < len(c.followers); {
-			if s.Spent() {
-				return nil
-			}
-			s.Used += len(nodes)
-			before = len(c.followers)
-			follows := c.following(nodes)
-			for j, next := range v.Values {
-				if follows[next] {
-					c.followers[s.State[j]] = true
-				}
-			}
+		c.followers = s.followers(x, v.Values)
+		if s.Spent() {
+			return nil
 		}
 		gain := c.slopes(nodes, v)[v.Values[i]].gain()
 		if gain.Hi > maxGain {
@@ -75,12 +66,29 @@ func (s *System) freeComponents(invariant *graph.Node) (free []freeComponent) {
 	return free
 }
 
-// following tells which of the sorted nodes depend on the start of x, other than through a test.
-func (c freeComponent) following(nodes []*graph.Node) map[*graph.Node]bool {
+// followers returns the components that depend on the start of x, given their next values. It stops
+// short if the work runs out.
+func (s *System) followers(x *graph.Node, next []*graph.Node) map[*graph.Node]bool {
+	followers, nodes := map[*graph.Node]bool{x: true}, graph.Sorted(next...)
+	for before := 0; before < len(followers) && !s.Spent(); {
+		s.Used += len(nodes)
+		before = len(followers)
+		follows := following(followers, nodes)
+		for j, n := range next {
+			if follows[n] {
+				followers[s.State[j]] = true
+			}
+		}
+	}
+	return followers
+}
+
+// following tells which of the sorted nodes depend on some components, other than through a test.
+func following(components map[*graph.Node]bool, nodes []*graph.Node) map[*graph.Node]bool {
 	follows := map[*graph.Node]bool{}
 	for _, n := range nodes {
 		inherits := slices.ContainsFunc(n.Args, func(arg *graph.Node) bool { return follows[arg] })
-		follows[n] = c.followers[n] || inherits && !n.Op.IsCondition()
+		follows[n] = components[n] || inherits && !n.Op.IsCondition()
 	}
 	return follows
 }
@@ -116,7 +124,7 @@ func (ks slopes) times(factor interval.Interval) slopes {
 
 // slopes gives those of each of the sorted nodes.
 func (c freeComponent) slopes(nodes []*graph.Node, v *solve.View) map[*graph.Node]slopes {
-	follows, all := c.following(nodes), map[*graph.Node]slopes{}
+	follows, all := following(c.followers, nodes), map[*graph.Node]slopes{}
 	for _, n := range nodes {
 		if !follows[n] {
 			all[n] = slopes{interval.Point(0)}
@@ -174,7 +182,7 @@ func (m *matcher) isAccident(n *graph.Node) bool {
 	nodes := graph.Sorted(n)
 	return slices.ContainsFunc(m.ties.free, func(c freeComponent) bool {
 		m.system.Used += 10 * len(nodes)
-		along := axis{plain, nodes, c.following(nodes), c.slopes(nodes, m.View)}
+		along := axis{plain, nodes, following(c.followers, nodes), c.slopes(nodes, m.View)}
 		if !n.Op.IsCondition() {
 			return along.length(plain.polys.Of(n.Args[0]), Tolerance) <= maxTieShare*c.width
 		}

@@ -16,46 +16,66 @@ const bitsWork = 600_000
 
 // An Agreement is the strongest sense in which the programs are shown to give the same result.
 type Agreement struct {
-	Equality results.Equality
-	Ties     bool      // some were set aside
-	Wrong    []float64 // beside an error, perhaps inputs at which the model is wrong
+	Equality  results.Equality
+	Ties      bool      // some were set aside
+	Unrounded bool      // the model was given the numbers behind the observation
+	Wrong     []float64 // beside an error, perhaps inputs at which the model is wrong
 }
 
 // Compare shows that the programs agree wherever an invariant holds. Every action must keep it.
 func (s *System) Compare(invariant *graph.Node) (Agreement, error) {
-	if answer := s.Solve(invariant, s.Any(s.World.Escapes, s.Model.Escapes)); answer.Status != solve.Impossible {
-		const claim = "the compiled programs can follow Python, and hidden state stays finite, everywhere in the invariant"
-		return Agreement{Wrong: answer.Point}, failure(answer, claim)
+	if wrong, err := s.follows(invariant, s.Model); err != nil {
+		return Agreement{Wrong: wrong}, err
 	}
 	c, a := s.Comparison(invariant), comparer{System: s}
 	var holds bool
 	s.Within(min(bitsWork, (s.Limit-s.Used)/2), func() { holds = a.holds(c) })
 	if !holds && a.wrong == nil {
-		a.ties = &ties{free: s.freeComponents(invariant)}
+		a.ties = &ties{precision: double, free: s.freeComponents(invariant)}
 		holds = a.holds(c)
 	}
-	const unproved = "it could not be shown that the model equals the world on the invariant"
 	switch {
 	case holds && a.usedAlgebra:
 		return Agreement{Equality: results.Reals, Ties: a.ties.setAside}, nil
 	case holds:
 		return Agreement{Equality: results.Bits}, nil
-	case a.wrong != nil:
-		return Agreement{Wrong: a.wrong}, errors.New("the model differs from the world within the invariant")
-	case a.ties.refusal != nil:
-		return Agreement{}, fmt.Errorf("%s: %w", unproved, a.ties.refusal)
 	}
-	return Agreement{}, errors.New(unproved)
+	return Agreement{Wrong: a.wrong}, a.failure()
+}
+
+// follows shows that neither program escapes within the invariant, or may return inputs at which one does.
+func (s *System) follows(invariant *graph.Node, model Transition) (escape []float64, err error) {
+	answer := s.Solve(invariant, s.Any(s.World.Escapes, model.Escapes))
+	if answer.Status == solve.Impossible {
+		return nil, nil
+	}
+	const claim = "the compiled programs can follow Python, and hidden state stays finite, everywhere in the invariant"
+	return answer.Point, failure(answer, claim)
+}
+
+func (a *comparer) failure() error {
+	const unproved = "it could not be shown that the model equals the world on the invariant"
+	switch {
+	case a.wrong != nil:
+		return errors.New("the model differs from the world within the invariant")
+	case a.ties.refusal != nil:
+		return fmt.Errorf("%s: %w", unproved, a.ties.refusal)
+	}
+	return errors.New(unproved)
 }
 
 // Comparison returns a case whose values come in pairs: the world's, then the model's.
 // The first pair is 1 where the program raises.
 func (s *System) Comparison(invariant *graph.Node) solve.Case {
+	return s.comparison(invariant, s.Model)
+}
+
+func (s *System) comparison(invariant *graph.Node, of Transition) solve.Case {
 	numbers := func(t Transition) []*graph.Node {
 		flag := func(cond *graph.Node) *graph.Node { return s.Apply(graph.Select, cond, s.Const(1), s.Const(0)) }
 		return slices.Concat([]*graph.Node{flag(t.Raises)}, t.Next, []*graph.Node{t.Reward, flag(t.Done)})
 	}
-	c, model := solve.Case{Given: invariant, Goal: s.Bool(true)}, numbers(s.Model)
+	c, model := solve.Case{Given: invariant, Goal: s.Bool(true)}, numbers(of)
 	for i, want := range numbers(s.World) {
 		c.Values = append(c.Values, want, model[i])
 	}
@@ -91,7 +111,7 @@ func (a *comparer) holds(c solve.Case) bool {
 		return true
 	}
 	if a.ties != nil {
-		return a.holdsByAlgebra(newMatcher(a.System, v, a.ties), open)
+		return a.holdsByAlgebra(newMatcher(a.System, v, a.ties))
 	}
 	if choice := FirstUnshared(open, nil); choice != nil {
 		return a.holdsBothWays(c, choice)
@@ -99,16 +119,16 @@ func (a *comparer) holds(c solve.Case) bool {
 	return a.isEmpty(c) || a.holdsBothWays(c, solve.Outermost(c.Values[0])) // they may differ only where both raise
 }
 
-func (a *comparer) holdsByAlgebra(m *matcher, pairs []*graph.Node) bool {
+func (a *comparer) holdsByAlgebra(m *matcher) bool {
 	if twins := m.twinTests(); len(twins) > 0 {
 		a.usedAlgebra = true
 		return a.holds(a.untied(m.Case, twins))
 	}
 	var open []*graph.Node
 	still := m.still()
-	for pair := range slices.Chunk(pairs, 2) {
-		if !m.areClose(pair[0], pair[1]) && !still.areClose(pair[0], pair[1]) {
-			open = append(open, pair...)
+	for k := range len(m.Values) / 2 {
+		if !m.areClose(k) && !still.areClose(k) {
+			open = append(open, m.Values[2*k:2*k+2]...)
 		}
 	}
 	if open == nil {
@@ -137,7 +157,7 @@ func (a *comparer) isEmpty(c solve.Case) bool {
 		nudged := slices.Clone(answer.Point)
 		for i := range a.State {
 			if !a.Inputs[i].Whole {
-				nudged[i] += float64(1e-8 * float64(i+1))
+				nudged[i] += float64(a.PastTies() * float64(i+1))
 			}
 		}
 		if a.IsWrongAt(a.PointOf(answer.Point)) && a.IsWrongAt(a.PointOf(nudged)) {
@@ -145,6 +165,14 @@ func (a *comparer) isEmpty(c solve.Case) bool {
 		}
 	}
 	return answer.Status == solve.Impossible
+}
+
+// PastTies returns a distance that takes a state from a tie to where it is none.
+func (s *System) PastTies() float64 {
+	if s.rounds {
+		return 10 * single.band
+	}
+	return 10 * double.band
 }
 
 // unbounded returns a choice that algebra cannot see through, since a branch of it is finite only

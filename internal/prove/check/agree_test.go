@@ -50,7 +50,7 @@ func TestAgreementHoldsAtSampledPoints(t *testing.T) {
 		}
 		other := rewritten(g, changed)
 		model := g.Rebuild(roots, func(n *graph.Node) *graph.Node { return map[*graph.Node]*graph.Node{changed: other}[n] })
-		s, err := NewSystem(Problem{program(roots), program(model), spec, 1}, solve.NewBudget(t.Context(), 40_000))
+		s, err := NewSystem(Problem{World: program(roots), Model: program(model), Spec: spec, Steps: 1}, solve.NewBudget(t.Context(), 40_000))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -60,7 +60,7 @@ func TestAgreementHoldsAtSampledPoints(t *testing.T) {
 		worst := Identical
 		if !(&comparer{System: s}).holds(c) {
 			s.Used = 0
-			a := comparer{System: s, ties: &ties{free: s.freeComponents(box)}}
+			a := comparer{System: s, ties: &ties{precision: double, free: s.freeComponents(box)}}
 			if !a.holds(c) {
 				continue
 			} else if a.usedAlgebra {

@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/prove/solve"
@@ -21,7 +22,14 @@ type Problem struct {
 	World, Model *graph.Program
 	Spec         sim.Spec
 	Steps        int
+	// Tolerance is the gate's. Without one there is no proof within a tolerance.
+	Tolerance sim.Tolerance
+	// Unrounded excuses a model that is right when it is given the numbers behind the observation.
+	Unrounded bool
 }
+
+// IsTruth reports whether the model is the world itself, hidden state and all.
+func (p Problem) IsTruth() bool { return p.World != nil && p.Model == p.World }
 
 // Tolerance is the most that rounding may move a result, or the threshold of a test.
 const Tolerance = 1e-9
@@ -44,8 +52,11 @@ type Point = results.Point
 
 // A Claim is what [Check] checks.
 type Claim struct {
-	Equality  results.Equality `json:"equality"`
-	Invariant Invariant        `json:"invariant"`
+	Equality results.Equality `json:"equality"`
+	// Tolerance and Unrounded stand in for the problem's. Only a proof within a tolerance has them.
+	Tolerance sim.Tolerance `json:"tolerance,omitzero"`
+	Unrounded bool          `json:"unrounded,omitempty"`
+	Invariant Invariant     `json:"invariant"`
 	// Beyond, if set, is outside the invariant, and the model is wrong there.
 	Beyond *Point `json:"beyond,omitempty"`
 }
@@ -61,6 +72,10 @@ type Report struct {
 
 // Check returns nil if the claim is proved, or else the reason why not.
 func Check(ctx context.Context, p Problem, claim Claim) (report Report, err error) {
+	if p.IsTruth() && reflect.DeepEqual(claim, Claim{Equality: results.Bits}) {
+		return report, nil
+	}
+	p.Tolerance, p.Unrounded = claim.Tolerance, claim.Unrounded
 	budget := solve.NewBudget(ctx, MaxWork)
 	s, err := NewSystem(p, budget)
 	if err == nil {
@@ -74,9 +89,14 @@ func Check(ctx context.Context, p Problem, claim Claim) (report Report, err erro
 }
 
 func (s *System) check(claim Claim) (ties bool, err error) {
+	within := claim.Equality == results.WithinTolerance
 	switch {
-	case claim.Equality != results.Bits && claim.Equality != results.Reals:
-		return false, fmt.Errorf("the equality must be bits or reals, not %.40q", claim.Equality)
+	case claim.Equality != results.Bits && claim.Equality != results.Reals && !within:
+		return false, fmt.Errorf("the equality must be bits, reals or tolerance, not %.40q", claim.Equality)
+	case within != (len(claim.Tolerance.Abs) > 0) || !within && (claim.Unrounded || claim.Tolerance.Rel != nil):
+		return false, errors.New("a proof within a tolerance must state it, and no other may")
+	case within && !s.rounds:
+		return false, fmt.Errorf("a proof within a tolerance needs a float32, and a tolerance of at least %g", Tolerance)
 	case len(claim.Invariant.States) > 0 && len(claim.Invariant.Clauses) > 0:
 		return false, errors.New("the invariant has both clauses and states")
 	case claim.Beyond != nil && !s.IsWrongAt(*claim.Beyond):
@@ -90,6 +110,10 @@ func (s *System) check(claim Claim) (ties bool, err error) {
 	}
 	if claim.Beyond != nil && !s.Excludes(invariant, claim.Beyond.State) {
 		return false, errNotBeyond
+	}
+	if within {
+		agreement, err := s.CompareWithin(invariant, claim.Unrounded)
+		return agreement.Ties, err
 	}
 	agreement, err := s.Compare(invariant)
 	if err == nil && claim.Equality == results.Bits && agreement.Equality != results.Bits {

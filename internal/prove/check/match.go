@@ -24,24 +24,22 @@ type matcher struct {
 	calls, divisors []*graph.Node        // those that later ones may stand for
 	merged          map[*graph.Node]bool // calls that have a match
 	blocker         *graph.Node          // a choice to split on before a tie can be set aside
+	wrappings       []wrapping
+	squares         []*graph.Node // of values that may be angles
 }
 
 func newMatcher(s *System, v *solve.View, ties *ties) *matcher {
 	m := &matcher{View: v, system: s, ties: ties, merged: map[*graph.Node]bool{}}
-	m.polys = poly.Expander{Atom: m.atom, Reciprocal: m.reciprocal}
+	m.polys = poly.Expander{Known: m.squaredAngle, Atom: m.atom, Reciprocal: m.reciprocal}
 	return m
 }
-
-// literalSlack is how far apart, relatively, two coefficients may be and still count as one
-// number written in two ways, like 0.09 and 0.3**2. What they differ by is charged as error.
-const literalSlack = 1e-14
 
 // difference returns p − q, or nil if they are different formulas.
 func (m *matcher) difference(p, q poly.Poly) poly.Poly {
 	m.system.Used += 2 * (len(p) + len(q))
 	d := p.Minus(1, q)
 	for _, t := range d {
-		if !(t.Coef.Mig() <= literalSlack*p.Coef(t.Monomial).Mag()) {
+		if !(t.Coef.Mig() <= m.ties.slack*p.Coef(t.Monomial).Mag()) {
 			return nil
 		}
 	}
@@ -69,8 +67,6 @@ func (m *matcher) gap(a, b *graph.Node) float64 {
 	return m.distance(m.polys.Of(a), m.polys.Of(b))
 }
 
-func (m *matcher) areClose(a, b *graph.Node) bool { return m.gap(a, b) <= Tolerance }
-
 // still returns a matcher that takes for a constant any value that the case holds still.
 func (m *matcher) still() *matcher {
 	other := newMatcher(m.system, m.View, m.ties)
@@ -79,10 +75,10 @@ func (m *matcher) still() *matcher {
 }
 
 func (m *matcher) known(n *graph.Node) poly.Poly {
-	if r := m.Range(n); r.IsFinite() && r.Hi-r.Lo <= literalSlack*max(1, r.Mag()) {
+	if r := m.Range(n); r.IsFinite() && r.Hi-r.Lo <= m.ties.slack*max(1, r.Mag()) {
 		return poly.Constant(r)
 	}
-	return nil
+	return m.squaredAngle(n)
 }
 
 func (m *matcher) atom(n *graph.Node) poly.Poly {
@@ -101,6 +97,7 @@ func (m *matcher) atom(n *graph.Node) poly.Poly {
 		}
 	}
 	m.calls = append(m.calls, n)
+	m.noteWrapping(n)
 	return poly.Atom(n)
 }
 
@@ -130,6 +127,8 @@ func (m *matcher) relate(n, other *graph.Node) poly.Poly {
 			crossed := max(m.gap(a, other.Args[1]), m.gap(n.Args[1], b))
 			gap = min(straight, crossed)
 		}
+	case n.Op == graph.Sin || n.Op == graph.Cos:
+		gap = m.angleGap(a, b)
 	case slices.Equal(n.Args[1:], other.Args[1:]):
 		gap = m.callGap(n, other)
 	}
@@ -167,7 +166,7 @@ func (m *matcher) callGap(n, other *graph.Node) float64 {
 	}
 	slope := interval.Any
 	switch n.Op {
-	case graph.Sin, graph.Cos, graph.Atan, graph.Tanh:
+	case graph.Atan, graph.Tanh:
 		slope = interval.Point(1)
 	case graph.Sqrt:
 		return min(gap.Sqrt().Hi, gap.Mul(over.Sqrt().Inverse()).Hi)
@@ -186,11 +185,11 @@ func (m *matcher) callGap(n, other *graph.Node) float64 {
 	case graph.Mod, graph.Fmod:
 		// Where only one of them has wrapped, the argument is at a tie.
 		period := n.Args[1]
-		if period.IsConst() && gap.Hi <= Tolerance*min(1, math.Abs(period.Value)) && m.jumpsByAccident(n) {
+		if period.IsConst() && gap.Hi <= m.ties.band*min(1, math.Abs(period.Value)) && m.jumpsByAccident(n) {
 			return gap.Add(interval.Point(math.Abs(period.Value) * 0x1p-50)).Hi
 		}
 	case graph.Floor, graph.Ceil, graph.Trunc, graph.Round:
-		if gap.Hi <= Tolerance && m.jumpsByAccident(n) {
+		if gap.Hi <= m.ties.band && m.jumpsByAccident(n) {
 			return 0
 		}
 	}

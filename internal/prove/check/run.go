@@ -12,15 +12,17 @@ type Match int
 const (
 	Identical Match = iota
 	Rounded         // they differ in the last digits
-	Tolerated       // they differ by more than that, but within the tolerance
-	Unclear         // one escapes, or only the world crashes
+	Tolerated       // they differ by more than that, but within [Tolerance]
+	Accepted        // they differ by about what float32 loses, within the problem's tolerance
+	Excused         // that is so only once the model is given the numbers behind the observation
+	Unclear         // one escapes, only the world crashes, or the tolerance hides more than rounding
 	Wrong
 )
 
 // An Outcome is one transition of the world, and how the model's compares.
 type Outcome struct {
 	Next  []float64
-	Ends  bool // the world terminates, crashes or escapes
+	Ends  bool // the world terminates, truncates, crashes or escapes
 	Match Match
 }
 
@@ -29,35 +31,50 @@ func (s *System) Run(p Point) Outcome {
 	t := s.tape
 	t.Run(slices.Concat(p.State, p.Action))
 	s.Used += len(t.Nodes)/2 + 10
-	numbers := func(of Transition) (values []float64, crashes bool) {
-		values = append(t.Values(of.Next), t.Value(of.Reward))
-		return values, t.Holds(of.Raises) || slices.ContainsFunc(values, isNotFinite)
-	}
-	want, broken := numbers(s.World)
-	got, crashes := numbers(s.Model)
-	out := Outcome{Next: want[:len(s.State)], Ends: broken || t.Holds(s.World.Done) || t.Holds(s.World.Escapes)}
-	switch {
-	case t.Holds(s.World.Escapes) || t.Holds(s.Model.Escapes) || broken && !crashes:
-		out.Match = Unclear
-	case broken:
-	case crashes || t.Holds(s.World.Done) != t.Holds(s.Model.Done):
-		out.Match = Wrong
-	default:
-		for i := range want {
-			out.Match = max(out.Match, match(want[i], got[i]))
-		}
+	want, broken := s.numbers(s.World)
+	ends := broken || t.Holds(s.World.Done) || t.Holds(s.truncated) || t.Holds(s.World.Escapes)
+	out := Outcome{Next: want[:len(s.State)], Ends: ends, Match: s.outcomeMatch(want, broken, s.Model)}
+	if out.Match == Wrong && s.Excuses() && s.outcomeMatch(want, broken, s.unrounded) <= Accepted {
+		out.Match = Excused
 	}
 	return out
 }
 
+// numbers returns the next state and the reward of the last run.
+func (s *System) numbers(of Transition) (values []float64, crashes bool) {
+	values = append(s.tape.Values(of.Next), s.tape.Value(of.Reward))
+	return values, s.tape.Holds(of.Raises) || slices.ContainsFunc(values, isNotFinite)
+}
+
+func (s *System) outcomeMatch(want []float64, broken bool, model Transition) (worst Match) {
+	got, crashes := s.numbers(model)
+	switch t := s.tape; {
+	case t.Holds(s.World.Escapes) || t.Holds(model.Escapes) || broken && !crashes:
+		return Unclear
+	case broken:
+		return Identical
+	case crashes || t.Holds(s.World.Done) != t.Holds(model.Done):
+		return Wrong
+	}
+	for i := range want {
+		worst = max(worst, s.match(min(i, s.Observed()), want[i], got[i]))
+	}
+	return worst
+}
+
 func isNotFinite(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }
 
-func match(want, got float64) Match {
+// match compares component j of the observation, or the reward that follows the last.
+func (s *System) match(j int, want, got float64) Match {
 	switch gap := math.Abs(want - got); {
 	case math.Float64bits(want) == math.Float64bits(got):
 		return Identical
-	case gap > Tolerance:
+	case gap > Tolerance && (!s.rounds || !s.tolerance.Accepts(j, want, got)):
 		return Wrong
+	case gap > single.band*max(1, math.Abs(want)):
+		return Unclear
+	case gap > Tolerance:
+		return Accepted
 	case gap > 1e-13*max(1, math.Abs(want)):
 		return Tolerated
 	}

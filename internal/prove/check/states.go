@@ -10,44 +10,31 @@ import (
 	"github.com/ringfence/ringfence/results"
 )
 
-// The most actions that a list of states is checked under, and the most components of one.
-const maxChoices, maxChoiceSize = 4096, 64
+// maxChoices is the most actions that a list of states is checked under.
+const maxChoices = 4096
 
-// Finite returns the one start and every action, if the world has no others.
-func (s *System) Finite() (start []float64, actions [][]float64, ok bool) {
-	for i := range s.State {
-		if !s.Start(i).IsPoint() {
-			return nil, nil, false
-		}
-		start = append(start, s.Start(i).Lo)
-	}
-	actions = [][]float64{nil}
+// Finite returns every start and every action, if the world has few of each.
+func (s *System) Finite() (starts, actions [][]float64, ok bool) {
+	var choices [][]float64
 	for _, input := range s.Inputs[len(s.State) : len(s.Inputs)-1] {
-		count := input.Range.Hi - input.Range.Lo + 1
-		isContinuous := !input.Whole && !input.Range.IsPoint()
-		if isContinuous || count*float64(len(actions)) > maxChoices || len(actions[0]) == maxChoiceSize {
-			return nil, nil, false
-		}
-		var longer [][]float64
-		for _, action := range actions {
-			for k := range int(count) {
-				longer = append(longer, append(slices.Clip(action), input.Range.Lo+float64(k)))
-			}
-		}
-		actions = longer
+		choices = append(choices, values(input, maxChoices))
 	}
-	return start, actions, true
+	if actions = combinations(choices, maxChoices); actions == nil {
+		return nil, nil, false
+	}
+	starts, ok = s.starts()
+	return starts, actions, ok
 }
 
 // checkStates is the check of an invariant that lists its states: it runs every transition.
 func (s *System) checkStates(claim Claim) error {
-	start, actions, ok := s.Finite()
+	starts, actions, ok := s.Finite()
 	if !ok {
-		return errors.New("a list of states needs a world with one start and few actions")
+		return errors.New("a list of states needs a world with few starts and few actions")
 	}
 	earliest := map[string]int{}
 	for _, visit := range claim.Invariant.States {
-		if len(visit.State) != len(start) || visit.Step < 0 {
+		if len(visit.State) != len(s.State) || visit.Step < 0 {
 			return errors.New("a listed state has the wrong length, or a step below 0")
 		}
 		earliest[Key(visit.State)] = visit.Step
@@ -56,16 +43,13 @@ func (s *System) checkStates(claim Claim) error {
 		step, ok := earliest[Key(state)]
 		return ok && step <= by
 	}
-	if !listed(start, 0) {
-		return errors.New("the start is not listed at step 0")
+	if slices.ContainsFunc(starts, func(start []float64) bool { return !listed(start, 0) }) {
+		return errors.New("a start is not listed at step 0")
 	}
 	if claim.Beyond != nil && listed(claim.Beyond.State, s.Steps-1) {
 		return errNotBeyond
 	}
-	worst := Identical
-	if claim.Equality == results.Reals {
-		worst = Rounded
-	}
+	worst := map[results.Equality]Match{results.Bits: Identical, results.Reals: Rounded, results.WithinTolerance: Excused}[claim.Equality]
 	for _, visit := range claim.Invariant.States {
 		for _, action := range actions {
 			switch out := s.Run(Point{State: visit.State, Action: action}); {

@@ -23,7 +23,8 @@ const (
 // A System is a problem in one builder, whose inputs are the state, the action and the step.
 //
 // A state is the observation and then the world's hidden variables. The model cannot read those,
-// and is taken to get their next values right. States are finite: an episode ends at any other
+// and is taken to get their next values right. Where they determine the observation, both programs
+// read that function of them. States are finite: an episode ends at any other
 // observation, and any other hidden value counts as an escape, which a proof has to rule out.
 type System struct {
 	*solve.Solver
@@ -31,12 +32,20 @@ type System struct {
 	Steps        int
 	World, Model Transition
 	State        []*graph.Node
+	Shown        []*graph.Node // the observation, in terms of the state
 	Step         *graph.Node
+	Reset        *Reset
 	Inputs       []solve.Input
 	Names        []string // of the inputs, in formulas; an action has none
 
-	tape      *tape.Tape
-	continues *graph.Node // holds whenever the world's episode goes on
+	tolerance       sim.Tolerance
+	rounds, excuses bool
+	unrounded       Transition // the model, given the numbers behind the observation
+	start           *graph.Start
+	idle            []bool // by component
+	tape            *tape.Tape
+	truncated       *graph.Node
+	continues       *graph.Node // holds whenever the world's episode goes on
 }
 
 // A Transition is the outcome of a program. The rest means nothing where it Raises or Escapes.
@@ -55,13 +64,11 @@ func NewSystem(p Problem, budget *solve.Budget) (*System, error) {
 	if err := p.check(); err != nil {
 		return nil, err
 	}
-	size, b := len(p.Spec.Start)+len(p.Spec.Hidden), &graph.Builder{}
-	s := &System{Spec: p.Spec, Steps: p.Steps}
+	size, b := p.World.StateSize+len(p.Spec.Hidden), &graph.Builder{}
+	s := &System{Spec: p.Spec, Steps: p.Steps, tolerance: p.Tolerance, start: p.start()}
 	for i := range size {
 		s.State = append(s.State, b.Input(i))
-		start := s.Start(i)
-		whole := start.IsPoint() && start.Lo == float64(int64(start.Lo))
-		s.Inputs = append(s.Inputs, solve.Input{Range: interval.Finite, Whole: whole})
+		s.Inputs = append(s.Inputs, solve.Input{Range: interval.Finite})
 	}
 	var action []*graph.Node
 	for j, r := range p.Spec.Actions {
@@ -70,61 +77,96 @@ func NewSystem(p Problem, budget *solve.Budget) (*System, error) {
 	}
 	s.Step = b.Input(len(s.Inputs))
 	s.Inputs = append(s.Inputs, solve.Input{Range: interval.Of(0, float64(p.Steps-1)), Whole: true})
-	s.Names = slices.Concat(names(p.Spec), make([]string, len(p.Spec.Actions)), []string{formula.Step})
+	s.Names = slices.Concat(s.names(), make([]string, len(p.Spec.Actions)), []string{formula.Step})
 	s.Solver = solve.New(b, s.Inputs, budget)
-	inputs := slices.Concat(s.State[:s.Observed()], action, s.State[s.Observed():])
-	world := b.Inline(p.World, inputs)
+	s.Shown = s.observation(p.World)
+	s.inline(p, action)
+	var err error
+	if s.Reset, err = s.newReset(s.start); err != nil {
+		return nil, err
+	}
+	s.keepWholes()
+	return s, nil
+}
+
+// inline makes the transitions.
+func (s *System) inline(p Problem, action []*graph.Node) {
+	given := func(program *graph.Program, observation []*graph.Node) *graph.Program {
+		return s.Inline(program, slices.Concat(observation, action, s.State[s.Observed():]))
+	}
+	world := given(p.World, s.Shown)
+	s.ignoreIdle(world)
 	s.World = s.transition(world, world.Hidden)
-	s.Model = s.transition(b.Inline(p.Model, inputs), world.Hidden)
+	s.Model = s.World
+	if !p.IsTruth() {
+		s.Model = s.transition(given(p.Model, s.Shown), world.Hidden)
+	}
 	for _, next := range world.Hidden {
 		s.World.Escapes = s.Any(s.World.Escapes, s.Not(s.Between(next, interval.Finite.Lo, interval.Finite.Hi)))
 	}
-	var stops []*graph.Node
+	s.truncated = world.Truncated
+	stops := []*graph.Node{s.truncated}
 	for _, raise := range world.Raises {
 		if !raise.Escape && !raise.Overflow { // an overflow is no fence, only more to carry
 			stops = append(stops, raise.When)
 		}
 	}
 	s.continues = s.Not(s.Any(append(stops, world.Done)...))
-	s.tape = tape.New(append(s.World.Roots(), s.Model.Roots()...)...)
-	s.keepWholes()
-	return s, nil
+
+	roots := slices.Concat(s.World.Roots(), s.Model.Roots(), []*graph.Node{s.truncated})
+	isCast := func(n *graph.Node) bool { return n.Op == graph.Float32 }
+	s.rounds = AllowsRounding(p.Tolerance, p.Spec) && slices.ContainsFunc(graph.Sorted(roots...), isCast)
+	s.excuses = s.rounds && p.Unrounded && slices.ContainsFunc(s.Shown, isCast)
+	s.unrounded = s.Model
+	if s.excuses {
+		behind := slices.Clone(s.Shown)
+		for j, n := range behind {
+			if isCast(n) {
+				behind[j] = n.Args[0]
+			}
+		}
+		s.unrounded = s.transition(given(p.Model, behind), world.Hidden)
+	}
+	s.tape = tape.New(append(roots, s.unrounded.Roots()...)...)
+}
+
+// start returns the world's own reset, or else what its spec declares.
+func (p Problem) start() *graph.Start {
+	if p.World.Start != nil {
+		return p.World.Start
+	}
+	return declaredStart(p.Spec)
 }
 
 func (p Problem) check() error {
-	size, actions := len(p.Spec.Start), len(p.Spec.Actions)
 	switch {
 	case p.World == nil || p.Model == nil:
 		return errors.New("a proof needs both the world and the model to be compiled")
-	case size == 0:
-		return errors.New("a proof needs a world that declares START")
+	case len(p.start().State) == 0:
+		return errors.New("a proof needs a world that declares START, or whose reset compiles")
 	case p.Steps < 1 || p.Steps > maxSteps:
 		return fmt.Errorf("a proof covers from 1 to %d steps, not %d", maxSteps, p.Steps)
 	case p.Model.Forgets != "":
 		return errors.New("a proof needs a model that keeps no state of its own: " + p.Model.Forgets)
-	case len(p.Model.Hidden) > 0:
+	case len(p.Model.Hidden) > 0 && !p.IsTruth():
 		return errors.New("a proof needs a model that keeps no state of its own")
-	case len(p.World.Hidden) != len(p.Spec.Hidden):
+	case len(p.World.Hidden) != len(p.Spec.Hidden) || len(p.start().Hidden) != len(p.Spec.Hidden):
 		return errors.New("a proof needs all of the world's hidden state to be compiled")
 	}
-	for _, variable := range p.Spec.Hidden {
-		if isNotFinite(variable.Start) {
-			return fmt.Errorf("a proof needs finite hidden state, and %s starts as %v", variable.Name, variable.Start)
-		}
-	}
+	size, actions := len(p.start().State), len(p.Spec.Actions)
 	for _, program := range []*graph.Program{p.World, p.Model} {
 		fitsState := program.StateSize == size && len(program.Next) == size
 		if !fitsState || program.ActionSize != actions || p.Spec.Action.Size() != actions {
 			return errors.New("the sizes of the states or of the actions do not match")
 		}
 	}
-	return nil
+	return p.Tolerance.Check(size)
 }
 
 // names returns what formulas call the components. A hidden variable keeps its name if that can serve.
-func names(spec sim.Spec) []string {
-	names := slices.Clone(formula.Names(spec.Names, len(spec.Start)))
-	for i, variable := range spec.Hidden {
+func (s *System) names() []string {
+	names := slices.Clone(formula.Names(s.Spec.Names, s.Observed()))
+	for i, variable := range s.Spec.Hidden {
 		name := strings.TrimPrefix(variable.Name, "self.")
 		if !formula.IsName(name) {
 			name = fmt.Sprint("hidden", i)
@@ -138,7 +180,7 @@ func names(spec sim.Spec) []string {
 }
 
 // Observed returns how many components of a state are not hidden.
-func (s *System) Observed() int { return len(s.Spec.Start) }
+func (s *System) Observed() int { return len(s.start.State) }
 
 func (s *System) transition(p *graph.Program, hidden []*graph.Node) Transition {
 	t := Transition{
@@ -160,6 +202,9 @@ func (s *System) transition(p *graph.Program, hidden []*graph.Node) Transition {
 
 // keepWholes leaves marked as whole the components that start so and stay so.
 func (s *System) keepWholes() {
+	for i, start := range s.Reset.state {
+		s.Inputs[i].Whole = s.Reset.whole[start]
+	}
 	for changed := true; changed; {
 		whole := solve.Wholes(s.tape.Nodes, s.Inputs)
 		s.Used += len(s.tape.Nodes)
@@ -170,18 +215,6 @@ func (s *System) keepWholes() {
 			}
 		}
 	}
-}
-
-// Start returns the values that a component starts with.
-func (s *System) Start(i int) interval.Interval {
-	if i >= s.Observed() {
-		return interval.Point(s.Spec.Hidden[i-s.Observed()].Start)
-	}
-	start := s.Spec.Start[i]
-	if start.Fixed {
-		return interval.Point(start.Low)
-	}
-	return interval.Of(start.Low, start.High)
 }
 
 // parse reads the clauses of an invariant.

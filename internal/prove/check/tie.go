@@ -12,11 +12,14 @@ import (
 
 // Twin tests, such as hypot(x, y) < 3 and x*x + y*y < 9, are one test of real numbers. In floats
 // they part only at a tie, within rounding of the threshold. A proof over the reals takes one for
-// the other only where it has shown that a tie is an accident; see accident.go.
+// the other only where it has shown that a tie is an accident; see accident.go. For a proof within a
+// tolerance, see lattice.go.
 
-// ties holds what a comparison over the reals knows of ties, and what it has done about them.
+// ties holds what a comparison by algebra knows of ties, and what it has done about them.
 type ties struct {
+	precision
 	free     []freeComponent
+	carriers []carrier
 	setAside bool  // some tie was
 	refusal  error // why the last one was not
 }
@@ -28,8 +31,14 @@ var (
 
 // setsAside reports whether the ties of these nodes, which are one formula, may be set aside.
 func (m *matcher) setsAside(nodes ...*graph.Node) bool {
-	if !slices.ContainsFunc(nodes, m.isAccident) {
+	isCarried := func(n *graph.Node) bool {
+		return slices.ContainsFunc(m.ties.carriers, func(c carrier) bool { return m.movesWith(c, n) })
+	}
+	if !slices.ContainsFunc(nodes, m.isAccident) && !slices.ContainsFunc(nodes, isCarried) {
 		m.ties.refusal = errNoAccident
+		if m.ties.precision == single {
+			m.ties.refusal = errLattice
+		}
 		return false
 	}
 	m.ties.setAside = true
@@ -96,22 +105,43 @@ func (m *matcher) twinAmong(test comparison, others []comparison) (twin *graph.N
 	return twin
 }
 
-// A comparison has margins: polynomials that compare with 0 as its left side does with its right.
+// A comparison is a test with the ways in which it can be read.
 type comparison struct {
 	*graph.Node
-	margins []poly.Poly
+	readings []reading
+}
+
+// A reading is a polynomial whose relation to 0 holds just where a test does.
+type reading struct {
+	margin   poly.Poly
+	relation graph.Op
 }
 
 func (m *matcher) comparisons(roots ...*graph.Node) (all []comparison) {
 	for _, n := range graph.Sorted(roots...) {
 		compares := n.Op == graph.Less || n.Op == graph.LessEq || n.Op == graph.Equal
 		if compares && m.Range(n.Args[0]).IsFinite() && m.Range(n.Args[1]).IsFinite() {
-			all = append(all, comparison{n, m.margins(n)})
+			all = append(all, comparison{n, m.readings(n)})
 		}
 	}
 	return all
 }
 
+func (m *matcher) readings(test *graph.Node) (all []reading) {
+	a, b := m.Range(test.Args[0]), m.Range(test.Args[1])
+	for _, margin := range m.margins(test) {
+		all = append(all, reading{margin, test.Op})
+		switch { // behind a clamp, to be at the limit is to be at or past it
+		case test.Op == graph.Equal && a.Lo >= b.Hi:
+			all = append(all, reading{margin, graph.LessEq})
+		case test.Op == graph.Equal && a.Hi <= b.Lo:
+			all = append(all, reading{margin.Scale(interval.Point(-1)), graph.LessEq})
+		}
+	}
+	return all
+}
+
+// margins returns polynomials that compare with 0 as the left side of a test does with its right.
 func (m *matcher) margins(test *graph.Node) []poly.Poly {
 	a, b := test.Args[0], test.Args[1]
 	margins := []poly.Poly{m.polys.Of(a).Minus(1, m.polys.Of(b))}
@@ -141,17 +171,17 @@ func (m *matcher) square(n *graph.Node) (sum poly.Poly) {
 
 // twin returns the other test or its negation, whichever is the twin of test, or else nil.
 func (m *matcher) twin(test, other comparison) *graph.Node {
-	equal := test.Op == graph.Equal
-	if equal != (other.Op == graph.Equal) {
-		return nil
-	}
-	for _, p := range test.margins {
-		for _, q := range other.margins {
-			k, d := m.proportion(p, q)
+	for _, p := range test.readings {
+		for _, q := range other.readings {
+			equal := p.relation == graph.Equal
+			if equal != (q.relation == graph.Equal) {
+				continue
+			}
+			k, d := m.proportion(p.margin, q.margin)
 			if d == nil {
 				continue
 			}
-			if !equal && (test.Op == other.Op) != (k > 0) {
+			if !equal && (p.relation == q.relation) != (k > 0) {
 				m.ties.refusal = errStrictness
 				continue
 			}
@@ -166,7 +196,7 @@ func (m *matcher) twin(test, other comparison) *graph.Node {
 				}
 				continue
 			}
-			isClose := m.sameBall(test.Node, other.Node) || m.isNarrow(d, Tolerance*leading(p).Coef.Mig(), test.Node, twin)
+			isClose := m.sameBall(test.Node, other.Node) || m.isNarrow(d, m.band(p.margin), test.Node, twin)
 			if isClose && m.setsAside(test.Node, other.Node) {
 				return twin
 			}
@@ -175,12 +205,21 @@ func (m *matcher) twin(test, other comparison) *graph.Node {
 	return nil
 }
 
+// band returns how far from 0 a margin may be at a tie. A float32 is as coarse as its threshold is large.
+func (m *matcher) band(margin poly.Poly) float64 {
+	unit := leading(margin).Coef.Mig()
+	if m.ties.precision == single {
+		unit = max(unit, margin.Coef(poly.Monomial{}).Mig())
+	}
+	return m.ties.band * unit
+}
+
 // sameBall reports whether two tests compare close lengths with close radii. Far from the origin
 // this sees what is lost when the squares are multiplied out.
 func (m *matcher) sameBall(a, b *graph.Node) bool {
 	u, r := m.ball(a)
 	w, s := m.ball(b)
-	return u != nil && m.vectorGap(u, w)+r.Add(s.Neg()).Mag() <= Tolerance/2
+	return u != nil && m.vectorGap(u, w)+r.Add(s.Neg()).Mag() <= m.ties.band/2
 }
 
 func (m *matcher) ball(test *graph.Node) (vector []poly.Poly, radius interval.Interval) {

@@ -23,10 +23,13 @@ type hunt struct {
 // beyond aims at each way in which the programs' choices can part, near the states seen and then
 // further out. It returns nil if it finds no difference.
 func (s *search) beyond(outside *graph.Node, equality results.Equality, excluded func([]float64) bool) (found *check.Point) {
-	h := hunt{s, excluded, equality == results.Reals}
+	h := hunt{s, excluded, equality != results.Bits}
 	radii := []float64{2 * s.extent(), 100 * s.extent()}
-	if equality == results.Bits { // that far out, rounding alone parts two ways to write a formula
+	switch equality { // far enough out, rounding alone parts two ways to write a formula
+	case results.Bits:
 		radii = append(radii, 1e12)
+	case results.WithinTolerance:
+		radii = radii[:1]
 	}
 	s.Limit = max(s.Limit, s.Used+len(radii)*beyondWork) // a late proof still deserves the right verdict
 	for i := 0; i < len(s.wrong) && found == nil; i++ {  // met on the way to the proof
@@ -91,15 +94,28 @@ func (h hunt) aim(c solve.Case) *check.Point {
 
 func (h hunt) near(inputs []float64) *check.Point {
 	for p := range h.around(inputs) {
+		p.State = h.plausible(p.State)
 		wrong := h.IsWrongAt(p)
 		for k := 0; k < 4 && wrong && h.robust; k++ {
-			wrong = h.IsWrongAt(check.Point{State: h.shaken(p.State, 1e-7), Action: p.Action})
+			wrong = h.IsWrongAt(check.Point{State: h.shaken(p.State, 10*h.PastTies()), Action: p.Action})
 		}
 		if wrong && h.excluded(p.State) {
 			return &p
 		}
 	}
 	return nil
+}
+
+// plausible returns a state with its own observation, in which the hidden variables that were never
+// seen to change have not. To miss a flag that nothing sets is no fault of a model.
+func (s *search) plausible(state []float64) []float64 {
+	state = slices.Clone(state)
+	for i := s.Observed(); i < len(state); i++ {
+		if !slices.ContainsFunc(s.seen, func(seen []float64) bool { return seen[i] != s.seen[0][i] }) {
+			state[i] = s.seen[0][i]
+		}
+	}
+	return s.Observe(state)
 }
 
 // around yields the solver's point rounded, then as it is, and then others ever further from it.

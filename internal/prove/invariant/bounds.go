@@ -62,7 +62,8 @@ func (s *search) causesFirst() []*graph.Node {
 	for i := 0; i < len(s.State) && !s.Spent(); i++ {
 		count[s.State[i]] = len(s.causes([]int{i}))
 	}
-	return slices.SortedStableFunc(slices.Values(s.State), func(a, b *graph.Node) int { return count[a] - count[b] })
+	read := slices.DeleteFunc(slices.Clone(s.State), func(n *graph.Node) bool { return !s.IsRead(int(n.Value)) })
+	return slices.SortedStableFunc(slices.Values(read), func(a, b *graph.Node) int { return count[a] - count[b] })
 }
 
 // speeds returns the norms of the velocities that move the position, or what a fence looks at.

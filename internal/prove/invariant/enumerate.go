@@ -1,6 +1,7 @@
 package invariant
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/ringfence/ringfence/internal/prove/check"
@@ -16,13 +17,17 @@ const (
 // enumerate lists the reachable states of a small finite world, breadth first. It reports whether
 // that settled the matter.
 func (s *search) enumerate(work int) (result Result, settled bool) {
-	start, actions, ok := s.Finite()
+	starts, actions, ok := s.Finite()
 	if !ok {
 		return Result{}, false
 	}
 	s.Limit = max(s.Limit, s.Used+work)
-	claim, stop := check.Claim{Equality: results.Bits}, s.Used+work
-	visits, listed := []check.Visit{{State: start}}, map[string]bool{check.Key(start): true}
+	worst, stop := check.Identical, s.Used+work
+	var visits []check.Visit
+	listed := map[string]bool{}
+	for _, start := range starts {
+		visits, listed[check.Key(start)] = append(visits, check.Visit{State: start}), true
+	}
 	for i := 0; i < len(visits); i++ {
 		if len(visits) > maxStates || s.Used > stop || s.Spent() {
 			return Result{}, false
@@ -30,18 +35,18 @@ func (s *search) enumerate(work int) (result Result, settled bool) {
 		for _, action := range actions {
 			point := check.Point{State: visits[i].State, Action: action}
 			out := s.Run(point)
-			if out.Match > check.Rounded {
+			if out.Match > check.Excused || out.Match > check.Rounded && !s.Rounds() {
 				return Result{Tried: "among the reachable states, " + s.parting(point)}, true
 			}
-			if out.Match == check.Rounded {
-				claim.Equality = results.Reals
-			}
+			worst = max(worst, out.Match)
 			if key, step := check.Key(out.Next), visits[i].Step+1; !out.Ends && step < s.Steps && !listed[key] {
 				visits = append(visits, check.Visit{Step: step, State: out.Next})
 				listed[key] = true
 			}
 		}
 	}
+	equality := map[check.Match]results.Equality{check.Identical: results.Bits, check.Rounded: results.Reals}[worst]
+	claim := s.claim(cmp.Or(equality, results.WithinTolerance), worst == check.Excused)
 	claim.Invariant.States = visits
 	s.seen = s.seen[:0]
 	observed := map[string]bool{}

@@ -62,11 +62,12 @@ func TestHiddenState(t *testing.T) {
 func TestHiddenStateThatNoProofCovers(t *testing.T) {
 	world := line("[(0, 1), 0.0]", "x += action", "x")
 	for want, spoil := range map[string]func(*check.Problem){
-		"keeps no state": func(p *check.Problem) { p.Model = p.World },
+		"keeps no state": func(p *check.Problem) { p.Model = new(*p.World) },
 		"to be compiled": func(p *check.Problem) { p.World.Hidden = nil },
 		"starts as +Inf": func(p *check.Problem) { p.Spec.Hidden[0].Start = math.Inf(1) },
 	} {
 		p := hiding(t, world, world)
+		p.World.Reward = p.World.Hidden[0]
 		spoil(&p)
 		if r, err := Find(t.Context(), p); err != nil || r.Proved || !strings.Contains(r.Tried, want) {
 			t.Errorf("proved %v (%s), error %v; want %q", r.Proved, r.Tried, err, want)

@@ -7,6 +7,7 @@ package invariant
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,6 +19,7 @@ import (
 	"github.com/ringfence/ringfence/internal/ir/tape"
 	"github.com/ringfence/ringfence/internal/prove/check"
 	"github.com/ringfence/ringfence/internal/prove/solve"
+	"github.com/ringfence/ringfence/results"
 )
 
 // Budgets, in the solver's units of work.
@@ -26,6 +28,8 @@ const (
 	clauseWork = 8_000_000  // to show that a fence is kept, or that the programs agree
 	quickWork  = 400_000    // for a question that is easy or else not worth asking
 )
+
+const anyState = "any state"
 
 // A Result is the outcome of [Find].
 type Result struct {
@@ -52,6 +56,9 @@ func (r Region) Contains(state []float64) bool { return r.contains == nil || r.c
 // Find tries to prove that the model equals the world on everything reachable. The error is only
 // for a context that ended.
 func Find(ctx context.Context, p check.Problem) (Result, error) {
+	if p.IsTruth() {
+		return Result{Proved: true, Claim: check.Claim{Equality: results.Bits}, Region: Region{Lines: []string{anyState}}}, ctx.Err()
+	}
 	s, err := newSearch(ctx, p)
 	if err != nil {
 		return Result{Tried: err.Error()}, ctx.Err() // a problem beyond the prover is an answer
@@ -67,6 +74,7 @@ type search struct {
 	problem check.Problem
 	seen    [][]float64 // reachable states
 	parted  *check.Point
+	worst   check.Match // of the transitions seen
 	stream  *random.Stream
 	// Inputs found so far: at which the model is wrong, and at which a step broke some clause.
 	wrong, breaks [][]float64
@@ -79,6 +87,9 @@ func newSearch(ctx context.Context, p check.Problem) (*search, error) {
 	}
 	s := &search{System: system, ctx: ctx, problem: p, stream: random.New(2)}
 	s.survey()
+	if len(s.seen) == 0 {
+		return nil, errors.New("no draws were found from which the world starts")
+	}
 	return s, ctx.Err()
 }
 
@@ -242,17 +253,15 @@ func (s *search) text(clauses []*graph.Node) (lines []string) {
 
 // conclude tries for a proof from clauses that every action keeps.
 func (s *search) conclude(clauses []*graph.Node, work int) Result {
-	var agreement check.Agreement
-	var err error
 	invariant := s.All(clauses...)
-	s.Within(work, func() { agreement, err = s.Compare(invariant) })
+	agreement, err := s.compare(invariant, work)
 	if agreement.Wrong != nil {
 		s.wrong = append(s.wrong, agreement.Wrong)
 	}
 	if err != nil {
 		return Result{Tried: err.Error()}
 	}
-	claim := check.Claim{Equality: agreement.Equality}
+	claim := s.claim(agreement.Equality, agreement.Unrounded)
 	outside := s.All(s.Not(invariant), s.Between(s.Step, float64(s.Steps-1), float64(s.Steps-1)))
 	claim.Beyond = s.beyond(outside, claim.Equality, func(state []float64) bool { return s.Excludes(invariant, state) })
 	claim.Invariant.Clauses = s.text(s.pruned(clauses))
@@ -262,6 +271,34 @@ func (s *search) conclude(clauses []*graph.Node, work int) Result {
 		result = s.checked(claim, s.region(clauses, all))
 	}
 	return result
+}
+
+// compare tries each equality that the transitions seen leave open, the strongest first.
+func (s *search) compare(invariant *graph.Node, work int) (agreement check.Agreement, err error) {
+	var attempts []func() (check.Agreement, error)
+	if s.worst <= check.Tolerated || !s.Rounds() {
+		attempts = append(attempts, func() (check.Agreement, error) { return s.Compare(invariant) })
+	}
+	if s.Rounds() {
+		attempts = append(attempts, func() (check.Agreement, error) { return s.CompareWithin(invariant, false) })
+	}
+	if s.Excuses() {
+		attempts = append(attempts, func() (check.Agreement, error) { return s.CompareWithin(invariant, true) })
+	}
+	for _, attempt := range attempts {
+		s.Within(work, func() { agreement, err = attempt() })
+		if err == nil || agreement.Wrong != nil {
+			break
+		}
+	}
+	return agreement, err
+}
+
+func (s *search) claim(equality results.Equality, unrounded bool) check.Claim {
+	if equality != results.WithinTolerance {
+		return check.Claim{Equality: equality}
+	}
+	return check.Claim{Equality: equality, Tolerance: s.problem.Tolerance, Unrounded: unrounded}
 }
 
 func (s *search) checked(claim check.Claim, region Region) Result {
@@ -274,8 +311,8 @@ func (s *search) checked(claim check.Claim, region Region) Result {
 }
 
 func (s *search) region(clauses []*graph.Node, lines []string) Region {
-	if len(lines) == 0 {
-		return Region{Lines: []string{"any state"}}
+	if lines = append(s.observations(), lines...); len(lines) == 0 {
+		return Region{Lines: []string{anyState}}
 	}
 	var mu sync.Mutex
 	inside := s.All(slices.DeleteFunc(slices.Clone(clauses), s.readsHidden)...)
@@ -288,6 +325,16 @@ func (s *search) region(clauses []*graph.Node, lines []string) Region {
 		t.Run(inputs)
 		return t.Holds(inside)
 	}}
+}
+
+// observations says how the hidden state determines what is shown.
+func (s *search) observations() (lines []string) {
+	for j, shown := range s.Shown {
+		if !s.IsRead(j) {
+			lines = append(lines, s.text([]*graph.Node{s.Apply(graph.Equal, s.State[j], shown)})...)
+		}
+	}
+	return lines
 }
 
 func (s *search) readsHidden(n *graph.Node) bool {

@@ -15,9 +15,13 @@ func (s *search) survey() {
 	size := len(graph.Sorted(append(s.World.Roots(), s.Model.Roots()...)...))
 	steps := min(s.Steps, 500, 1+work/2/size)
 	for episode := range episodes {
-		state := make([]float64, len(s.State))
-		for i := range state {
-			state[i] = pick(stream, s.Start(i), false, episode%2 == 0)
+		draws := make([]float64, len(s.Reset.Draws))
+		for i, draw := range s.Reset.Draws {
+			draws[i] = pick(stream, draw.Range, draw.Whole, episode%2 == 0)
+		}
+		state, starts := s.Reset.At(draws)
+		if !starts {
+			continue
 		}
 		policy := s.heldActions(stream, steps)
 		if episode < min(2*len(s.Spec.Actions), episodes/3) {
@@ -60,7 +64,8 @@ func (s *search) play(act policy, state []float64, steps int) {
 		s.seen = append(s.seen, state)
 		point := check.Point{State: state, Action: act(step)}
 		out := s.Run(point)
-		if out.Match > check.Tolerated {
+		s.worst = max(s.worst, out.Match)
+		if out.Match > check.Excused {
 			s.parted = &point
 		}
 		if s.parted != nil || out.Ends {
