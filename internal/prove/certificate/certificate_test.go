@@ -153,7 +153,7 @@ func TestWhatIsNoCertificateIsAnError(t *testing.T) {
 		good[:len(good)/2]: "not a certificate",
 		strings.Replace(good, `"steps"`, `"also_proved": "everything", "steps"`, 1): "also_proved",
 		strings.Replace(good, `"invariant"`, `"Equality": "reals", "invariant"`, 1): "twice",
-		strings.Replace(good, `"version": 2`, `"version": 3, "new": []`, 1):         "version 3",
+		strings.Replace(good, `"version": 1`, `"version": 3, "new": []`, 1):         "version 3",
 	} {
 		if _, err := Verify(t.Context(), []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60q: error %v, want %q", text, err, want)
