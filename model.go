@@ -90,10 +90,14 @@ type Subject struct {
 	World      string `json:"world"`
 	Engine     Engine `json:"engine"`
 	EngineNote string `json:"engine_note,omitempty"` // see [Model.Note]
-	WorldNote  string `json:"world_note,omitempty"`
+	// WorldEngine is empty where there is no world, as for a log.
+	WorldEngine Engine `json:"world_engine,omitempty"`
+	WorldNote   string `json:"world_note,omitempty"`
 }
 
-func subject(w *World, m *Model) Subject { return Subject{m.Name, w.Name, m.Engine, m.Note, w.Note} }
+func subject(w *World, m *Model) Subject {
+	return Subject{m.Name, w.Name, m.Engine, m.Note, w.Engine, w.Note}
+}
 
 func (m *Model) hash() string {
 	if m.Source.Text == "" {

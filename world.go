@@ -12,6 +12,7 @@ import (
 	"github.com/ringfence/ringfence/internal/engine/load"
 	"github.com/ringfence/ringfence/internal/measure/precision"
 	"github.com/ringfence/ringfence/internal/measure/shape"
+	"github.com/ringfence/ringfence/internal/python/envspec"
 	"github.com/ringfence/ringfence/internal/python/knob"
 	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
@@ -22,6 +23,7 @@ type World struct {
 	Model
 	Spec sim.Spec
 
+	env     *envspec.Env // of a compiled Gymnasium environment
 	options load.Options
 	liftBan func() // on machine code, under the portable engine
 }
@@ -58,7 +60,7 @@ func OpenWorld(ctx context.Context, name string, o LoadOptions) (*World, error) 
 	if err != nil {
 		return nil, err
 	}
-	w := &World{Model: *loadedModel(name, script, loaded), Spec: spec, options: options}
+	w := &World{Model: *loadedModel(name, script, loaded), Spec: spec, env: loaded.Env, options: options}
 	if o.Engine == Portable {
 		w.liftBan = sync.OnceFunc(lanes.BanNative())
 	}

@@ -19,6 +19,9 @@ type Traits struct {
 	Batcher Batcher
 	// Float32 means that it answers in that type, which widens the default tolerance.
 	Float32 bool
+	// Original, if not nil, is the slow simulator that the graph was compiled from. It takes the
+	// same states, and is the judge of a witness.
+	Original Model
 }
 
 // A Graph is a compiled program. Only ringfence's own engines have one.

@@ -23,6 +23,20 @@ type escaping struct {
 	python sim.Model
 }
 
+func newEscaping(p *graph.Program, engine stepper.Engine, open func(context.Context, error) (Loaded, error)) (*escaping, error) {
+	m, err := stepper.New(p, engine)
+	if err != nil {
+		return nil, err
+	}
+	finder, err := stepper.New(escapeFinder(p), engine)
+	return &escaping{Model: m, finder: finder, open: open}, err
+}
+
+func isEscape(fault error) bool {
+	raise, ok := fault.(*graph.Raise) //nolint:errorlint // a lane's fault is never wrapped
+	return ok && raise.Escape
+}
+
 // escapeFinder returns a program that moves as p does until p fails, and pays 1 if that is an escape.
 func escapeFinder(p *graph.Program) *graph.Program {
 	var b graph.Builder
@@ -50,7 +64,7 @@ func (e *escaping) Step(ctx context.Context, b *sim.Batch) error {
 	}
 	var lanes []int
 	for lane, fault := range b.Fault {
-		if raise, ok := fault.(*graph.Raise); ok && raise.Escape { //nolint:errorlint // a lane's fault is never wrapped
+		if isEscape(fault) {
 			lanes = append(lanes, lane)
 		}
 	}
@@ -62,6 +76,7 @@ func (e *escaping) Step(ctx context.Context, b *sim.Batch) error {
 		return err
 	}
 	rest := sim.NewBatch(len(lanes), len(b.State), len(b.Action))
+	rest.Hidden, rest.NextHidden = sim.NewColumns(len(b.Hidden), rest.N), sim.NewColumns(len(b.Hidden), rest.N)
 	for i, lane := range lanes {
 		rest.CopyState(i, b, lane)
 		rest.Action.SetRow(i, b.Action.Row(lane))
@@ -69,7 +84,9 @@ func (e *escaping) Step(ctx context.Context, b *sim.Batch) error {
 	err = python.Step(ctx, rest)
 	for i, lane := range lanes {
 		b.Next.SetRow(lane, rest.Next.Row(i))
-		b.Reward[lane], b.Done[lane], b.Fault[lane] = rest.Reward[i], rest.Done[i], rest.Fault[i]
+		b.NextHidden.SetRow(lane, rest.NextHidden.Row(i))
+		b.Reward[lane], b.Fault[lane] = rest.Reward[i], rest.Fault[i]
+		b.Done[lane], b.Truncated[lane] = rest.Done[i], rest.Truncated[i]
 	}
 	return err
 }
@@ -80,7 +97,9 @@ func (e *escaping) Score(ctx context.Context, from sim.State, p *sim.Plans, scor
 		return err
 	}
 	escapes := make([]float64, p.N)
-	if err := e.finder.Score(ctx, from, p, escapes); err != nil {
+	bare := *p
+	bare.Truncated = nil
+	if err := e.finder.Score(ctx, from, &bare, escapes); err != nil {
 		return err
 	}
 	var lanes []int
@@ -92,13 +111,14 @@ func (e *escaping) Score(ctx context.Context, from sim.State, p *sim.Plans, scor
 	if len(lanes) == 0 {
 		return nil
 	}
-	rest, restScores := sim.NewPlans(len(lanes), p.Blocks, p.Hold, len(p.At(0))), make([]float64, len(lanes))
-	for i, lane := range lanes {
-		rest.Action.SetRow(i, p.Action.Row(lane))
-	}
+	rest, restScores := p.Select(lanes), make([]float64, len(lanes))
+	rest.Truncated = make([]int, len(lanes))
 	err := sim.ScoreBySteps(ctx, e, from, rest, restScores)
 	for i, lane := range lanes {
 		scores[lane] = restScores[i]
+		if p.Truncated != nil && rest.Truncated[i] > 0 {
+			p.Truncated[lane] = rest.Truncated[i]
+		}
 	}
 	return err
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/python/compile"
 	"github.com/ringfence/ringfence/internal/python/cpython"
-	"github.com/ringfence/ringfence/internal/python/gym"
+	"github.com/ringfence/ringfence/internal/python/envspec"
 	"github.com/ringfence/ringfence/internal/python/worldspec"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -37,10 +37,19 @@ func (o Options) Check() error {
 	return nil
 }
 
+// compiledEngine returns the engine for what is compiled in any case, as a world is.
+func (o Options) compiledEngine() stepper.Engine {
+	if o.Engine == CPython {
+		return ""
+	}
+	return stepper.Engine(o.Engine)
+}
+
 // Loaded is a model that is ready to run. It is an [io.Closer] if it holds processes.
 type Loaded struct {
 	Model sim.Model
-	Note  string // why it is off the fast path, what state it keeps, or how a simulator is restored
+	Note  string       // why it is off the fast path, what state it keeps, or how a simulator is restored
+	Env   *envspec.Env // of a compiled Gymnasium environment
 }
 
 // Model loads a model for states and actions of these shapes.
@@ -90,23 +99,6 @@ func World(ctx context.Context, s Script, o Options) (Loaded, sim.Spec, error) {
 	return loaded, spec, err
 }
 
-// Gym loads a Gymnasium environment. Its knobs are arguments of gymnasium.make.
-func Gym(ctx context.Context, n Name, o Options) (Loaded, sim.Spec, error) {
-	arguments := map[string]string{}
-	for _, s := range n.Settings {
-		arguments[s.Knob] = s.Value
-	}
-	env, err := gym.Open(ctx, n.ID, arguments, o.Python)
-	if err != nil {
-		return Loaded{}, sim.Spec{}, err
-	}
-	w := sim.World{Model: env, Spec: env.Spec()}
-	if err := w.Complete(); err != nil {
-		return Loaded{}, w.Spec, errors.Join(fmt.Errorf("%s: %w", gym.Name(n.ID), err), env.Close())
-	}
-	return Loaded{env, env.Restoring()}, w.Spec, nil
-}
-
 func isUnsupported(err error) bool {
 	_, ok := errors.AsType[*compile.Unsupported](err)
 	return ok
@@ -136,20 +128,15 @@ func (l loader) load(ctx context.Context) (Loaded, error) {
 }
 
 func (l loader) run(p *graph.Program) (Loaded, error) {
-	engine := stepper.Engine(l.options.Engine)
-	if engine == CPython {
-		engine = ""
-	}
-	m, err := stepper.New(p, engine)
+	m, err := newEscaping(p, l.options.compiledEngine(), l.interpret)
 	if err != nil {
 		return Loaded{}, err
 	}
 	// CPython cannot take over hidden variables, so beside those an escape stays a fault.
 	if len(p.Hidden) > 0 || !slices.ContainsFunc(p.Raises, func(r graph.Raise) bool { return r.Escape }) {
-		return Loaded{m, p.Forgets}, nil
+		return Loaded{Model: m.Model, Note: p.Forgets}, nil
 	}
-	finder, err := stepper.New(escapeFinder(p), engine)
-	return Loaded{&escaping{Model: m, finder: finder, open: l.interpret}, p.Forgets}, err
+	return Loaded{Model: m, Note: p.Forgets}, nil
 }
 
 func (l loader) interpret(ctx context.Context, why error) (Loaded, error) {
@@ -168,5 +155,5 @@ func (l loader) interpret(ctx context.Context, why error) (Loaded, error) {
 	if m.Kept() != "" && l.options.Python.Role == cpython.AsModel {
 		notes = append(notes, m.Kept()+", which is not carried from one transition to the next")
 	}
-	return Loaded{m, strings.Join(notes, "; ")}, nil
+	return Loaded{Model: m, Note: strings.Join(notes, "; ")}, nil
 }

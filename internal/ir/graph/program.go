@@ -84,12 +84,23 @@ func (p *Program) Outputs() []*Node {
 // Inline makes p again in b, with these nodes as its inputs, or with b's own if they are nil.
 // The copy has no Branches, Start or Observation.
 func (b *Builder) Inline(p *Program, inputs []*Node) *Program {
-	outputs := b.Rebuild(p.Outputs(), func(n *Node) *Node {
+	bare := *p
+	bare.Branches = nil
+	return b.Substitute(&bare, func(n *Node) *Node {
 		if n.Op == Input && inputs != nil {
 			return inputs[int(n.Value)]
 		}
 		return nil
 	})
+}
+
+// Substitute is [Builder.Rebuild] for a program. The copy has no Start or Observation.
+func (b *Builder) Substitute(p *Program, replace func(*Node) *Node) *Program {
+	roots := p.Outputs()
+	for _, branch := range p.Branches {
+		roots = append(roots, branch.Cond, branch.Path)
+	}
+	outputs := b.Rebuild(roots, replace)
 	take := func(n int) []*Node {
 		taken := outputs[:n:n]
 		outputs = outputs[n:]
@@ -105,8 +116,13 @@ func (b *Builder) Inline(p *Program, inputs []*Node) *Program {
 		inlined.Truncated = take(1)[0]
 	}
 	inlined.Raises = slices.Clone(p.Raises)
-	for i, when := range outputs {
+	for i, when := range take(len(p.Raises)) {
 		inlined.Raises[i].When = when
+	}
+	for _, branch := range p.Branches {
+		if nodes := take(2); !nodes[0].IsConst() {
+			inlined.Branches = append(inlined.Branches, Branch{nodes[0], nodes[1], branch.Line})
+		}
 	}
 	return &inlined
 }

@@ -1,11 +1,47 @@
 package graph
 
+import "slices"
+
 // A Start is how a world begins an episode, as a function of random draws. Input i is draw i.
 // Every real start is given by some draws within their ranges, or raises.
 type Start struct {
 	Draws         []Draw // in the order of execution
 	State, Hidden []*Node
 	Raises        []Raise
+}
+
+// Outputs returns the observation, the hidden state, and the condition of each raise.
+func (s *Start) Outputs() []*Node {
+	outputs := slices.Concat(s.State, s.Hidden)
+	for _, raise := range s.Raises {
+		outputs = append(outputs, raise.When)
+	}
+	return outputs
+}
+
+// Over returns a copy in a builder of its own, in which these nodes have become the inputs.
+func (s *Start) Over(inputs []*Node) *Start {
+	var b Builder
+	roots, index := s.Outputs(), map[*Node]int{}
+	for i, d := range s.Draws {
+		roots, index[inputs[i]] = append(roots, d.When, d.Count), i
+	}
+	nodes := b.Rebuild(roots, func(n *Node) *Node {
+		if i, ok := index[n]; ok {
+			return b.Input(i)
+		}
+		return nil
+	})
+	size := len(s.State) + len(s.Hidden)
+	over := &Start{slices.Clone(s.Draws), nodes[:len(s.State)], nodes[len(s.State):size], slices.Clone(s.Raises)}
+	for i := range over.Raises {
+		over.Raises[i].When = nodes[size+i]
+	}
+	nodes = nodes[size+len(s.Raises):]
+	for i := range over.Draws {
+		over.Draws[i].When, over.Draws[i].Count = nodes[2*i], nodes[2*i+1]
+	}
+	return over
 }
 
 // A Draw is one random number. Its conditions and arguments read only earlier draws.

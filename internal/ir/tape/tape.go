@@ -40,10 +40,13 @@ func (t *Tape) Place(id int) int {
 }
 
 // Run computes every node at one point.
-func (t *Tape) Run(inputs []float64) {
+func (t *Tape) Run(inputs []float64) { t.RunAsking(func(i int) float64 { return inputs[i] }) }
+
+// RunAsking is [Tape.Run] that asks for each input when it comes to it, with the nodes before it computed.
+func (t *Tape) RunAsking(input func(int) float64) {
 	for i, n := range t.Nodes {
 		if n.Op == graph.Input {
-			t.values[i] = inputs[int(n.Value)]
+			t.values[i] = input(int(n.Value))
 		} else if len(n.Args) > 0 {
 			t.args = t.args[:0]
 			for _, j := range t.Args[i] {

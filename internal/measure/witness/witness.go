@@ -3,6 +3,7 @@ package witness
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/ir/graph"
@@ -54,6 +55,9 @@ func Find(ctx context.Context, w sim.World, model sim.Model, o Options) (*Witnes
 	if err == nil && e.best != nil && e.best.Robust {
 		err = e.polish(ctx)
 	}
+	if err == nil && e.best != nil {
+		err = e.confirm(ctx)
+	}
 	return e.best, effort, err
 }
 
@@ -82,6 +86,35 @@ func (e *editor) consider(ctx context.Context, routes []sim.Route) (bool, error)
 		}
 	}
 	return false, err
+}
+
+// confirm replays the best witness on the simulator that the world was compiled from, if any. One
+// that hangs on the last bits may fail there, and is dropped.
+func (e *editor) confirm(ctx context.Context) error {
+	original := sim.World{Model: sim.TraitsOf(e.world.Model).Original, Spec: e.world.Spec}
+	resetter, ok := original.Model.(sim.Resetter)
+	if !ok {
+		return nil
+	}
+	starts, err := resetter.Reset(ctx, []uint64{e.best.Seed})
+	if err != nil {
+		return err
+	}
+	route := e.best.Route
+	route.Start = starts[0]
+	cases, err := gate.Routes(ctx, original, e.checker, []sim.Route{route})
+	switch {
+	case err != nil:
+		return err
+	case cases[0] != nil:
+		e.best.Case, e.best.Actions = *cases[0], route.Actions[:cases[0].Step+1]
+	case e.best.Robust:
+		return fmt.Errorf("the real environment does not confirm a witness of %d steps from seed %d that its "+
+			"compiled form gave; add the knob engine=cpython to the world", len(route.Actions), route.Seed)
+	default:
+		e.best = nil
+	}
+	return nil
 }
 
 // try returns the routes that meet an error, each cut there, the shortest first.

@@ -20,6 +20,9 @@ func (m *machine) rows(a *array) cursor {
 }
 
 func (m *machine) indexArray(a *array, key value) value {
+	if found := m.tableElement(a, key); found != nil {
+		return found
+	}
 	switch part, isView := m.part(a, key); {
 	case len(part.shape) == 0:
 		return part.cell.Get().(tuple)[part.at[0]]

@@ -3,6 +3,8 @@ package compile
 import (
 	"slices"
 	"strings"
+
+	"github.com/ringfence/ringfence/internal/python/compile/number"
 )
 
 func (m *machine) attribute(v value, name string) value {
@@ -30,8 +32,10 @@ func (m *machine) findAttribute(v value, name string) value {
 		if d, ok := inherited.(*descriptor); ok && d.kind == "property" {
 			return m.bound(d, v, v.class)
 		}
-		return m.ifBound(v.attributes.get(name), itself, func() value {
-			if inherited == nil {
+		return m.ifBound(v.attributes.get(name), m.usable, func() value {
+			if fallback := v.class.find("__getattr__"); inherited == nil && fallback != nil && !isSpecial(name) {
+				return m.invoke(fallback, v, name)
+			} else if inherited == nil {
 				return missing()
 			}
 			return m.bound(inherited, v, v.class)
@@ -44,7 +48,8 @@ func (m *machine) findAttribute(v value, name string) value {
 		}
 		return m.bound(v.find(name), nil, v)
 	case *ancestor:
-		if found := v.class.find(name); found != nil || name != "__init__" {
+		lineage := classOf(v.self).lineage()
+		if found := findAmong(lineage[slices.Index(lineage, v.class)+1:], name); found != nil || name != "__init__" {
 			return m.bound(found, v.self, classOf(v.self))
 		}
 		return &builtin{"object.__init__", "", func(*machine, []value) value { return none{} }}
@@ -63,6 +68,23 @@ func (m *machine) findAttribute(v value, name string) value {
 		return nil
 	case none:
 		return missing()
+	case *unit:
+		return m.ifBound(v.globals.get(name), m.usable, func() value { panic(m.refusal("the attribute %s of %s", name, v.file)) })
+	case generator:
+		if callee := library[v.class+"."+name]; callee != nil {
+			return &method{v, callee}
+		} else if name == "entropy" && v.stream > 0 && m.seed.Node != nil {
+			return m.seed
+		}
+		m.Refuse("%s.%s", v.class, name)
+	case dtype:
+		if name == "type" {
+			return library[number.Kind(v).String()]
+		}
+	case *labels:
+		if name == "shape" {
+			return m.ints(v.shape)
+		}
 	}
 	return m.valueAttribute(v, name, missing)
 }
@@ -131,6 +153,8 @@ func (m *machine) bound(v, self value, c *class) value {
 		}
 	case *choice:
 		m.Refuse("a class that exists on only some paths")
+	case opaque:
+		m.usable(v)
 	}
 	return v
 }

@@ -102,7 +102,7 @@ func (m *machine) call(callee value, args []value, keywords []keyword) value {
 		case num, none, string, tuple, *list, *dict, *array:
 			return m.fail("TypeError", "'%s' object is not callable", typeName(callee))
 		default:
-			panic(m.refusal("calling a %s", typeName(callee)))
+			panic(m.refusal("calling a %s", typeName(m.usable(callee))))
 		}
 	})
 }
@@ -111,13 +111,14 @@ func (m *machine) call(callee value, args []value, keywords []keyword) value {
 func (m *machine) invoke(callee value, args ...value) value { return m.call(callee, args, nil) }
 
 func (m *machine) callFunction(fn *function, args []value, keywords []keyword) value {
-	defer func(line int) { m.line, m.calls = line, m.calls-1 }(m.line)
+	defer func(file string, line int) { m.file, m.line, m.calls = file, line, m.calls-1 }(m.file, m.line)
 	m.calls++
 	if m.calls > maxCalls {
 		m.Refuse("calls nested more than %d deep", maxCalls)
 	}
 	s := m.enter(fn, args, keywords)
 	run := func(yield func(value)) value {
+		m.file = m.unitOf(s).file
 		return m.flow.Block(func(end *flow.Join) value {
 			if yield == nil {
 				defer s.release()
@@ -129,7 +130,7 @@ func (m *machine) callFunction(fn *function, args []value, keywords []keyword) v
 	}
 	if fn.Yields {
 		return m.pushing(func(yield func(value)) {
-			defer func(line int) { m.line = line }(m.line)
+			defer func(file string, line int) { m.file, m.line = file, line }(m.file, m.line)
 			run(yield)
 		})
 	}

@@ -18,10 +18,11 @@ const (
 	exceptionClass
 )
 
-// A class has at most one base.
+// A class of a model's has at most one base.
 type class struct {
 	name       string
 	base       *class
+	order      []*class // of a described class: all its ancestors, in the order in which they are searched
 	kind       classKind
 	attributes *namespace // nil for one of Python's own
 	body       []syntax.Stmt
@@ -63,7 +64,7 @@ type (
 		kind           string
 		callee, setter value
 	}
-	// An ancestor is the result of "super()".
+	// An ancestor is the result of "super()": what follows a class among those of an instance.
 	ancestor struct {
 		class *class
 		self  value
@@ -109,18 +110,26 @@ func plain(v value) value {
 }
 
 // find returns an attribute of a class or its bases, or nil.
-func (c *class) find(name string) value {
-	for ; c != nil && c.attributes != nil; c = c.base {
-		if c.attributes.has(name) {
+func (c *class) find(name string) value { return findAmong(c.lineage(), name) }
+
+func findAmong(classes []*class, name string) value {
+	for _, c := range classes {
+		if c.attributes != nil && c.attributes.has(name) {
 			return c.attributes.get(name)
 		}
 	}
 	return nil
 }
 
-func (c *class) inherits(other *class) bool {
-	return c != nil && (c == other || c.base.inherits(other))
+// lineage returns a class and then its ancestors, as Python searches them.
+func (c *class) lineage() (classes []*class) {
+	for ; c != nil; c = c.base {
+		classes = append(append(classes, c), c.order...)
+	}
+	return classes
 }
+
+func (c *class) inherits(other *class) bool { return slices.Contains(c.lineage(), other) }
 
 func isSpecial(name string) bool {
 	return strings.HasPrefix(name, "__") && strings.HasSuffix(name, "__")
@@ -193,6 +202,9 @@ func (m *machine) instantiate(c *class, args []value, keywords []keyword) value 
 	case c.kind == tupleClass:
 		return &record{c, m.fieldValues(c, args, keywords)}
 	}
+	if c.order != nil && c.kind == plainClass && c.find("__init__") == nil {
+		m.Refuse("making a new %s", c.name) // the description may have left out how
+	}
 	m.checkConcrete(c)
 	o := &object{c, m.newNamespace()}
 	initializer := c.find("__init__")
@@ -213,7 +225,7 @@ func (m *machine) instantiate(c *class, args []value, keywords []keyword) value 
 
 // checkConcrete refuses a class that still has an abstract method.
 func (m *machine) checkConcrete(c *class) {
-	for base := c; base.attributes != nil; base = base.base {
+	for base := c; base.attributes != nil && base.order == nil; base = base.base {
 		m.Spend(len(base.attributes.cells) / 4)
 		for name := range base.attributes.cells {
 			v := c.find(name)
@@ -240,7 +252,7 @@ func defineClasses() {
 		if !ok || c.kind != plainClass || !classOf(a[1]).inherits(c) {
 			m.Refuse("this use of super")
 		}
-		return &ancestor{c.base, a[1]}
+		return &ancestor{c, a[1]}
 	})
 	define("dataclasses.dataclass", "_? frozen= slots= kw_only= order= repr=", func(m *machine, a []value) value {
 		options := dataOptions{m.flag(a[1]), m.flag(a[2]), m.flag(a[3])}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/python/compile/number"
+	"github.com/ringfence/ringfence/internal/python/syntax"
 )
 
 func (m *machine) truth(v value) *graph.Node {
@@ -27,11 +28,13 @@ func (m *machine) truth(v value) *graph.Node {
 				return m.Truth(m.tensor(v).items[0])
 			}
 		case *object:
-			if v.class.find("__len__") != nil {
+			if v.class.find("__bool__") != nil {
+				return m.truth(m.invoke(m.special(v, "__bool__")))
+			} else if v.class.find("__len__") != nil {
 				return m.Truth(m.length(v))
 			}
 			return m.Graph.Bool(true)
-		case *function, *method, *builtin, *iterator, *exception, *member, module:
+		case *function, *method, *builtin, *iterator, *exception, *member, module, generator:
 			return m.Graph.Bool(true)
 		}
 		panic(m.refusal("the truth of a %s", typeName(v)))
@@ -81,6 +84,8 @@ func (m *machine) identical(x, y value) *graph.Node {
 		x, y := m.pick(x), m.pick(y)
 		if typeName(x) != typeName(y) {
 			return m.Graph.Bool(false)
+		} else if m.tabling != noTables && isFrozen(x) && isFrozen(y) && !same(x, y) {
+			m.Refuse("'is' between objects that two places keep between steps") // one may be a copy of the other
 		}
 		switch x := x.(type) {
 		case num:
@@ -98,7 +103,8 @@ func (m *machine) identical(x, y value) *graph.Node {
 func (m *machine) equal(x, y value) *graph.Node {
 	switch {
 	case is[text](x) || is[text](y) || is[*hint](x) || is[*hint](y) || is[*view](x) || is[*view](y):
-	case is[complexNumber](x) || is[complexNumber](y):
+	case is[complexNumber](x) || is[complexNumber](y), is[*labels](x) || is[*labels](y), is[opaque](x) || is[opaque](y):
+	case classOf(x).find("__eq__") != nil || classOf(y).find("__eq__") != nil:
 	case is[dtype](x) || is[dtype](y):
 		return m.Graph.Bool(m.kindOf(x) == m.kindOf(y))
 	case is[*dict](x) && is[*dict](y):
@@ -109,7 +115,7 @@ func (m *machine) equal(x, y value) *graph.Node {
 		return m.allEqual(m.items(x), m.items(y))
 	case is[*object](x) && is[*object](y) && !same(x, y):
 		return m.objectsEqual(x.(*object), y.(*object))
-	case is[string](x), is[none](x), is[*member](x), is[*class](x), is[*builtin](x), is[*function](x):
+	case is[string](x), is[syntax.Bytes](x), is[none](x), is[*member](x), is[*class](x), is[*builtin](x), is[*function](x):
 		return m.Graph.Bool(same(x, y))
 	case is[*object](x) && x.(*object).class.kind == plainClass:
 		return m.Graph.Bool(same(x, y))
@@ -191,6 +197,14 @@ func (m *machine) contains(container, item value) *graph.Node {
 				return m.Graph.Bool(strings.Contains(c, part))
 			}
 			m.Refuse("looking for a %s in a string", typeName(item))
+		case *object:
+			if c.class.find("__contains__") != nil {
+				return m.truth(m.invoke(m.special(c, "__contains__"), item))
+			}
+		case syntax.Bytes:
+			if part, ok := m.pick(item).(syntax.Bytes); ok {
+				return m.Graph.Bool(strings.Contains(string(c), string(part)))
+			}
 		case *view:
 			if c.part == "keys" {
 				return m.hasKey(c.dict, item)

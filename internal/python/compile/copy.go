@@ -1,9 +1,6 @@
 package compile
 
 import (
-	"maps"
-	"slices"
-
 	"github.com/ringfence/ringfence/internal/python/compile/flow"
 )
 
@@ -35,8 +32,10 @@ func (c copier) copy(v value) value {
 			c.duplicate(v, c.copy, func(made value) { c.copies[v] = made })
 		}
 		return c.copies[v]
+	case generator:
+		return c.lost(v)
 	case *iterator, *view, module, *slice:
-		if v != module(generator) && v != module(logger) {
+		if v != module(logger) {
 			c.Refuse("copying a %s", typeName(v))
 		}
 	}
@@ -58,7 +57,7 @@ func (m *machine) duplicate(v value, inner func(value) value, made func(value)) 
 	case *object:
 		o := &object{v.class, m.newNamespace()}
 		made(o)
-		for _, name := range slices.Sorted(maps.Keys(v.attributes.cells)) {
+		for _, name := range v.attributes.names() {
 			o.attributes.cell(name).Init(inner(v.attributes.get(name)))
 		}
 	default:

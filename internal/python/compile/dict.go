@@ -117,6 +117,9 @@ func (m *machine) keysEqual(x, y value) *graph.Node {
 }
 
 func (m *machine) lookUp(d *dict, key value, missing func() value) value {
+	if found := m.tableEntry(d, key, missing); found != nil {
+		return found
+	}
 	return m.search(d, key, func(entries tuple, i int) value { return entries[i].(tuple)[1] }, missing)
 }
 

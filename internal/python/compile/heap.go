@@ -9,6 +9,7 @@ import (
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/python/compile/flow"
 	"github.com/ringfence/ringfence/internal/python/compile/number"
+	"github.com/ringfence/ringfence/internal/python/syntax"
 )
 
 // A place is a cell, or an item of the tuples in it.
@@ -132,7 +133,7 @@ func (c *comparison) alternatives(at position, left value, compare func(at posit
 }
 
 func isScalar(v value) bool {
-	return is[num](v) || is[string](v) || is[none](v) || is[unbound](v) || is[*member](v)
+	return is[num](v) || is[string](v) || is[syntax.Bytes](v) || is[none](v) || is[unbound](v) || is[*member](v)
 }
 
 func (c *comparison) scalars(at position, made, left value) {

@@ -140,9 +140,9 @@ func (a *analysis) current(s *slot) (v value) {
 	return v
 }
 
-func (a *analysis) ofKind(x num, kind number.Kind) num {
+func (m *machine) ofKind(x num, kind number.Kind) num {
 	if kind.IsBool() {
-		return a.Cast(x, kind)
+		return m.Cast(x, kind)
 	}
 	if kind.IsInt() {
 		x.Range = x.Clamp(number.Range{Lo: -maxCounter, Hi: maxCounter})

@@ -2,6 +2,8 @@ package compile
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/python/compile/flow"
@@ -24,7 +26,13 @@ type machine struct {
 	handler     func(*exception) // takes an exception to the innermost "try", if there is one
 	handling    value            // the exception that a bare "raise" repeats
 	complaining bool             // see evalComplaint
-	draws       []int            // the line of each random draw
+
+	draws   []draw
+	seed    num // of the episode, during an environment's reset
+	streams int // see [generator]
+
+	tabling     tabling
+	wroteFrozen bool
 
 	byColumns bool // an array has been transposed, so NumPy may lay out new ones by columns
 	layouts   map[*flow.Cell]layout
@@ -128,11 +136,14 @@ func (m *machine) choose(cond *graph.Node, yes, no value) value {
 type namespace struct {
 	cells map[string]*flow.Cell
 	phase int
+	// A described object has attributes from the start, which fill puts in each cell as it is made.
+	given func() []string
+	fill  func(cell *flow.Cell, name string)
 }
 
 func (m *machine) newNamespace() *namespace {
 	m.Spend(4)
-	return &namespace{map[string]*flow.Cell{}, m.phase}
+	return &namespace{cells: map[string]*flow.Cell{}, phase: m.phase}
 }
 
 func (n *namespace) cell(name string) *flow.Cell {
@@ -141,13 +152,26 @@ func (n *namespace) cell(name string) *flow.Cell {
 		c = &flow.Cell{Phase: n.phase}
 		c.Init(unbound{})
 		n.cells[name] = c
+		if n.fill != nil {
+			n.fill(c, name)
+		}
 	}
 	return c
 }
 
+// names returns, in order, every name that has had a value on some path.
+func (n *namespace) names() []string {
+	names := slices.Collect(maps.Keys(n.cells))
+	if n.given != nil {
+		names = append(names, n.given()...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 func (n *namespace) get(name string) value {
-	if c := n.cells[name]; c != nil {
-		return c.Get()
+	if n.cells[name] != nil || n.fill != nil {
+		return n.cell(name).Get()
 	}
 	return unbound{}
 }

@@ -28,7 +28,7 @@ func (m *machine) kindOf(v value) number.Kind {
 		name = v.name
 	case string:
 		name = v
-		if strings.ContainsAny(v, "36") {
+		if strings.ContainsAny(v, "368") {
 			name = "numpy." + v
 		}
 	}
@@ -125,6 +125,16 @@ func defineArrays() {
 	}
 	library["numpy.newaxis"] = none{}
 	define("numpy.ndarray", "", nil)
+	define("numpy.dtype", "_", func(m *machine, a []value) value { return dtype(m.kindOf(a[0])) })
+	define("numpy.can_cast", "_ _", func(m *machine, a []value) value {
+		return m.bool(number.Promote(m.kindOf(a[0]), m.kindOf(a[1])) == m.kindOf(a[1]))
+	})
+	define("numpy.issubdtype", "_ _", func(m *machine, a []value) value {
+		if b, ok := a[1].(*builtin); ok && strings.HasPrefix(b.name, "numpy.") && abstractTypes[b.name] != nil {
+			return m.bool(abstractTypes[b.name](m.kindOf(a[0])))
+		}
+		return m.bool(m.kindOf(a[0]) == m.kindOf(a[1]))
+	})
 	define("numpy.finfo", "_", func(m *machine, a []value) value { return module("numpy.finfo(" + m.kindOf(a[0]).String() + ")") })
 	for _, eps := range []constant{{number.Float32, 0x1p-23}, {number.Float64, 0x1p-52}} {
 		library["numpy.finfo("+eps.kind.String()+").eps"] = eps

@@ -20,6 +20,7 @@ type scope struct {
 	parent   *scope
 	class    *class    // of a class body
 	function *function // of a function
+	unit     *unit     // of a described function's free variables
 	captured bool      // something that may outlive the run can read it
 }
 
@@ -61,7 +62,17 @@ func (f *frame) variables(name string) *namespace {
 	if s := f.owner(name); s != nil {
 		return s.namespace
 	}
-	return f.globals
+	return f.unitOf(f.scope).globals
+}
+
+// unitOf returns the module that a scope lies in.
+func (m *machine) unitOf(s *scope) unit {
+	for ; s != nil; s = s.parent {
+		if s.unit != nil {
+			return *s.unit
+		}
+	}
+	return unit{m.file, m.globals}
 }
 
 func (f *frame) store(name string, v value) { f.set(f.variables(name).cell(name), v) }
@@ -86,8 +97,9 @@ func (f *frame) load(name string) value {
 	})
 }
 
-func (m *machine) loadGlobal(name string) value {
-	return m.ifBound(m.globals.get(name), m.usable, func() value {
+func (f *frame) loadGlobal(name string) value {
+	m := f.machine
+	return m.ifBound(m.unitOf(f.scope).globals.get(name), m.usable, func() value {
 		if v := m.builtinNamed(name); v != nil {
 			return v
 		}
@@ -100,15 +112,21 @@ func (m *machine) loadGlobal(name string) value {
 
 // usable refuses a value that may only be imported.
 func (m *machine) usable(v value) value {
-	if name, ok := v.(opaque); ok {
-		m.Refuse("%s", name)
+	if !some(v, is[opaque]) {
+		return v
+	}
+	v = m.narrow(v)
+	for _, o := range m.options(v) {
+		if name, ok := o.value.(opaque); ok {
+			m.Refuse("%s", name)
+		}
 	}
 	return v
 }
 
 // checkAnnotations refuses an annotation that reads a missing name: it fails before Python 3.14 only.
 func (f *frame) checkAnnotations(names []string) {
-	if same(f.globals.get("annotations"), futureAnnotations) {
+	if same(f.globals.get("annotations"), futureAnnotations) || f.unitOf(f.scope).globals != f.globals {
 		return
 	}
 	for _, name := range names {

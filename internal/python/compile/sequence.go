@@ -53,6 +53,8 @@ func (m *machine) length(v value) num {
 			return m.int(len(m.characters(v)))
 		case *list, *dict:
 			return m.length(cellOf(v).Get())
+		case *labels:
+			return m.int(v.shape[0])
 		case *view:
 			return m.length(v.dict)
 		case *interval:
@@ -145,7 +147,7 @@ func (m *machine) indexOne(v, key value) value {
 		items := m.items(v)
 		s, ok := m.pick(key).(*slice)
 		if !ok {
-			return items[m.position(key, len(items), typeName(v)+" index out of range")]
+			return m.item(items, key, typeName(v)+" index out of range")
 		}
 		at, _ := m.positions(s, len(items))
 		if is[string](v) {
@@ -158,6 +160,8 @@ func (m *machine) indexOne(v, key value) value {
 		}
 	case *array:
 		return m.indexArray(v, key)
+	case *labels:
+		return m.label(v, key)
 	case *object:
 		return m.invoke(m.special(v, "__getitem__"), key)
 	case *interval:
@@ -196,6 +200,8 @@ func (m *machine) setIndex(container, key, v value) {
 			m.insert(c, key, v)
 		case *array:
 			m.setArray(c, key, v)
+		case *object:
+			m.invoke(m.special(c, "__setitem__"), key, v)
 		case tuple, string, none:
 			m.fail("TypeError", "'%s' object does not support item assignment", typeName(c))
 		default:

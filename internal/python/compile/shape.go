@@ -103,7 +103,7 @@ func (m *machine) joinRow(key value) value {
 	}
 	joined := m.concatenateArrays(parts, nil, atLeast(1))
 	for _, part := range parts {
-		if kind := m.tensor(part).kind; kind == number.Float32 || kind == number.Int32 {
+		if kind := m.tensor(part).kind; kind == number.Float32 || kind.IsInt() && kind.Numpy() != number.Int64 {
 			m.Refuse("numpy.r_ of 32-bit numbers")
 		}
 	}

@@ -38,6 +38,10 @@ func (m *machine) write(c *flow.Cell, v value) {
 	case m.phase > stepping:
 		m.Refuse("a loop over a set that changes something")
 	case c.Phase == frozen:
+		m.wroteFrozen = true
+		if m.tabling != noTables {
+			m.Refuse("a change to an object that two places keep between steps")
+		}
 		m.Refuse("the model keeps state between calls, in a cached result")
 	case m.phase == stepping && m.lasting[c] == 0:
 		m.lasting[c] = m.line
@@ -71,7 +75,7 @@ func (m *machine) freeze(v value) {
 	case *iterator:
 		m.freezeCell(v.taken)
 	case *function:
-		for s := v.closure; s != nil; s = s.parent {
+		for s := v.closure; s != nil && s.fill == nil; s = s.parent {
 			m.freezeAll(s.namespace)
 		}
 	case *object:
@@ -92,8 +96,8 @@ func (m *machine) freezeCell(c *flow.Cell) {
 
 func (m *machine) freezeAll(n *namespace) {
 	n.phase = frozen
-	for _, c := range n.cells {
-		m.freezeCell(c)
+	for _, name := range n.names() {
+		m.freezeCell(n.cell(name))
 	}
 }
 
@@ -123,8 +127,8 @@ func (m *machine) isConstant(v value) bool {
 			constant = constant && m.isConstant(item)
 		}
 	case *object:
-		for _, c := range v.attributes.cells {
-			constant = constant && m.isConstant(c.Get())
+		for _, name := range v.attributes.names() {
+			constant = constant && m.isConstant(v.attributes.get(name))
 		}
 	default:
 		return cellOf(v) != nil && m.isConstant(cellOf(v).Get())

@@ -150,18 +150,20 @@ func (t *transition) inputs(layout sim.Layout, first int) tuple {
 
 // pack returns a fresh Python object that holds the components.
 func (t *transition) pack(layout sim.Layout, components tuple) value {
-	return sim.Fold(layout, components, t.packLeaf, func(l sim.Layout, parts []value) value {
-		switch l.Form {
-		case sim.Tuple:
-			return tuple(parts)
-		case sim.Dict:
-			for i, part := range parts {
-				parts[i] = tuple{t.key(l, i), part}
-			}
-			return t.newDict(tuple(parts))
+	return sim.Fold(layout, components, t.packLeaf, t.packTree)
+}
+
+func (t *transition) packTree(l sim.Layout, parts []value) value {
+	switch l.Form {
+	case sim.Tuple:
+		return tuple(parts)
+	case sim.Dict:
+		for i, part := range parts {
+			parts[i] = tuple{t.key(l, i), part}
 		}
-		return t.newList(tuple(parts))
-	})
+		return t.newDict(tuple(parts))
+	}
+	return t.newList(tuple(parts))
 }
 
 // key returns the key of a dictionary's part.

@@ -7,6 +7,7 @@ import (
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/python/compile/flow"
 	"github.com/ringfence/ringfence/internal/python/compile/number"
+	"github.com/ringfence/ringfence/internal/python/syntax"
 )
 
 // A value is a Python object: a Go string, one of the types below, or one that has a file of its own.
@@ -64,6 +65,8 @@ func typeName(v value) string {
 		return "NoneType"
 	case string, text:
 		return "str"
+	case syntax.Bytes:
+		return "bytes"
 	case tuple:
 		return "tuple"
 	case *list:
@@ -74,15 +77,17 @@ func typeName(v value) string {
 		return "range"
 	case *slice:
 		return "slice"
-	case *array:
+	case *array, *labels:
 		return "numpy.ndarray"
+	case generator:
+		return v.class
 	case *iterator:
 		return "iterator"
 	case *function, *method, *builtin:
 		return "function"
 	case *class:
 		return "type"
-	case module:
+	case module, *unit:
 		return "module"
 	}
 	if c := classOf(v); c != nil {

@@ -26,7 +26,7 @@ var scripts embed.FS
 
 // modules returns the worker's source, each module after those that it imports.
 func modules() (all []worker.Module) {
-	for _, name := range []string{"causes", "make", "spaces", "replay", "rounding", "mujoco", "snapshot", "trial", "gym"} {
+	for _, name := range []string{"causes", "make", "spaces", "replay", "rounding", "mujoco", "snapshot", "trial", "describe", "judge", "gym"} {
 		text, _ := scripts.ReadFile("ringfence_" + name + ".py") // cannot fail on embedded files
 		all = append(all, worker.Module{Name: "ringfence_" + name, Text: string(text)})
 	}
@@ -127,7 +127,12 @@ func (w *World) Restoring() string {
 	if reason := w.replay.Load(); reason != nil {
 		how = "by reset and replay, because " + worker.Clean(*reason)
 	}
-	line := fmt.Sprintf("states are restored %s; the horizon of %d steps is %s", how, w.found.Horizon, w.found.HorizonReason)
+	return fmt.Sprintf("states are restored %s; %s", how, w.Episodes())
+}
+
+// Episodes says where the horizon and the bounds of actions come from.
+func (w *World) Episodes() string {
+	line := fmt.Sprintf("the horizon of %d steps is %s", w.found.Horizon, w.found.HorizonReason)
 	if w.found.InnerBounds {
 		line += "; actions are drawn within the bounds of the wrapped environment, as the wrapper has none"
 	}

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import ringfence_chance as chance
 from ringfence_causes import refusal, unrepeatable
+from ringfence_judge import Judge
 from ringfence_replay import SEED, Copy, CopyPool, prepare
 from ringfence_rounding import nudged, unround
 from ringfence_snapshot import Snapshots, Unfaithful
@@ -51,6 +52,10 @@ class Server:
             self.starter = Snapshots(self.pool.scratch, recipe["moving"])
             self.stepper = Snapshots(Copy(recipe), recipe["moving"])
         gc.freeze()
+
+    @functools.cached_property
+    def judge(self) -> Judge:
+        return Judge(self.recipe)
 
     def decode(self, header: Header, body: bytes) -> list[Question]:
         """Pair states with actions. A score has one state for all its candidates, and a reset has no actions."""
@@ -231,6 +236,8 @@ def handle(header: Header, body: bytes) -> Reply:
         findings = examine(header["recipe"]) if header["examine"] else {}
         server = Server(header["recipe"])
         return findings, b""
+    if op in ("describe", "start", "advance"):
+        return getattr(server.judge, op)(header, body)  # type: ignore[no-any-return]
     try:
         return getattr(server, op)(header, server.decode(header, body))  # type: ignore[no-any-return]
     except Unfaithful as error:

@@ -42,13 +42,15 @@ type (
 		Span
 		ID string
 	}
-	// A Literal holds nil, a bool, an int64, a float64, a complex128, a string or an [Ellipsis].
+	// A Literal holds nil, a bool, an int64, a float64, a complex128, a string, [Bytes] or an [Ellipsis].
 	Literal struct {
 		Span
 		Value any
 	}
 	// Ellipsis is the value of "...".
 	Ellipsis struct{}
+	// Bytes is the value of a bytes literal, a character to a byte.
+	Bytes string
 	// An FString joins literals and fields.
 	FString struct {
 		Span

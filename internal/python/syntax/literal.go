@@ -46,6 +46,10 @@ func (c *converter) strings(at Span, literals []*node) Expr {
 		prefix := strings.ToLower(strings.TrimRight(opening, `"'`))
 		switch prefix {
 		case "b", "br", "rb":
+			text := c.Text[n.kids[0].end:n.last().start]
+			if len(literals) == 1 && !strings.ContainsFunc(text, func(r rune) bool { return r == '\\' || r < ' ' || r > '~' }) {
+				return &Literal{at, Bytes(text)}
+			}
 			parts = append(parts, &Other{at, "a bytes literal"})
 		case "", "u", "r", "f", "fr", "rf":
 			parts = append(parts, c.pieces(n, n.kids[0].end, n.last().start, prefix)...)

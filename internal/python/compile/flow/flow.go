@@ -26,6 +26,7 @@ type Machine struct {
 	Graph    *graph.Builder
 	Raises   []graph.Raise
 	Branches []graph.Branch
+	Effects  []int // for the language's own use; like Raises, they are taken back when a split starts over
 
 	language   Language
 	path       *literal
@@ -47,7 +48,7 @@ func (m *Machine) Try(body func()) map[*Cell]Value {
 	mark := len(m.trail)
 	defer m.undo(mark)
 	m.path, m.departures = &literal{}, nil
-	m.Raises, m.Branches = nil, nil
+	m.Raises, m.Branches, m.Effects = nil, nil, nil
 	body()
 	written := map[*Cell]Value{}
 	for _, w := range m.trail[mark:] {
@@ -204,6 +205,7 @@ func (m *Machine) Decide(cond *graph.Node) bool {
 // attempt runs body, or takes back all that it did and returns the condition that it needs.
 func (m *Machine) attempt(body func() Value) (result Value, undecided *graph.Node) {
 	path, mark, departures, raises, branches := m.path, len(m.trail), len(m.departures), len(m.Raises), len(m.Branches)
+	effects := len(m.Effects)
 	defer func() {
 		if m.undecided == nil {
 			return
@@ -215,7 +217,7 @@ func (m *Machine) attempt(body func() Value) (result Value, undecided *graph.Nod
 			d.to.arms = d.to.arms[:len(d.to.arms)-1]
 		}
 		m.path, m.departures = path, m.departures[:departures]
-		m.Raises, m.Branches = m.Raises[:raises], m.Branches[:branches]
+		m.Raises, m.Branches, m.Effects = m.Raises[:raises], m.Branches[:branches], m.Effects[:effects]
 	}()
 	return body(), nil
 }

@@ -44,8 +44,8 @@ func (a Arith) Math(op graph.Op, xs ...Number) Number {
 // Inexact returns the kind in which NumPy computes a function of these numbers.
 func (a Arith) Inexact(xs ...Number) Kind {
 	k := Promote(xs[0].Kind, xs[len(xs)-1].Kind)
-	if k.IsBool() {
-		a.Refuse("a NumPy function of a bool, which gives a float16")
+	if k.IsBool() || k >= Uint8 && k <= Int16 {
+		a.Refuse("a NumPy function of a %s, which gives a narrower float", k)
 	} else if k == Float32 {
 		return k
 	}

@@ -6,6 +6,7 @@ package number
 
 import (
 	"math"
+	"strings"
 
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/ir/interval"
@@ -20,6 +21,9 @@ const (
 	Int
 	Float
 	NumpyBool
+	Uint8
+	Int8
+	Int16
 	Int32
 	Int64
 	Float32
@@ -27,7 +31,10 @@ const (
 )
 
 func (k Kind) String() string {
-	return [...]string{"bool", "int", "float", "numpy.bool", "numpy.int32", "numpy.int64", "numpy.float32", "numpy.float64"}[k]
+	if k.IsNumpy() {
+		return "numpy." + [...]string{"bool", "uint8", "int8", "int16", "int32", "int64", "float32", "float64"}[k-NumpyBool]
+	}
+	return [...]string{"bool", "int", "float"}[k]
 }
 
 // IsNumpy reports whether k is one of NumPy's kinds.
@@ -37,18 +44,32 @@ func (k Kind) IsNumpy() bool { return k >= NumpyBool }
 func (k Kind) IsBool() bool { return k == Bool || k == NumpyBool }
 
 // IsInt reports whether k is an integer kind other than a bool.
-func (k Kind) IsInt() bool { return k == Int || k == Int32 || k == Int64 }
+func (k Kind) IsInt() bool { return k == Int || k >= Uint8 && k <= Int64 }
 
 // IsFloat reports whether k is a floating-point kind.
 func (k Kind) IsFloat() bool { return k == Float || k >= Float32 }
 
 // Numpy returns the kind that k has in an array.
 func (k Kind) Numpy() Kind {
-	return [...]Kind{NumpyBool, Int64, Float64, NumpyBool, Int32, Int64, Float32, Float64}[k]
+	if k.IsNumpy() {
+		return k
+	}
+	return [...]Kind{NumpyBool, Int64, Float64}[k]
 }
 
 // Python returns the kind that "item()" gives.
-func (k Kind) Python() Kind { return [...]Kind{Bool, Int, Float, Bool, Int, Int, Float, Float}[k] }
+func (k Kind) Python() Kind {
+	switch {
+	case k.IsBool():
+		return Bool
+	case k.IsInt():
+		return Int
+	}
+	return Float
+}
+
+// isNarrow reports whether k is one of NumPy's kinds of fewer bits than Python's.
+func (k Kind) isNarrow() bool { return k >= Uint8 && k <= Int32 || k == Float32 }
 
 // Promote returns the kind in which two others meet. As in NumPy 2, Python's adapt to NumPy's.
 func Promote(a, b Kind) Kind {
@@ -58,6 +79,8 @@ func Promote(a, b Kind) Kind {
 		return a.Numpy()
 	case b == Float32 && (a == Int32 || a == Int64):
 		return Float64
+	case a == Uint8 && b == Int8:
+		return Int16
 	}
 	return b
 }
@@ -99,7 +122,17 @@ type Faults interface {
 // An Arith computes with numbers.
 type Arith struct {
 	Graph *graph.Builder
+	// Legacy means NumPy 1, where a narrow scalar and a Python number may meet in a wide kind.
+	Legacy bool
 	Faults
+}
+
+// promote is [Promote] for an operator.
+func (a Arith) promote(x, y Kind) Kind {
+	if a.Legacy && x != y && (x.isNarrow() || y.isNarrow()) {
+		a.Refuse("a %s with a %s, which compiles only under NumPy 2", x, y)
+	}
+	return Promote(x, y)
 }
 
 // Limit is the size from which an integer escapes.
@@ -192,7 +225,7 @@ func (a Arith) compare(op graph.Op, x, y Number) *graph.Node {
 
 // Compare is one of the six comparison operators.
 func (a Arith) Compare(op string, x, y Number) Number {
-	k, result := Promote(x.Kind, y.Kind), Bool
+	k, result := a.promote(x.Kind, y.Kind), Bool
 	if k.IsNumpy() {
 		result = NumpyBool
 	}
@@ -261,12 +294,20 @@ func (a Arith) Whole(op graph.Op, x Number, k Kind) Number {
 	return a.checked(a.noNegativeZero(a.Apply(op, x).As(k)))
 }
 
+var narrowIntegers = map[Kind]Range{
+	Uint8: interval.Of(0, math.MaxUint8), Int8: interval.Of(math.MinInt8, math.MaxInt8),
+	Int16: interval.Of(math.MinInt16, math.MaxInt16), Int32: interval.Of(math.MinInt32, math.MaxInt32),
+}
+
 // checked escapes where an integer is too large, and narrows its range to match.
 func (a Arith) checked(x Number) Number {
-	limit, reason := float64(Limit), "an integer past 2**53"
-	if x.Kind == Int32 {
-		limit, reason = 1<<31, "an integer that overflows int32"
+	if r, ok := narrowIntegers[x.Kind]; ok {
+		fits := a.And(a.LessEq(a.float(r.Lo), x), a.LessEq(x, a.float(r.Hi)))
+		a.Escape(a.Not(fits), "an integer that overflows "+strings.TrimPrefix(x.Kind.String(), "numpy."))
+		x.Range = x.Clamp(r)
+		return x
 	}
+	const limit, reason = Limit, "an integer past 2**53"
 	if x.Lo > -limit && x.Hi < limit && !x.NaN {
 		return x
 	}

@@ -19,12 +19,14 @@ func (a Arith) Unary(op string, x Number) Number {
 		x = a.Cast(x, Int)
 	}
 	switch {
+	case x.Kind.IsInt() && x.Kind.isNarrow() && op == "abs":
+		return a.checked(a.Apply(graph.Abs, x))
 	case op == "abs":
 		return a.Apply(graph.Abs, x)
 	case op == "~":
 		return a.checked(a.Apply(graph.Sub, a.Const(x.Kind, -1), x))
 	case op == "-" && x.Kind.IsInt():
-		return a.Apply(graph.Sub, a.Const(x.Kind, 0), x)
+		return a.checked(a.Apply(graph.Sub, a.Const(x.Kind, 0), x))
 	case op == "-":
 		return a.Apply(graph.Neg, x)
 	}
@@ -33,7 +35,7 @@ func (a Arith) Unary(op string, x Number) Number {
 
 // Binary is any arithmetic or bitwise operator.
 func (a Arith) Binary(op string, x, y Number) Number {
-	k := Promote(x.Kind, y.Kind)
+	k := a.promote(x.Kind, y.Kind)
 	if k.IsBool() {
 		switch {
 		case op == "&", op == "*" && k == NumpyBool:

@@ -1,0 +1,181 @@
+"""Runs the real environment from the states of its compiled form, which are rows of numbers. See envspec.Place."""
+
+# ruff: noqa: B905 (Python 3.9 has no strict zip)
+from __future__ import annotations
+
+import contextlib
+import inspect
+import struct
+from typing import Any
+
+import numpy as np
+import ringfence_causes as causes
+import ringfence_spaces as spaces
+from ringfence_describe import GENERATORS, Description, attributes, is_number, type_name
+from ringfence_replay import Copy
+from ringfence_wire import Faults, Header, Reply, alive, rows
+
+UNBOUND = object()
+CONTAINERS: dict[str, Any] = {"list": list, "set": set, "frozenset": frozenset, "dict": dict}
+
+
+class UnfitError(Exception):
+    """A value has none of the forms that the compiler found for its place."""
+
+
+def contents(x: Any) -> tuple[Any, ...]:  # noqa: ANN401
+    if isinstance(x, np.ndarray):
+        return tuple(x.flat)
+    if isinstance(x, (tuple, list, set, frozenset)):
+        return tuple(x)
+    return tuple(x.items() if isinstance(x, dict) else sorted(attributes(x).items()))
+
+
+def refill(x: Any, items: tuple[Any, ...]) -> None:  # noqa: ANN401
+    if isinstance(x, np.ndarray):
+        x.flat = items
+    elif isinstance(x, list):
+        x[:] = items
+    elif isinstance(x, (dict, set)):
+        x.clear()
+        x.update(items)
+    else:
+        for name, value in items:
+            assign(x, name, value)
+
+
+def assign(owner: object, name: str, value: object) -> None:
+    if value is not UNBOUND:
+        object.__setattr__(owner, name, value)
+    elif name in attributes(owner):
+        object.__delattr__(owner, name)
+
+
+def number_type(name: str) -> Any:  # noqa: ANN401
+    return {"bool": bool, "int": int, "float": float}.get(name) or np.dtype(name.removeprefix("numpy.")).type
+
+
+class Judge:
+    def __init__(self, recipe: Header) -> None:
+        self.copy = Copy(recipe)
+        self.description = Description(self.copy.env)
+        self.live = self.description.live
+        self.copy.reset(0)
+
+    def describe(self, _header: Header, _body: bytes) -> Reply:
+        action = self.copy.build([low for low, _ in self.copy.ranges])
+        leaves = spaces.leaf_values(self.copy.env.action_space, action)
+        types = [type_name(type(x)) for leaf in leaves for x in (leaf.flat if isinstance(leaf, np.ndarray) else [leaf])]
+        major = int(np.__version__.split(".")[0])
+        return {"objects": self.description.objects, "action_types": types, "numpy": major}, b""
+
+    def start(self, header: Header, body: bytes) -> Reply:
+        """Give, for each seed, the inputs of the first step."""
+        results = []
+        for (seed,) in alive(struct.iter_unpack("Q", body)):
+            results += self.inputs(header, self.copy.reset(seed))
+        return {}, struct.pack(f"{len(results)}d", *results)
+
+    def advance(self, header: Header, body: bytes) -> Reply:
+        """Give, for each row of inputs, the outcome, 1 or 0 for truncation, and the inputs of the next step."""
+        size, results = self.copy.size, list[float]()
+        faults = Faults(size)
+        for row in alive(rows(body, header["inputs"])):
+            try:
+                for place in header["places"]:
+                    self.restore(place, row)
+                outcome = self.copy.step(row[size : size + len(self.copy.ranges)])
+                results += [*outcome, *(row if any(outcome[-2:]) else self.inputs(header, list(outcome[:size])))]
+            except Exception as error:
+                causes.resets.clear()
+                results += [*faults.outcome(error), 0, *row]
+        return faults.reply(struct.pack(f"{len(results)}d", *results))
+
+    def inputs(self, header: Header, observation: list[float]) -> list[float]:
+        row = [0.0] * header["inputs"]
+        for place in header["places"]:
+            owner, name = self.live[place["object"]], place["attribute"]
+            self.read(place["shape"], attributes(owner).get(name, UNBOUND) if name else contents(owner), row)
+        row[: len(observation)] = observation
+        return row
+
+    def read(self, shape: Header, x: Any, row: list[float]) -> None:  # noqa: ANN401
+        if not shape["forms"]:
+            return
+        form = next((form for form in shape["forms"] if self.fits(form, x)), None)
+        if form is None:
+            raise UnfitError(f"it came to hold a {type_name(type(x))} that the compiler did not foresee")
+        if form["flag"] >= 0:
+            row[form["flag"]] = 1
+        if is_number(x) and shape["number"] >= 0:
+            row[shape["number"]] = float(x)
+        for part, item in zip(form["parts"] or (), x if type(x) is tuple else [form["parts"] and contents(x)]):
+            self.read(part, item, row)
+
+    def fits(self, form: Header, x: Any) -> bool:  # noqa: ANN401, PLR0911
+        example = form["example"]
+        kind = example["type"]
+        if kind == "same":
+            same = self.live[example["items"][0]]
+            return x is same or (inspect.ismethod(x) and x == same)
+        if kind in ("none", "unbound"):
+            return x is (None if kind == "none" else UNBOUND)
+        if kind == "str":
+            return isinstance(x, str) and x == example.get("text", "")
+        if kind == "tuple":
+            return type(x) is tuple and len(x) == len(form["parts"] or ())
+        if kind == "generator":
+            return type(x) in GENERATORS
+        if id(x) in self.description.places and kind != "record":
+            return False
+        if kind in ("instance", "record"):
+            return type(x) is self.live[example["items"][0]]
+        if kind == "array":
+            is_array = isinstance(x, np.ndarray) and list(x.shape) == example.get("shape", [])
+            return is_array and type_name(x.dtype.type) == example["kind"]
+        return bool(type_name(type(x)) == kind)
+
+    def restore(self, place: Header, row: Any) -> None:  # noqa: ANN401
+        if not place["shape"]["forms"]:
+            return
+        owner, name = self.live[place["object"]], place["attribute"]
+        value = self.build(place["shape"], row)
+        if name:
+            assign(owner, name, value)
+        else:
+            refill(owner, value)
+
+    def build(self, shape: Header, row: Any) -> Any:  # noqa: ANN401
+        """Make the flagged form, or else the first that holds the numbers, among those that the program confuses."""
+        if not shape["forms"]:
+            return ()  # the contents of a container that no step reads
+        flagged = [form for form in shape["forms"] if form["flag"] >= 0 and row[form["flag"]]]
+        for form in flagged or [form for form in shape["forms"] if form["flag"] < 0]:
+            with contextlib.suppress(UnfitError, OverflowError, ValueError):
+                return self.make(form, None if shape["number"] < 0 else row[shape["number"]], row)
+        raise UnfitError("it was asked to step from a state that it cannot hold")
+
+    def make(self, form: Header, number: float | None, row: Any) -> Any:  # noqa: ANN401, PLR0911
+        example, parts = form["example"], [self.build(part, row) for part in form["parts"] or ()]
+        kind = example["type"]
+        if kind in ("none", "unbound", "str", "tuple"):
+            return {"none": None, "unbound": UNBOUND, "str": example.get("text", ""), "tuple": tuple(parts)}[kind]
+        if kind == "generator":
+            makers = {name: kind for kind, name in GENERATORS.items() if kind is not np.random.Generator}
+            return makers.get(example["kind"], np.random.default_rng)(0)  # no result depends on it
+        if kind == "same":
+            return self.live[example["items"][0]]
+        if kind in CONTAINERS:
+            return CONTAINERS[kind](parts[0])
+        if kind == "array":
+            return np.array(parts[0], number_type(example["kind"])).reshape(example.get("shape", ()))
+        if kind == "record":
+            return self.live[example["items"][0]](*parts[0])
+        if kind == "instance":
+            made = self.live[example["items"][0]].__new__(self.live[example["items"][0]])
+            refill(made, parts[0])
+            return made
+        value = number_type(kind)(float(example["text"]) if number is None else number)
+        if number is not None and float(value) != number == number:
+            raise UnfitError
+        return value
