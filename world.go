@@ -1,6 +1,7 @@
 package ringfence
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -64,9 +65,12 @@ func OpenWorld(ctx context.Context, name string, o LoadOptions) (*World, error) 
 	if o.Engine == Portable {
 		w.liftBan = sync.OnceFunc(lanes.BanNative())
 	}
-	if w.Spec.Rounding, err = precision.Measure(ctx, w.Truth()); err != nil {
+	// A simulator is measured in CPython, so that its tolerance does not depend on its engine.
+	rounding, err := precision.Measure(ctx, *cmp.Or(loaded.Interpreted, new(w.Truth())))
+	if err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
+	w.Spec.Rounding.Epsilon, w.Spec.Rounding.Tolerance = rounding.Epsilon, rounding.Tolerance
 	return w, nil
 }
 

@@ -48,8 +48,11 @@ func (o Options) compiledEngine() stepper.Engine {
 // Loaded is a model that is ready to run. It is an [io.Closer] if it holds processes.
 type Loaded struct {
 	Model sim.Model
-	Note  string       // why it is off the fast path, what state it keeps, or how a simulator is restored
-	Env   *envspec.Env // of a compiled Gymnasium environment
+	Note  string // why it is off the fast path, what state it keeps, or how a simulator is restored
+
+	// A compiled Gymnasium environment has its description, and the world that it would be in CPython.
+	Env         *envspec.Env
+	Interpreted *sim.World
 }
 
 // Model loads a model for states and actions of these shapes.

@@ -40,8 +40,9 @@ func Gym(ctx context.Context, n Name, o Options) (Loaded, sim.Spec, error) {
 	if why == nil {
 		var s *simulator
 		if s, why = newSimulator(ctx, env, o); why == nil {
-			w.Hidden, w.Rounding.Unrounder = s.Spec.Hidden, s
-			return Loaded{Model: s, Note: s.note(), Env: s.Env}, w.Spec, nil
+			spec := w.Spec
+			spec.Hidden, spec.Rounding.Unrounder = s.Spec.Hidden, s
+			return Loaded{Model: s, Note: s.note(), Env: s.Env, Interpreted: &w}, spec, nil
 		}
 	}
 	if ctx.Err() != nil {

@@ -77,7 +77,6 @@ func thirdDifferences(
 		}
 		shrink(b.State, shift, func(j int) bool { return outputs[j].whole })
 		shrink(b.Action, shift, func(j int) bool { return w.Action.Kinds[j] == sim.Integer })
-		shrink(b.Hidden, shift, func(j int) bool { return w.Hidden[j].Kind == sim.Integer || w.Start != nil })
 		var err error
 		if opaque, ok := w.Model.(nudger); ok {
 			err = opaque.StepNudged(ctx, b, shift)

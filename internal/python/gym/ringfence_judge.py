@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import ringfence_causes as causes
 import ringfence_spaces as spaces
+from gymnasium.wrappers import PassiveEnvChecker
 from ringfence_describe import GENERATORS, Description, attributes, is_number, type_name
 from ringfence_replay import Copy
 from ringfence_wire import Faults, Header, Reply, alive, rows
@@ -58,6 +59,9 @@ def number_type(name: str) -> Any:  # noqa: ANN401
 class Judge:
     def __init__(self, recipe: Header) -> None:
         self.copy = Copy(recipe)
+        for layer in self.copy.layers:
+            if type(layer) is PassiveEnvChecker:  # it only warns, on its first calls
+                layer.checked_reset = layer.checked_step = True
         self.description = Description(self.copy.env)
         self.live = self.description.live
         self.copy.reset(0)
