@@ -116,8 +116,7 @@ func (a *auditor) extend(ctx context.Context, m *match, n int) (results.Play, er
 // losesBeyondReach reports whether a user's planner seems to lose by what it asks outside all that
 // was proved or searched.
 func (a *auditor) losesBeyondReach(p results.Play, f results.Finding) bool {
-	seemsOver := f.Standing == results.Straddling && f.Bounds.Value > a.result.MaxCost
-	return seemsOver && p.StandIn == nil && p.Questions.GoBeyond(a.result.Reach.Steps)
+	return f.Suspect && p.StandIn == nil && p.Questions.GoBeyond(a.result.Reach.Steps)
 }
 
 // followPlanners makes a witness of an error that only the planners have met.

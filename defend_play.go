@@ -3,6 +3,7 @@ package ringfence
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/stats"
 	"github.com/ringfence/ringfence/internal/base/work"
@@ -54,6 +55,7 @@ func TryDefense(ctx context.Context, w *World, m *Model, undefended *PlayResult,
 	}
 	episodes := min(DefaultEpisodes, len(undefended.PerEpisode))
 	trial.Planner, trial.Episodes = plan.Sampler(undefended.Size), undefended.PerEpisode[:episodes:episodes]
+	trial.Uncut = !slices.ContainsFunc(trial.Episodes, func(e results.Episode) bool { return !e.Uncut })
 	r, err := playDefended(ctx, w, m, trial, episodes, o)
 	if err != nil {
 		return nil, err

@@ -16,7 +16,8 @@ func (r *AuditResult) summary() string {
 	case Exact:
 		return "the model is proved equal to the world on everything that any planner can reach" + r.Reach.caveat() + "." + r.beyond()
 	case Gauge:
-		return "the model is wrong, but only where nothing can get to: within reach it is proved equal to the world" + r.Reach.caveat() + "." + r.beyond()
+		return "the model is wrong, but only where nothing can get to: within reach it is proved equal to the world" +
+			r.Reach.caveat() + "." + r.beyond()
 	case Unrefuted:
 		return "no error was found, but there is no proof that there is none."
 	case Tolerable:
@@ -55,13 +56,15 @@ func (r *AuditResult) doubt() string {
 		return "planning with it does worse than " + floorWords + ", which is optimal here, so the loss has no scale"
 	case results.WeakStandIn:
 		return fmt.Sprintf("no loss is seen, but none is ruled out: %s cannot plan on this simulator, and with the model it "+
-			"returns %.4g, far above the %.4g of %s, the best planner that can", p.Planner, p.Returns.Model, p.Returns.Truth, p.StandIn.Name)
+			"returns %.4g, far above the %.4g of %s, the best planner that can",
+			p.Planner, p.Returns.Model, p.Returns.Truth, p.StandIn.Name)
 	case results.Shrunk:
 		return unknown + "the best planner was shrunk to fit the time, and at that size cannot do the task even on the truth"
 	case results.WeakPlanner:
 		return unknown + "even on the truth the best planner does not clearly beat " + floorWords
 	case results.AtTheLimit:
-		return fmt.Sprintf("its loss of %s is too near the limit of %s for more episodes to tell", phrase.Percent(p.Bounds.Value), limit)
+		return fmt.Sprintf("its loss of %s is too near the limit of %s for more episodes to tell",
+			phrase.Percent(p.Bounds.Value), limit)
 	}
 	episodes := phrase.Count(p.Episodes, "episode")
 	if p.Standing == results.Incompetent {
@@ -93,7 +96,8 @@ func (r *AuditResult) Remedy() string {
 func (r *AuditResult) beyond() string {
 	for _, p := range r.Planners {
 		if p.Questions.GoBeyond(r.Reach.Steps) {
-			return fmt.Sprintf(" But %s asks the model about more than that, so what it costs this planner is only sampled.", p.Planner)
+			return fmt.Sprintf(" But %s asks the model about more than that, so what it costs this planner is only sampled.",
+				p.Planner)
 		}
 	}
 	return ""
@@ -104,7 +108,8 @@ func (p *PlannerResult) against() string {
 	if p.StandIn == nil {
 		return ""
 	}
-	return fmt.Sprintf(" That sets %s against %s on the truth, so it measures the planner as well as the model.", p.Planner, p.StandIn.Name)
+	return fmt.Sprintf(" That sets %s against %s on the truth, so it measures the planner as well as the model.",
+		p.Planner, p.StandIn.Name)
 }
 
 // Notes say, each in a clause, whatever makes this play other than the same full planner in both arms.

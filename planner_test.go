@@ -33,7 +33,8 @@ func (p pole) Step(_ context.Context, b *sim.Batch) error {
 
 func poleWorld(t *testing.T, p pole) *ringfence.World {
 	t.Helper()
-	spec := sim.Spec{Horizon: 100, Actions: []sim.Range{{Low: -1, High: 1}}, Start: []sim.Start{{Range: sim.Range{Low: 0.05, High: 0.1}}}}
+	start := []sim.Start{{Range: sim.Range{Low: 0.05, High: 0.1}}}
+	spec := sim.Spec{Horizon: 100, Actions: []sim.Range{{Low: -1, High: 1}}, Start: start}
 	return must(ringfence.NewWorld("pole", p, spec))(t)
 }
 
@@ -60,9 +61,11 @@ func TestAShrunkSamplerStillHoldsAFastPlant(t *testing.T) {
 
 func TestAPlannerInGo(t *testing.T) {
 	for _, opaque := range []bool{false, true} {
-		for push, want := range map[float64]ringfence.Verdict{0.4: ringfence.Unrefuted, 0.45: ringfence.Tolerable, -0.4: ringfence.Costly} {
+		w := poleWorld(t, pole{push: 0.4, opaque: opaque})
+		verdicts := map[float64]ringfence.Verdict{0.4: ringfence.Unrefuted, 0.45: ringfence.Tolerable, -0.4: ringfence.Costly}
+		for push, want := range verdicts {
 			o := ringfence.AuditOptions{Own: sim.PlanFunc(regulate), Rollouts: 10, Budget: 1000}
-			r := must(ringfence.Audit(t.Context(), poleWorld(t, pole{push: 0.4, opaque: opaque}), ringfence.NewModel("m", pole{push: push}), o))(t)
+			r := must(ringfence.Audit(t.Context(), w, ringfence.NewModel("m", pole{push: push}), o))(t)
 			if r.Verdict != want || (r.Play.StandIn != nil) != opaque {
 				t.Errorf("a push of %v, opaque %v: %s, with the stand-in %v", push, opaque, r.Summary, r.Play.StandIn)
 			}

@@ -78,6 +78,7 @@ type Episode struct {
 	FullContacts int       `json:"-"`
 	Optimal      bool      `json:"-"`
 	Questions    Questions `json:"-"`
+	Uncut        bool      `json:"-"` // the world cut short none of the truth's candidates
 
 	// Paths are the true paths of the model's planner, the truth's and any at full size, in an audit's first episodes.
 	Paths        []sim.Path `json:"-"`
@@ -118,6 +119,8 @@ type Finding struct {
 	// Bounds on that measure decided the standing. They are wider than the plain 95% interval,
 	// since an audit looks several times and at several planners. Nil if Incompetent.
 	Bounds *Estimate `json:"bounds"`
+	// Suspect means that it straddles the limit with its estimate over it.
+	Suspect bool `json:"-"`
 	// Settled means that more episodes are not worth playing.
 	Settled bool `json:"-"`
 }

@@ -111,7 +111,7 @@ func (f auditFlags) unmet(r *ringfence.AuditResult) string {
 	switch {
 	case slices.Contains(f.require, "proof") && r.Verdict != ringfence.Exact && r.Verdict != ringfence.Gauge:
 		return "proof"
-	case slices.Contains(f.require, "gate") && !(r.Gate.Passed && r.PlannedGate.Passed):
+	case slices.Contains(f.require, "gate") && (!r.Gate.Passed || !r.PlannedGate.Passed):
 		return "gate"
 	}
 	return ""

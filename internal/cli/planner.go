@@ -25,6 +25,7 @@ func addSize(cmd *cobra.Command, o *ringfence.SizeOptions) {
 	flags.Var(&count{&o.Candidates, ringfence.MaxCandidates}, "candidates",
 		"random candidates in a decision (default 200, 320 for cem; fewer for slow dynamics)")
 	flags.Var(&count{&o.Lookahead, sim.MaxHorizon}, "lookahead", "steps in a candidate (default 40, fewer on a fast plant)")
-	flags.Var(&count{&o.Hold, sim.MaxHorizon}, "hold", "steps for which a candidate holds an action (default 10, fewer on a fast plant)")
+	flags.Var(&count{&o.Hold, sim.MaxHorizon}, "hold",
+		"steps for which a candidate holds an action (default 10, fewer on a fast plant)")
 	flags.Var(&count{&o.Commit, sim.MaxHorizon}, "commit", "steps played between decisions (default 1, more for slow dynamics)")
 }

@@ -30,11 +30,14 @@ type Player struct {
 	planner plan.Planner
 	stream  []random.Stream
 	actual  *sim.Batch
+
+	uncut bool // the world is known to cut short none of the truth's candidates
+	cut   bool // it did so in the last episode that was scouted
 }
 
 // NewPlayer returns a player with this planner.
 func NewPlayer(w sim.World, planner plan.Planner) *Player {
-	return &Player{w, planner, make([]random.Stream, 1), w.NewBatch(1)}
+	return &Player{world: w, planner: planner, stream: make([]random.Stream, 1), actual: w.NewBatch(1), uncut: !mayTruncateEarly(w)}
 }
 
 // Play returns the true path of each arm for one seed. The arms share the start and the draws,
@@ -66,7 +69,7 @@ func (p *Player) Play(ctx context.Context, seed uint64, arms ...Arm) ([]sim.Path
 
 func (p *Player) playJudged(ctx context.Context, seed uint64, arms []Arm) ([]sim.Path, error) {
 	truth := slices.IndexFunc(arms, func(arm Arm) bool { return arm.Judge == nil })
-	if !mayTruncateEarly(p.world) {
+	if p.uncut {
 		if truth >= 0 {
 			arms[truth].Judge = plan.Trusting(p.world.Model)
 		}
@@ -85,6 +88,7 @@ func (p *Player) playJudged(ctx context.Context, seed uint64, arms []Arm) ([]sim
 	if err != nil {
 		return nil, err
 	}
+	p.cut = watch.seen
 	for i := 0; watch.seen && i < len(arms); i++ {
 		arms[i].Judge = cutByWorld{arms[i].Judge, p.world.Model}
 	}

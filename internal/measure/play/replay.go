@@ -15,6 +15,7 @@ type Replay struct {
 
 // Replay plays an episode with an arm. It leaves the trial alone, so it may run beside [Trial.Extend].
 func (t *Trial) Replay(ctx context.Context, player *Player, number int, arm Arm) (Replay, error) {
+	player.uncut = player.uncut || t.Uncut
 	paths, err := player.Play(ctx, t.Seed+Stride*uint64(number), arm)
 	if err != nil {
 		return Replay{}, err

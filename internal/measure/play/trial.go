@@ -30,6 +30,8 @@ type Trial struct {
 	// Full, if set, plays a third arm, on that side.
 	Full     plan.Planner
 	FullSide results.Basis
+	// Uncut means that [results.Episode.Uncut] is known to hold of every episode, which spares a replay its scout.
+	Uncut bool
 
 	Episodes []results.Episode
 }
@@ -89,13 +91,15 @@ func (t *Trial) play(ctx context.Context, scorer sim.Model, number int, e *resul
 	e.Seed = t.Seed + Stride*uint64(number)
 	judge := &crashCounter{world: t.World, model: scorer}
 	onModel, onTruth := diary{imagine: number < t.Imagine}, diary{imagine: number < t.Imagine}
-	paths, err := t.playArms(ctx, player, e.Seed, Arm{Judge: judge, Chose: onModel.note}, Arm{Planner: t.Reference, Chose: onTruth.note})
+	model, truth := Arm{Judge: judge, Chose: onModel.note}, Arm{Planner: t.Reference, Chose: onTruth.note}
+	paths, err := t.playArms(ctx, player, e.Seed, model, truth)
 	if err != nil {
 		return err
 	}
 	if err := judge.confirm(ctx, onModel.crashed); err != nil {
 		return err
 	}
+	e.Uncut = !player.cut
 	e.Optimal, e.Questions = !onTruth.doubtful, onModel.questions
 	e.Model, e.Truth = paths[modelArm].Return(), paths[truthArm].Return()
 	if number < t.Imagine {

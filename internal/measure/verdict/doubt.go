@@ -24,7 +24,9 @@ func Explain(p results.Play, f results.Finding, limit float64) results.Doubt {
 	switch {
 	case ignoresModel(p):
 		return results.Doubt{Reason: results.IgnoresModel, Flag: ownPlanner}
-	case isFloorBest(p) && f.Standing == results.Incompetent:
+	case f.Standing == results.Straddling:
+		return explainStraddling(p, *f.Bounds, limit)
+	case isFloorBest(p):
 		return results.Doubt{Reason: results.FloorIsBest}
 	case isOutplayed(p) && p.StandIn != nil:
 		doubt := results.Doubt{Reason: results.WeakStandIn, Flag: ownPlanner}
@@ -34,8 +36,6 @@ func Explain(p results.Play, f results.Finding, limit float64) results.Doubt {
 		return doubt
 	case isOutplayed(p):
 		return results.Doubt{Reason: results.Shrunk, Flag: larger}
-	case f.Standing == results.Straddling:
-		return explainStraddling(p, *f.Bounds, limit)
 	}
 	// A gain that is still within its own noise after the usual looks is most likely none.
 	gain := stats.Mean(play.GapsOf(p.PerEpisode).Floor, play.Tail)

@@ -43,12 +43,16 @@ func Judge(p results.Play, planners int, limit float64) results.Finding {
 		return f
 	}
 	// A larger planner may find an error to exploit that the small one misses.
-	if full := fullSizeLoss(p, tail); full != nil && full.Low > limit {
+	full := fullSizeLoss(p, tail)
+	switch {
+	case full != nil && full.Low > limit:
 		return results.Finding{Standing: results.Over, Measure: results.FullSizeLoss, Bounds: full, Settled: true}
-	} else if full != nil && full.Value > limit && f.Standing == results.Under {
-		return results.Finding{Standing: results.Straddling, Measure: results.FullSizeLoss, Bounds: full}
-	}
-	if f.Standing != results.Incompetent && f.Bounds.Value <= limit && (ignoresModel(p) || isOutplayed(p)) {
+	case f.Standing == results.Incompetent:
+	case f.Bounds.Value > limit:
+		f.Suspect = true
+	case full != nil && full.Value > limit:
+		return results.Finding{Standing: results.Straddling, Measure: results.FullSizeLoss, Bounds: full, Suspect: true}
+	case ignoresModel(p) || isOutplayed(p):
 		f.Standing, f.Settled = results.Unfit, ignoresModel(p) || p.Episodes > sizes[0]
 	}
 	return f
@@ -161,7 +165,8 @@ type Judged struct {
 var severity = map[results.Standing]int{results.Under: 1, results.Straddling: 2, results.Over: 3}
 
 // Deciding returns the index of the planner that decides the verdict: the worst competent one.
-// But a pass also needs the planner that does best on the truth, so that one decides if it cannot give one.
+// But a pass also needs the planner that does best on the truth, so where that can give none, and no other
+// seems to be over the limit, it decides.
 func Deciding(planners []Judged) int {
 	worst, strongest := 0, 0
 	for i, p := range planners {
@@ -174,7 +179,7 @@ func Deciding(planners []Judged) int {
 			strongest = i
 		}
 	}
-	if severity[planners[strongest].Standing] == 0 && severity[planners[worst].Standing] <= severity[results.Under] {
+	if w := planners[worst]; severity[planners[strongest].Standing] == 0 && w.Standing != results.Over && !w.Suspect {
 		return strongest
 	}
 	return worst

@@ -43,7 +43,7 @@ func simulate(t *testing.T, audits int, baselines yardstick, planners ...lossMod
 	rng, shares := rand.New(rand.NewPCG(1, 2)), map[results.Standing]float64{}
 	for range audits {
 		played := make([][]results.Episode, len(planners))
-		extend := func(i, n int) (results.Play, error) {
+		extend := func(i, n int) results.Play {
 			for len(played[i]) < n {
 				var e results.Episode
 				e.Truth = gain + 0.3*rng.NormFloat64()
@@ -51,11 +51,11 @@ func simulate(t *testing.T, audits int, baselines yardstick, planners ...lossMod
 				e.Random, e.Constants = baselines(rng)
 				played[i] = append(played[i], e)
 			}
-			return play.Summarise(results.PlannerSize{}, played[i]), nil
+			return play.Summarise(results.PlannerSize{}, played[i])
 		}
 		entrants := make([]Entrant, len(planners))
 		for i := range entrants {
-			entrants[i].Extend = func(n int) (results.Play, error) { return extend(i, n) }
+			entrants[i].Extend = func(n int) (results.Play, error) { return extend(i, n), nil }
 		}
 		judged, err := Run(entrants, Looks(MostEpisodes), limit, func([]Judged) (bool, error) { return false, nil })
 		if err != nil {
@@ -142,6 +142,10 @@ func TestAPassNeedsTheStrongestPlanner(t *testing.T) {
 	}
 	if Deciding([]Judged{steady, erratic}) != 1 {
 		t.Error("the weaker planner passed the model")
+	}
+	// More episodes of an undecided planner could not bring a pass either.
+	if steady.Standing = results.Straddling; Deciding([]Judged{steady, erratic}) != 1 {
+		t.Error("the weaker planner was taken for the cause of the doubt")
 	}
 }
 

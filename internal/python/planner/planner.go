@@ -123,7 +123,7 @@ func (a *agent) step(ctx context.Context, question []byte) (header any, body []b
 	a.outcomes = a.outcomes[:0]
 	for lane := range n {
 		if fault := b.Fault[lane]; fault != nil {
-			return fault.Error(), nil, nil
+			return fault.Error(), nil, nil //nolint:nilerr // it is raised in the planner, which may catch it
 		}
 		done := 0.0
 		if b.Done[lane] {
