@@ -141,10 +141,10 @@ class Server:
         module = sys.modules["__planner__"] = types.ModuleType("__planner__")
         module.__file__ = self.path
         exec(self.code, vars(module))
-        self.plan: Any = getattr(module, "plan", None)
         try:
+            self.plan = vars(module)["plan"]
             inspect.signature(self.plan).bind(None, None, None)
-        except (TypeError, ValueError):
+        except (KeyError, TypeError, ValueError):
             raise Stop(f"{orders['name']}: a planner's file must define plan(model, state, rng)") from None
         self.model, self.rng = Model(self.states, self.actions, self.bounds), random.Random(seed)
 
