@@ -15,7 +15,10 @@ import (
 // mayTruncateEarly reports whether a world may cut an episode short before its horizon. A simulator
 // with no time limit still can, by its state.
 func mayTruncateEarly(w sim.World) bool {
-	return w.Truncates || graph.Of(w.Model) == nil && sim.TraitsOf(w.Model).Opaque
+	if program := graph.Of(w.Model); program != nil {
+		return program.Truncated != nil
+	}
+	return w.Truncates || sim.TraitsOf(w.Model).Opaque
 }
 
 // A truncationWatch judges by the world, and notes whether that ever cut a candidate short.
