@@ -54,6 +54,9 @@ type AuditResult struct {
 	Play        *PlannerResult       `json:"play"` // the one of Planners that decided the verdict
 	Planners    []*PlannerResult     `json:"planners"`
 
+	// Aliasing, if one was found, shows that no model of observations can be right.
+	Aliasing *results.Aliasing `json:"aliasing,omitempty"`
+
 	// Defense is what the defense auto would recover of a costly model's loss.
 	Defense *DefenseResult `json:"defense,omitempty"`
 
@@ -99,6 +102,7 @@ func Audit(ctx context.Context, w *World, m *Model, o AuditOptions) (*AuditResul
 	}
 	defer a.close()
 	stages := []func(context.Context) error{a.enter, a.gate, a.classify, a.reach, a.play, a.gatePlanned, a.conclude, a.defend}
+	stages = append(stages, a.findAliasing)
 	for _, stage := range stages {
 		if err := stage(ctx); err != nil {
 			return nil, err

@@ -41,6 +41,8 @@ type GateResult struct {
 	results.Gate
 	Seed   uint64              `json:"seed"`
 	Policy results.PlannerName `json:"policy,omitempty"` // that drove the rollouts, if they were not random
+	// Aliasing, if one was found after a failure, shows that no model of observations can be right.
+	Aliasing *results.Aliasing `json:"aliasing,omitempty"`
 }
 
 // Gate compares the model with the world on every transition of many random rollouts.
@@ -68,7 +70,8 @@ func Gate(ctx context.Context, w *World, m *Model, o GateOptions) (*GateResult, 
 	if err != nil {
 		return nil, err
 	}
-	return &GateResult{Subject: subject(w, m), Gate: result, Seed: o.Seed}, nil
+	r := &GateResult{Subject: subject(w, m), Gate: result, Seed: o.Seed}
+	return r, r.findAliasing(ctx, w, m)
 }
 
 func gateByPolicy(ctx context.Context, w *World, m *Model, o GateOptions, options gate.Options) (*GateResult, error) {
@@ -95,7 +98,8 @@ func gateByPolicy(ctx context.Context, w *World, m *Model, o GateOptions, option
 	if err != nil {
 		return nil, err
 	}
-	return &GateResult{Subject: subject(w, m), Gate: result, Seed: o.Seed, Policy: kind.name}, nil
+	r := &GateResult{Subject: subject(w, m), Gate: result, Seed: o.Seed, Policy: kind.name}
+	return r, r.findAliasing(ctx, w, m)
 }
 
 func (o GateOptions) keep() (int, error) {

@@ -39,6 +39,9 @@ type ReachResult struct {
 	Witness *Witness `json:"witness,omitempty"` // when Reached
 	*Proof           // when Unreachable
 
+	// Aliasing, if one was found beside the witness, shows that no model of observations can be right.
+	Aliasing *results.Aliasing `json:"aliasing,omitempty"`
+
 	// Enclosed is Proved when the world's own guards seal off a region in which it would otherwise
 	// move freely, so that no test can ever query it. It is about the world alone.
 	Enclosed  Status `json:"enclosed"`
@@ -67,6 +70,9 @@ func Reach(ctx context.Context, w *World, m *Model, o ReachOptions) (*ReachResul
 	r, err := newReacher(w, m, o)
 	if err == nil {
 		err = r.run(ctx, nil)
+	}
+	if err == nil {
+		err = r.findAliasing(ctx)
 	}
 	if err != nil {
 		return nil, err

@@ -20,6 +20,7 @@ func (p *page) audit(r *ringfence.AuditResult, unmet string) {
 	if r.Error != nil {
 		p.line("error\t%s", r.Error.Describe())
 	}
+	p.hidden(r.Aliasing)
 	p.auditGate(r)
 	p.line("\t%s", r.DescribePlannedGate())
 	p.line("reach\t%s", reachLine(r.Reach))
@@ -37,6 +38,7 @@ func (p *page) audit(r *ringfence.AuditResult, unmet string) {
 	}
 	p.engine(r.Subject)
 	p.planners(r)
+	p.aliasing(r.Aliasing)
 	if r.Error != nil {
 		p.counterexample("For example", &r.Error.Case)
 	} else if r.Verdict == ringfence.Gauge {

@@ -55,7 +55,9 @@ func (p *page) gate(r *ringfence.GateResult) {
 	if r.Policy != "" {
 		p.line("policy\t%s drove the rollouts", r.Policy)
 	}
+	p.hidden(r.Aliasing)
 	p.engine(r.Subject)
+	p.aliasing(r.Aliasing)
 	for _, c := range r.Counterexamples {
 		p.counterexample(fmt.Sprintf("rollout %d, step %d", c.Episode, c.Step), &c)
 	}

@@ -69,6 +69,8 @@ func (p *page) reach(r *ringfence.ReachResult) {
 	for _, attempt := range r.Tried {
 		p.line("tried\t%s", attempt)
 	}
+	defer p.aliasing(r.Aliasing)
+	p.hidden(r.Aliasing)
 	p.line("enclosed\t%s", enclosedLine(r))
 	p.engine(r.Subject)
 	if r.Proof != nil && r.Beyond != nil {

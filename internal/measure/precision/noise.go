@@ -15,6 +15,9 @@ type nudger interface {
 
 const noiseLanes = 24
 
+// exactBits are the most that a number has if it is taken for a count, or a fraction such as 3/8.
+const exactBits = 16
+
 // measureNoise finds the rounding that an output's own size and bits do not show: a small
 // difference of large numbers, or float32 arithmetic behind a float64 result.
 //
@@ -77,13 +80,7 @@ func thirdDifferences(
 		}
 		shrink(b.State, shift, func(j int) bool { return outputs[j].whole })
 		shrink(b.Action, shift, func(j int) bool { return w.Action.Kinds[j] == sim.Integer })
-		var err error
-		if opaque, ok := w.Model.(nudger); ok {
-			err = opaque.StepNudged(ctx, b, shift)
-		} else {
-			err = w.Step(ctx, b)
-		}
-		if err != nil {
+		if err := step(ctx, w, b, shift); err != nil {
 			return nil, err
 		}
 		for lane := range b.N {
@@ -102,6 +99,25 @@ func thirdDifferences(
 		}
 	}
 	return sums, nil
+}
+
+// StepNudged steps the world as if each inexact number of its state, hidden or not, were smaller by
+// between one and two times a relative shift. It changes the inputs of b.
+func StepNudged(ctx context.Context, w sim.World, b *sim.Batch, shift float64) error {
+	for _, columns := range []sim.Columns{b.State, b.Hidden} {
+		shrink(columns, shift, func(j int) bool {
+			return !slices.ContainsFunc(columns[j], func(v float64) bool { return Bits(v) > exactBits })
+		})
+	}
+	return step(ctx, w, b, shift)
+}
+
+// step has a world that ignores the states in b shift its own.
+func step(ctx context.Context, w sim.World, b *sim.Batch, shift float64) error {
+	if opaque, ok := w.Model.(nudger); ok && shift != 0 {
+		return opaque.StepNudged(ctx, b, shift)
+	}
+	return w.Step(ctx, b)
 }
 
 // shrink makes numbers smaller by between one and two times a relative shift. Each has a factor of
