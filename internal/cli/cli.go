@@ -52,6 +52,7 @@ func Main() int {
 type invocation struct {
 	stdout  io.Writer
 	json    bool
+	events  *eventStream // nil without --events
 	workers int
 	status  int
 }
@@ -79,7 +80,7 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	fmt.Fprintln(stderr, "ringfence:", printable(message))
 	if in.json {
-		_ = in.print(map[string]string{"outcome": outcome, "error": message}, nil) // the status says it too
+		_ = in.print(map[string]string{"outcome": outcome, "error": message}, func(*page) {}) // the status says it too
 	}
 	return status
 }
@@ -97,11 +98,15 @@ func (in *invocation) rootCommand() *cobra.Command {
 			if cmd.Flags().Changed("workers") {
 				runtime.GOMAXPROCS(in.workers)
 			}
+			if in.events != nil {
+				cmd.SetContext(ringfence.WithProgress(cmd.Context(), in.events.progress))
+			}
 			return nil
 		},
 	}
 	root.PersistentFlags().BoolVar(&in.json, "json", false, "print one JSON object")
 	root.PersistentFlags().Var(&count{&in.workers, maxWorkers}, "workers", "how many jobs run at once (default: one per core)")
+	in.addEvents(root.PersistentFlags())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedName() == "log" {
 			return fmt.Errorf("%s needs a simulator, as play cost does; with only a log, use `ringfence gate MODEL --log FILE`", cmd.Name())
@@ -130,7 +135,7 @@ func (in *invocation) rootCommand() *cobra.Command {
 
 // print writes a result: as JSON under --json, or else as the text that describe gives.
 func (in *invocation) print(result any, describe func(*page)) error {
-	if in.json {
+	if in.json && in.events == nil {
 		encoder := json.NewEncoder(in.stdout)
 		encoder.SetEscapeHTML(false)
 		encoder.SetIndent("", "  ")
@@ -140,6 +145,9 @@ func (in *invocation) print(result any, describe func(*page)) error {
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	describe(&page{table})
 	_ = table.Flush() // a buffer does not fail
+	if in.events != nil {
+		return in.events.finish(result, text.String())
+	}
 	_, err := text.WriteTo(in.stdout)
 	return err
 }

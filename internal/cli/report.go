@@ -44,7 +44,7 @@ func (f *reportFlags) request(w *ringfence.World, models []string) (report.Reque
 		for _, value := range values {
 			words = append(words, "--"+flag.Name+"="+value)
 		}
-		if !slices.Contains([]string{"report", "axes", "json", "workers"}, flag.Name) {
+		if !slices.Contains([]string{"report", "axes", "json", "events", "workers"}, flag.Name) {
 			r.Command = append(r.Command, words...)
 		}
 		if slices.Contains(sharedFlags, flag.Name) {

@@ -15,5 +15,12 @@ var Ending = regexp.MustCompile(`(?i)^_*(` +
 // State matches the name of a parameter that is a whole state.
 var State = regexp.MustCompile(`^(next_?|new_|n)?(s|st|state|obs|observation)(_next|_prime|2)?$`)
 
+// Functions are the globals that some convention calls, endings apart. The Python package takes
+// these from a live object.
+var Functions = []string{
+	"step", "reward", "terminal", "transition", "reward_func", "step_batch", "legal_actions",
+	"initial_state", "apply_action", "is_terminal", "returns",
+}
+
 // EntryPoints are the functions that a convention calls, or that may stand behind one of those.
 var EntryPoints = []string{"step", "reward", "terminal", "transition", "reward_func", "set_state", "__init__", "<lambda>"}

@@ -6,12 +6,13 @@ of the state is one list display, and the model's own functions are the only cal
 
 from __future__ import annotations
 
+import functools
 import inspect
 import math
 import re
 import textwrap
-from collections.abc import Callable
-from types import CodeType
+from collections.abc import Callable, Iterable
+from types import CodeType, FunctionType
 from typing import Any
 
 from ringfence_rewind import Rewind
@@ -99,7 +100,23 @@ def parameter(function: Callable[..., object], index: int) -> str:
         return ""
 
 
-def helpers(code: CodeType, entry_points: list[str]) -> set[str]:
+def foreign_code(values: Iterable[object]) -> list[CodeType]:
+    """Return the code of the user's functions that these reach, and that the model's file does not hold."""
+    found: dict[CodeType, None] = {}
+    classes: list[type] = []
+    pending = list(values)
+    while pending:
+        function = getattr(value := pending.pop(), "__func__", value)
+        if isinstance(function, FunctionType) and (code := function.__code__) not in found:
+            if code.co_filename != orders["name"] and "-packages/" not in code.co_filename:
+                found[code] = None
+                classes += type(getattr(value, "__self__", None)).__mro__
+                scopes = [function.__globals__, *map(vars, classes)]
+                pending += [scope.get(name) for scope in scopes for name in code.co_names]
+    return list(found)
+
+
+def helpers(codes: Iterable[CodeType], entry_points: list[str]) -> set[str]:
     """Return the names that the entry points mention, directly or through other functions."""
     mentions: dict[str, set[str]] = {}
 
@@ -110,7 +127,8 @@ def helpers(code: CodeType, entry_points: list[str]) -> set[str]:
             mentions.setdefault(code.co_name, set()).update(names)
         return names
 
-    collect(code)
+    for code in codes:
+        collect(code)
     found: set[str] = set()
     pending = list(entry_points)
     while pending:
@@ -126,9 +144,7 @@ class Binding:
     def __init__(self, module: dict[str, Any], code: CodeType, terms: Header, numpy: Any) -> None:  # noqa: ANN401
         self.module, self.terms = module, terms
         self.instance: object = None
-        entry_points = terms["entry_points"]
-        aliases = [getattr(module.get(name), "__name__", "") for name in entry_points]
-        self.mentioned = helpers(code, entry_points + aliases)
+        self.code = code
         self.called: list[str] = []  # the names of the functions that a transition calls, in order
         self.rewind: Rewind | None = None
         self.scope: dict[str, Any] = {"numbers": numbers, "parts": parts, "whole": whole, "ndarray": None}
@@ -152,6 +168,15 @@ class Binding:
         source = TEMPLATE.format(action_size=len(a), **indented, **self.words)
         exec(compile(source, "<ringfence_binding>", "exec"), self.scope)
         self.transition, self.rollout = self.scope["transition"], self.scope["rollout"]
+
+    @functools.cached_property
+    def mentioned(self) -> set[str]:
+        """The names that a transition's code mentions. It is known once the convention is."""
+        names = self.terms["entry_points"]
+        methods = [getattr(self.instance, name, None) for name in ("step", "set_state")]
+        functions = [*map(self.module.get, names), *methods]
+        aliases = [getattr(function, "__name__", "") for function in functions]
+        return helpers([self.code, *foreign_code(functions)], names + aliases)
 
     def convention(self) -> list[str]:
         """Return statements that set the next state, `r` and `done`."""

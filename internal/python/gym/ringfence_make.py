@@ -12,6 +12,7 @@ import inspect
 import json
 import os
 import sys
+from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
@@ -27,6 +28,12 @@ def make(recipe: Header) -> gym.Env[Any, Any]:
     kind = find_class(recipe["id"])
     if kind is None:
         return gym.make(recipe["id"], **{"disable_env_checker": True, **arguments})
+    if inspect.isfunction(kind):
+        check_arguments(kind, dict(arguments))
+        limit = arguments.pop("max_episode_steps", None)
+        if not isinstance(env := kind(**arguments), gym.Env):
+            raise refusal(f"{kind.__name__} returned a {type(env).__name__}, not a gymnasium.Env")
+        return gym.wrappers.TimeLimit(env, limit) if limit else env
     spec = spec_of(kind)
     own = {}
     if "max_episode_steps" in arguments and "max_episode_steps" in inspect.signature(kind).parameters:
@@ -48,15 +55,15 @@ def typed(name: str, text: str) -> object:
 
 
 @functools.cache
-def find_class(name: str) -> type | None:
-    """Return the class that is named, or None for a registered id."""
+def find_class(name: str) -> Any:  # noqa: ANN401
+    """Return the class that is named, or the function that makes the environment, or None for a registered id."""
     if name.endswith(".py"):
         return only_class(import_file(name), name)
     place, _, attribute = name.rpartition(":")
     if not place or not attribute.isidentifier():
         return None
     module = import_file(place) if place.endswith(".py") else importlib.import_module(place)
-    if is_environment(kind := getattr(module, attribute, None)):
+    if is_environment(kind := getattr(module, attribute, None)) or inspect.isfunction(kind):
         # An id without a version may be spelt like its class, and then the registration decides.
         return None if is_registered(attribute) and not place.endswith(".py") else kind
     if is_registered(attribute) and not place.endswith(".py"):
@@ -112,7 +119,7 @@ def spec_of(kind: type) -> EnvSpec:
     return specs[0] if len(specs) == 1 else EnvSpec("Unregistered-v0")
 
 
-def check_arguments(kind: type, arguments: dict[str, Any]) -> None:
+def check_arguments(kind: Callable[..., Any], arguments: dict[str, Any]) -> None:
     signature = inspect.signature(kind)
     for name in {"max_episode_steps", "disable_env_checker"} - signature.parameters.keys():
         arguments.pop(name, None)

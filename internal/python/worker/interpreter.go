@@ -80,7 +80,7 @@ func find(ctx context.Context, python string) (interpreter, error) {
 
 // choose returns the command named, or else that of the active environment.
 func choose(python string) (string, error) {
-	if python != "" {
+	if python = cmp.Or(python, os.Getenv("RINGFENCE_PYTHON")); python != "" {
 		if info, err := os.Stat(python); err == nil && info.IsDir() {
 			python = filepath.Join(python, "bin", "python")
 		}

@@ -112,8 +112,11 @@ def place(stack: Iterable[tuple[str, int]]) -> str:
     for file, line in stack:
         if file == name:
             return f"{name}:{line}"
-        if folder and file.startswith(folder) and "site-packages" not in file and not file.startswith(sys.base_prefix):
-            return f"{os.path.normpath(os.path.join(orders['given_folder'], file[len(folder) :]))}:{line}"
+        if not os.path.isabs(file) or "-packages/" in file or file.startswith(sys.base_prefix):
+            continue
+        if folder and file.startswith(folder):
+            file = os.path.normpath(os.path.join(orders["given_folder"], file[len(folder) :]))
+        return f"{file}:{line}"
     return name
 
 
