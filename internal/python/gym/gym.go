@@ -8,6 +8,7 @@
 package gym
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"fmt"
@@ -37,6 +38,8 @@ func modules() (all []worker.Module) {
 type World struct {
 	pool  *worker.Pool
 	found findings
+	// stepTime is the cost of a step, if the user has stated it.
+	stepTime time.Duration
 	// replay is why states are restored by replay, or nil while snapshots serve.
 	replay atomic.Pointer[string]
 }
@@ -67,7 +70,8 @@ type findings struct {
 
 // Open makes the environment id, which may have the form module:Env-v0 or module:Class, with the
 // module in the current folder, or else file.py or file.py:Class. The kwargs are read as Python literals, or else as text, and go to gym.make;
-// but restore=replay forbids snapshots. Of the options, only Python and Timeout apply.
+// but restore=replay forbids snapshots, and step_time states the cost of a step.
+// Of the options, only Python and Timeout apply.
 func Open(ctx context.Context, id string, kwargs map[string]string, o cpython.Options) (*World, error) {
 	w := &World{found: findings{Recipe: recipe{ID: id, Kwargs: map[string]string{}, Moving: []string{}}}}
 	maps.Copy(w.found.Recipe.Kwargs, kwargs)
@@ -76,6 +80,12 @@ func Open(ctx context.Context, id string, kwargs map[string]string, o cpython.Op
 		w.found.Recipe.Replay = "the knob restore asks for it"
 	}
 	var err error
+	if text, ok := kwargs["step_time"]; ok {
+		delete(w.found.Recipe.Kwargs, "step_time")
+		if w.stepTime, err = time.ParseDuration(text); err != nil || w.stepTime <= 0 || w.stepTime > time.Hour {
+			return nil, fmt.Errorf("%s: the knob step_time takes a time, such as 2ms or 150us, not %.40q", Name(id), text)
+		}
+	}
 	w.pool, err = worker.Open(ctx, worker.Config{
 		Name: Name(id), Python: o.Python, Trust: true, Timeout: o.Timeout, Folder: ".", Load: w.load,
 		Modules: modules(),
@@ -141,8 +151,8 @@ func (w *World) Episodes() string {
 
 // Traits implements [sim.Engine].
 func (w *World) Traits() sim.Traits {
-	// A lone step restores the state before it and saves the one after, and a sample is replayed.
-	const restoreCost = 40 * time.Microsecond
+	// Outside a score, outcomes are sent back, some states are saved, and a sample is replayed.
+	const restoreCost = 15 * time.Microsecond
 	return sim.Traits{Engine: "cpython", StepCost: w.StepCost(), RestoreCost: restoreCost, Opaque: true}
 }
 
@@ -150,7 +160,7 @@ func (w *World) Traits() sim.Traits {
 // the steps that lead up to an imagined rollout.
 func (w *World) StepCost() time.Duration {
 	const lookahead = 40
-	cost := time.Duration(w.found.Cost)
+	cost := cmp.Or(w.stepTime, time.Duration(w.found.Cost))
 	if w.found.Recipe.Replay != "" {
 		cost *= time.Duration(2 + w.found.Horizon/2/lookahead)
 	}

@@ -6,67 +6,100 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ringfence/ringfence/internal/measure/alias"
 	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/measure/shape"
 	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
-// A field is what the world and the model do on a grid of states, under one action.
+// A field is what the world and the model do on a grid of states.
 type field struct {
 	shape.Slice
-	reward []float64      // NaN where the step fails
+	reward []float64      // NaN where the step fails, or none was taken
 	errors []results.Kind // "" where the model is right
 	walls  []bool         // the world treats it specially
 }
 
-// canProbe reports whether the world can be put in any state. A simulator cannot.
-func (s *section) canProbe() bool { return !sim.TraitsOf(s.Request.World.Sim).Opaque }
+// Along an axis of no more whole numbers than this, each is a cell. Of no more actions, each is tried.
+const maxWholeCells, maxTriedActions = 100, 16
+
+// canProbe reports whether the world can be put in any state. One with hidden state cannot.
+func (s *section) canProbe() bool { return !alias.CanHide(s.Request.World.Truth()) }
+
+// isCounted reports whether axis k, over a range, has a cell for each whole number.
+func (s *section) isCounted(k int, r sim.Range) bool {
+	j := s.Request.Axes[k]
+	return (j == timeAxis || s.Request.World.Spec.State.Kinds[j] == sim.Integer) && r.High-r.Low <= maxWholeCells
+}
+
+// grid returns about so many points over a window.
+func (s *section) grid(window [2]sim.Range, points float64) shape.Slice {
+	side := max(8, int(math.Sqrt(points*mapHeight/mapWidth)))
+	size := [2]int{side * mapWidth / mapHeight, side}
+	for k, r := range window {
+		if s.isCounted(k, r) {
+			size[k] = int(math.Ceil(r.High-r.Low)) + 1
+		}
+	}
+	return shape.Slice{Axes: s.Request.Axes, Window: window, Size: size, Rest: shape.AtRest(s.Request.World.Spec)}
+}
 
 // slice returns a grid over a window, as fine as the engines and the page can afford.
 func (s *section) slice(window [2]sim.Range, share float64) shape.Slice {
-	w, cost := s.Request.World, sim.StepCost(s.model.Sim)
-	if s.canProbe() {
-		cost += 3 * sim.StepCost(w.Sim)
-	}
+	w := s.Request.World
+	cost := time.Duration(len(s.triedActions())) * (sim.StepCost(s.model.Sim) + 3*sim.StepCost(w.Sim))
 	cost += time.Duration(w.Spec.State.Size()) * 100 * time.Nanosecond
-	points := share * min(60_000/float64(s.room), float64(250*time.Millisecond/cost))
-	side := max(8, int(math.Sqrt(points*mapHeight/mapWidth)))
-	size := [2]int{side * mapWidth / mapHeight, side}
-	slice := shape.Slice{Axes: s.Request.Axes, Window: window, Size: size, Rest: shape.AtRest(w.Spec)}
-	if !s.canProbe() {
-		slice.Rest = s.own.Start.X
-	}
-	return slice
+	return s.grid(window, share*min(60_000/float64(s.room), float64(250*time.Millisecond/cost)))
 }
 
-// survey steps the grid. Under a simulator it has only the model's reward to show.
+// triedActions returns a typical action and then, if there are few, each of them: a wall on a grid stops only one.
+func (s *section) triedActions() [][]float64 {
+	spec := s.Request.World.Spec
+	actions := [][]float64{shape.Nudge(spec)}
+	r := spec.Actions[0]
+	if slices.Equal(spec.Action.Kinds, []sim.Kind{sim.Integer}) && r.High-r.Low < maxTriedActions {
+		for a := r.Low; a <= r.High; a++ {
+			actions = append(actions, []float64{a})
+		}
+	}
+	return actions
+}
+
+// survey steps the grid. The reward and the walls are those under the first action, and the errors under any.
 func (s *section) survey(ctx context.Context, slice shape.Slice, plain sim.Model) (*field, error) {
 	w := s.Request.World.Truth()
-	b := slice.Batch(w.Spec, shape.Nudge(w.Spec))
-	f := &field{Slice: slice, errors: make([]results.Kind, b.N), walls: make([]bool, b.N), reward: b.Reward}
-	var err error
-	if !s.canProbe() {
-		err = s.model.Sim.Step(ctx, b)
-	} else if f.walls, _, err = shape.Special(ctx, w.Spec, w.Model, plain, b); err == nil {
-		var wrong []bool
-		checker := gate.NewChecker(w.Spec, s.model.Sim, s.Gate.Tolerance)
-		wrong, err = checker.Check(ctx, b)
-		for i := range wrong {
-			if wrong[i] {
-				f.errors[i] = checker.Kind(i)
+	f := &field{Slice: slice, errors: make([]results.Kind, slice.Size[0]*slice.Size[1])}
+	checker := gate.NewChecker(w.Spec, s.model.Sim, s.Gate.Tolerance)
+	for _, action := range s.triedActions() {
+		b := slice.Batch(w.Spec, action)
+		walls, _, err := shape.Special(ctx, w.Spec, w.Model, plain, b)
+		if err != nil {
+			return nil, err
+		}
+		wrong, err := checker.Check(ctx, b)
+		if err != nil {
+			return nil, err
+		}
+		if f.reward == nil {
+			f.reward, f.walls = b.Reward, walls
+			for i := range f.reward {
+				if b.Crash(i) != nil {
+					f.reward[i] = math.NaN()
+				}
 			}
+		}
+		for i := range wrong {
+			if !wrong[i] || f.errors[i] != "" {
+				continue
+			}
+			f.errors[i] = checker.Kind(i)
 			if f.errors[i] == results.Omission { // what lies behind the wall is what draws a planner to it
 				f.reward[i] = checker.Got.Reward[i]
 			}
 		}
 	}
-	for i := range f.reward {
-		if b.Crash(i) != nil {
-			f.reward[i] = math.NaN()
-		}
-	}
-	return f, err
+	return f, nil
 }
 
 // rewardAbove marks where the reward is over a share of the way from its least to its most.

@@ -3,6 +3,7 @@ package report
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -57,20 +58,23 @@ func (s *section) drawMap(ctx context.Context) error {
 			return err
 		}
 		window := s.window(witness)
-		gridded := s.Request.Axes[0] != timeAxis && !sim.TraitsOf(s.model.Sim).Opaque
-		if gridded && s.canProbe() {
+		probed := s.canProbe() && s.Request.Axes[0] != timeAxis && !sim.TraitsOf(s.model.Sim).Opaque
+		if probed {
 			if window, err = s.widen(ctx, window, plain); err != nil {
 				return err
 			}
 		}
 		window = s.frame(window)
-		if gridded {
-			f, err := s.survey(ctx, s.slice(window, 1), plain)
-			if err != nil {
-				return err
-			}
-			s.paint(f)
+		var f *field
+		if probed {
+			f, err = s.survey(ctx, s.slice(window, 1), plain)
+		} else {
+			f, err = s.surveyReached(ctx, window, append([]sim.Path{*s.own, *s.truth}, witness...))
 		}
+		if err != nil {
+			return err
+		}
+		s.paint(f, probed)
 		s.trace(witness)
 		return nil
 	})
@@ -115,6 +119,11 @@ func (s *section) frame(window [2]sim.Range) [2]sim.Range {
 		slices.Contains(spec.Position, axes[0]) && slices.Contains(spec.Position, axes[1]) {
 		x, y = pad(x, max(0, 1/ratio-1)/2), pad(y, max(0, ratio-1)/2)
 	}
+	for k, r := range []*sim.Range{&x, &y} {
+		if s.isCounted(k, *r) {
+			*r = sim.Range{Low: math.Floor(r.Low), High: math.Ceil(r.High)}
+		}
+	}
 	s.Map = &Map{
 		X: web.Scale{Label: "step", Low: x.Low, High: x.High, From: 62, To: 62 + mapWidth},
 		Y: web.Scale{Label: spec.Names[axes[1]], Low: y.Low, High: y.High, From: 6 + mapHeight, To: 6},
@@ -126,11 +135,8 @@ func (s *section) frame(window [2]sim.Range) [2]sim.Range {
 }
 
 // paint adds the areas.
-func (s *section) paint(f *field) {
+func (s *section) paint(f *field, probed bool) {
 	m, name := s.Map, "reward (stronger is higher)"
-	if !s.canProbe() {
-		name = "the model's " + name
-	}
 	fill := func(class, name string, marks []bool) { m.add(class, name, m.area(f, marks), areaKey) }
 	for _, share := range []float64{0.04, 0.15, 0.3, 0.5, 0.7, 0.9} {
 		fill("reward", name, f.rewardAbove(share))
@@ -141,16 +147,16 @@ func (s *section) paint(f *field) {
 	fill("invention", "the model invents: it stops where the world moves", f.errorsOf(results.Invention))
 	fill("wrong", "the model is wrong in another way",
 		f.errorsOf(results.Crash, results.Dynamics, results.Reward, results.Termination))
-	if proof := s.Reach.Proof; proof != nil {
+	if proof := s.Reach.Proof; proof != nil && probed {
 		states := f.Batch(s.Request.World.Spec, s.own.Actions[0]).State
 		allowed := f.where(func(i int) bool { return proof.Allows(states.Row(i)) })
 		m.add("sealed", "edge of the proved region: nothing gets past", m.outline(f, allowed), lineKey)
 	}
-	m.Caption = "Errors are shown only where they were met, since a simulator cannot be put in any state. "
-	if s.canProbe() {
+	m.Caption = "Areas show the best reward, and any error, among the steps that were really taken from there. "
+	if probed {
 		m.Caption = "Areas show one step from each point"
 		if len(f.Rest) > 2 {
-			m.Caption += ", with the other components as at the start, " + phrase.Vector(f.Rest)
+			m.Caption += ", with the other components as at the start, " + s.Request.World.Spec.State.Format(f.Rest)
 		}
 		m.Caption += "; paths and crosses are projected. "
 	}
