@@ -3,6 +3,7 @@
 # ruff: noqa: B905 (Python 3.9 has no strict zip)
 from __future__ import annotations
 
+import functools
 import gc
 import io
 import itertools
