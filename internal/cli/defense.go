@@ -89,7 +89,8 @@ func (p *page) defense(d *ringfence.DefenseResult) {
 		p.line("effect\tthe mean return rises by %s", d.Gain)
 	}
 	last := d.Curve[len(d.Curve)-1]
-	p.line("learnt\t%s in all; fences %d and patches %d at the end", phrase.Count(d.Violations, "violation"), last.Fences, last.Patches)
+	p.line("learnt\t%s in all; fences %d and patches %d at the end",
+		phrase.Count(d.Violations, "violation"), last.Fences, last.Patches)
 	switch {
 	case d.Patched == results.FallbackModel:
 		p.line("base\tthe model's own motion, borrowed from the position %.4g", d.Learnt.Borrowed)

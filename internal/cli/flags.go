@@ -102,7 +102,8 @@ func addSeed(cmd *cobra.Command, seed *uint64) {
 }
 
 func addRollouts(cmd *cobra.Command, rollouts *int) {
-	cmd.Flags().Var(&count{rollouts, ringfence.MaxRollouts}, "rollouts", "random rollouts in the gate (default 10000, fewer for slow dynamics)")
+	cmd.Flags().Var(&count{rollouts, ringfence.MaxRollouts}, "rollouts",
+		"random rollouts in the gate (default 10000, fewer for slow dynamics)")
 }
 
 // numbers is a flag for a list of numbers. Unlike pflag's own, it prints them without loss.
@@ -128,7 +129,8 @@ func (n numbers) Set(text string) error {
 
 func addTolerance(cmd *cobra.Command, t *sim.Tolerance) {
 	cmd.Flags().Var(numbers{&t.Abs}, "tolerance",
-		"absolute tolerance: one value, or one per state component and then the reward (by default it follows the world's precision)")
+		"absolute tolerance: one value, or one per state component and then the reward "+
+			"(by default it follows the world's precision)")
 	cmd.Flags().Var(numbers{&t.Rel}, "relative-tolerance",
 		"relative tolerance, in the same form (by default it follows the world's precision; 0 if --tolerance is given)")
 }

@@ -110,7 +110,8 @@ func (p *page) gateLog(r *ringfence.LogResult) {
 		p.line("termination\tnot compared: the log has none")
 	}
 	if log.Resets > 0 {
-		p.line("resets\tin %s of the failures the next state looks like an automatic reset, which is no fault of the model: see %s %s",
+		p.line("resets\tin %s of the failures the next state looks like an automatic reset, "+
+			"which is no fault of the model: see %s %s",
 			phrase.Number(log.Resets), log.Unit, strings.ReplaceAll(strings.Trim(fmt.Sprint(log.ResetLines), "[]"), " ", ", "))
 	}
 	p.line("play cost\t%s", r.Note)

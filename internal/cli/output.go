@@ -42,7 +42,8 @@ func protectInputs(cmd *cobra.Command) {
 			if o.existing != nil {
 				ctx = source.Watch(ctx, func(a source.Access) {
 					if a.Kind == source.Opened && o.isNeededBy(a.Path) {
-						refuse(fmt.Errorf("cannot write %s: %w, which the model or the world imports or reads", o.path, errIsInput))
+						refuse(fmt.Errorf("cannot write %s: %w, which the model or the world imports or reads",
+							o.path, errIsInput))
 					}
 				})
 			}
@@ -115,7 +116,8 @@ func (o output) check(inputs map[string][]string, others []output) error {
 	}
 	// A module may be imported only on a path that this run does not take.
 	if target := realPath(o.path); o.existing != nil && o.flag != modelOutput && confine.IsModuleOrWeights(target) {
-		return fmt.Errorf("cannot write %s: it is a module or holds weights, and may be an input; give --%s another file", o.path, o.flag)
+		return fmt.Errorf("cannot write %s: it is a module or holds weights, and may be an input; give --%s another file",
+			o.path, o.flag)
 	}
 	for _, other := range others {
 		if o.is(other.path) || realPath(o.path) == realPath(other.path) && realPath(o.path) != os.DevNull {

@@ -22,7 +22,8 @@ func (in *invocation) playCommand() *cobra.Command {
 	t := addTarget(cmd)
 	addSeed(cmd, &o.Seed)
 	addTolerance(cmd, &o.Tolerance)
-	cmd.Flags().Var(&count{&o.Episodes, ringfence.MaxEpisodes}, "episodes", "paired episodes (default 16, fewer for slow dynamics)")
+	cmd.Flags().Var(&count{&o.Episodes, ringfence.MaxEpisodes}, "episodes",
+		"paired episodes (default 16, fewer for slow dynamics)")
 	cmd.Flags().StringVar((*string)(&o.Planner), "planner", string(results.Shooting), plannerHelp())
 	addSize(cmd, &o.Size)
 	cmd.Flags().BoolVar(&o.NoAxial, "no-axial", false, "leave out shooting's constant pushes along one axis")
@@ -56,14 +57,17 @@ func (p *page) play(r *ringfence.PlayResult) {
 	if r.Defense != nil {
 		p.defense(r.Defense)
 	}
-	p.line("returns\ttruth %.3f, model %.3f, floor %.3f, random %.3f", r.Returns.Truth, r.Returns.Model, r.Returns.Floor, r.Returns.Random)
+	p.line("returns\ttruth %.3f, model %.3f, floor %.3f, random %.3f",
+		r.Returns.Truth, r.Returns.Model, r.Returns.Floor, r.Returns.Random)
 	p.line("planner\t%s; %s from seed %d", r.Size, phrase.Count(r.Episodes, "paired episode"), r.Seed)
 	for _, note := range r.Notes() {
 		p.line("\t%s", note)
 	}
-	p.line("contacts\t%s played that the model gets wrong, in %s of episodes", phrase.Count(r.Contacts, "step"), phrase.Percent(r.ContactRate))
+	p.line("contacts\t%s played that the model gets wrong, in %s of episodes",
+		phrase.Count(r.Contacts, "step"), phrase.Percent(r.ContactRate))
 	if r.Crashes > 0 {
-		p.line("crashes\t%s crashed in the model; the cost above hides them, since none can win", phrase.Count(r.Crashes, "candidate"))
+		p.line("crashes\t%s crashed in the model; the cost above hides them, since none can win",
+			phrase.Count(r.Crashes, "candidate"))
 	}
 	p.engine(r.Subject)
 	if r.Defense != nil {

@@ -9,9 +9,11 @@ import (
 
 func (in *invocation) reproduceCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "reproduce [ID...]",
-		Short:   "Recompute the paper's figures, and print them beside the published ones",
-		Example: "  ringfence reproduce --report paper.html\n  ringfence reproduce curve 'shell.*.axial'\n  ringfence reproduce curve.gap0.15 --precise",
+		Use:   "reproduce [ID...]",
+		Short: "Recompute the paper's figures, and print them beside the published ones",
+		Example: `  ringfence reproduce --report paper.html
+  ringfence reproduce curve 'shell.*.axial'
+  ringfence reproduce curve.gap0.15 --precise`,
 	}
 	report := cmd.Flags().String("report", "", "write the plots and the table to this HTML file")
 	precise := cmd.Flags().Bool("precise", false, "also give each play cost over 1,024 episodes")

@@ -22,7 +22,8 @@ func (in *invocation) runCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 	}
 	out := cmd.Flags().String("out", "", "the results folder (default: CAMPAIGN.results)")
-	shardText := cmd.Flags().String("shard", "", "run only share I of N, as I/N (default: from Slurm or Kubernetes, or everything)")
+	shardText := cmd.Flags().String("shard", "",
+		"run only share I of N, as I/N (default: from Slurm or Kubernetes, or everything)")
 	check := cmd.Flags().Bool("check", false, "only look for mistakes in the campaign")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		shard, err := campaign.ParseShard(*shardText)
@@ -55,7 +56,8 @@ func (in *invocation) runCommand() *cobra.Command {
 		}
 		if summary.Failed > 0 {
 			in.status = statusError
-			fmt.Fprintf(cmd.ErrOrStderr(), "ringfence: %s could not run; the first: %s\n", phrase.Count(summary.Failed, "cell"), printable(summary.FirstFailure))
+			fmt.Fprintf(cmd.ErrOrStderr(), "ringfence: %s could not run; the first: %s\n",
+				phrase.Count(summary.Failed, "cell"), printable(summary.FirstFailure))
 		}
 		return in.print(summary, func(p *page) { p.campaign(summary, *out) })
 	}
@@ -79,10 +81,11 @@ func openCampaign(cmd *cobra.Command, commands host, path string) (*campaign.Cam
 }
 
 func (p *page) campaign(s *campaign.Summary, out string) {
-	p.line("%s: %s; %s ran, %s reused, %s failed", s.Name, phrase.Count(s.Cells, "cell"), phrase.Number(s.Ran), phrase.Number(s.Reused), phrase.Number(s.Failed))
+	p.line("%s: %s; %s ran, %s reused, %s failed",
+		s.Name, phrase.Count(s.Cells, "cell"), phrase.Number(s.Ran), phrase.Number(s.Reused), phrase.Number(s.Failed))
 	if s.Missing > 0 {
-		p.line("This was shard %s, and %s are still to come. The last shard to finish, or a run on the merged folder, writes the exports.",
-			s.Shard, phrase.Number(s.Missing))
+		p.line("This was shard %s, and %s are still to come. "+
+			"The last shard to finish, or a run on the merged folder, writes the exports.", s.Shard, phrase.Number(s.Missing))
 	}
 	for _, name := range s.Exports {
 		p.line("wrote %s", filepath.Join(out, name))

@@ -171,11 +171,14 @@ func (p *page) barcodeReading(r *ringfence.SenseResult) {
 		p.line("resolution\tnone")
 		return
 	}
-	p.line("%s: of %s, counting those longer than %.3g", phrase.Count(r.Holes, "hole"), phrase.Count(len(r.Bars), "bar"), *r.Threshold)
+	p.line("%s: of %s, counting those longer than %.3g",
+		phrase.Count(r.Holes, "hole"), phrase.Count(len(r.Bars), "bar"), *r.Threshold)
 	if r.Holes > 0 {
-		p.line("resolution\tit bridges a gap of %.3g, and would take one of up to %.3g for closed", r.Resolution.Gap, r.Resolution.Limit)
+		p.line("resolution\tit bridges a gap of %.3g, and would take one of up to %.3g for closed",
+			r.Resolution.Gap, r.Resolution.Limit)
 	} else {
-		p.line("resolution\tit bridges no gap, but in a cloud this size could take one of about %.3g for closed", r.Resolution.Limit)
+		p.line("resolution\tit bridges no gap, but in a cloud this size could take one of about %.3g for closed",
+			r.Resolution.Limit)
 	}
 	if b := r.Bounds; b != nil {
 		p.line("bounds\ta loop about %s is born in [%.3g, %.3g] and dies in [%.3g, %.3g], so reporting it is %s",

@@ -71,12 +71,16 @@ func addSynthFlags(cmd *cobra.Command) *synthFlags {
 	o.Refinements = flags.Int("refinements", ringfence.DefaultRefinements, "the most times to ask for a better version")
 	addSeed(cmd, &o.Seed)
 	addTolerance(cmd, &o.Tolerance)
-	flags.Var(&count{&o.Rollouts, ringfence.MaxRollouts}, "rollouts", "random rollouts in the training gate (default 1000; 40 for the paper's protocol)")
-	flags.Var(&count{&o.HeldOutRollouts, ringfence.MaxRollouts}, "held-out", "random rollouts in the held-out gate (default 10000; 40 for the paper's protocol)")
+	flags.Var(&count{&o.Rollouts, ringfence.MaxRollouts}, "rollouts",
+		"random rollouts in the training gate (default 1000; 40 for the paper's protocol)")
+	flags.Var(&count{&o.HeldOutRollouts, ringfence.MaxRollouts}, "held-out",
+		"random rollouts in the held-out gate (default 10000; 40 for the paper's protocol)")
 	flags.Var(&count{&o.TokenBudget, 1 << 50}, "token-budget", "tokens, in and out, at which to stop (default 500000)")
-	flags.StringVar(&o.Transcript, "transcript", "", "where to record the exchanges (default: beside the model, as NAME.transcript.jsonl)")
+	flags.StringVar(&o.Transcript, "transcript", "",
+		"where to record the exchanges (default: beside the model, as NAME.transcript.jsonl)")
 	flags.BoolVar(&o.Fresh, "fresh", false, "ask again, even where the transcript holds a reply")
-	flags.StringVar(&o.Provider.BaseURL, "base-url", "", "the server's address (default: OPENAI_BASE_URL or AZURE_OPENAI_ENDPOINT)")
+	flags.StringVar(&o.Provider.BaseURL, "base-url", "",
+		"the server's address (default: OPENAI_BASE_URL or AZURE_OPENAI_ENDPOINT)")
 	flags.StringVar(&o.Provider.KeyEnv, "key-env", "", "the name of the environment variable that holds the key")
 	flags.Float64Var(&f.temperature, "temperature", 0, "the sampling temperature (default: none is sent)")
 	flags.Var(&count{&o.Provider.MaxTokens, 1 << 30}, "max-tokens", "the most tokens in one reply (default: no limit is sent)")
@@ -172,7 +176,8 @@ func standing(v *results.Version) string {
 	case v.Error != "":
 		return v.Error
 	case v.Counterexamples > 0:
-		return phrase.Count(*v.Failures, "failure") + ", and " + phrase.Count(v.Counterexamples, "error") + " found by planning and search"
+		return phrase.Count(*v.Failures, "failure") + ", and " + phrase.Count(v.Counterexamples, "error") +
+			" found by planning and search"
 	}
 	return phrase.Count(*v.Failures, "failure")
 }
@@ -194,6 +199,7 @@ func (p *page) spent(s results.Spent) {
 		p.line("provider\t%s came empty or cut off, and had to be asked for again", phrase.Count(s.Unusable, "answer"))
 	}
 	if s.Clipped > 0 {
-		p.line("warning\tby its own count, the server seems to have cut %s short; give it a larger context window, and use --fresh", phrase.Count(s.Clipped, "prompt"))
+		p.line("warning\tby its own count, the server seems to have cut %s short; "+
+			"give it a larger context window, and use --fresh", phrase.Count(s.Clipped, "prompt"))
 	}
 }

@@ -28,8 +28,8 @@ func (l *Log) checkWhole() error {
 		}
 	}
 	if k.breaks > k.packed-k.lastRows {
-		return fmt.Errorf("%s: by %s most rows are out of order, and there are no next states; sort the rows, or give --columns step=",
-			l.path, l.schema.label(step))
+		return fmt.Errorf("%s: by %s most rows are out of order, and there are no next states; "+
+			"sort the rows, or give --columns step=", l.path, l.schema.label(step))
 	}
 	return nil
 }

@@ -241,7 +241,8 @@ func (j *jsonLines) holdsSteps(r *record) bool {
 func (j *jsonLines) start(s *schema) (traits, error) {
 	j.schema = s
 	if s.layout.replayBuffer && slices.Contains(j.keys, "pos") {
-		return traits{}, fmt.Errorf("%s: a ring buffer, with pos and full, is read only from arrays; save it with numpy.savez", j.path)
+		return traits{}, fmt.Errorf("%s: a ring buffer, with pos and full, is read only from arrays; save it with numpy.savez",
+			j.path)
 	}
 	err := j.eachRecord(j.chunks[0], func(_ int, r *record) error {
 		j.batched = j.batched || j.holdsSteps(r)

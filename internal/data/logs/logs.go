@@ -116,7 +116,8 @@ func (l *Log) Next(ctx context.Context) ([]*Block, error) {
 
 func (l *Log) restart(ctx context.Context) error {
 	if _, err := l.file.Seek(0, io.SeekStart); err != nil {
-		return fmt.Errorf("%s: later rows change how the first must be read, so the log is read twice; give a file, not a pipe", l.path)
+		return fmt.Errorf("%s: later rows change how the first must be read, so the log is read twice; give a file, not a pipe",
+			l.path)
 	}
 	l.format.close()
 	if err := l.start(ctx); err != nil {

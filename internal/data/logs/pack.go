@@ -85,8 +85,8 @@ func (k *packer) checkFinite(row, after []float64, line int) error {
 	if hot := k.log.encoding.oneHot; hot != [2]bool{} {
 		for r, values := range [...][]float64{state: k.of(row, state), action: k.of(row, action), next: after} {
 			if of := role(r) % next; hot[of] && values != nil && !slices.Contains(values, 1) {
-				return fmt.Errorf("%s: %s is one-hot in other rows, and all zero here; give --layout plain to read it as a vector",
-					k.log.place(line), k.label(of))
+				return fmt.Errorf("%s: %s is one-hot in other rows, and all zero here; "+
+					"give --layout plain to read it as a vector", k.log.place(line), k.label(of))
 			}
 		}
 	}

@@ -79,7 +79,8 @@ func (s *schema) measure(shapeOf func(r role, column int) ([]int, error)) error 
 			case r >= reward && size > 1:
 				return fmt.Errorf("%s must hold one value for each transition, not %d", s.label(r), size)
 			case r == state && size > 1 && s.firstAndSecond:
-				return fmt.Errorf("%s may be half of a state, or all of one; give --columns state=NAME,next_state=NAME", s.label(r))
+				return fmt.Errorf("%s may be half of a state, or all of one; give --columns state=NAME,next_state=NAME",
+					s.label(r))
 			}
 			s.fields = append(s.fields, field{r, column, offset, size})
 			s.shape[r] = shape

@@ -108,7 +108,8 @@ func (t *Table) coordinates(first Chunk) ([]int, error) {
 	// Points along a line or a plane curve may well count up; a third column that does is suspect.
 	if i := columns[0]; len(columns) > 2 && rows >= 8 && slices.Contains(profiles[i].counting[:], rows) &&
 		(t.Header == nil || !strings.HasPrefix(strings.ToLower(t.Header[i]), "x")) {
-		return nil, fmt.Errorf(`%s: %s counts the rows; head it "index" to leave it out, or "x" to keep it`, t.Name, t.columnName(i))
+		return nil, fmt.Errorf(`%s: %s counts the rows; head it "index" to leave it out, or "x" to keep it`,
+			t.Name, t.columnName(i))
 	}
 	if !slices.ContainsFunc(columns, func(i int) bool { return t.axis(i) < 0 }) {
 		slices.SortStableFunc(columns, func(i, j int) int { return t.axis(i) - t.axis(j) })

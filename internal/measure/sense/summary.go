@@ -42,7 +42,8 @@ func Summarise(ctx context.Context, e *Evidence, o Options) (*results.Reading, e
 	}
 	r := &results.Reading{
 		Method: results.MethodRips, Contacts: e.contacts, Crashes: e.crashes, Distinct: len(e.points), Points: len(cloud),
-		Box: linear.Box(cloud), Axes: slices.Clone(o.Axes), Bars: make([][2]float64, len(diagram.H1)), Notes: e.notes(), Cloud: cloud,
+		Box: linear.Box(cloud), Axes: slices.Clone(o.Axes), Bars: make([][2]float64, len(diagram.H1)),
+		Notes: e.notes(), Cloud: cloud,
 	}
 	for len(r.Axes) < len(r.Box) {
 		r.Axes = append(r.Axes, fmt.Sprintf("x%d", len(r.Axes)))

@@ -91,8 +91,8 @@ func Special(ctx context.Context, spec sim.Spec, m, plain sim.Model, b *sim.Batc
 			crashed = true
 			continue
 		}
-		differs := slices.ContainsFunc(components, func(j int) bool { return !deviation.Accepts(j, expected[j][i], b.Next[j][i]) })
-		marks[i] = differs == (plain != nil)
+		differs := func(j int) bool { return !deviation.Accepts(j, expected[j][i], b.Next[j][i]) }
+		marks[i] = slices.ContainsFunc(components, differs) == (plain != nil)
 	}
 	return marks, crashed, nil
 }

@@ -93,7 +93,8 @@ func newServer(model, base, usualKey string, o Options) (*server, error) {
 	variable := cmp.Or(o.KeyEnv, usualKey)
 	s := &server{
 		Options: o, model: model, url: address, header: http.Header{"Content-Type": {"application/json"}},
-		key: strings.TrimSpace(os.Getenv(variable)), keyHint: "set " + usualKey + " to the key", pause: time.Second, redactor: Redactor(o),
+		key: strings.TrimSpace(os.Getenv(variable)), keyHint: "set " + usualKey + " to the key",
+		pause: time.Second, redactor: Redactor(o),
 	}
 	host := address.Hostname()
 	switch {
@@ -130,7 +131,9 @@ func (s *server) Ask(ctx context.Context, p Prompt) (Reply, error) {
 	if err != nil {
 		return Reply{}, err
 	}
-	pauses := &backoff.ExponentialBackOff{InitialInterval: s.pause / 2, RandomizationFactor: 0.25, Multiplier: 2, MaxInterval: time.Minute}
+	pauses := &backoff.ExponentialBackOff{
+		InitialInterval: s.pause / 2, RandomizationFactor: 0.25, Multiplier: 2, MaxInterval: time.Minute,
+	}
 	reply, err := backoff.Retry(ctx, func() (Reply, error) { return s.post(ctx, body, p) },
 		backoff.WithBackOff(pauses), backoff.WithMaxTries(tries), backoff.WithMaxElapsedTime(0))
 	if ctx.Err() != nil && err != nil {
@@ -178,7 +181,8 @@ func (s *server) post(ctx context.Context, body []byte, p Prompt) (Reply, error)
 // dropped lets a lost connection be tried again. A wrong address would stay wrong, and a reply
 // that timed out would be paid for twice.
 func dropped(err error) error {
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE) {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
+		errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE) {
 		return err
 	}
 	return backoff.Permanent(err)

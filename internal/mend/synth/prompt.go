@@ -13,7 +13,8 @@ import (
 	"github.com/ringfence/ringfence/sim"
 )
 
-const system = "You write simulators in Python. Answer with one fenced block of Python that holds a complete module, and nothing else. " +
+const system = "You write simulators in Python. " +
+	"Answer with one fenced block of Python that holds a complete module, and nothing else. " +
 	"The module is deterministic, keeps nothing between calls, and does no input or output."
 
 // A writer words the prompts for one world.
@@ -203,6 +204,7 @@ func (l *Loop) feedback(w writer, v *version) string {
 	}
 	_, shown := evidence(l.Guidance)
 	counted := fmt.Sprintf("It is wrong on %d of %d random transitions, such as:", v.Gate.Failures, v.Gate.Transitions)
-	return heading + cmp.Or(w.failures(counted, spread(v.Gate.Counterexamples, shown)), "Random actions show no error.") + "\n\n" +
+	random := cmp.Or(w.failures(counted, spread(v.Gate.Counterexamples, shown)), "Random actions show no error.")
+	return heading + random + "\n\n" +
 		w.failures("A planner, and a search for errors, led to these:", spread(v.refuted, shown))
 }

@@ -80,7 +80,8 @@ func (r *replay) addJSON(path string, data []byte) error {
 }
 
 // replyKeys are where an object may hold its reply, or a list of them.
-var replyKeys = []string{"reply", "response", "content", "text", "code", "completion", "output", "message", "choices", "replies", "responses", "messages"}
+var replyKeys = []string{"reply", "response", "content", "text", "code", "completion",
+	"output", "message", "choices", "replies", "responses", "messages"}
 
 func (r *replay) add(value any) error {
 	switch v := value.(type) {

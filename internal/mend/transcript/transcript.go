@@ -144,7 +144,8 @@ func scan(path string, data []byte, visit func(by Run, first bool, e Exchange)) 
 			visit(run, first, entry.Exchange)
 			first = false
 		case entry.Version != version:
-			return 0, fmt.Errorf("%s:%d: the transcript has version %d, and this ringfence reads version %d", path, number, entry.Version, version)
+			return 0, fmt.Errorf("%s:%d: the transcript has version %d, and this ringfence reads version %d",
+				path, number, entry.Version, version)
 		default:
 			run, first = entry.Run, true
 		}

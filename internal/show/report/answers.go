@@ -56,7 +56,8 @@ func (s *section) passes() answer {
 			phrase.Count(g.Rollouts, "random rollout"), phrase.Percent(g.Rarity.High)), good}
 	}
 	return answer{question, "No", fmt.Sprintf("%s of %s meet an error. A gate of %d would pass it %s of the time.",
-		phrase.Share(g.Rarity), phrase.Count(g.Rollouts, "random rollout"), ringfence.SmallGate, phrase.Percent(s.MissChance.Value)), bad}
+		phrase.Share(g.Rarity), phrase.Count(g.Rollouts, "random rollout"),
+		ringfence.SmallGate, phrase.Percent(s.MissChance.Value)), bad}
 }
 
 func (s *section) isCorrect() answer {
@@ -65,9 +66,11 @@ func (s *section) isCorrect() answer {
 	case s.Error != nil:
 		return answer{question, "No", "Within reach, " + s.Error.Describe() + ".", bad}
 	case s.Verdict == ringfence.Gauge:
-		return answer{question, "Only within reach", "Proved there. Beyond reach it " + s.Reach.Beyond.Kind.Describe() + ".", good}
+		return answer{question, "Only within reach",
+			"Proved there. Beyond reach it " + s.Reach.Beyond.Kind.Describe() + ".", good}
 	case s.Reach.Proof != nil:
-		return answer{question, "Yes, within reach", fmt.Sprintf("Proved for any actions over %d steps. Nothing is claimed beyond.", s.Reach.Steps), good}
+		return answer{question, "Yes, within reach",
+			fmt.Sprintf("Proved for any actions over %d steps. Nothing is claimed beyond.", s.Reach.Steps), good}
 	}
 	return answer{question, "Unknown", "No error was found, and no proof. Not found is not impossible.", open}
 }
@@ -81,10 +84,12 @@ func (s *section) costs() answer {
 	} else if p.Measure == results.FullSizeLoss {
 		name, estimate = "Loss at full size", p.Bounds
 	}
-	measured := fmt.Sprintf("%s %s with %s over %s, where 1 is %s.", name, estimate, p.Planner, phrase.Count(p.Episodes, "episode"), yardstick)
+	measured := fmt.Sprintf("%s %s with %s over %s, where 1 is %s.",
+		name, estimate, p.Planner, phrase.Count(p.Episodes, "episode"), yardstick)
 	switch {
 	case s.Verdict == ringfence.Crashes:
-		return answer{question, "It crashes", "A crash acts as a perfect fence, so the measured cost would flatter the model.", bad}
+		return answer{question, "It crashes",
+			"A crash acts as a perfect fence, so the measured cost would flatter the model.", bad}
 	case s.Verdict == ringfence.Inconclusive && p.Standing != results.Straddling:
 		return answer{question, "Cannot tell", cmp.Or(s.Remedy(), measured), open}
 	case s.Reach.Proof != nil && s.Reach.Equality == ringfence.Bits && !p.Questions.GoBeyond(s.Reach.Steps):
@@ -92,7 +97,8 @@ func (s *section) costs() answer {
 	case p.StandIn != nil && s.Error == nil:
 		return answer{question, "None shown", "No error was found to cost.", good}
 	case p.Standing == results.Incompetent:
-		return answer{question, "Cannot tell", "Even on the truth, the best planner does not clearly beat play with no model.", open}
+		return answer{question, "Cannot tell",
+			"Even on the truth, the best planner does not clearly beat play with no model.", open}
 	case p.Standing == results.Over:
 		return answer{question, "Yes: " + phrase.Percent(estimate.Value), measured, bad}
 	case p.Standing == results.Under:

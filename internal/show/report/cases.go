@@ -51,7 +51,8 @@ func (s *section) replay(i int) []string {
 	episode := s.Evidence[i].Episode
 	first := slices.IndexFunc(s.Evidence, func(c ringfence.Case) bool { return c.Episode == episode })
 	return slices.Concat([]string{"ringfence", "gate"}, s.Request.Shared, []string{
-		"--seed=" + strconv.FormatUint(s.Seed+uint64(episode), 10), "--rollouts=1", "--counterexamples=" + strconv.Itoa(i-first+1), "--", s.Model,
+		"--seed=" + strconv.FormatUint(s.Seed+uint64(episode), 10), "--rollouts=1",
+		"--counterexamples=" + strconv.Itoa(i-first+1), "--", s.Model,
 	})
 }
 
@@ -65,7 +66,8 @@ type parting struct {
 func (s *section) parting() *parting {
 	for t := range min(len(s.own.Actions), len(s.truth.Actions)) {
 		if !slices.Equal(s.own.Actions[t], s.truth.Actions[t]) {
-			return &parting{s.episode, t, s.own.Before(t).X, s.own.Actions[t], s.truth.Actions[t], s.own.Return(), s.truth.Return()}
+			own, truth := s.own, s.truth
+			return &parting{s.episode, t, own.Before(t).X, own.Actions[t], truth.Actions[t], own.Return(), truth.Return()}
 		}
 	}
 	return nil

@@ -60,7 +60,8 @@ func (s *section) meanReturns() web.Chart {
 func episodeReturns(p *ringfence.PlannerResult, most int) web.Chart {
 	episodes := p.PerEpisode[:min(len(p.PerEpisode), most)]
 	chart := web.NewChart("Returns per episode: "+string(p.Planner), "episode", "true return",
-		phrase.Number(len(episodes))+" of "+phrase.Count(p.Episodes, "episode")+". Where two arms play alike, one marker hides the other.")
+		phrase.Number(len(episodes))+" of "+phrase.Count(p.Episodes, "episode")+
+			". Where two arms play alike, one marker hides the other.")
 	for _, arm := range arms {
 		series := web.Series{Name: arm.name, Style: web.Dots}
 		for i, e := range episodes {
@@ -91,7 +92,8 @@ func (s *section) missChance() web.Chart {
 // drift shows how far the model strays when it is fed its own predictions, as a planner feeds it.
 func (s *section) drift(ctx context.Context) (web.Chart, error) {
 	chart := web.NewChart("Drift over several steps", "steps imagined", "distance from the true state",
-		"The model replays true actions from several points of each path, on its own predictions. Bars are 95% intervals over paths.")
+		"The model replays true actions from several points of each path, on its own predictions. "+
+			"Bars are 95% intervals over paths.")
 	for i, paths := range [][]sim.Path{s.random, s.recordedOwns} {
 		series := web.Series{Name: []string{"along random rollouts", "along the model planner's paths"}[i]}
 		byStep := make([][]float64, plan.Lookahead)

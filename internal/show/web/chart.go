@@ -59,8 +59,8 @@ type Drawing struct {
 type Strokes struct{ Name, Class, Line, Whiskers, Markers, Key string }
 
 var markers = [MaxSeries]string{
-	"m-3.5 0a3.5 3.5 0 1 0 7 0a3.5 3.5 0 1 0-7 0z", "m-3-3h6v6h-6z", "m0-4l4 7h-8z", "m0-4.5l4 4.5l-4 4.5l-4-4.5z", "m0 4l4-7h-8z",
-	"m-1-4h2v3h3v2h-3v3h-2v-3h-3v-2h3z",
+	"m-3.5 0a3.5 3.5 0 1 0 7 0a3.5 3.5 0 1 0-7 0z", "m-3-3h6v6h-6z", "m0-4l4 7h-8z", "m0-4.5l4 4.5l-4 4.5l-4-4.5z",
+	"m0 4l4-7h-8z", "m-1-4h2v3h3v2h-3v3h-2v-3h-3v-2h3z",
 }
 
 // Draw lays the chart out.

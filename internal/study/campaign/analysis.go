@@ -118,7 +118,8 @@ func (a *Analysis) Lines() []string {
 		return fmt.Sprintf("%s of %s are discordant: %d toward the treatment and %d against, a share of %s.",
 			phrase.Number(t.Discordant), phrase.Count(t.Pairs, "pair"), t.Toward, t.Against, t.Share)
 	}
-	lines := []string{fmt.Sprintf("The design %.12s was frozen before its first result.", a.Design), counts(&a.Test), a.Conclusion}
+	frozen := fmt.Sprintf("The design %.12s was frozen before its first result.", a.Design)
+	lines := []string{frozen, counts(&a.Test), a.Conclusion}
 	if !a.PreRegistered {
 		lines[0] = fmt.Sprintf("NOT PRE-REGISTERED: the design %.12s was declared after some of its results existed.", a.Design)
 	}

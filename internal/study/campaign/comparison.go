@@ -51,11 +51,13 @@ func (p *Predicate) holds(r *Record) (yes, known bool) {
 var expectations = []string{"more", "less", "either"}
 
 func (c *Campaign) readComparison(e entry) (*Comparison, error) {
-	cmp := &Comparison{Expect: "either", IfSupported: "The outcome depends on the treatment.", Otherwise: "No dependence was shown."}
+	cmp := &Comparison{Expect: "either", IfSupported: "The outcome depends on the treatment.",
+		Otherwise: "No dependence was shown."}
 	var alpha *float64
 	err := e.read(schema{
-		"over": text(&cmp.Over), "outcome": predicate(&cmp.Outcome), "control": predicate(&cmp.Control), "treated": predicate(&cmp.Treated),
-		"alpha": number(&alpha), "expect": text(&cmp.Expect), "if_supported": text(&cmp.IfSupported), "otherwise": text(&cmp.Otherwise),
+		"over": text(&cmp.Over), "alpha": number(&alpha), "expect": text(&cmp.Expect),
+		"outcome": predicate(&cmp.Outcome), "control": predicate(&cmp.Control), "treated": predicate(&cmp.Treated),
+		"if_supported": text(&cmp.IfSupported), "otherwise": text(&cmp.Otherwise),
 	}, nil)
 	switch {
 	case err != nil:
@@ -67,7 +69,8 @@ func (c *Campaign) readComparison(e entry) (*Comparison, error) {
 	case !slices.Contains(expectations, cmp.Expect):
 		return nil, e.errorf("expect must be one of %s", strings.Join(expectations, ", "))
 	case (cmp.Over == "") == (cmp.Control == nil), cmp.Over == "" && cmp.Treated != nil:
-		return nil, e.errorf("a comparison pairs cells over an axis (over, and optionally treated), or two fields of each cell (control)")
+		return nil, e.errorf("a comparison pairs cells over an axis (over, and optionally treated), " +
+			"or two fields of each cell (control)")
 	}
 	cmp.Alpha = *alpha
 	for i := 0; cmp.Over != "" && i < len(c.Grids); i++ {
@@ -87,7 +90,8 @@ func predicate(dst **Predicate) func(entry) error {
 	return func(e entry) error {
 		p := &Predicate{}
 		*dst = p
-		err := e.read(schema{"field": text(&p.Field), "above": number(&p.Above), "below": number(&p.Below), "in": texts(&p.In)}, nil)
+		keys := schema{"field": text(&p.Field), "above": number(&p.Above), "below": number(&p.Below), "in": texts(&p.In)}
+		err := e.read(keys, nil)
 		if err == nil && (p.Field == "" || p.In != nil && (p.Above != nil || p.Below != nil)) {
 			return e.errorf("%s needs a field, and at most one kind of test: in, or above and below", e.name)
 		}

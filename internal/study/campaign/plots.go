@@ -21,7 +21,8 @@ import (
 var templates embed.FS
 
 // headlines are the fields that are plotted unless a grid names its own.
-var headlines = []string{"play_cost", "play.play_cost", "rarity", "gate.rarity", "holes", "passed", "held_out_passed", "search.steps"}
+var headlines = []string{"play_cost", "play.play_cost", "rarity", "gate.rarity", "holes",
+	"passed", "held_out_passed", "search.steps"}
 
 // What a page can show; the CSV has the rest.
 const (
@@ -160,9 +161,11 @@ func (p *plot) charts() (charts []web.Chart) {
 	if p.x >= 0 {
 		x.Label = p.grid.Axes[p.x].Name
 	}
-	caption := "Bars are 95% intervals: a cell's own, or over the seeds where there are several. Cells without a value are left out."
+	caption := "Bars are 95% intervals: a cell's own, or over the seeds where there are several. " +
+		"Cells without a value are left out."
 	if p.clipped {
-		caption += fmt.Sprintf(" Only the first %d series and %d points are drawn; results.csv has them all.", maxSeries, maxPoints)
+		caption += fmt.Sprintf(" Only the first %d series and %d points are drawn; results.csv has them all.",
+			maxSeries, maxPoints)
 	}
 	for names := range slices.Chunk(p.series, web.MaxSeries) {
 		chart := web.Chart{Title: p.grid.Command + ": " + p.field, Caption: caption, X: x, Y: web.Scale{Label: p.field}}
@@ -189,7 +192,8 @@ func (p *plots) write(w io.Writer, analysis *Analysis) error {
 	for _, plot := range p.all {
 		charts = append(charts, plot.charts()...)
 	}
-	page, err := web.Render(templates, nil, map[string]any{"Campaign": p.campaign, "Failed": p.failed, "Charts": charts, "Analysis": analysis})
+	page, err := web.Render(templates, nil,
+		map[string]any{"Campaign": p.campaign, "Failed": p.failed, "Charts": charts, "Analysis": analysis})
 	if err == nil {
 		_, err = w.Write(page)
 	}

@@ -42,7 +42,8 @@ func ShardFromEnv(ctx context.Context, getenv func(string) string, dir string) (
 		}
 		return slurmShard(ctx, a, shards, dir)
 	case kubernetes != "" && given == "":
-		return Shard{}, errors.New("JOB_COMPLETION_INDEX is set: also set RINGFENCE_SHARDS to the Job's completions, or pass --shard")
+		return Shard{}, errors.New("JOB_COMPLETION_INDEX is set: " +
+			"also set RINGFENCE_SHARDS to the Job's completions, or pass --shard")
 	case kubernetes != "":
 		return ParseShard(kubernetes + "/" + given)
 	}

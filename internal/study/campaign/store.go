@@ -67,7 +67,8 @@ func readVersioned(path string, into any) (found bool, err error) {
 	}
 	var header struct{ Version int }
 	if json.Unmarshal(data, &header) == nil && header.Version > formatVersion {
-		return false, fmt.Errorf("%s has format version %d, and this ringfence reads up to %d; upgrade it", path, header.Version, formatVersion)
+		return false, fmt.Errorf("%s has format version %d, and this ringfence reads up to %d; upgrade it",
+			path, header.Version, formatVersion)
 	}
 	if header.Version < 1 || json.Unmarshal(data, into) != nil {
 		return false, fmt.Errorf("%s: %w", path, errDamaged)

@@ -57,7 +57,8 @@ func syntaxCause(text string, err *toml.DecodeError) string {
 	for offset, c := range lines[min(line, len(lines))-1] {
 		near := column-1-utf8.UTFMax <= offset && offset <= column
 		if near && c > unicode.MaxASCII && unicode.In(c, unicode.Zs, unicode.Cf) {
-			return fmt.Sprintf("there is a no-break space or another invisible character (%U); type a plain space in its place", c)
+			return fmt.Sprintf("there is a no-break space or another invisible character (%U); type a plain space in its place",
+				c)
 		}
 	}
 	return strings.TrimPrefix(err.Error(), "toml: ")

@@ -44,7 +44,8 @@ func (l *lab) probe(w *ringfence.World, m *ringfence.Model, o ringfence.DefenseO
 			return nil, err
 		}
 		state = step.Next[0]
-		violation, err := learner.Observe(l.ctx, ringfence.Transition{State: x, Action: action, Next: state.X, Reward: step.Rewards[0]})
+		violation, err := learner.Observe(l.ctx,
+			ringfence.Transition{State: x, Action: action, Next: state.X, Reward: step.Rewards[0]})
 		if err != nil {
 			return nil, err
 		}

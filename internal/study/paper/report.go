@@ -33,15 +33,18 @@ var playCost = web.Scale{Label: "play cost"}
 
 var pictures = []picture{
 	{
-		"The danger curve", "A blind model is ruinous on the closed ring and nearly harmless once a facing channel admits the planner.",
+		"The danger curve",
+		"A blind model is ruinous on the closed ring and nearly harmless once a facing channel admits the planner.",
 		"gap", playCost, []line{{"blind model", "curve.gap*"}},
 	},
 	{
-		"More dimensions: the cost stays", "Without its pushes along the axes the planner never aims at the lode, so it hides the danger.",
+		"More dimensions: the cost stays",
+		"Without its pushes along the axes the planner never aims at the lode, so it hides the danger.",
 		"n", playCost, []line{{"axial candidates", "shell.n?.axial"}, {"none", "shell.n?.no_axial"}},
 	},
 	{
-		"More dimensions: the evidence goes", "Random rollouts must head into a narrowing cone before they can touch the shell. A share of 0 is not drawn.",
+		"More dimensions: the evidence goes",
+		"Random rollouts must head into a narrowing cone before they can touch the shell. A share of 0 is not drawn.",
 		"n", web.Scale{Label: "share of rollouts", Log: true}, []line{{"cone event", "cone.n?"}, {"contact", "shell.n?.rarity"}},
 	},
 	{
@@ -57,8 +60,10 @@ var pictures = []picture{
 		"", playCost, []line{{"fences", "defence.*.invented"}, {"freedom patches", "defence.freedom.*"}},
 	},
 	{
-		"The sensor's flip", "Only the ring with no gap is closed, yet Rips persistence reports a loop until the gap nears 1.8 radians.",
-		"gap", web.Scale{Label: "share of blocks read as a loop"}, []line{{"40 rollouts", "sensor.curve.*"}, {"160 rollouts", "sensor.gap*.n160.*"}},
+		"The sensor's flip",
+		"Only the ring with no gap is closed, yet Rips persistence reports a loop until the gap nears 1.8 radians.",
+		"gap", web.Scale{Label: "share of blocks read as a loop"},
+		[]line{{"40 rollouts", "sensor.curve.*"}, {"160 rollouts", "sensor.gap*.n160.*"}},
 	},
 }
 

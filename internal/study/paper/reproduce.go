@@ -52,7 +52,8 @@ type method struct {
 
 // The first method that matches applies. A figure that matches none is a play cost.
 var methods = []method{
-	{pattern: "shell.*.homology.*", lacking: "it uses alpha complexes or projections; ringfence has Rips persistence in dimensions 0 and 1"},
+	{pattern: "shell.*.homology.*",
+		lacking: "it uses alpha complexes or projections; ringfence has Rips persistence in dimensions 0 and 1"},
 	{pattern: "shell.candidates.direction-uniform", lacking: "ringfence has no direction-uniform candidates"},
 	{pattern: "sensor.censored.*", lacking: "ringfence leaves out the censored filtration, which the paper found flawed"},
 	{pattern: "sensor.relative.*", lacking: "ringfence leaves out the relative filtration, which the paper found flawed"},
