@@ -141,6 +141,9 @@ func (a *assignment) assignVectors(o Options) error {
 	}
 	if o.World != nil {
 		states, nexts = inWorldOrder(states, nexts, o.World.Names)
+		if !o.World.State.IsLeaf() { // its keys count even if STATE gives other names
+			states, nexts = inWorldOrder(states, nexts, o.World.State.Names())
+		}
 	}
 	found := [...][]name{state: states, action: findVector(a.free, aliases[action], false), next: nexts}
 	for r, members := range found {
@@ -164,12 +167,17 @@ func (a *assignment) assignVectors(o Options) error {
 }
 
 // inWorldOrder sorts the columns of a state, if they are named as the world names its components.
+// One column may hold several: pos has pos_0 and pos_1.
 func inWorldOrder(states, nexts []name, components []string) (_, _ []name) {
 	var order []name
 	for _, component := range components {
 		part := parseName(0, component).key()
-		if !slices.ContainsFunc(states, func(n name) bool { return n.part == part }) {
-			return states, nexts
+		for !slices.ContainsFunc(states, func(n name) bool { return n.part == part }) {
+			end := strings.LastIndexByte(part, '_')
+			if end < 0 {
+				return states, nexts
+			}
+			part = part[:end]
 		}
 		order = append(order, name{part: part})
 	}
