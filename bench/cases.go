@@ -79,6 +79,7 @@ audit blind -w shell:n=6
 audit filled -w ring:gap=0.6,channel=hidden
 audit @large.py -w ring
 audit examples/gym/mountaincar_no_wall.py -w gym:MountainCar-v0
+gate examples/gym/pendulum.py -w gym:Pendulum-v1:engine=cpython --rollouts 200
 sense blind -w ring:side=inside,gap=0.05
 sense blind -w ring:side=inside --method rips --rollouts 400
 repair examples/blind_ring.py -w ring -o @repaired.py
