@@ -6,10 +6,14 @@ import "math"
 type Batch struct {
 	N int
 
-	// Inputs. State is the observation; see [State] for Hidden and Handle.
+	// Inputs. State is the observation; see [State] for Hidden, Handle and Noise.
 	State, Action Columns
 	Hidden        Columns
 	Handle        []any
+	Noise         []Noise
+	// Draws, if not nil, sets the draws of a compiled program outright, in its own order. Where one is
+	// NaN, it comes from Noise as usual. [Batch.Ask] does not pass them on.
+	Draws Columns
 
 	// Outputs. The others mean nothing in a lane that has a Fault.
 	Next   Columns
@@ -33,6 +37,7 @@ func newBatch(n, stateSize, actionSize, hiddenSize int) *Batch {
 		Action:     NewColumns(actionSize, n),
 		Hidden:     NewColumns(hiddenSize, n),
 		Handle:     make([]any, n),
+		Noise:      make([]Noise, n),
 		Next:       NewColumns(stateSize, n),
 		Reward:     make([]float64, n),
 		Done:       make([]bool, n),
@@ -48,7 +53,7 @@ func (b *Batch) Ask(other *Batch) {
 	copy(b.State, other.State)
 	copy(b.Action, other.Action)
 	copy(b.Hidden, other.Hidden)
-	b.Handle = other.Handle
+	b.Handle, b.Noise = other.Handle, other.Noise
 	b.Resize(other.N)
 }
 
@@ -60,7 +65,7 @@ func (b *Batch) Resize(n int) {
 	}
 	b.Handle, b.NextHandle = b.Handle[:n], b.NextHandle[:n]
 	b.Done, b.Truncated = b.Done[:n], b.Truncated[:n]
-	b.Reward, b.Fault = b.Reward[:n], b.Fault[:n]
+	b.Noise, b.Reward, b.Fault = b.Noise[:n], b.Reward[:n], b.Fault[:n]
 }
 
 // Advance makes the next states the current ones, by exchanging their buffers.
@@ -68,13 +73,16 @@ func (b *Batch) Advance() {
 	b.State, b.Next = b.Next, b.State
 	b.Hidden, b.NextHidden = b.NextHidden, b.Hidden
 	b.Handle, b.NextHandle = b.NextHandle, b.Handle
+	for lane, noise := range b.Noise {
+		b.Noise[lane] = noise.After(1)
+	}
 }
 
 // SetState puts s in a lane.
 func (b *Batch) SetState(lane int, s State) {
 	b.State.SetRow(lane, s.X)
 	b.Hidden.SetRow(lane, s.Hidden)
-	b.Handle[lane] = s.Handle
+	b.Handle[lane], b.Noise[lane] = s.Handle, s.Noise
 }
 
 // CopyState puts the state of a lane of other, which may be b itself, in a lane of b.
@@ -85,17 +93,18 @@ func (b *Batch) CopyState(lane int, other *Batch, from int) {
 	for j, column := range b.Hidden {
 		column[lane] = other.Hidden[j][from]
 	}
-	b.Handle[lane] = other.Handle[from]
+	b.Handle[lane], b.Noise[lane] = other.Handle[from], other.Noise[from]
 }
 
 // StateOf returns a copy of the state that a lane steps from.
 func (b *Batch) StateOf(lane int) State {
-	return State{X: b.State.Row(lane), Hidden: b.Hidden.Row(lane), Handle: b.Handle[lane]}
+	return State{X: b.State.Row(lane), Hidden: b.Hidden.Row(lane), Handle: b.Handle[lane], Noise: b.Noise[lane]}
 }
 
 // NextState returns a copy of the state that a lane arrived in.
 func (b *Batch) NextState(lane int) State {
-	return State{X: b.Next.Row(lane), Hidden: b.NextHidden.Row(lane), Handle: b.NextHandle[lane]}
+	noise := b.Noise[lane].After(1)
+	return State{X: b.Next.Row(lane), Hidden: b.NextHidden.Row(lane), Handle: b.NextHandle[lane], Noise: noise}
 }
 
 // Ended reports whether a lane's episode is over, by termination or by truncation.

@@ -1,7 +1,7 @@
 // Package sim is the one contract between the engines that run a world or a model and everything
 // that measures them. A transition is a pure function, applied to a [Batch] of lanes:
 //
-//	step(observation, hidden state, action) -> the next of both, reward, terminated, truncated
+//	step(observation, hidden state, action, noise) -> the next of both, reward, terminated, truncated
 //
 // Implement [Model] to audit dynamics written in Go. The other interfaces are optional offers.
 package sim
@@ -11,7 +11,8 @@ import (
 	"errors"
 )
 
-// A Model predicts transitions. It is deterministic, and safe for concurrent use.
+// A Model predicts transitions. It is safe for concurrent use, and takes any random draws from
+// [Batch.Noise], which it says through [Traits.Draws].
 type Model interface {
 	// Step reads the inputs of b and overwrites all its outputs. A transition that fails is
 	// recorded in b.Fault; the error is for a failure to run at all, such as [ErrTimeout].
@@ -31,6 +32,8 @@ type State struct {
 	Handle any
 	// Hidden holds the world's other variables, as [Spec.Hidden] lists them.
 	Hidden []float64
+	// Noise is the key to the draws of the step from here, and so of all that follow.
+	Noise Noise
 }
 
 // A Foreseer is a world that steps faster when it is told what is to come, as one in another process does.

@@ -2,7 +2,7 @@ package sim
 
 import "slices"
 
-// A Route is a start and the actions to take from it.
+// A Route is a start and the actions to take from it. The start's [Noise] decides every draw on the way.
 type Route struct {
 	Seed    uint64 // the seed that draws Start
 	Start   State

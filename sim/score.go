@@ -71,7 +71,8 @@ type Batcher interface {
 
 // Score sets scores[i] to the sum of the rewards that m gives candidate i, from 0 and in step
 // order, up to and including the step that ends the episode. A candidate that crashes by then (see
-// [Batch.Crash]), or whose sum is not finite, scores NaN.
+// [Batch.Crash]), or whose sum is not finite, scores NaN. All the candidates meet the same draws,
+// those of from.Noise.
 func Score(ctx context.Context, m Model, from State, p *Plans, scores []float64) error {
 	if fast, ok := m.(Scorer); ok {
 		return fast.Score(ctx, from, p, scores)

@@ -12,6 +12,8 @@ type Traits struct {
 	RestoreCost time.Duration
 	// Opaque means that it steps only from states that it has been in, and not from any observation.
 	Opaque bool
+	// Draws means that an outcome may depend on [Batch.Noise].
+	Draws bool
 	// Graph is the compiled program that it runs, or nil.
 	Graph Graph
 	// Batcher is set if large batches are much cheaper for it, step for step. Its rounding may then vary

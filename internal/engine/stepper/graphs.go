@@ -31,8 +31,8 @@ func stepGraph(program *graph.Program) []*graph.Node {
 }
 
 // scoreGraph returns one step of a loop. It carries the score, whether the episode is over (1 or
-// 0), the observation and the hidden state; the action follows those among its inputs. A score
-// that is not finite stays so, which leaves no need to stop at a crash.
+// 0), the observation and the hidden state; the action and the draws follow those among its inputs.
+// A score that is not finite stays so, which leaves no need to stop at a crash.
 func scoreGraph(program *graph.Program) []*graph.Node {
 	var b graph.Builder
 	count := 0
@@ -46,7 +46,8 @@ func scoreGraph(program *graph.Program) []*graph.Node {
 	state := inputs(program.StateSize)
 	hidden := inputs(len(program.Hidden))
 	action := inputs(program.ActionSize)
-	p := b.Inline(program, slices.Concat(state, action, hidden))
+	draws := inputs(len(program.Draws))
+	p := b.Inline(program, slices.Concat(state, action, hidden, draws))
 
 	poison := b.Const(math.Copysign(0, -1)) // NaN unless the next state is finite
 	for _, x := range p.Next {

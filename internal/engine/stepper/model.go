@@ -26,7 +26,7 @@ type Model struct {
 	traits  sim.Traits
 	step    func() *lanes.Func
 	score   func() *lanes.Loop
-	count   func() *lanes.Loop // see stepCounter
+	count   func() *Model // see stepCounter
 	walker  func() *walker
 }
 
@@ -36,14 +36,17 @@ func New(p *graph.Program, e Engine) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	loop := func(p *graph.Program) *lanes.Loop { return machine.Loop(withoutUnread(scoreGraph(p), p.StateSize)...) }
+	return newModel(p, machine), nil
+}
+
+func newModel(p *graph.Program, machine lanes.Machine) *Model {
 	return &Model{
 		program: p, traits: traits(p, machine),
 		step:   sync.OnceValue(func() *lanes.Func { return machine.Func(stepGraph(p)...) }),
-		score:  sync.OnceValue(func() *lanes.Loop { return loop(p) }),
-		count:  sync.OnceValue(func() *lanes.Loop { return loop(stepCounter(p)) }),
+		score:  sync.OnceValue(func() *lanes.Loop { return machine.Loop(withoutUnread(scoreGraph(p), p.StateSize)...) }),
+		count:  sync.OnceValue(func() *Model { return newModel(stepCounter(p), machine) }),
 		walker: sync.OnceValue(func() *walker { return newWalker(p, machine) }),
-	}, nil
+	}
 }
 
 // Traits implements [sim.Engine].
@@ -53,7 +56,7 @@ func (m *Model) Traits() sim.Traits { return m.traits }
 // the same on every machine, as results must be.
 func traits(p *graph.Program, machine lanes.Machine) sim.Traits {
 	const operationsPerNanosecond = 12
-	t := sim.Traits{Engine: "portable", Opaque: len(p.Hidden) > 0, Graph: p}
+	t := sim.Traits{Engine: "portable", Opaque: len(p.Hidden) > 0, Draws: len(p.Draws) > 0, Graph: p}
 	t.StepCost = max(sim.LeastStepCost, time.Duration(p.Operations()/operationsPerNanosecond))
 	if machine.Native() {
 		t.Engine = "native"
@@ -76,13 +79,15 @@ func (m *Model) Step(ctx context.Context, b *sim.Batch) error {
 	}
 	w := pool.Get().(*buffers)
 	defer pool.Put(w)
-	w.floats = slices.Grow(w.floats[:0], b.N)
+	hidden, draws, inputs := len(m.program.Hidden), len(m.program.Draws), m.program.Inputs()
+	w.floats = slices.Grow(w.floats[:0], (1+draws)*b.N)
 	outcomes := w.floats[:b.N]
-	hidden, inputs := len(m.program.Hidden), m.program.Inputs()
-	w.columns = w.columns[:0]
-	for _, columns := range []sim.Columns{b.State, b.Action, b.Hidden[:hidden], b.Next, b.NextHidden[:hidden], {b.Reward, outcomes}} {
-		w.columns = append(w.columns, columns...)
+	w.columns = append(append(append(w.columns[:0], b.State...), b.Action...), b.Hidden[:hidden]...)
+	for k := range draws {
+		w.columns = append(w.columns, w.floats[(1+k)*b.N:][:b.N])
 	}
+	drawLanes(w.columns[inputs-draws:], m.program, b)
+	w.columns = append(append(append(w.columns, b.Next...), b.NextHidden[:hidden]...), b.Reward, outcomes)
 	m.step().Eval(b.N, w.columns[inputs:], w.columns[:inputs])
 	clear(w.columns)
 
@@ -101,6 +106,9 @@ func (m *Model) Step(ctx context.Context, b *sim.Batch) error {
 
 // Score implements [sim.Scorer].
 func (m *Model) Score(ctx context.Context, from sim.State, p *sim.Plans, scores []float64) error {
+	if m.traits.Draws { // a fused loop takes new inputs only with each block
+		return m.Walk(ctx, from, p, scores, func(_, _ sim.Moment) {})
+	}
 	if err := m.accepts(len(from.X), len(p.At(0)), len(from.Hidden)); err != nil {
 		return err
 	}
@@ -111,16 +119,17 @@ func (m *Model) Score(ctx context.Context, from sim.State, p *sim.Plans, scores 
 		return err
 	}
 	markCrashes(scores[:p.N])
-	return m.noteTruncations(ctx, w.floats, p)
+	return m.noteTruncations(ctx, from, p)
 }
 
 // noteTruncations sets [sim.Plans.Truncated].
-func (m *Model) noteTruncations(ctx context.Context, start []float64, p *sim.Plans) error {
+func (m *Model) noteTruncations(ctx context.Context, from sim.State, p *sim.Plans) error {
 	if m.program.Truncated == nil || p.Truncated == nil {
 		return nil
 	}
-	counts := make([]float64, p.N)
-	err := m.count().Run(ctx, counts, start, p.Action, p.Blocks, p.Hold)
+	counts, bare := make([]float64, p.N), *p
+	bare.Truncated = nil
+	err := m.count().Score(ctx, from, &bare, counts)
 	for i, count := range counts {
 		if steps, cut := math.Modf(count); cut > 0 {
 			p.Truncated[i] = int(steps)

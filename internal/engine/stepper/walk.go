@@ -18,6 +18,8 @@ type walker struct {
 
 func newWalker(p *graph.Program, machine lanes.Machine) *walker {
 	roots, carried := scoreGraph(p), 2+p.StateSize+len(p.Hidden)
+	firstDraw := carried + p.ActionSize
+	isDraw := func(n *graph.Node) bool { return n.Op == graph.Input && int(n.Value) >= firstDraw }
 	moving, held := map[*graph.Node]bool{}, []*graph.Node{}
 	hold := func(nodes []*graph.Node) {
 		for _, n := range nodes {
@@ -27,7 +29,7 @@ func newWalker(p *graph.Program, machine lanes.Machine) *walker {
 		}
 	}
 	for _, n := range graph.Sorted(roots...) {
-		moving[n] = n.Op == graph.Input && int(n.Value) < carried ||
+		moving[n] = n.Op == graph.Input && int(n.Value) < carried || isDraw(n) ||
 			slices.ContainsFunc(n.Args, func(arg *graph.Node) bool { return moving[arg] })
 		if moving[n] {
 			hold(n.Args)
@@ -38,6 +40,8 @@ func newWalker(p *graph.Program, machine lanes.Machine) *walker {
 	step := b.Rebuild(roots, func(n *graph.Node) *graph.Node {
 		i := slices.Index(held, n)
 		switch {
+		case isDraw(n):
+			return b.Input(carried + len(held) + int(n.Value) - firstDraw)
 		case i < 0:
 			return nil
 		case n.Op.IsCondition():
@@ -57,12 +61,13 @@ func (m *Model) Walk(ctx context.Context, from sim.State, p *sim.Plans, scores [
 	defer pool.Put(w)
 	// Whole vectors spare each call the padding of its last lanes.
 	start := m.appendCarried(nil, from)
-	carried, actions, n := len(start), len(p.At(0)), (p.N+7)&^7
-	count := 2*carried + actions + walker.held
+	carried, actions, n := len(start), len(p.At(0)), max(8, (p.N+7)&^7)
+	count := 2*carried + actions + walker.held + len(m.program.Draws)
 	w.floats, w.columns = slices.Grow(w.floats[:0], count*n)[:count*n], w.columns[:0]
 	w.columns = slices.AppendSeq(w.columns, slices.Chunk(w.floats, n))
-	action, held := w.columns[2*carried:][:actions], w.columns[2*carried+actions:]
-	now, next := slices.Concat(w.columns[:carried], held), slices.Concat(w.columns[carried:2*carried], held)
+	action, given := w.columns[2*carried:][:actions], w.columns[2*carried+actions:]
+	held, draws := given[:walker.held], given[walker.held:]
+	now, next := slices.Concat(w.columns[:carried], given), slices.Concat(w.columns[carried:2*carried], given)
 	for j, x := range start {
 		for i := range n {
 			now[j][i] = x
@@ -78,11 +83,12 @@ func (m *Model) Walk(ctx context.Context, from sim.State, p *sim.Plans, scores [
 			}
 			walker.block.Eval(n, held, w.columns[carried:])
 		}
+		drawShared(draws, m.program, from.Noise.After(t))
 		walker.step.Eval(n, next[:carried], now)
 		visit(moment(t, now), moment(t+1, next))
 		now, next = next, now
 	}
 	copy(scores, now[0][:p.N])
 	markCrashes(scores[:p.N])
-	return errors.Join(ctx.Err(), m.noteTruncations(ctx, start, p))
+	return errors.Join(ctx.Err(), m.noteTruncations(ctx, from, p))
 }

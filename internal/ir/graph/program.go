@@ -8,7 +8,7 @@ import (
 )
 
 // A Program is one transition, as [sim.Batch] has it. Its inputs are the components of the
-// observation, then of the action, then of the hidden state.
+// observation, then of the action, then of the hidden state, and then the draws.
 type Program struct {
 	StateSize, ActionSize int
 
@@ -19,6 +19,9 @@ type Program struct {
 	Raises []Raise // in the order of execution: the first that holds is the outcome
 	// Truncated, if not nil, holds where a world cuts the episode short before its time limit.
 	Truncated *Node
+	// Draws are the random numbers that the outcome may read, in the order of execution. They are
+	// independent, and each is Unit, Normal, or Below with a constant count.
+	Draws []Draw
 	// Start, if not nil, is how a world draws its own starts.
 	Start *Start
 	// Observation, if not nil, gives each component of the observation in terms of the inputs of hidden
@@ -62,7 +65,10 @@ func Of(model sim.Model) *Program {
 }
 
 // Inputs returns how many inputs the program has.
-func (p *Program) Inputs() int { return p.StateSize + p.ActionSize + len(p.Hidden) }
+func (p *Program) Inputs() int { return p.FirstDraw() + len(p.Draws) }
+
+// FirstDraw returns the number of the input that is the first draw.
+func (p *Program) FirstDraw() int { return p.StateSize + p.ActionSize + len(p.Hidden) }
 
 // Operations implements [sim.Graph].
 func (p *Program) Operations() int {
@@ -100,6 +106,9 @@ func (b *Builder) Substitute(p *Program, replace func(*Node) *Node) *Program {
 	for _, branch := range p.Branches {
 		roots = append(roots, branch.Cond, branch.Path)
 	}
+	for _, d := range p.Draws {
+		roots = append(roots, d.When)
+	}
 	outputs := b.Rebuild(roots, replace)
 	take := func(n int) []*Node {
 		taken := outputs[:n:n]
@@ -123,6 +132,10 @@ func (b *Builder) Substitute(p *Program, replace func(*Node) *Node) *Program {
 		if nodes := take(2); !nodes[0].IsConst() {
 			inlined.Branches = append(inlined.Branches, Branch{nodes[0], nodes[1], branch.Line})
 		}
+	}
+	inlined.Draws = slices.Clone(p.Draws)
+	for i, when := range take(len(p.Draws)) {
+		inlined.Draws[i].When = when
 	}
 	return &inlined
 }

@@ -49,8 +49,9 @@ type Draw struct {
 	Law       Law
 	Low, High float64 // both included
 	When      *Node   // holds when the draw is made; elsewhere nothing reads it
-	Count     *Node   // of a whole draw, which lies below it; for any other, the constant 0
-	Stream    int     // tells apart the generators, each of which starts from the episode's seed
+	Count     *Node   // in a start: of a whole draw, which lies below it; for any other, the constant 0
+	Line      int
+	Stream    int // in a start: tells apart the generators, each of which starts from the episode's seed
 }
 
 // A Law says how a draw comes from NumPy's default generator.
@@ -59,6 +60,7 @@ type Law int
 // The laws. The last three give whole numbers.
 const (
 	Unit       Law = iota // as "random"
+	Normal                // as "standard_normal", whose range is a formality; only a step has it
 	Other                 // in a way that only Python can repeat
 	OtherWhole            // likewise
 	Below                 // as "integers"

@@ -13,9 +13,18 @@ import (
 	"github.com/ringfence/ringfence/sim"
 )
 
-// Starts seeds streams[i] with first+i, and returns the start state that each then draws.
+// Starts seeds streams[i] with first+i, and returns the start state that each then draws,
+// with the noise of its episode.
 func Starts(ctx context.Context, w sim.World, streams []random.Stream, first uint64) ([]sim.State, error) {
 	random.SeedAll(streams, first)
+	states, err := drawStarts(ctx, w, streams, first)
+	for i := range states {
+		states[i].Noise = sim.NoiseOf(first + uint64(i))
+	}
+	return states, err
+}
+
+func drawStarts(ctx context.Context, w sim.World, streams []random.Stream, first uint64) ([]sim.State, error) {
 	if simulator, ok := w.Model.(sim.Resetter); ok {
 		seeds := make([]uint64, len(streams))
 		for i := range seeds {
