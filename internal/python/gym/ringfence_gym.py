@@ -196,7 +196,7 @@ class Server:
 
 
 def floats(body: bytes) -> Numbers:
-    return memoryview(body).cast("d").tolist()  # type: ignore[return-value]
+    return memoryview(body).cast("d").tolist()
 
 
 def one_step(faults: Faults, copy: Copy, action: Numbers) -> bytes:
