@@ -63,4 +63,9 @@ type Start struct {
 }
 
 // A Signature says in what shape a Python model is handed states and actions.
-type Signature struct{ State, Action Layout }
+type Signature struct {
+	State, Action Layout
+	// ArraysAreScalars means that the NumPy in use is known to take an array of one element for a
+	// number, as in float(action). Newer versions refuse that.
+	ArraysAreScalars bool `json:",omitempty"`
+}

@@ -43,8 +43,8 @@ func (p *page) engine(s ringfence.Subject) {
 	} else {
 		p.line("engine\t%s; %s", s.Engine, s.EngineNote)
 	}
-	if s.WorldNote != "" {
-		p.line("world\t%s", s.WorldNote)
+	if s.WorldEngine != "" {
+		p.line("world\t%s", strings.TrimSuffix(string(s.WorldEngine)+"; "+s.WorldNote, "; "))
 	}
 }
 

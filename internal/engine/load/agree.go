@@ -50,8 +50,9 @@ func (s *simulator) sample(ctx context.Context, starts []sim.State) (*sim.Batch,
 		b.SetState(lane, start)
 	}
 	stream, ways, seen := random.New(0), newWays(s.Program, b.N), map[string]int{}
-	n, steps, escapes := 0, 0, 0
-	for t := range min(s.Spec.Horizon, checkedSteps) {
+	n, steps, escapes := 0, 0, []error(nil)
+	length := min(s.Spec.Horizon, checkedSteps)
+	for t := range length {
 		s.drawActions(b, stream, t)
 		if err := s.escaping.Model.Step(ctx, b); err != nil {
 			return nil, err
@@ -60,14 +61,18 @@ func (s *simulator) sample(ctx context.Context, starts []sim.State) (*sim.Batch,
 			steps++
 			seen[way]++
 			if isEscape(b.Fault[lane]) {
-				if escapes++; float64(escapes) > maxEscaping*float64(steps+checkedEpisodes) {
-					return nil, b.Fault[lane]
-				}
+				escapes = append(escapes, b.Fault[lane])
 			} else if n < maxChecked && (steps%checkedStride == 0 || seen[way] <= perWay && n < steps/4) {
 				kept.CopyState(n, b, lane)
 				kept.Action.SetRow(n, b.Action.Row(lane))
 				n++
 			}
+		}
+		if float64(len(escapes)) > maxEscaping*float64(b.N*length) {
+			return nil, escapes[len(escapes)-1]
+		}
+		if err := s.finish(ctx, b); err != nil {
+			return nil, err
 		}
 		b.Advance()
 		for lane, start := range starts {
@@ -121,7 +126,7 @@ func (s *simulator) compareStarts(ctx context.Context, seeds []uint64) ([]sim.St
 	if err != nil || s.starter == nil {
 		return want, err
 	}
-	slacks := slacks(s.Program.Start.Outputs())
+	slacks := s.slacks(s.Program.Start.Outputs())
 	for i, seed := range seeds {
 		got, ok := s.starter.Start(seed)
 		x, y := slices.Concat(want[i].X, want[i].Hidden), slices.Concat(got.X, got.Hidden)
@@ -142,7 +147,7 @@ func (s *simulator) compareSteps(ctx context.Context, got *sim.Batch) error {
 	if err := s.escaping.Model.Step(ctx, got); err != nil {
 		return err
 	}
-	slacks := slacks(s.Program.Outputs())
+	slacks := s.slacks(s.Program.Outputs())
 	for lane := range got.N {
 		where := func() string {
 			return fmt.Sprintf("from %s by %s", s.Spec.State.Format(got.State.Row(lane)), s.Spec.Action.Format(got.Action.Row(lane)))
@@ -179,7 +184,7 @@ func (s *simulator) difference(where string, j int, want, got float64) error {
 
 // slacks returns how far each output may differ, relative to its size or to 1, when two maths
 // libraries part in their last bits.
-func slacks(outputs []*graph.Node) []float64 {
+func (s *simulator) slacks(outputs []*graph.Node) []float64 {
 	const wide, narrow = 1e-10, 4e-6
 	slack := map[*graph.Node]float64{}
 	for _, n := range graph.Sorted(outputs...) {
@@ -191,6 +196,13 @@ func slacks(outputs []*graph.Node) []float64 {
 	all := make([]float64, len(outputs))
 	for j, n := range outputs {
 		all[j] = slack[n]
+	}
+	for _, place := range s.Places {
+		for _, input := range place.Shape.Unordered(false) {
+			if j := input - s.Program.ActionSize; j >= s.Program.StateSize {
+				all[j] = math.Inf(1)
+			}
+		}
 	}
 	return all
 }

@@ -62,6 +62,11 @@ func (e *escaping) Step(ctx context.Context, b *sim.Batch) error {
 	if err := e.Model.Step(ctx, b); err != nil {
 		return err
 	}
+	return e.finish(ctx, b)
+}
+
+// finish has CPython take the lanes of a stepped batch that escaped.
+func (e *escaping) finish(ctx context.Context, b *sim.Batch) error {
 	var lanes []int
 	for lane, fault := range b.Fault {
 		if isEscape(fault) {

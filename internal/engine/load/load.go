@@ -98,7 +98,7 @@ func World(ctx context.Context, s Script, o Options) (Loaded, sim.Spec, error) {
 		return Loaded{}, spec, err
 	}
 	loaded, err := loader{s, spec.Signature, o}.interpret(ctx, why)
-	loaded.Note = "it runs in CPython, because of " + loaded.Note
+	loaded.Note = "not compiled because of " + loaded.Note
 	return loaded, spec, err
 }
 

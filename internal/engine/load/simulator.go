@@ -41,14 +41,14 @@ func Gym(ctx context.Context, n Name, o Options) (Loaded, sim.Spec, error) {
 		var s *simulator
 		if s, why = newSimulator(ctx, env, o); why == nil {
 			spec := w.Spec
-			spec.Hidden, spec.Rounding.Unrounder = s.Spec.Hidden, s
+			spec.Signature, spec.Hidden, spec.Rounding.Unrounder = s.Spec.Signature, s.Spec.Hidden, s
 			return Loaded{Model: s, Note: s.note(), Env: s.Env, Interpreted: &w}, spec, nil
 		}
 	}
 	if ctx.Err() != nil {
 		return Loaded{}, w.Spec, errors.Join(ctx.Err(), env.Close())
 	}
-	return Loaded{Model: env, Note: fmt.Sprintf("it runs in CPython, because of %v; %s", why, env.Restoring())}, w.Spec, nil
+	return Loaded{Model: env, Note: fmt.Sprintf("not compiled because of %v; %s", why, env.Restoring())}, w.Spec, nil
 }
 
 // A simulator is a compiled environment, with the real one behind it for whatever the graph cannot follow.

@@ -236,7 +236,7 @@ func (m *machine) snapshot(v value) value {
 	}
 	switch first := c.options[0].value.(type) {
 	case *list:
-		if every(c, is[*list]) {
+		if every(c, is[*list]) && !some(c, isDeque) {
 			return m.newList(m.blend(c, func(v value) value { return v.(*list).cell.Get() }))
 		}
 	case *array:

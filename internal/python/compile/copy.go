@@ -47,10 +47,10 @@ func (m *machine) duplicate(v value, inner func(value) value, made func(value)) 
 	cell := &flow.Cell{Phase: m.phase}
 	switch v := v.(type) {
 	case *list:
-		made(&list{cell})
+		made(v.like(cell))
 		m.set(cell, inner(v.cell.Get()))
 	case *dict:
-		made(&dict{cell, v.kind})
+		made(v.like(cell))
 		m.set(cell, inner(v.cell.Get()))
 	case *array:
 		made(m.newArray(m.tensor(v)))

@@ -63,7 +63,7 @@ func (d *description) value(i int, name string) value {
 	defer d.descend()()
 	d.require(i >= -1 && i < len(d.objects))
 	if i < 0 {
-		return opaque(name + ", which is looked up by a computed name")
+		return opaque(name + ", whose source was not read")
 	}
 	if d.values[i] == nil {
 		d.values[i] = d.make(i, d.objects[i], name)
@@ -103,7 +103,7 @@ func (d *description) make(i int, o envspec.Object, name string) value {
 		return d.call(library["range"], d.items(o, name, 3), nil)
 	case envspec.Slice:
 		return (*slice)(d.items(o, name, 3))
-	case envspec.List, envspec.Dict, envspec.Set, envspec.FrozenSet, envspec.Array:
+	case envspec.List, envspec.Deque, envspec.Dict, envspec.Set, envspec.FrozenSet, envspec.Array:
 		return d.container(i, o, name)
 	case envspec.Labels:
 		d.require(sizeOf(o.Shape) == len(o.Items) && len(o.Shape) > 0 && slices.Min(o.Shape) > 0)
@@ -115,12 +115,18 @@ func (d *description) make(i int, o envspec.Object, name string) value {
 	case envspec.Generator:
 		return d.unseeded(o.Kind)
 	case envspec.Library:
+		if o.Text == logger {
+			return module(logger)
+		}
 		return cmp.Or(library["import "+o.Text], d.builtinNamed(o.Text), value(opaque(o.Text)))
 	case "":
 	default:
 		return d.code(i, o, name)
 	}
-	return opaque(name + ", which is " + cmp.Or(o.Text, o.Kind, "not described"))
+	if what := cmp.Or(o.Text, o.Kind, name); what != name {
+		return opaque(name + ", which is " + what)
+	}
+	return opaque(name)
 }
 
 func (d *description) parse(kind number.Kind, text string) num {
@@ -135,7 +141,10 @@ func (d *description) container(i int, o envspec.Object, name string) value {
 	var contents tuple
 	switch o.Type {
 	case envspec.List:
-		d.enter(i, &list{cell})
+		d.enter(i, &list{cell: cell})
+		contents = d.items(o, name, 0)
+	case envspec.Deque:
+		d.enter(i, &list{cell, new(max(int(d.parse(number.Int, o.Text).Lo), unlimited))})
 		contents = d.items(o, name, 0)
 	case envspec.Array:
 		kind, ok := kindNamed(o.Kind)
@@ -146,14 +155,14 @@ func (d *description) container(i int, o envspec.Object, name string) value {
 		d.require(len(contents) == sizeOf(o.Shape) && !slices.ContainsFunc(o.Shape, func(n int) bool { return n < 0 }))
 		d.enter(i, &array{cell, counting(len(contents)), o.Shape, kind})
 	case envspec.Dict:
-		d.enter(i, &dict{cell, o.Type})
+		d.enter(i, &dict{cell, o.Type, library[o.Text]})
 		d.require(len(o.Items)%2 == 0)
 		for pair := range slices.Chunk(o.Items, 2) {
 			key := d.value(pair[0], name)
 			contents = append(contents, tuple{key, d.value(pair[1], name+"["+spell(key)+"]")})
 		}
 	default:
-		d.enter(i, &dict{cell, o.Type})
+		d.enter(i, &dict{cell: cell, kind: o.Type})
 		contents = tupleOf(d.items(o, name, 0), func(key value) tuple { return tuple{key, none{}} })
 	}
 	if o.Frozen {
@@ -199,6 +208,8 @@ func (d *description) code(i int, o envspec.Object, name string) value {
 	case envspec.Method:
 		items := d.items(o, name, 2)
 		d.enter(i, &method{items[0], items[1]})
+	case envspec.Dispatcher:
+		return d.dispatcher(o)
 	case envspec.Property:
 		items := append(d.items(o, name, 1), nil)
 		return &descriptor{o.Kind, items[0], items[1]}
@@ -222,6 +233,21 @@ func (d *description) code(i int, o envspec.Object, name string) value {
 		return opaque(name + ", which is a " + o.Type)
 	}
 	return d.values[i]
+}
+
+// dispatcher is a function under "functools.singledispatch", called on an instance of a described class.
+func (d *description) dispatcher(o envspec.Object) value {
+	d.require(len(o.Items)%2 == 0)
+	return &builtin{o.Text, "_ * **", func(m *machine, a []value) value {
+		for _, c := range classOf(m.pick(a[0])).lineage() {
+			for pair := range slices.Chunk(o.Items, 2) {
+				if place, ok := d.places[c]; ok && place == pair[0] {
+					return m.call(d.value(pair[1], o.Text), m.concat(a[:1], a[1].(tuple)), a[2].([]keyword))
+				}
+			}
+		}
+		panic(m.refusal("%s of a %s", o.Text, typeName(m.pick(a[0]))))
+	}}
 }
 
 func (d *description) class(i int, o envspec.Object) {
@@ -253,7 +279,7 @@ func (d *description) class(i int, o envspec.Object) {
 			d.require(ok)
 			c.members, byName = append(c.members, member), append(byName, tuple{name, member})
 		}
-		c.byName = &dict{&flow.Cell{Phase: frozen}, "dict"}
+		c.byName = &dict{cell: &flow.Cell{Phase: frozen}, kind: "dict"}
 		c.byName.cell.Init(byName)
 	}
 }

@@ -10,14 +10,15 @@ import (
 // A dict is a dict or a set. Its cell holds (key, value) pairs in order, as a list's holds items.
 // A key may depend on the input, so a look-up compares with each.
 type dict struct {
-	cell *flow.Cell
-	kind string // "dict", "set" or "frozenset"
+	cell    *flow.Cell
+	kind    string // "dict", "set" or "frozenset"
+	factory value  // of a defaultdict
 }
 
 func (m *machine) entries(d *dict) tuple { return m.pick(d.cell.Get()).(tuple) }
 
 func (m *machine) newDict(pairs value) *dict {
-	d := &dict{m.newCell(tuple{}), "dict"}
+	d := &dict{cell: m.newCell(tuple{}), kind: "dict"}
 	m.update(d, pairs)
 	return d
 }
@@ -30,7 +31,7 @@ func (m *machine) update(d *dict, pairs value) {
 }
 
 func (m *machine) newSet(kind string, items value) *dict {
-	d := &dict{m.newCell(tuple{}), kind}
+	d := &dict{cell: m.newCell(tuple{}), kind: kind}
 	m.iterate(m.unordered(items, nil), func(item value) { m.insert(d, item, none{}) })
 	return d
 }
@@ -183,7 +184,7 @@ func (m *machine) viewCursor(v *view) cursor {
 // unordered lets a set be iterated by a consumer that does not depend on the order, unless through a key.
 func (m *machine) unordered(v, key value) value {
 	if d, ok := v.(*dict); ok && !given(key) {
-		return &view{&dict{d.cell, "dict"}, "keys"}
+		return &view{&dict{cell: d.cell, kind: "dict"}, "keys"}
 	}
 	return v
 }
@@ -193,7 +194,7 @@ func (m *machine) combine(op string, x, y *dict) value {
 	if (x.kind == "dict") != (y.kind == "dict") || op != "|" && (x.kind == "dict" || op != "&" && op != "-") {
 		m.Refuse("%s between a %s and a %s", op, x.kind, y.kind)
 	}
-	out := &dict{m.newCell(x.cell.Get()), x.kind}
+	out := x.like(m.newCell(x.cell.Get()))
 	if op == "|" {
 		m.update(out, y.cell.Get())
 		return out
@@ -225,7 +226,7 @@ func defineDicts() {
 		on("dict."+part, "", func(_ *machine, d *dict, _ []value) value { return &view{d, part} })
 	}
 	for _, kind := range []string{"dict", "set", "frozenset"} {
-		on(kind+".copy", "", func(m *machine, d *dict, _ []value) value { return &dict{m.newCell(d.cell.Get()), kind} })
+		on(kind+".copy", "", func(m *machine, d *dict, _ []value) value { return d.like(m.newCell(d.cell.Get())) })
 	}
 	define("dict.fromkeys()", "_ _?", func(m *machine, a []value) value {
 		return m.newDict(m.mapping(a[0], func(key value) value { return tuple{key, orElse(a[1], none{})} }))

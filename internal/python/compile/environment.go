@@ -39,7 +39,8 @@ func Environment(env *envspec.Env) (s *Simulator, err error) {
 	}
 	for _, tabling := range []tabling{nestedTables, flatTables} {
 		m := newMachine("the environment")
-		m.tabling, m.phase, m.Legacy = tabling, stepping, env.NumPy < 2
+		m.tabling, m.phase = tabling, stepping
+		m.Legacy, m.arraysAreScalars = env.NumPy < 2, env.Signature.ArraysAreScalars
 		e := &episode{transition: &transition{machine: m, Signature: env.Signature}, env: env}
 		if err = syntax.Catch[abort](func() { s = e.compile(w.Spec) }); err == nil || !m.wroteFrozen {
 			break

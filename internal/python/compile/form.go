@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/python/compile/flow"
@@ -17,6 +18,7 @@ import (
 type shape struct {
 	name  string // such as "self.state[0]", which also names its variable
 	forms []*form
+	isSet bool // it is the contents of a set
 	lost  bool // numbers cannot stand for it, so no step may read it
 }
 
@@ -84,6 +86,7 @@ func (h *heap) capture() map[*stateVariable]*graph.Node {
 			name += "'" // a global of another module, or the first object that an attribute held
 		}
 		h.cells, h.shapes[cell], h.widened = append(h.cells, cell), &shape{name: name}, true
+		h.shapes[cell].isSet = isSet(h.values[h.homes[cell].object])
 	}
 	h.seen, h.inside, h.nodes = map[any]*form{}, map[any]bool{}, map[*stateVariable]*graph.Node{}
 	for _, cell := range h.cells {
@@ -110,6 +113,9 @@ func (h *heap) lose(s *shape) { s.lost, h.widened = true, true }
 func (h *heap) cover(s *shape, v value, when *graph.Node) {
 	defer h.descend()()
 	v = h.narrow(v)
+	if c, ok := v.(*choice); ok && every(c, is[*array]) && h.coverAlike(s, c, when) {
+		return
+	}
 	for _, o := range h.options(v) {
 		f := h.formOf(s, o.value)
 		if f == nil {
@@ -126,6 +132,20 @@ func (h *heap) cover(s *shape, v value, when *graph.Node) {
 	if x, ok := whole(v); ok && is[*choice](v) { // one node for all its kinds
 		h.record(s.name, when, h.real(x).Node)
 	}
+}
+
+// coverAlike covers a choice of new arrays of one form by their merged elements, which are then the
+// very nodes that an observation of them has. It reports whether they are of one form.
+func (h *heap) coverAlike(s *shape, c *choice, when *graph.Node) bool {
+	f := h.formOf(s, c.options[0].value)
+	if f == nil || len(f.parts) == 0 || some(c, func(v value) bool { return h.formOf(s, v) != f }) {
+		return false
+	}
+	for _, o := range c.options {
+		h.noteSharing(f, o.value)
+	}
+	h.cover(s, h.snapshot(c), when)
+	return true
 }
 
 func (h *heap) coverNumber(s *shape, f *form, x num, when *graph.Node) {
@@ -191,6 +211,8 @@ func identity(v value) any {
 	return nil
 }
 
+func isSet(v value) bool { return typeName(v) == "set" || typeName(v) == "frozenset" }
+
 func isFrozen(v value) bool {
 	o, ok := v.(*object)
 	return ok && o.attributes.phase == frozen || cellOf(v) != nil && cellOf(v).Phase == frozen
@@ -241,7 +263,7 @@ func (h *heap) formOf(s *shape, v value) *form {
 			f.parts = append(f.parts, &shape{name: partName(s.name, items, i)})
 		}
 	case !h.isDescribed(v) && (identity(v) != nil || is[*record](v)):
-		f.parts = []*shape{{name: s.name}}
+		f.parts = []*shape{{name: s.name, isSet: isSet(v)}}
 	}
 	if len(s.forms) > 0 {
 		h.newVariable(flag, true)
@@ -274,10 +296,13 @@ func (h *heap) spellForm(v value) (string, bool) {
 		return fmt.Sprint("of length ", len(v)), true
 	case *array:
 		return fmt.Sprint("an array of ", v.kind, v.shape), true
+	case *list, *dict:
+		example := h.exportExample(v)
+		return strings.TrimSpace(fmt.Sprint("a ", example.Type, " ", example.Text)), true
 	case *object, *record:
 		return fmt.Sprint("an instance of object ", h.places[classOf(v)]), h.isDescribed(classOf(v))
 	}
-	return "a " + typeName(v), is[num](v) || is[none](v) || cellOf(v) != nil
+	return "a " + typeName(v), is[num](v) || is[none](v)
 }
 
 // install makes the state that the variables stand for. It calls stale when a step reads what is lost.
@@ -348,9 +373,9 @@ func (h *heap) refilled(example, contents value, shared bool) value {
 	}
 	switch example := example.(type) {
 	case *list:
-		return &list{cell}
+		return example.like(cell)
 	case *dict:
-		return &dict{cell, example.kind}
+		return example.like(cell)
 	case *array:
 		return &array{cell, counting(len(example.at)), example.shape, example.kind}
 	}
@@ -387,9 +412,12 @@ func (h *heap) exportShape(s *shape, inputs map[*stateVariable]int) envspec.Shap
 		}
 		return -1
 	}
-	out := envspec.Shape{Number: input(s.name)}
+	out := envspec.Shape{Number: input(s.name), Set: s.isSet}
 	for i := 0; i < len(s.forms) && !s.lost; i++ {
 		f := envspec.Form{Example: h.exportExample(s.forms[i].example), Flag: input(s.forms[i].flag)}
+		if x, ok := s.forms[i].example.(num); ok && h.named[s.name] == nil {
+			f.Example.Text = strconv.FormatFloat(x.Node.Value, 'g', -1, 64)
+		}
 		for _, part := range s.forms[i].parts {
 			f.Parts = append(f.Parts, h.exportShape(part, inputs))
 		}
@@ -403,12 +431,6 @@ func (h *heap) exportExample(v value) envspec.Object {
 		return envspec.Object{Type: envspec.Same, Items: []int{h.places[v]}}
 	}
 	switch v := v.(type) {
-	case num:
-		x, known := v.Const()
-		if !known {
-			x = 0
-		}
-		return envspec.Object{Type: typeName(v), Text: strconv.FormatFloat(x, 'g', -1, 64)}
 	case string:
 		return envspec.Object{Type: envspec.String, Text: v}
 	case none:
@@ -419,6 +441,14 @@ func (h *heap) exportExample(v value) envspec.Object {
 		return envspec.Object{Type: envspec.Generator, Kind: v.class}
 	case *array:
 		return envspec.Object{Type: envspec.Array, Kind: v.kind.String(), Shape: v.shape}
+	case *list:
+		if isDeque(v) {
+			return envspec.Object{Type: envspec.Deque, Text: strconv.Itoa(*v.maxLength)}
+		}
+	case *dict:
+		if factory, ok := v.factory.(*builtin); ok {
+			return envspec.Object{Type: envspec.Dict, Text: factory.name}
+		}
 	case *object:
 		return envspec.Object{Type: envspec.Instance, Items: []int{h.places[v.class]}}
 	case *record:

@@ -30,7 +30,7 @@ func init() {
 	}
 	for _, more := range []func(){
 		defineBuiltins, defineTypes, defineIterators, defineSequences, defineDicts, defineStrings, defineClasses,
-		defineCopies, defineMath, defineRandom, defineArrays, defineUfuncs, defineReductions,
+		defineCopies, defineCollections, defineMath, defineRandom, defineArrays, defineUfuncs, defineReductions,
 		defineTyping, defineFunctools, defineOperators, defineItertools, defineQuiet, defineComplex, defineLinearAlgebra,
 	} {
 		more()
@@ -82,7 +82,7 @@ func (m *machine) member(from module, name string) value {
 }
 
 // importOnly lists what models often import and then never use.
-const importOnly = `collections.Counter collections.OrderedDict collections.defaultdict collections.deque dataclasses.asdict
+const importOnly = `collections.Counter collections.OrderedDict dataclasses.asdict
 	dataclasses.astuple dataclasses.fields pathlib.Path pprint.pprint typing.Generic typing.Protocol`
 
 // An opaque value exists in Python, and any use of it is refused.

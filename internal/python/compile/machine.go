@@ -31,8 +31,9 @@ type machine struct {
 	seed    num // of the episode, during an environment's reset
 	streams int // see [generator]
 
-	tabling     tabling
-	wroteFrozen bool
+	tabling          tabling
+	wroteFrozen      bool
+	arraysAreScalars bool // see [sim.Signature]
 
 	byColumns bool // an array has been transposed, so NumPy may lay out new ones by columns
 	layouts   map[*flow.Cell]layout

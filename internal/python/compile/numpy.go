@@ -161,6 +161,13 @@ func defineArrays() {
 		}
 		return m.copyArray(a[0], a[1])
 	})
+	define("numpy.ndarray.fill", "_ _", func(m *machine, a []value) value {
+		m.setIndex(a[0], &slice{none{}, none{}, none{}}, m.scalar(a[1]))
+		return none{}
+	})
+	define("numpy.argwhere", "_", func(m *machine, a []value) value { return m.newArray(m.nonzero(a[0])) })
+	define("numpy.nonzero", "_", of1((*machine).nonzeroByAxis))
+	define("numpy.flatnonzero", "_", func(m *machine, a []value) value { return m.nonzeroByAxis(m.flatten(a[0]))[0] })
 	define("numpy.ndarray.tolist", "_", func(m *machine, a []value) value { return m.nested(m.tensor(a[0])) })
 	define("numpy.ndarray.item", "_", func(m *machine, a []value) value {
 		t := m.tensor(a[0])
@@ -168,6 +175,32 @@ func defineArrays() {
 			m.fail("ValueError", "can only convert an array of size 1 to a Python scalar")
 		}
 		return t.items[0].As(t.kind.Python())
+	})
+}
+
+// nonzero returns a row of indices for each element that is not zero.
+func (m *machine) nonzero(v value) tensor {
+	t := m.tensorOf(v, nil)
+	if len(t.shape) == 0 {
+		m.Refuse("the places of the elements of a scalar")
+	}
+	found := tensor{shape: []int{0, len(t.shape)}, kind: number.Int64}
+	for i, x := range t.items {
+		if !m.flow.Decide(m.Truth(x)) {
+			continue
+		}
+		found.shape[0]++
+		for axis, n := range t.shape {
+			found.items = append(found.items, m.int(i/sizeOf(t.shape[axis+1:])%n))
+		}
+	}
+	return found
+}
+
+func (m *machine) nonzeroByAxis(v value) tuple {
+	rows := m.newArray(m.nonzero(v))
+	return tupleOf(counting(rows.shape[1]), func(axis int) value {
+		return m.indexArray(rows, tuple{&slice{none{}, none{}, none{}}, m.int(axis)})
 	})
 }
 

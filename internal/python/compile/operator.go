@@ -127,7 +127,9 @@ func (m *machine) repeated(v value, times num) value {
 
 // like returns items as a list if v is one, and as a tuple otherwise.
 func (m *machine) like(v value, items tuple) value {
-	if is[*list](v) {
+	if isDeque(v) {
+		m.Refuse("this use of a deque")
+	} else if is[*list](v) {
 		return m.newList(items)
 	}
 	return items

@@ -159,7 +159,7 @@ func (m *machine) numpyChoice(g generator, a []value) value {
 	} else {
 		m.Refuse("this choice without replacement")
 	}
-	switch {
+	switch places = m.snapshot(places); {
 	case isCount:
 		return unboxed(places)
 	case is[num](places) && every(m.index(a[0], m.int(0)), is[string]):
@@ -169,7 +169,10 @@ func (m *machine) numpyChoice(g generator, a []value) value {
 	if is[num](places) {
 		return m.index(population, places)
 	}
-	return m.copyArray(m.mapping(places, func(i value) value { return m.index(population, i) }), nil)
+	if len(places.(*array).shape) != 1 {
+		m.Refuse("a choice of several dimensions")
+	}
+	return m.copyArray(tupleOf(m.items(places), func(i value) value { return m.index(population, i) }), nil)
 }
 
 // unseeded returns a generator of NumPy's or Python's that does not begin from an episode's seed.
@@ -222,6 +225,9 @@ func defineRandom() {
 		m.seeded(g.class, a[0])
 		return none{}
 	}, legacyGenerator, pythonGenerator)
+	for _, clock := range []string{"time.time", "time.perf_counter", "time.monotonic"} { // as good as a draw
+		define(clock, "", func(m *machine, _ []value) value { return m.draw(number.Float, number.Range{Hi: 1 << 40}) })
+	}
 	defineNumpyDraws()
 	definePythonDraws()
 }
@@ -352,7 +358,7 @@ func (m *machine) excludeDraws(p *graph.Program) {
 	for _, root := range roots {
 		if d := last[root]; d != nil {
 			m.file, m.line = d.file, d.line
-			m.Refuse("a random draw reaches the result, or an element of numpy.empty does")
+			m.Refuse("a random draw reaches the result, or the time or an element of numpy.empty does")
 		}
 	}
 	p.Branches = slices.DeleteFunc(p.Branches, func(b graph.Branch) bool { return last[b.Cond] != nil || last[b.Path] != nil })

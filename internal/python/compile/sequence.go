@@ -40,6 +40,9 @@ func (m *machine) concat(parts ...tuple) tuple {
 }
 
 func (m *machine) extend(l *list, more value) {
+	if isDeque(l) {
+		m.Refuse("+= on a deque")
+	}
 	items := m.collect(more)
 	m.add(l.cell, func() value { return m.joined(l.cell.Get(), items) })
 }
@@ -156,7 +159,7 @@ func (m *machine) indexOne(v, key value) value {
 		return m.like(v, gathered(items, at))
 	case *dict:
 		if v.kind == "dict" {
-			return m.lookUp(v, key, func() value { return m.fail("KeyError", "%s", m.describe(key)) })
+			return m.lookUp(v, key, func() value { return m.missingKey(v, key) })
 		}
 	case *array:
 		return m.indexArray(v, key)

@@ -155,10 +155,23 @@ func defineShapes() {
 			return atLeast(1)(shape)
 		})
 	})
-	define("numpy.stack", "_ axis?", func(m *machine, a []value) value {
-		return m.concatenateArrays(a[0], a[1], func(shape []int) []int {
+	define("numpy.expand_dims", "a axis", func(m *machine, a []value) value {
+		x := m.asArray(a[0], nil)
+		return &array{x.cell, x.at, slices.Insert(slices.Clone(x.shape), m.axis(a[1], len(x.shape)+1), 1), x.kind}
+	})
+	define("numpy.stack", "_ axis? out?", func(m *machine, a []value) value {
+		stacked := m.concatenateArrays(a[0], a[1], func(shape []int) []int {
 			return slices.Insert(slices.Clone(shape), m.axis(orElse(a[1], m.int(0)), len(shape)+1), 1)
 		})
+		if !given(a[2]) {
+			return stacked
+		}
+		out, ok := m.pick(a[2]).(*array)
+		if t := m.tensor(stacked); !ok || !slices.Equal(out.shape, t.shape) || t.kind.Python() > out.kind.Python() {
+			m.Refuse("numpy.stack into this output")
+		}
+		m.fill(out, stacked)
+		return out
 	})
 	library["numpy.r_"] = rowJoiner{}
 	define("numpy.roll", "a shift", func(m *machine, a []value) value {

@@ -40,7 +40,8 @@ func (m *machine) isEntry(v value) bool {
 	case tuple:
 		return !slices.ContainsFunc(v, func(v value) bool { return !m.isEntry(v) })
 	case *list, *dict, *array:
-		return m.tabling == nestedTables && m.isEntry(cellOf(v).Get())
+		d, isDict := v.(*dict)
+		return m.tabling == nestedTables && !isDeque(v) && !(isDict && d.factory != nil) && m.isEntry(cellOf(v).Get())
 	}
 	return isScalar(v)
 }
@@ -204,9 +205,9 @@ func (m *machine) similarEntry(index num, items tuple) value {
 	case tuple:
 		return tupleOf(counting(len(first)), func(j int) value { return parts(func(v value) value { return v.(tuple)[j] }) })
 	case *list:
-		return &list{m.frozenCell(parts(contents))}
+		return &list{cell: m.frozenCell(parts(contents))}
 	case *dict:
-		return &dict{m.frozenCell(parts(contents)), first.kind}
+		return &dict{cell: m.frozenCell(parts(contents)), kind: first.kind}
 	case *array:
 		return &array{m.frozenCell(parts(contents)), counting(len(first.at)), first.shape, first.kind}
 	}

@@ -23,7 +23,7 @@ type transition struct {
 
 func (m *machine) newTransition(sig sim.Signature, isWorld bool) *transition {
 	t := &transition{machine: m, Signature: sig, isWorld: isWorld}
-	m.phase = constructing
+	m.phase, m.arraysAreScalars = constructing, sig.ArraysAreScalars
 	t.call = t.convention()
 	m.phase = stepping
 	return t

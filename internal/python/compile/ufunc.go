@@ -85,7 +85,12 @@ func defineUfuncs() {
 			return numpyBool(m.anyOf(m.compare("==", among, x[0])))
 		}, m.asArray(a[0], nil)), nil)
 	})
-	define("numpy.where", "_ _ _", func(m *machine, a []value) value {
+	define("numpy.where", "_ _? _?", func(m *machine, a []value) value {
+		if a[1] == nil {
+			return m.nonzeroByAxis(a[0])
+		} else if a[2] == nil {
+			m.Refuse("numpy.where with two arguments")
+		}
 		return m.asArray(m.elementwise(func(x []num) num {
 			k := number.Promote(x[1].Kind, x[2].Kind).Numpy()
 			return m.Select(m.Truth(x[0]), m.Cast(x[1], k), m.Cast(x[2], k))

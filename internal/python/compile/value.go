@@ -20,7 +20,10 @@ type (
 	// A tuple is never changed, so its memory may be shared.
 	tuple []value
 	// A list holds a tuple, or a choice of tuples when its length depends on the input.
-	list struct{ cell *flow.Cell }
+	list struct {
+		cell      *flow.Cell
+		maxLength *int // of a deque
+	}
 	// A slice has a start, a stop and a step.
 	slice [3]value
 	// A hint is something from "typing". If it is a union of types, it lists them.
@@ -50,7 +53,7 @@ func (m *machine) bool(b bool) num     { return boolean(m.Graph.Bool(b)) }
 func (m *machine) int(n int) num       { return m.Integer(int64(n)) }
 func (m *machine) float(x float64) num { return m.Const(number.Float, x) }
 
-func (m *machine) newList(items value) *list { return &list{m.newCell(items)} }
+func (m *machine) newList(items value) *list { return &list{cell: m.newCell(items)} }
 
 // given reports whether an optional argument was passed and is not None.
 func given(v value) bool { return v != nil && !is[none](v) }
@@ -70,6 +73,9 @@ func typeName(v value) string {
 	case tuple:
 		return "tuple"
 	case *list:
+		if isDeque(v) {
+			return dequeType
+		}
 		return "list"
 	case *dict:
 		return v.kind
@@ -109,7 +115,7 @@ func (m *machine) scalar(v value) num {
 	case num:
 		return v
 	case *array:
-		if len(v.shape) == 0 {
+		if len(v.shape) == 0 || len(v.at) == 1 && m.arraysAreScalars {
 			return m.tensor(v).items[0]
 		}
 		m.Refuse("an array used as a number, which newer versions of NumPy refuse; write .item() or [0]")

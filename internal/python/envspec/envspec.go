@@ -46,7 +46,8 @@ const (
 	FrozenSet = "frozenset"
 	Range     = "range"
 	Slice     = "slice"
-	Dict      = "dict"    // Items, as keys and values in turn
+	Deque     = "deque"   // Items, and in Text the most that it holds, or -1
+	Dict      = "dict"    // Items, as keys and values in turn; in Text, the factory of a defaultdict
 	Array     = "array"   // Kind, Shape, the numbers in Text; Frozen if another shares its memory
 	Labels    = "labels"  // an array of strings: Shape and Items
 	Dtype     = "dtype"   // Kind
@@ -56,8 +57,10 @@ const (
 	// Function has its source in Text, from Line on, and the class around it in Kind. Its Items are
 	// its module and then each parameter's default, or -1. Its Attributes are its free variables.
 	Function = "function"
-	Method   = "method"   // Items: the instance and the function
-	Property = "property" // Kind, which may also be "staticmethod" or "classmethod", and Items
+	Method   = "method" // Items: the instance and the function
+	// Dispatcher is a function under singledispatch, named in Text. Its Items are classes and functions in turn.
+	Dispatcher = "dispatcher"
+	Property   = "property" // Kind, which may also be "staticmethod" or "classmethod", and Items
 	// Class has its name in Text, Attributes, and in Items the rest of its method resolution order.
 	// Kind is "", "dataclass", "namedtuple", "exception", "enum" or "int enum". Names are its fields or members.
 	Class    = "class"
@@ -80,7 +83,21 @@ type Place struct {
 type Shape struct {
 	Forms []Form `json:"forms"`
 	// Number is the input that holds a number of any form, or -1.
-	Number int `json:"number"`
+	Number int  `json:"number"`
+	Set    bool `json:"set"` // it is the contents of a set
+}
+
+// Unordered returns the inputs that hold the items of sets, whose order means nothing.
+func (s Shape) Unordered(inSet bool) (inputs []int) {
+	for _, f := range s.Forms {
+		if inSet {
+			inputs = append(inputs, s.Number, f.Flag)
+		}
+		for _, part := range f.Parts {
+			inputs = append(inputs, part.Unordered(inSet || s.Set)...)
+		}
+	}
+	return inputs
 }
 
 // A Form is one thing that a place may hold.
@@ -90,6 +107,6 @@ type Form struct {
 	// Flag is the input that is 1 when the place has this form, or -1 if the program need not ask.
 	Flag int `json:"flag"`
 	// Parts are the items of a tuple. Any other container has one, its contents: a tuple of its items,
-	// or of its keys or attributes, each paired with its value.
+	// or of its keys or attributes, each paired with its value, which in a set is None.
 	Parts []Shape `json:"parts"`
 }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import collections
 import dataclasses
 import enum
 import functools
@@ -50,7 +51,7 @@ def digits(x: Any) -> str:  # noqa: ANN401
 
 
 def attributes(x: object) -> dict[str, object]:
-    slots = (name for kind in type(x).__mro__ for name in vars(kind).get("__slots__", ()))
+    slots = (name for kind in type(x).__mro__ for name in vars(kind).get("__slots__") or ())
     held = {name: getattr(x, name) for name in slots if not name.startswith("__") and hasattr(x, name)}
     return {**held, **getattr(x, "__dict__", {})}
 
@@ -157,7 +158,7 @@ class Description:
             self.live.append(x)
             if len(self.objects) > MAX_OBJECTS or not self.describe(entry, x):
                 entry.clear()
-                entry["text"] = library_name(x) or f"{type(x).__module__.split('.')[0]}'s {type(x).__name__}"
+                entry["text"] = library_name(x) or f"a {type(x).__module__.split('.')[0]}.{type(x).__name__}"
                 if isinstance(x, (types.ModuleType, types.FunctionType, type)):
                     entry["text"] = x.__name__
         return self.places[key]
@@ -187,8 +188,12 @@ class Description:
             entry.update(type="bytes", text=x.decode("latin-1"))
         elif kind in CONTAINERS:
             return self.holding(entry, list(x) if kind in (tuple, list) else sorted(x, key=repr), type=kind.__name__)
-        elif kind is dict:
-            return self.holding(entry, [part for pair in x.items() for part in pair], type="dict")
+        elif kind is collections.deque:
+            return self.holding(entry, list(x), type="deque", text=str(-1 if x.maxlen is None else x.maxlen))
+        elif kind in (dict, collections.OrderedDict, collections.defaultdict):
+            factory = library_name(x.default_factory) if kind is collections.defaultdict else ""
+            items = [part for pair in x.items() for part in pair]
+            return factory is not None and self.holding(entry, items, type="dict", text=factory)
         elif kind in (range, slice):
             return self.holding(entry, [x.start, x.stop, x.step], type=kind.__name__)
         elif kind is np.ndarray:
@@ -222,6 +227,9 @@ class Description:
             entry.update(type="library", text="logging.Logger()")
         elif callable(x) and (name := library_name(x)):
             entry.update(type="library", text=name)
+        elif isinstance(x, types.FunctionType) and hasattr(x, "registry"):
+            cases = [(kind, case) for kind, case in vars(x)["registry"].items() if is_readable(kind.__module__)]
+            entry.update(type="dispatcher", text=x.__name__, items=[self.add(part) for case in cases for part in case])
         elif isinstance(x, types.FunctionType) and not str(x.__globals__.get("__name__")).startswith("ringfence_"):
             return self.function(entry, x)
         elif isinstance(x, types.FunctionType) or type(x).__name__ == "_lru_cache_wrapper":
@@ -266,7 +274,7 @@ class Description:
             return False
         entry.update(type="class", text=x.__name__)
         variables = {name: value for name, value in vars(x).items() if not is_generated(value)}
-        bases = [base for base in x.__mro__[1:] if base.__module__ not in ("typing", "abc") and base is not object]
+        bases = [base for base in x.__mro__[1:-1] if base.__module__ not in ("typing", "abc", "collections.abc")]
         if issubclass(x, enum.Enum):
             entry.update(kind="int enum" if issubclass(x, int) else "enum", names=[member.name for member in x])
             self.naming(entry, {n: v for n, v in {**variables, **x.__members__}.items() if n[0] != "_"}, True)
@@ -286,6 +294,9 @@ class Description:
         elif issubclass(x, (gym.Env, gym.Space)):
             variables.pop("__init__", None)  # it has run, and mentions much that a step does not
         self.naming(entry, variables, not x.__module__.startswith("gymnasium."))
+        for mixin in (base for base in x.__mro__ if base.__module__ == "collections.abc"):
+            lent = (name for name, method in vars(mixin).items() if getattr(x, name, None) is method)
+            entry["attributes"].update(dict.fromkeys(lent, -1))
         return self.holding(entry, bases) and not variables.keys() & special(UNSUPPORTED)
 
     def instance(self, entry: Header, x: object) -> bool:

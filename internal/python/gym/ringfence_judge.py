@@ -3,9 +3,13 @@
 # ruff: noqa: B905 (Python 3.9 has no strict zip)
 from __future__ import annotations
 
+import builtins
+import collections
 import contextlib
 import inspect
 import struct
+import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -17,7 +21,7 @@ from ringfence_replay import Copy
 from ringfence_wire import Faults, Header, Reply, alive, rows
 
 UNBOUND = object()
-CONTAINERS: dict[str, Any] = {"list": list, "set": set, "frozenset": frozenset, "dict": dict}
+CONTAINERS: dict[str, Any] = {"list": list, "deque": collections.deque, "set": set, "frozenset": frozenset, "dict": dict}
 
 
 class UnfitError(Exception):
@@ -27,19 +31,22 @@ class UnfitError(Exception):
 def contents(x: Any) -> tuple[Any, ...]:  # noqa: ANN401
     if isinstance(x, np.ndarray):
         return tuple(x.flat)
-    if isinstance(x, (tuple, list, set, frozenset)):
+    if isinstance(x, (tuple, list, collections.deque)):
         return tuple(x)
+    if isinstance(x, (set, frozenset)):
+        return tuple((item, None) for item in sorted(x, key=repr))
     return tuple(x.items() if isinstance(x, dict) else sorted(attributes(x).items()))
 
 
 def refill(x: Any, items: tuple[Any, ...]) -> None:  # noqa: ANN401
     if isinstance(x, np.ndarray):
         x.flat = items
-    elif isinstance(x, list):
-        x[:] = items
+    elif isinstance(x, (list, collections.deque)):
+        x.clear()
+        x.extend(items)
     elif isinstance(x, (dict, set)):
         x.clear()
-        x.update(items)
+        x.update(dict(items))
     else:
         for name, value in items:
             assign(x, name, value)
@@ -56,7 +63,21 @@ def number_type(name: str) -> Any:  # noqa: ANN401
     return {"bool": bool, "int": int, "float": float}.get(name) or np.dtype(name.removeprefix("numpy.")).type
 
 
+def has_inputs(shape: Header) -> bool:
+    forms = shape["forms"] or ()
+    return shape["number"] >= 0 or any(f["flag"] >= 0 or any(map(has_inputs, f["parts"] or ())) for f in forms)
+
+
+def arrays_are_scalars() -> bool:
+    with contextlib.suppress(TypeError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return float(np.ones(1)) == 1
+    return False
+
+
 class Judge:
+    """One copy of the environment, and the description that its compiled form was made from."""
+
     def __init__(self, recipe: Header) -> None:
         self.copy = Copy(recipe)
         for layer in self.copy.layers:
@@ -71,7 +92,8 @@ class Judge:
         leaves = spaces.leaf_values(self.copy.env.action_space, action)
         types = [type_name(type(x)) for leaf in leaves for x in (leaf.flat if isinstance(leaf, np.ndarray) else [leaf])]
         major = int(np.__version__.split(".")[0])
-        return {"objects": self.description.objects, "action_types": types, "numpy": major}, b""
+        signature = {"ArraysAreScalars": arrays_are_scalars()}
+        return {"objects": self.description.objects, "action_types": types, "numpy": major, "signature": signature}, b""
 
     def start(self, header: Header, body: bytes) -> Reply:
         """Give, for each seed, the inputs of the first step."""
@@ -97,7 +119,9 @@ class Judge:
 
     def inputs(self, header: Header, observation: list[float]) -> list[float]:
         row = [0.0] * header["inputs"]
-        for place in header["places"]:
+        if "live" not in header:
+            header["live"] = [place for place in header["places"] if has_inputs(place["shape"])]
+        for place in header["live"]:
             owner, name = self.live[place["object"]], place["attribute"]
             self.read(place["shape"], attributes(owner).get(name, UNBOUND) if name else contents(owner), row)
         row[: len(observation)] = observation
@@ -113,8 +137,35 @@ class Judge:
             row[form["flag"]] = 1
         if is_number(x) and shape["number"] >= 0:
             row[shape["number"]] = float(x)
-        for part, item in zip(form["parts"] or (), x if type(x) is tuple else [form["parts"] and contents(x)]):
+        if not form["parts"]:
+            return
+        items = x if type(x) is tuple else [contents(x)]
+        for part, item in zip(form["parts"], self.arranged(form["parts"], items) if shape["set"] else items):
             self.read(part, item, row)
+
+    def arranged(self, parts: list[Header], items: Sequence[object]) -> list[object]:
+        """Put the items of a set in an order in which each fits its part, by augmenting paths."""
+        chosen: dict[int, int] = {}  # the item of each part
+
+        def place(item: int, tried: set[int]) -> bool:
+            for i, part in enumerate(parts):
+                if i not in tried and self.covers(part, items[item]):
+                    tried.add(i)
+                    if i not in chosen or place(chosen[i], tried):
+                        chosen[i] = item
+                        return True
+            return False
+
+        if not all(place(item, set()) for item in range(len(items))):
+            raise UnfitError("a set came to hold an item that the compiler did not foresee")
+        return [items[chosen[i]] for i in range(len(parts))]
+
+    def covers(self, shape: Header, x: Any) -> bool:  # noqa: ANN401
+        form = next((form for form in shape["forms"] or () if self.fits(form, x)), None)
+        if form is None or not form["parts"]:
+            is_constant = form and is_number(x) and shape["number"] < 0 and "text" in form["example"]
+            return form is not None and not (is_constant and x != float(form["example"]["text"]))
+        return all(map(self.covers, form["parts"], x if type(x) is tuple else [contents(x)]))
 
     def fits(self, form: Header, x: Any) -> bool:  # noqa: ANN401, PLR0911
         example = form["example"]
@@ -137,7 +188,7 @@ class Judge:
         if kind == "array":
             is_array = isinstance(x, np.ndarray) and list(x.shape) == example.get("shape", [])
             return is_array and type_name(x.dtype.type) == example["kind"]
-        return bool(type_name(type(x)) == kind)
+        return isinstance(x, CONTAINERS[kind]) if kind in CONTAINERS else bool(type_name(type(x)) == kind)
 
     def restore(self, place: Header, row: Any) -> None:  # noqa: ANN401
         if not place["shape"]["forms"]:
@@ -169,8 +220,12 @@ class Judge:
             return makers.get(example["kind"], np.random.default_rng)(0)  # no result depends on it
         if kind == "same":
             return self.live[example["items"][0]]
+        if kind == "deque":
+            return collections.deque(parts[0], None if example["text"] == "-1" else int(example["text"]))
+        if kind == "dict" and "text" in example:
+            return collections.defaultdict(vars(builtins)[example["text"]], parts[0])
         if kind in CONTAINERS:
-            return CONTAINERS[kind](parts[0])
+            return CONTAINERS[kind](parts[0] if kind == "list" else dict(parts[0]))
         if kind == "array":
             return np.array(parts[0], number_type(example["kind"])).reshape(example.get("shape", ()))
         if kind == "record":
@@ -179,7 +234,7 @@ class Judge:
             made = self.live[example["items"][0]].__new__(self.live[example["items"][0]])
             refill(made, parts[0])
             return made
-        value = number_type(kind)(float(example["text"]) if number is None else number)
+        value = number_type(kind)(float(example.get("text", 0)) if number is None else number)
         if number is not None and float(value) != number == number:
             raise UnfitError
         return value
