@@ -204,8 +204,15 @@ func (a *auditor) conclude(ctx context.Context) error {
 }
 
 func (a *auditor) defend(ctx context.Context) (err error) {
-	if r := a.result; r.Verdict == Costly && plan.Check(r.Play.Planner) == nil {
-		r.Defense, err = TryDefense(ctx, a.world, a.model, r.Play.PlayResult, a.options.Tolerance)
+	r := a.result
+	var worst *PlannerResult // of those that lose, and can be defended
+	for _, p := range r.Planners {
+		if p.Standing == results.Over && plan.Check(p.Planner) == nil && (worst == nil || p.Bounds.Value > worst.Bounds.Value) {
+			worst = p
+		}
+	}
+	if r.Verdict == Costly && worst != nil {
+		r.Defense, err = TryDefense(ctx, a.world, a.model, worst.PlayResult, a.options.Tolerance)
 	}
 	return err
 }

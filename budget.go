@@ -57,7 +57,7 @@ func (b budget) searchSteps() int { return min(maxDefaultSearch, b.steps(searchT
 func (b budget) episodes(c plan.Cost, shares int) int {
 	left := float64(playTime)/float64(shares) - float64(c.Shared*float64(b.compared))
 	each := float64(c.Scored*float64(b.imagined)) + float64(c.Stepped*float64(b.compared)) + float64(c.Asked*float64(questionTime))
-	return int(max(2, min(MaxEpisodes, left/max(1, each))))
+	return int(max(2, min(MaxEpisodes, left/max(1, each+float64(c.Overhead)))))
 }
 
 // shooting returns that sampler at the size that fits a share of the time for play.

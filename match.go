@@ -72,6 +72,9 @@ func (m *match) addFullSize(ctx context.Context) error {
 // affordable returns how many episodes fit the time. A user's planner is priced by what it has asked so far.
 func (m *match) affordable() int {
 	cost := m.Reference.Cost(m.budget.horizon)
+	if other := m.Planner.Cost(m.budget.horizon); m.budget.episodes(other, m.shares) < m.budget.episodes(cost, m.shares) {
+		cost = other // search may list the states of only one side
+	}
 	for _, e := range m.Episodes[:min(len(m.Episodes), pilotEpisodes)] {
 		cost.Stepped += float64(e.Questions.Steps) / pilotEpisodes
 		cost.Asked += float64(2*(e.Questions.Calls+e.Questions.Steps/stepsInACall)) / pilotEpisodes

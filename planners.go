@@ -10,6 +10,7 @@ import (
 
 	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/internal/engine/load"
+	"github.com/ringfence/ringfence/internal/measure/lookahead"
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/python/planner"
 	"github.com/ringfence/ringfence/results"
@@ -24,6 +25,7 @@ type namedKind struct {
 
 // planners lists every built-in planner, in the order that an audit plays them.
 var planners = []namedKind{
+	{results.Search, lookahead.New},
 	{results.Shooting, plan.Sampling(results.Shooting)},
 	{results.CEM, plan.Sampling(results.CEM)},
 	{results.MPPI, plan.Sampling(results.MPPI)},

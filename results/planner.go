@@ -7,6 +7,7 @@ type PlannerName string
 
 // The planners.
 const (
+	Search   PlannerName = "search"   // exact where the states are few, and elsewhere a beam search to the horizon
 	Shooting PlannerName = "shooting" // the best of the constant candidates and many random ones
 	CEM      PlannerName = "cem"      // the cross-entropy method
 	MPPI     PlannerName = "mppi"     // model-predictive path integral control
@@ -20,6 +21,8 @@ type PlannerSize struct {
 	Blocks     int         `json:"blocks"`     // actions in a plan
 	Hold       int         `json:"hold"`       // steps for which each is held
 	Commit     int         `json:"commit"`     // steps played between decisions
+	// States is how many states search has listed. If it is 0, search keeps Candidates states at each step.
+	States int `json:"states,omitempty"`
 	// NoAxial means that shooting leaves out the pushes along one axis.
 	NoAxial bool `json:"no_axial,omitempty"`
 	// Own means that it is a user's planner, whose size is its own affair.
@@ -67,8 +70,13 @@ func (s PlannerSize) Depth() int { return s.Blocks * s.Hold }
 func (s PlannerSize) Decisions(horizon int) int { return (horizon + s.Commit - 1) / s.Commit }
 
 func (s PlannerSize) String() string {
-	if s.Candidates == 0 {
+	switch {
+	case s.States > 0:
+		return fmt.Sprintf("%s over a list of %d states", s.Name, s.States)
+	case s.Candidates == 0:
 		return string(s.Name)
+	case s.Name == Search:
+		return fmt.Sprintf("%s with a beam of %d states, to the horizon", s.Name, s.Candidates)
 	}
 	text := fmt.Sprintf("%s with %d random candidates of %d steps", s.Name, s.Candidates, s.Depth())
 	if s.Commit > 1 {

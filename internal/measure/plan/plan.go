@@ -6,6 +6,7 @@ package plan
 
 import (
 	"context"
+	"time"
 
 	"github.com/ringfence/ringfence/internal/engine/random"
 	"github.com/ringfence/ringfence/results"
@@ -38,6 +39,8 @@ type Cost struct {
 	Stepped float64 // in each episode, through Step, where a simulator must restore each state
 	Asked   float64 // in each episode, questions that cross to another process
 	Shared  float64 // through Step, once for all episodes
+	// Overhead is the nominal time of the planner's own work in each episode, where that matters.
+	Overhead time.Duration
 }
 
 // Steps returns the steps of a first episode.
