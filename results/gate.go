@@ -26,4 +26,7 @@ type Gate struct {
 	Counterexamples []Case        `json:"counterexamples"` // the first failures, in order
 	FirstCrash      *Case         `json:"first_crash,omitempty"`
 	Tolerance       sim.Tolerance `json:"tolerance"`
+	Residuals       Residuals     `json:"residuals"`
+	// Drift is measured in an audit, and after a failure on random rollouts.
+	Drift []Drift `json:"drift,omitempty"`
 }

@@ -19,6 +19,15 @@ func Pick[T any](all []T, indices []int) []T {
 	return picked
 }
 
+// Spread returns at most n items, evenly spaced.
+func Spread[T any](items []T, n int) []T {
+	some := make([]T, min(n, len(items)))
+	for i := range some {
+		some[i] = items[i*len(items)/len(some)]
+	}
+	return some
+}
+
 // Dot returns a·b.
 func Dot(a, b []float64) (sum float64) {
 	for k := range a {

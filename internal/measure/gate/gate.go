@@ -20,24 +20,38 @@ type Options struct {
 	Seed      uint64 // rollout i uses Seed + i
 	Rollouts  int
 	Tolerance sim.Tolerance
-	Keep      int // how many counterexamples to keep
+	Keep      int     // how many counterexamples to keep
+	Sample    *Sample // if not nil, it is offered the failures
 }
 
 // Run checks the model on every transition of a block of random rollouts, from the true states.
 func Run(ctx context.Context, w sim.World, model sim.Model, o Options) (results.Gate, error) {
 	type group struct {
 		Tally
-		checker  *Checker
-		rollouts int
-		failing  map[int]bool
+		checker *Checker
+		first   int
+		errors  []moments // by rollout, from the first
+		failing map[int]bool
+	}
+	again := func(episode int) (sim.Path, error) {
+		paths, err := rollout.Paths(ctx, w, o.Seed+uint64(episode), 1)
+		return paths[0], err
 	}
 	var total Tally
 	advance := work.Track(ctx, "gate", o.Rollouts)
 	err := rollout.Block(ctx, w, o.Seed, o.Rollouts, func(g *group, s rollout.Step) error {
 		if s.Time == 0 {
-			g.checker, g.rollouts, g.failing = NewChecker(w.Spec, model, o.Tolerance), s.N, map[int]bool{}
+			g.checker, g.failing = NewChecker(w.Spec, model, o.Tolerance), map[int]bool{}
+			g.first, g.errors = s.Rollout[0], make([]moments, s.N)
 		}
 		wrong, err := g.checker.Check(ctx, s.Batch)
+		if err != nil {
+			return err
+		}
+		g.checker.measure(func(lane int) *moments { return &g.errors[s.Rollout[lane]-g.first] })
+		o.Sample.add(g.checker, wrong, func(lane int) origin {
+			return origin{Place{Episode: s.Rollout[lane], Step: s.Time}, again}
+		})
 		for lane := range wrong {
 			if wrong[lane] {
 				g.Fail(g.checker, lane, Place{Episode: s.Rollout[lane], Step: s.Time}, o.Keep)
@@ -46,13 +60,17 @@ func Run(ctx context.Context, w sim.World, model sim.Model, o Options) (results.
 		}
 		g.Transitions += s.N
 		g.Excused += g.checker.Excused
-		return err
+		return nil
 	}, func(g *group) {
 		for _, episode := range slices.Sorted(maps.Keys(g.failing)) {
 			g.FailEpisode(episode)
 		}
 		total.Merge(&g.Tally, o.Keep)
-		advance(g.rollouts)
+		for _, errors := range g.errors {
+			total.errors.add(errors)
+		}
+		advance(len(g.errors))
 	})
-	return total.Result(o.Rollouts, o.Tolerance), err
+	o.Sample.count(total.Transitions)
+	return total.Result(w.State, o.Rollouts, o.Tolerance), err
 }

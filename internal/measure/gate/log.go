@@ -17,8 +17,9 @@ import (
 // LogOptions describe a gate on a log.
 type LogOptions struct {
 	Tolerance sim.Tolerance
-	Keep      int  // how many counterexamples to keep
-	Printed   bool // allow for the rounding of numbers that were printed to few digits
+	Keep      int     // how many counterexamples to keep
+	Printed   bool    // allow for the rounding of numbers that were printed to few digits
+	Sample    *Sample // if not nil, it is offered the failures, and steps to set them against
 }
 
 // Log holds a model to every step of a log. After [logs.ErrRestart], call it again with a model
@@ -59,9 +60,12 @@ func (g *logGate) check(ctx context.Context, blocks []*logs.Block) error {
 		c.IgnoreReward = !g.log.HasReward()
 		g.checkers = append(g.checkers, c)
 	}
-	wrong := make([][]failure, len(blocks))
+	wrong, errors := make([][]failure, len(blocks)), make([]moments, len(blocks))
 	err := work.Each(ctx, len(blocks), func(i int) (err error) {
 		wrong[i], err = g.failures(ctx, g.checkers[i], blocks[i])
+		if err == nil {
+			g.checkers[i].measure(func(int) *moments { return &errors[i] })
+		}
 		g.advance(blocks[i].N)
 		return err
 	})
@@ -69,12 +73,32 @@ func (g *logGate) check(ctx context.Context, blocks []*logs.Block) error {
 		return err
 	}
 	for i, b := range blocks {
+		g.sample(g.checkers[i], b, wrong[i])
 		g.tally.Transitions += b.N
+		g.tally.errors.add(errors[i])
 		for _, f := range wrong[i] {
 			g.fail(g.checkers[i], f, b.Rows[f.lane])
 		}
 	}
 	return nil
+}
+
+// sample offers a block's failures, and right steps from the first block and from those that fail.
+func (g *logGate) sample(c *Checker, b *logs.Block, failures []failure) {
+	if len(failures) == 0 && g.tally.Transitions > 0 {
+		return
+	}
+	wrong := make([]bool, b.N+1)
+	for _, f := range failures {
+		wrong[f.lane] = true
+	}
+	place := func(lane int) Place { return Place{b.Rows[lane].Episode, b.Rows[lane].Step, b.Rows[lane].Line} }
+	g.Sample.add(c, wrong[:b.N], func(lane int) origin { return origin{Place: place(lane)} })
+	for lane := range b.N {
+		if !wrong[lane] && c.Got.Crash(lane) == nil {
+			g.Sample.addRight(c, lane, wrong[lane+1], place(lane))
+		}
+	}
 }
 
 type failure struct {
@@ -136,6 +160,7 @@ func (g *logGate) result() (results.Gate, results.Log, error) {
 		reading.Decimals = g.log.Places()
 	}
 	g.tally.Transitions -= reading.LastRows
-	result := g.tally.Result(g.log.Episodes(), g.Tolerance)
+	g.Sample.count(g.tally.Transitions)
+	result := g.tally.Result(g.log.Signature.State, g.log.Episodes(), g.Tolerance)
 	return result, reading, g.log.Excuse(result, reading)
 }

@@ -24,7 +24,7 @@ func Paths(ctx context.Context, spec sim.Spec, model sim.Model, o Options, path 
 			if err != nil {
 				return err
 			}
-			return tallies[i].checkPath(ctx, c, p.Batch(spec), first+i, o.Keep)
+			return tallies[i].checkPath(ctx, c, &p, first+i, o)
 		})
 		if err != nil {
 			return results.Gate{}, err
@@ -33,18 +33,26 @@ func Paths(ctx context.Context, spec sim.Spec, model sim.Model, o Options, path 
 			total.Merge(&tallies[i], o.Keep)
 		}
 	}
-	return total.Result(o.Rollouts, o.Tolerance), nil
+	o.Sample.count(total.Transitions)
+	return total.Result(spec.State, o.Rollouts, o.Tolerance), nil
 }
 
-func (t *Tally) checkPath(ctx context.Context, c *Checker, steps *sim.Batch, episode, keep int) error {
+func (t *Tally) checkPath(ctx context.Context, c *Checker, p *sim.Path, episode int, o Options) error {
+	steps := p.Batch(c.spec)
 	wrong, err := c.Check(ctx, steps)
+	if err != nil {
+		return err
+	}
+	c.measure(func(int) *moments { return &t.errors })
+	again := func(int) (sim.Path, error) { return *p, nil }
+	o.Sample.add(c, wrong, func(step int) origin { return origin{Place{Episode: episode, Step: step}, again} })
 	for step := range wrong {
 		if wrong[step] {
-			t.Fail(c, step, Place{Episode: episode, Step: step}, keep)
+			t.Fail(c, step, Place{Episode: episode, Step: step}, o.Keep)
 			t.FailEpisode(episode)
 		}
 	}
 	t.Transitions += steps.N
 	t.Excused += c.Excused
-	return err
+	return nil
 }

@@ -18,6 +18,7 @@ type Tally struct {
 	cases   []results.Case
 	crash   *results.Case
 	failing int
+	errors  moments
 	// The first and the last failing episode, which a neighbouring stretch may share.
 	firstFailing, lastFailing int
 }
@@ -81,17 +82,19 @@ func (t *Tally) Merge(next *Tally, keep int) {
 	}
 	t.Transitions += next.Transitions
 	t.Excused += next.Excused
+	t.errors.add(next.errors)
 	t.cases = append(t.cases, next.cases[:min(len(next.cases), keep-len(t.cases))]...)
 	t.crash = cmp.Or(t.crash, next.crash)
 	t.join(next)
 }
 
 // Result closes the tally of so many episodes.
-func (t *Tally) Result(episodes int, tolerance sim.Tolerance) results.Gate {
+func (t *Tally) Result(state sim.Layout, episodes int, tolerance sim.Tolerance) results.Gate {
 	r := results.Gate{
 		Transitions: t.Transitions, Excused: t.Excused, Rollouts: episodes, FailingRollouts: t.failing,
 		Rarity: stats.Wilson(t.failing, episodes), Kinds: map[results.Kind]int{},
 		Counterexamples: append([]results.Case{}, t.cases...), FirstCrash: t.crash, Tolerance: tolerance,
+		Residuals: t.errors.residuals(state.Size()+1, t.Transitions-t.kinds[results.Crash]),
 	}
 	for kind, count := range t.kinds {
 		r.Kinds[kind] = count

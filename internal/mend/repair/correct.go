@@ -9,8 +9,8 @@ import (
 
 	"github.com/ringfence/ringfence/internal/base/linear"
 	"github.com/ringfence/ringfence/internal/base/phrase"
-	"github.com/ringfence/ringfence/internal/mend/repair/effect"
-	"github.com/ringfence/ringfence/internal/mend/repair/evidence"
+	"github.com/ringfence/ringfence/internal/measure/diagnose/effect"
+	"github.com/ringfence/ringfence/internal/measure/diagnose/evidence"
 	"github.com/ringfence/ringfence/internal/mend/repair/rewrite"
 )
 

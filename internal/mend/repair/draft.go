@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/measure/diagnose/effect"
 	"github.com/ringfence/ringfence/internal/measure/gate"
-	"github.com/ringfence/ringfence/internal/mend/repair/effect"
 	"github.com/ringfence/ringfence/internal/mend/repair/rewrite"
 	"github.com/ringfence/ringfence/sim"
 )

@@ -6,9 +6,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ringfence/ringfence/internal/mend/repair/effect"
-	"github.com/ringfence/ringfence/internal/mend/repair/evidence"
-	"github.com/ringfence/ringfence/internal/mend/repair/region"
+	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/measure/diagnose/effect"
+	"github.com/ringfence/ringfence/internal/measure/diagnose/evidence"
+	"github.com/ringfence/ringfence/internal/measure/diagnose/region"
 	"github.com/ringfence/ringfence/internal/mend/repair/rewrite"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -38,7 +39,7 @@ func (r *repairer) measure(ctx context.Context, base *draft) ([]rewrite.Rule, er
 	s := surveyor{repairer: r, model: model, effects: base.effects}
 	// The newest errors are the ones that the last rules missed.
 	fresh := base.wrong[max(0, len(base.wrong)-surveySize):]
-	targets := r.samples(slices.Concat(effect.Spread(base.wrong, surveySize/4), fresh))
+	targets := r.samples(slices.Concat(linear.Spread(base.wrong, surveySize/4), fresh))
 	var rules []rewrite.Rule
 	for survey := range maxSurveys {
 		s.divide = survey >= maxSurveys/3 // a guess, so measuring comes first
@@ -51,7 +52,7 @@ func (r *repairer) measure(ctx context.Context, base *draft) ([]rewrite.Rule, er
 		if len(r.record.Pins) == 0 && survey > 0 || len(targets) == 0 {
 			break
 		}
-		if err := r.record.Surround(ctx, effect.Spread(targets, surveySize/2)); err != nil {
+		if err := r.record.Surround(ctx, linear.Spread(targets, surveySize/2)); err != nil {
 			return nil, err
 		}
 	}
@@ -115,10 +116,10 @@ func (s surveyor) fit(ctx context.Context) (rules []rewrite.Rule, targets []evid
 		if len(misfits.Crossings) > hopeless {
 			break
 		}
-		for _, i := range effect.Spread(misfits.Points, surveySize/2) {
+		for _, i := range linear.Spread(misfits.Points, surveySize/2) {
 			targets = append(targets, samples[sampleOf[i]])
 		}
-		for _, id := range effect.Spread(misfits.Crossings, surveySize/2) {
+		for _, id := range linear.Spread(misfits.Crossings, surveySize/2) {
 			targets = append(targets, s.record.Pins[id].Wide[0])
 		}
 		if len(targets) > 0 { // each is varied differently every time
@@ -134,7 +135,7 @@ func point(s effect.Step) []float64 { return slices.Concat(s.Landing, s.Before) 
 // data describes where one effect happens, and gives the sample behind each point.
 func (s surveyor) data(k int, steps, pinned []effect.Step) (d region.Data, sampleOf []int) {
 	e, others := s.effects[k], slices.Delete(slices.Clone(s.effects), k, k+1)
-	d = region.Data{Spaces: s.spaces(e), Slack: s.slack(steps), Unmeasured: s.World.Position, Divide: s.divide}
+	d = region.Data{Spaces: s.spaces(e), Slack: s.slack(steps), Axes: s.World.Position, Divide: s.divide}
 	for i, step := range steps {
 		// Where the effect holds and is not needed, the rule is free to apply or not.
 		if holds := e.Holds(step, s.Tolerance); !holds || !effect.Explain(others, step, s.Tolerance) {
@@ -162,7 +163,7 @@ func (s surveyor) data(k int, steps, pinned []effect.Step) (d region.Data, sampl
 func (s surveyor) slack(steps []effect.Step) (slack float64) {
 	for _, j := range s.World.Position {
 		abs, rel := s.Tolerance.At(j)
-		for _, step := range effect.Spread(steps, 256) {
+		for _, step := range linear.Spread(steps, 256) {
 			slack = max(slack, abs+abs+float64((rel+rel+1e-13)*math.Abs(step.After[j])))
 		}
 	}

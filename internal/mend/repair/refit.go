@@ -7,10 +7,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/linear"
 	"github.com/ringfence/ringfence/internal/engine/lanes"
 	"github.com/ringfence/ringfence/internal/ir/graph"
-	"github.com/ringfence/ringfence/internal/mend/repair/effect"
-	"github.com/ringfence/ringfence/internal/mend/repair/evidence"
+	"github.com/ringfence/ringfence/internal/measure/diagnose/evidence"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -24,9 +24,9 @@ func (r *repairer) retune(ctx context.Context, d *draft) (*draft, error) {
 		suspects = d.unexplained
 	}
 	suspects = slices.DeleteFunc(slices.Clone(suspects), func(i int) bool { return d.checker.Got.Crash(i) != nil })
-	suspects = effect.Spread(suspects, 4*fitSize)
+	suspects = linear.Spread(suspects, 4*fitSize)
 	slices.SortStableFunc(suspects, func(a, b int) int { return cmp.Compare(r.distance(d, a), r.distance(d, b)) })
-	suspects = effect.Spread(suspects[:(len(suspects)*2+2)/3], fitSize)
+	suspects = linear.Spread(suspects[:(len(suspects)*2+2)/3], fitSize)
 	if len(suspects) < 2*maxTuned {
 		return nil, nil
 	}
@@ -57,7 +57,7 @@ func (r *repairer) right(d *draft) (samples []int) {
 			samples = append(samples, i)
 		}
 	}
-	return effect.Spread(samples, fitSize)
+	return linear.Spread(samples, fitSize)
 }
 
 // outputErrors measures a model by its next states and rewards.
@@ -107,7 +107,7 @@ func (r *repairer) refit(ctx context.Context, base *draft) (*draft, error) {
 // move refits a variant's tests, and then any constants of what they lead to.
 func (r *repairer) move(ctx context.Context, v variant) (*draft, error) {
 	var pins []evidence.Sample
-	for _, pin := range effect.Spread(r.record.Pins, 2*fitSize) {
+	for _, pin := range linear.Spread(r.record.Pins, 2*fitSize) {
 		pins = append(pins, pin.Near[0])
 	}
 	margins := nearestMargins(r.record.Batch(pins))

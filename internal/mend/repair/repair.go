@@ -17,9 +17,9 @@ import (
 
 	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/internal/base/work"
+	"github.com/ringfence/ringfence/internal/measure/diagnose/evidence"
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/measure/play"
-	"github.com/ringfence/ringfence/internal/mend/repair/evidence"
 	"github.com/ringfence/ringfence/internal/mend/repair/rewrite"
 	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"

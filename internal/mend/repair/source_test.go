@@ -7,10 +7,10 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/txtar"
+	"github.com/ringfence/ringfence/internal/base/linear"
 
 	"github.com/ringfence/ringfence/internal/base/testenv"
 	"github.com/ringfence/ringfence/internal/engine/load"
-	"github.com/ringfence/ringfence/internal/mend/repair/effect"
 )
 
 func TestConventions(t *testing.T) {
@@ -64,7 +64,7 @@ func TestCorpus(t *testing.T) {
 	failing := slices.DeleteFunc(testenv.Corpus(t), func(a testenv.Artifact) bool {
 		return a.Failures == nil || *a.Failures == 0 || !strings.HasPrefix(a.World, "ring")
 	})
-	for _, p := range effect.Spread(failing, *corpusSize) {
+	for _, p := range linear.Spread(failing, *corpusSize) {
 		t.Run(p.ID, func(t *testing.T) {
 			w, _ := builtin(t, p.World)
 			mend(t, w, p.Code)

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/linear"
-	"github.com/ringfence/ringfence/internal/mend/repair/literal"
+	"github.com/ringfence/ringfence/internal/base/literal"
 	"github.com/ringfence/ringfence/sim"
 )
 

@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ringfence/ringfence/internal/mend/repair/literal"
+	"github.com/ringfence/ringfence/internal/base/literal"
 	"github.com/ringfence/ringfence/internal/python/syntax"
 )
 
 // functions returns the file's outermost functions and methods, those that a convention calls first.
 func (f *File) functions() (all []*syntax.Func) {
-	walk(f.module.Body, func(node any) bool {
+	syntax.Walk(f.module.Body, func(node any) bool {
 		function, ok := node.(*syntax.Func)
 		if ok {
 			all = append(all, function)
@@ -26,7 +26,7 @@ func (f *File) functions() (all []*syntax.Func) {
 
 // decisions walks the file's functions, but not its "while" loops, which might never end without their tests.
 func (f *File) decisions(visit func(node any)) {
-	walk(f.functions(), func(node any) bool {
+	syntax.Walk(f.functions(), func(node any) bool {
 		visit(node)
 		loop, ok := node.(*syntax.Loop)
 		return !ok || loop.Target != nil
@@ -111,7 +111,7 @@ func (f *File) unclamp(call *syntax.Call) (edits []Edit) {
 		return nil
 	}
 	for _, arg := range kept {
-		if at := arg.Place(); len(find[*syntax.Name](arg)) > 0 {
+		if at := arg.Place(); len(syntax.Find[*syntax.Name](arg)) > 0 {
 			edits = append(edits, Edit{
 				Line: call.Line, What: "removed a " + name + " that the world does not have",
 				splices: []splice{{call.Start, at.Start, "("}, {at.End, call.End, ")"}},
@@ -123,7 +123,7 @@ func (f *File) unclamp(call *syntax.Call) (edits []Edit) {
 
 // Clamps returns the ways to hold a variable between two limits, just after it is assigned.
 func (f *File) Clamps(low, high float64) (edits []Edit) {
-	for _, block := range find[[]syntax.Stmt](f.functions()) {
+	for _, block := range syntax.Find[[]syntax.Stmt](f.functions()) {
 		for _, s := range block {
 			switch s.(type) {
 			case *syntax.Assign, *syntax.Update:
@@ -167,11 +167,11 @@ func (f *File) quotations(test syntax.Expr) int {
 	quoted := map[float64]bool{}
 	sources := map[string][]syntax.Expr{}
 	bind := func(target, value syntax.Expr) {
-		for _, name := range find[*syntax.Name](target) {
+		for _, name := range syntax.Find[*syntax.Name](target) {
 			sources[name.ID] = append(sources[name.ID], value)
 		}
 	}
-	walk(f.module.Body, func(node any) bool {
+	syntax.Walk(f.module.Body, func(node any) bool {
 		switch node := node.(type) {
 		case *syntax.Assign:
 			bind(node.Targets[0], node.Value)
@@ -183,11 +183,11 @@ func (f *File) quotations(test syntax.Expr) int {
 		return true
 	})
 	for open := []syntax.Expr{test}; len(open) > 0; open = open[1:] {
-		for _, name := range find[*syntax.Name](open[0]) {
+		for _, name := range syntax.Find[*syntax.Name](open[0]) {
 			open = append(open, sources[name.ID]...)
 			delete(sources, name.ID)
 		}
-		for _, number := range find[*syntax.Literal](open[0]) {
+		for _, number := range syntax.Find[*syntax.Literal](open[0]) {
 			if v, ok := number.Value.(float64); ok && len(f.source(number)) >= 15 && math.Abs(math.Remainder(v, math.Pi/180)) > 1e-10 {
 				quoted[v] = true
 			}

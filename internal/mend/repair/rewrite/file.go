@@ -5,7 +5,6 @@ package rewrite
 
 import (
 	"cmp"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -113,45 +112,6 @@ func (f *File) before(s syntax.Stmt, line string) splice {
 	return insert(f.lineStart(s.Place().Start), f.indent(s)+line+"\n")
 }
 
-// walk calls visit on each node and block below root, parents first, and enters those for which it returns true.
-func walk(root any, visit func(node any) bool) {
-	var enter func(v reflect.Value)
-	enter = func(v reflect.Value) {
-		switch v.Kind() {
-		case reflect.Interface:
-			enter(v.Elem())
-		case reflect.Pointer:
-			if !v.IsNil() && visit(v.Interface()) {
-				enter(v.Elem())
-			}
-		case reflect.Slice, reflect.Array:
-			if block, ok := v.Interface().([]syntax.Stmt); !ok || visit(block) {
-				for i := range v.Len() {
-					enter(v.Index(i))
-				}
-			}
-		case reflect.Struct:
-			for i := range v.NumField() {
-				if v.Type().Field(i).IsExported() {
-					enter(v.Field(i))
-				}
-			}
-		}
-	}
-	enter(reflect.ValueOf(root))
-}
-
-// find returns every node of one type below root.
-func find[T any](root any) (nodes []T) {
-	walk(root, func(node any) bool {
-		if t, ok := node.(T); ok {
-			nodes = append(nodes, t)
-		}
-		return true
-	})
-	return nodes
-}
-
 // definition returns the last definition of a name in a block, with its value, if that is a T.
 func definition[T syntax.Expr](block []syntax.Stmt, name string) (d *syntax.Define, value T) {
 	for _, s := range block {
@@ -179,12 +139,12 @@ func (f *File) targets(root any) (names []string) {
 			}
 		}
 	}
-	for _, assign := range find[*syntax.Assign](root) {
+	for _, assign := range syntax.Find[*syntax.Assign](root) {
 		for _, target := range assign.Targets {
 			add(target)
 		}
 	}
-	for _, update := range find[*syntax.Update](root) {
+	for _, update := range syntax.Find[*syntax.Update](root) {
 		add(update.Target)
 	}
 	return names

@@ -49,7 +49,7 @@ func (f *File) unused(stem string) string {
 
 // tab returns one level of the file's indentation.
 func (f *File) tab() string {
-	for _, block := range find[[]syntax.Stmt](f.module.Body) {
+	for _, block := range syntax.Find[[]syntax.Stmt](f.module.Body) {
 		if len(block) > 0 && f.indent(block[0]) != "" {
 			return f.indent(block[0])
 		}

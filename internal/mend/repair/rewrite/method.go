@@ -96,9 +96,9 @@ func (f *File) stored(size int) (c carrier) {
 		}
 		c = nil
 		derived := []string{method.Params[1].Name}
-		for _, assign := range find[*syntax.Assign](method.Body) {
+		for _, assign := range syntax.Find[*syntax.Assign](method.Body) {
 			isDerived := func(n *syntax.Name) bool { return slices.Contains(derived, n.ID) }
-			if slices.ContainsFunc(find[*syntax.Name](assign.Value), isDerived) {
+			if slices.ContainsFunc(syntax.Find[*syntax.Name](assign.Value), isDerived) {
 				derived = append(derived, f.targets(assign)...)
 			}
 		}
@@ -123,14 +123,14 @@ func (f *File) carriers(method *syntax.Func, stored carrier, size int) (found []
 			found = append(found, c)
 		}
 	}
-	for _, r := range find[*syntax.Return](method.Body) {
+	for _, r := range syntax.Find[*syntax.Return](method.Body) {
 		if tuple, ok := r.Value.(*syntax.Display); ok && len(tuple.Items) > 0 {
 			add(f.variables(tuple.Items[0]))
 		}
 	}
 	add(stored)
 	var pieces carrier // of a state that is stored one attribute at a time
-	for _, assign := range slices.Backward(find[*syntax.Assign](method.Body)) {
+	for _, assign := range slices.Backward(syntax.Find[*syntax.Assign](method.Body)) {
 		feeds := func(name string) bool {
 			return slices.ContainsFunc(found, func(c carrier) bool { return slices.Contains(c, name) })
 		}

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ringfence/ringfence/internal/mend/repair/literal"
+	"github.com/ringfence/ringfence/internal/base/literal"
 	"github.com/ringfence/ringfence/internal/python/syntax"
 )
 
@@ -19,10 +19,10 @@ type Number struct {
 func (f *File) Numbers() (numbers []Number) {
 	var structural []*syntax.Literal
 	twins := map[syntax.Expr][]syntax.Span{}
-	walk(f.module.Body, func(node any) bool {
+	syntax.Walk(f.module.Body, func(node any) bool {
 		switch node := node.(type) {
 		case *syntax.Index:
-			structural = append(structural, find[*syntax.Literal](node.Key)...)
+			structural = append(structural, syntax.Find[*syntax.Literal](node.Key)...)
 		case *syntax.Binary:
 			if y, ok := node.Y.(*syntax.Literal); ok && node.Op == "**" {
 				structural = append(structural, y)
@@ -32,7 +32,7 @@ func (f *File) Numbers() (numbers []Number) {
 			}
 		case *syntax.Call:
 			if f.source(node.Func) == "range" {
-				structural = append(structural, find[*syntax.Literal](node.Args)...)
+				structural = append(structural, syntax.Find[*syntax.Literal](node.Args)...)
 			}
 		case *syntax.Literal:
 			value, isFloat := node.Value.(float64)

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ringfence/ringfence/internal/mend/repair/effect"
-	"github.com/ringfence/ringfence/internal/mend/repair/region"
+	"github.com/ringfence/ringfence/internal/measure/diagnose/effect"
+	"github.com/ringfence/ringfence/internal/measure/diagnose/region"
 	"github.com/ringfence/ringfence/internal/python/syntax"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -43,7 +43,7 @@ func variables(names []string) []string {
 
 // StateNames returns the names into which the model first unpacks a state of this size, or nil.
 func (f *File) StateNames(size int) []string {
-	for _, assign := range find[*syntax.Assign](f.functions()) {
+	for _, assign := range syntax.Find[*syntax.Assign](f.functions()) {
 		if _, unpacks := assign.Targets[0].(*syntax.Display); unpacks && len(f.variables(assign.Value)) == 1 {
 			if names := f.targets(assign); len(names) == size {
 				return names

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/base/literal"
 	"github.com/ringfence/ringfence/internal/base/maths"
-	"github.com/ringfence/ringfence/internal/mend/repair/literal"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -55,7 +55,7 @@ func walls(a, b Step, axes []int) []*wall {
 
 // project explains some components of a seed by a wall that a quorum of voters also meet, or returns nil.
 func project(seed Step, axes []int, voters []Step, t sim.Tolerance) Effect {
-	for _, partner := range Spread(voters, 4) {
+	for _, partner := range linear.Spread(voters, 4) {
 		for _, w := range walls(seed, partner, axes) {
 			var e Effect
 			for _, j := range axes {

@@ -28,7 +28,7 @@ func (r *Region) Unseen() string {
 	var holds, surrounds []string // the closed shapes that the region lies in, and lies around
 	for _, s := range r.sides() {
 		switch s.shape.(type) {
-		case *plane, *sector:
+		case *plane, *sector, magnitude:
 		default:
 			if s.above {
 				surrounds = append(surrounds, s.noun())

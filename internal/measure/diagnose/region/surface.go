@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/base/literal"
 	"github.com/ringfence/ringfence/internal/base/maths"
-	"github.com/ringfence/ringfence/internal/mend/repair/literal"
 )
 
 // A surface is where a shape's measure of some coordinates equals a level.
@@ -15,6 +15,7 @@ type surface struct {
 	axes  []int
 	level float64
 	unit  float64    // the distance that one unit of the measure stands for, roughly
+	whole bool       // the measure takes only whole values
 	on    []Crossing // the measurements that it passes through
 }
 
@@ -73,6 +74,13 @@ func (p *plane) noun() string        { return "half-space" }
 func (p *plane) numbers() []*float64 { return literal.Pointers(p.normal) }
 
 func (p *plane) measure(q []float64) float64 { return linear.Dot(p.normal, q) }
+
+// A magnitude measures the size of one coordinate.
+type magnitude struct{}
+
+func (magnitude) noun() string                { return "slab" }
+func (magnitude) numbers() []*float64         { return nil }
+func (magnitude) measure(q []float64) float64 { return math.Abs(q[0]) }
 
 // A frame is an origin with perpendicular directions.
 type frame struct {

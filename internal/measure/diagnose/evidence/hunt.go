@@ -3,13 +3,13 @@ package evidence
 import (
 	"context"
 
+	"github.com/ringfence/ringfence/internal/base/linear"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/measure/play"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/internal/measure/search"
-	"github.com/ringfence/ringfence/internal/mend/repair/effect"
 	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -24,7 +24,7 @@ const (
 func (r *Record) Wander(ctx context.Context, seed uint64, steps int) error {
 	paths, err := rollout.Paths(ctx, r.world, seed, max(1, steps/r.world.Horizon))
 	for _, p := range paths {
-		r.Samples = append(r.Samples, effect.Spread((&trail{Path: p}).samples(), steps)...)
+		r.Samples = append(r.Samples, linear.Spread((&trail{Path: p}).samples(), steps)...)
 	}
 	return err
 }

@@ -3,7 +3,7 @@ package region
 import (
 	"math"
 
-	"github.com/ringfence/ringfence/internal/mend/repair/literal"
+	"github.com/ringfence/ringfence/internal/base/literal"
 )
 
 // precision is the share of a coordinate's size by which a surface may move to get shorter

@@ -2,7 +2,8 @@
 //
 // It first finds the surfaces that measured boundary points lie on: planes, spheres, ellipsoids,
 // tori and sectors. It then looks for the shortest formula over their sides that sorts every point.
-// The result agrees with the data, and is a guess wherever there is none.
+// The result agrees with the data, and is a guess wherever there is none. Where no boundary point
+// can be measured, or the labels are noisy, a sketch made of a few cuts takes their place.
 package region
 
 import (
@@ -31,8 +32,10 @@ type Data struct {
 	Spaces    [][]int // rising lists of coordinates in which to look for shapes, the likeliest first
 	Hints     []Hint
 	Slack     float64 // how far a crossing may be from the true boundary
-	// Unmeasured lists the coordinates to cut by thresholds when there can be no crossings.
-	Unmeasured []int
+	// Axes lists the coordinates that a sketch may cut, the likeliest first.
+	Axes []int
+	// Discrete lists the coordinates that are whole numbers by nature.
+	Discrete []int
 	// Divide allows boundaries that no step can cross because they only part one piece from
 	// another, such as the one that keeps a slot to one side of a ring.
 	Divide bool
@@ -74,6 +77,7 @@ func Fit(d Data) (*Region, Misfits) {
 	if d.Divide {
 		surfaces = append(surfaces, dividers(surfaces)...)
 	}
+	surfaces = append(surfaces, levels(&d)...)
 	var misfits Misfits
 	for _, c := range open {
 		misfits.Crossings = append(misfits.Crossings, c.ID)

@@ -102,3 +102,25 @@ func Pointers(lists ...[]float64) (all []*float64) {
 	}
 	return all
 }
+
+// Digits rounds a number to so many significant digits.
+func Digits(v float64, digits int) float64 {
+	short, _ := strconv.ParseFloat(strconv.FormatFloat(v, 'e', digits-1, 64), 64) // it was just formatted
+	return short
+}
+
+// Between returns the plainest number from one value up to, but not including, another: that with
+// the fewest digits, or a whole number of degrees where it would take many.
+func Between(included, excluded float64) float64 {
+	v := (included + excluded) / 2
+	fits := func() bool { return v != excluded && min(included, excluded) <= v && v <= max(included, excluded) }
+	if roundTogether([]*float64{&v}, fits); !fits() {
+		return included
+	}
+	if short := v; short != Digits(short, 3) {
+		if v = math.Round(short*180/math.Pi) * math.Pi / 180; !fits() {
+			return short
+		}
+	}
+	return v
+}

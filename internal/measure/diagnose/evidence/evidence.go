@@ -32,6 +32,16 @@ func (s Sample) Before() []float64 { return s.trail.Before(s.t).X }
 // After returns the state that the world gave.
 func (s Sample) After() []float64 { return s.trail.Next[s.t].X }
 
+// Action returns the action that was taken.
+func (s Sample) Action() []float64 { return s.trail.Actions[s.t] }
+
+// Trace records a path from the start, and returns its steps.
+func (r *Record) Trace(p sim.Path) []Sample {
+	samples := (&trail{Path: p}).samples()
+	r.Samples = append(r.Samples, samples...)
+	return samples
+}
+
 func (t *trail) samples() []Sample {
 	samples := make([]Sample, len(t.Actions))
 	for i := range samples {

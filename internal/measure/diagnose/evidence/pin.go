@@ -64,7 +64,6 @@ func (r *Record) Surround(ctx context.Context, targets []Sample) error {
 // some label differs, and bisects between the two. One action seldom moves a landing far, so it
 // goes further back until there is a difference. With discrete actions it moves the start instead.
 func (r *Record) Pin(ctx context.Context, targets []Sample, label Labeller) error {
-	targets = slices.DeleteFunc(slices.Clone(targets), func(s Sample) bool { return !r.steers() && !r.replays(s) })
 	pairs, err := r.contrast(ctx, targets, label)
 	wideAt := 12
 	if slices.Contains(r.world.State.Kinds, sim.Float32) {
@@ -90,8 +89,24 @@ func (r *Record) Pin(ctx context.Context, targets []Sample, label Labeller) erro
 	return nil
 }
 
+// Straddle records two steps on either side of a boundary near each target, as [Record.Pin] finds
+// them but after only so many halvings.
+func (r *Record) Straddle(ctx context.Context, targets []Sample, label Labeller, halvings int) error {
+	pairs, err := r.contrast(ctx, targets, label)
+	for i := 0; i < halvings && err == nil; i++ {
+		err = r.halve(ctx, pairs, label)
+	}
+	for _, p := range pairs {
+		if t := firstDifference(p.ends); t >= 0 {
+			r.Samples = append(r.Samples, Sample{p.ends[0].trail, t}, Sample{p.ends[1].trail, t})
+		}
+	}
+	return err
+}
+
 // contrast returns a pair with different labels for as many of the targets as it can.
 func (r *Record) contrast(ctx context.Context, targets []Sample, label Labeller) (pairs []*pair, err error) {
+	targets = slices.DeleteFunc(slices.Clone(targets), func(s Sample) bool { return !r.steers() && !r.replays(s) })
 	for back := 1; back <= maxBack && len(targets) > 0; back += (back + 1) / 2 {
 		var branches []branch
 		for _, target := range targets {
@@ -145,6 +160,11 @@ func (r *Record) vary(target Sample, back, ahead int) (a, b branch) {
 		b.actions, b.from.X = a.actions, slices.Clone(a.from.X)
 		for j, start := range r.world.Start {
 			b.from.X[j] = between(start.Low, start.High, r.stream.Float())
+		}
+	} else if !r.steers() { // a few held actions would soon be used up
+		b.actions = slices.Clone(a.actions)
+		for range 1 + len(b.actions)/4 {
+			b.actions[r.stream.Below(len(b.actions))] = r.action()
 		}
 	}
 	return a, b

@@ -6,13 +6,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ringfence/ringfence/internal/mend/repair/literal"
+	"github.com/ringfence/ringfence/internal/base/literal"
 )
 
 // A Scope collects the assignments that conditions need before them.
 type Scope struct {
 	Names []string // Python for each coordinate
 	Lines []string
+	// Inline asks for conditions that need no assignments.
+	Inline bool
 
 	known map[string]string // the variable that holds each expression
 	taken []string
@@ -20,6 +22,9 @@ type Scope struct {
 
 // let returns a variable that holds an expression.
 func (s *Scope) let(stem, expression string) string {
+	if s.Inline {
+		return expression
+	}
 	if name, ok := s.known[expression]; ok {
 		return name
 	}
@@ -66,6 +71,7 @@ func (r *Region) Python(s *Scope) []string {
 func comparisons(scope *Scope, sides []side) (tests []string) {
 	var measures []string
 	low, high := map[string]float64{}, map[string]float64{}
+	whole := map[string]bool{}
 	for _, s := range sides {
 		var names []string
 		for _, axis := range s.axes {
@@ -75,6 +81,7 @@ func comparisons(scope *Scope, sides []side) (tests []string) {
 		if !slices.Contains(measures, m) {
 			measures, low[m], high[m] = append(measures, m), math.Inf(-1), math.Inf(1)
 		}
+		whole[m] = whole[m] || s.whole
 		if s.above {
 			low[m] = max(low[m], s.level)
 		} else {
@@ -82,7 +89,10 @@ func comparisons(scope *Scope, sides []side) (tests []string) {
 		}
 	}
 	for _, m := range measures {
+		number := func(v float64) string { return level(v, whole[m]) }
 		switch {
+		case low[m] == high[m]:
+			tests = append(tests, m+" == "+number(low[m]))
 		case math.IsInf(low[m], 0):
 			tests = append(tests, m+" <= "+number(high[m]))
 		case math.IsInf(high[m], 0):
@@ -94,7 +104,10 @@ func comparisons(scope *Scope, sides []side) (tests []string) {
 	return tests
 }
 
-func number(v float64) string {
+func level(v float64, whole bool) string {
+	if whole {
+		return strings.TrimSuffix(literal.Float(v), ".0")
+	}
 	if v == math.Pi/2 {
 		return "math.pi / 2.0"
 	}
@@ -102,6 +115,8 @@ func number(v float64) string {
 }
 
 func (p *plane) python(_ *Scope, names []string) string { return literal.Sum(p.normal, names) }
+
+func (magnitude) python(_ *Scope, names []string) string { return "abs(" + names[0] + ")" }
 
 // coordinates returns Python for each coordinate in the frame.
 func (f *frame) coordinates(s *Scope, names []string) (local []string) {

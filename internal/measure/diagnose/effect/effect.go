@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ringfence/ringfence/internal/mend/repair/literal"
+	"github.com/ringfence/ringfence/internal/base/literal"
 	"github.com/ringfence/ringfence/sim"
 )
 

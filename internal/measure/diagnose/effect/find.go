@@ -4,7 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ringfence/ringfence/internal/mend/repair/literal"
+	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/base/literal"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -22,10 +23,10 @@ func Find(steps []Step, kinds []sim.Kind, t sim.Tolerance) (effects []Effect) {
 	open := slices.Clone(steps)
 	for len(effects) < maxEffects {
 		open = slices.DeleteFunc(open, func(s Step) bool { return Explain(effects, s, t) })
-		voters := Spread(open, maxVoters)
+		voters := linear.Spread(open, maxVoters)
 		var best Effect
 		most := 0
-		for _, seed := range Spread(open, maxSeeds) {
+		for _, seed := range linear.Spread(open, maxSeeds) {
 			e := guess(seed, voters, kinds, t)
 			with := append(slices.Clip(effects), e)
 			if n := count(voters, func(s Step) bool { return Explain(with, s, t) }); n > most {
@@ -38,15 +39,6 @@ func Find(steps []Step, kinds []sim.Kind, t sim.Tolerance) (effects []Effect) {
 		effects = append(effects, best)
 	}
 	return effects
-}
-
-// Spread returns at most n items, evenly spaced.
-func Spread[T any](items []T, n int) []T {
-	some := make([]T, min(n, len(items)))
-	for i := range some {
-		some[i] = items[i*len(items)/len(some)]
-	}
-	return some
 }
 
 func count(steps []Step, holds func(Step) bool) (n int) {

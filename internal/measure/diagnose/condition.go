@@ -1,0 +1,133 @@
+package diagnose
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/measure/diagnose/region"
+	"github.com/ringfence/ringfence/results"
+	"github.com/ringfence/ringfence/sim"
+)
+
+const (
+	maxComponents = 32 // of the state or the action, that a condition may be about
+	digits        = 4
+)
+
+// contrasts reports whether a step shows where a group's flaw is absent. A step with some other
+// flaw shows nothing, and nor does one in which this flaw could not have appeared.
+func (d *diagnoser) contrasts(g *group, s *step) bool {
+	switch {
+	case s.group == g || s.Got == nil:
+		return false
+	case g.part == results.PartCrash:
+		return true
+	case g.part == results.PartTermination:
+		return (!s.wrong() || s.usual) && s.Expected.Done != g.ends && s.Got.Done != g.ends
+	case !s.wrong():
+		return s.Expected.Done == s.Got.Done // or else it was only excused
+	}
+	// Errors between the usual and the far worse could belong to either.
+	between := slices.ContainsFunc(g.columns, func(j int) bool { return 4*s.errors[j] > d.limits[j] })
+	return s.usual && !g.usual && !between
+}
+
+// condition returns Python for when a group's failures happen, and how well that fits the steps.
+func (d *diagnoser) condition(g *group) (string, region.Match) {
+	var data region.Data
+	for _, s := range d.steps {
+		if s.group == g || d.contrasts(g, s) {
+			data.Points, data.Inside = append(data.Points, point(s, g)), append(data.Inside, s.group == g)
+		}
+	}
+	always := region.Match{Precision: float64(len(d.lanes(g))) / float64(len(data.Points)), Recall: 1}
+	if d.isEverywhere(g) || always.Precision == 1 {
+		return results.Always, always
+	}
+	names := slices.Concat(d.outline.Next, d.outline.State, d.outline.Action)
+	data.Axes, data.Spaces = d.axes(g)
+	if g.part != results.PartCrash {
+		for _, q := range quantities(d.Model, names, data.Points) {
+			data.Axes, names = append(data.Axes, len(names)), append(names, q.python)
+			for i, v := range q.values {
+				data.Points[i] = append(data.Points[i], v)
+			}
+		}
+	}
+	found, match := region.Sketch(data)
+	least := 0.5
+	if g.usual {
+		least = 0.98 // or else it would only say where the usual error is within the tolerance
+	}
+	if found == nil || min(match.Precision, match.Recall) < least {
+		return results.Always, always
+	}
+	found.Round(digits)
+	return strings.Join(found.Python(&region.Scope{Names: names, Inline: true}), " "), match
+}
+
+// point returns the coordinates of a step: the state that the model gives, the state, and the action.
+func point(s *step, g *group) []float64 {
+	next := s.State
+	if g.part != results.PartCrash {
+		next = s.Got.Next
+	}
+	return slices.Concat(next, s.State, s.Action)
+}
+
+// axes returns the coordinates that a group's condition may cut, and those in which it may be round.
+func (d *diagnoser) axes(g *group) (axes []int, spaces [][]int) {
+	size := d.World.State.Size()
+	components := slices.DeleteFunc(slices.Concat(g.columns, d.World.Position), func(j int) bool { return j == size })
+	for j := range size {
+		components = append(components, j)
+	}
+	var chosen []int
+	for _, j := range components {
+		if len(chosen) < maxComponents && !slices.Contains(chosen, j) {
+			chosen = append(chosen, j)
+		}
+	}
+	for j := range min(d.World.Action.Size(), maxComponents) {
+		axes = append(axes, 2*size+j)
+	}
+	position := slices.Sorted(slices.Values(d.World.Position))
+	if position == nil {
+		position = []int{0, 1}[:min(2, size)]
+	}
+	for _, offset := range []int{0, size}[rank(g.part == results.PartCrash):] {
+		axes = append(axes, shifted(chosen, offset)...)
+		if len(position) > 1 && d.World.State.Kinds[position[0]] != sim.Integer {
+			spaces = append(spaces, shifted(position, offset))
+		}
+	}
+	return axes, spaces
+}
+
+func shifted(axes []int, offset int) []int {
+	moved := make([]int, len(axes))
+	for i, j := range axes {
+		moved[i] = j + offset
+	}
+	return moved
+}
+
+// contrast returns the step nearest to a failure that shows its flaw absent, or nil.
+func (d *diagnoser) contrast(g *group, failure *step) (nearest *results.Case) {
+	least := math.Inf(1)
+	for _, s := range d.steps {
+		if !d.contrasts(g, s) {
+			continue
+		}
+		gap := linear.Minus(s.State, failure.State)
+		for j := range gap {
+			gap[j] /= d.ranges[j]
+		}
+		if distance := linear.Norm(gap); distance < least {
+			nearest, least = &s.Case, distance
+		}
+	}
+	return nearest
+}

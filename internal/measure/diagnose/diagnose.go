@@ -1,0 +1,183 @@
+// Package diagnose says what is wrong with a model: which part, when, and on which line.
+//
+// It sorts a sample of failures into groups, asks the world for more steps near the edge of each,
+// and sketches a condition that tells the group from the steps that the model gets right. The
+// world is a black box, and is only driven from its start. A condition agrees with the steps that
+// were seen, and is a guess wherever there were none.
+package diagnose
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/ringfence/ringfence/internal/base/source"
+	"github.com/ringfence/ringfence/internal/measure/diagnose/evidence"
+	"github.com/ringfence/ringfence/internal/measure/diagnose/outline"
+	"github.com/ringfence/ringfence/internal/measure/gate"
+	"github.com/ringfence/ringfence/results"
+	"github.com/ringfence/ringfence/sim"
+)
+
+// A Problem is a model, and failures of it.
+type Problem struct {
+	// World has no Model if it cannot be asked, as with a log. It then needs only its signature.
+	World     sim.World
+	Model     sim.Model
+	Source    source.File // of the model, if it has any
+	Tolerance sim.Tolerance
+	Sample    *gate.Sample // filled by one gate or more; [gate.Paths] takes any true paths
+
+	Seed   uint64
+	Budget int    // roughly the most steps to ask of the world
+	Edit   Editor // optional
+}
+
+// An Editor seeks one edit that makes the model right in some lanes of a true batch, and wrong in
+// none where it is right now. It returns the edit, or nil, and the lanes that are wrong after it.
+type Editor func(ctx context.Context, truth *sim.Batch, lanes []int) (edit *results.Edit, wrong []bool, err error)
+
+const (
+	maxFlaws  = 6
+	maxEdited = 3 // groups for which an edit is sought
+)
+
+type diagnoser struct {
+	Problem
+	outline *outline.Outline
+	checker *gate.Checker
+	record  *evidence.Record
+	seen    int // of the record's samples
+
+	steps  []*step
+	groups []*group
+	sorter
+}
+
+// Run returns the diagnosis, which is empty if the sample has no failure.
+func Run(ctx context.Context, p Problem) (results.Diagnosis, error) {
+	if !p.Sample.Failed() {
+		return results.Diagnosis{}, nil
+	}
+	d := newDiagnoser(p)
+	for _, s := range p.Sample.Steps() {
+		d.steps = append(d.steps, &step{Step: s})
+	}
+	for _, stage := range []func(context.Context) error{d.wander, d.group, d.sharpen, d.edit} {
+		if err := stage(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return d.diagnosis(), nil
+}
+
+func newDiagnoser(p Problem) *diagnoser {
+	return &diagnoser{
+		Problem: p, outline: outline.Read(p.Source, p.World.Spec),
+		checker: gate.NewChecker(p.World.Spec, p.Model, p.Tolerance), record: evidence.New(p.World, p.Tolerance, p.Seed),
+	}
+}
+
+// edit seeks edits, the commonest group first. One edit may mend several groups, which then were
+// one flaw all along.
+func (d *diagnoser) edit(ctx context.Context) error {
+	if d.Edit == nil {
+		return nil
+	}
+	truth := d.batch(d.steps)
+	for i := 0; i < min(len(d.groups), maxEdited); i++ {
+		g := d.groups[i]
+		edit, wrong, err := d.Edit(ctx, truth, d.lanes(g))
+		if err != nil {
+			return err
+		}
+		if g.edit = edit; edit == nil {
+			continue
+		}
+		d.groups = slices.DeleteFunc(d.groups, func(other *group) bool {
+			mended := other != g && !slices.ContainsFunc(d.lanes(other), func(lane int) bool { return wrong[lane] })
+			if mended {
+				g.weight += other.weight
+			}
+			return mended
+		})
+		i = slices.Index(d.groups, g)
+	}
+	return nil
+}
+
+// lanes returns the places of a group's members among the steps.
+func (d *diagnoser) lanes(g *group) (lanes []int) {
+	for i, s := range d.steps {
+		if s.group == g {
+			lanes = append(lanes, i)
+		}
+	}
+	return lanes
+}
+
+// batch returns steps as the lanes of a batch that the truth has answered.
+func (d *diagnoser) batch(steps []*step) *sim.Batch {
+	b := d.World.NewBatch(len(steps))
+	for i, s := range steps {
+		b.SetState(i, s.From)
+		b.Action.SetRow(i, s.Action)
+		b.Next.SetRow(i, s.Expected.Next)
+		b.Reward[i], b.Done[i] = s.Expected.Reward, s.Expected.Done
+	}
+	return b
+}
+
+// diagnosis describes the groups. A crash comes first, and then the larger errors.
+func (d *diagnoser) diagnosis() (flaws results.Diagnosis) {
+	gravity := func(g *group) float64 { return -float64(math.Ilogb(min(g.size, grave)) >> 2) }
+	slices.SortStableFunc(d.groups, func(a, b *group) int {
+		return cmp.Or(rank(b.part == results.PartCrash)-rank(a.part == results.PartCrash), cmp.Compare(gravity(a), gravity(b)))
+	})
+	for _, g := range d.groups[:min(len(d.groups), maxFlaws)] {
+		flaw := d.describe(g)
+		same := func(f results.Flaw) bool {
+			return f.Part == flaw.Part && f.Kind == flaw.Kind && f.Condition == flaw.Condition && f.Condition != results.Always
+		}
+		if i := slices.IndexFunc(flaws, same); i >= 0 && flaw.Edit == nil {
+			flaws[i].Share, flaws[i].Worst = flaws[i].Share+flaw.Share, max(flaws[i].Worst, flaw.Worst)
+		} else {
+			flaws = append(flaws, flaw)
+		}
+	}
+	// Large errors that follow no condition are likely to be only the tail of the usual ones.
+	vague := func(f results.Flaw) int {
+		return rank(f.Condition == results.Always && !f.Everywhere && f.Part != results.PartCrash)
+	}
+	slices.SortStableFunc(flaws, func(a, b results.Flaw) int { return vague(a) - vague(b) })
+	return flaws
+}
+
+func rank(holds bool) int {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
+// Partition returns the lanes of a true batch that the model gets wrong, by group, the commonest first.
+func Partition(ctx context.Context, spec sim.Spec, model sim.Model, t sim.Tolerance, truth *sim.Batch) ([][]int, error) {
+	d := newDiagnoser(Problem{World: sim.World{Spec: spec}, Model: model, Tolerance: t, Sample: &gate.Sample{Transitions: truth.N}})
+	wrong, err := d.checker.Check(ctx, truth)
+	if err != nil {
+		return nil, err
+	}
+	for lane := range wrong {
+		s := &step{Step: d.checker.Step(lane, wrong[lane])}
+		s.Weight, d.steps = float64(rank(wrong[lane])), append(d.steps, s)
+	}
+	if err := d.group(ctx); err != nil {
+		return nil, err
+	}
+	var groups [][]int
+	for _, g := range d.groups {
+		groups = append(groups, d.lanes(g))
+	}
+	return groups, nil
+}

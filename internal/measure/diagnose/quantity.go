@@ -1,0 +1,91 @@
+package diagnose
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/ringfence/ringfence/internal/engine/lanes"
+	"github.com/ringfence/ringfence/internal/ir/formula"
+	"github.com/ringfence/ringfence/internal/ir/graph"
+	"github.com/ringfence/ringfence/sim"
+)
+
+const (
+	maxQuantities = 12
+	maxOperations = 12 // in one
+)
+
+// A quantity is something that the model itself tests, such as the height of a tip.
+type quantity struct {
+	python string
+	values []float64 // at each point
+}
+
+// quantities returns the short expressions that a compiled model compares or limits, over
+// coordinates with these names; see [point].
+func quantities(model sim.Model, names []string, points [][]float64) (found []quantity) {
+	p := graph.Of(model)
+	if p == nil || len(p.Hidden) > 0 {
+		return nil
+	}
+	nodes := testedNodes(p)
+	if len(nodes) == 0 {
+		return nil
+	}
+	inputs, values := sim.NewColumns(len(names), len(points)), sim.NewColumns(len(nodes), len(points))
+	for i, point := range points {
+		inputs.SetRow(i, point)
+	}
+	lanes.Machine{}.Func(nodes...).Eval(len(points), values, inputs)
+	for i, n := range nodes {
+		if text, err := formula.Format(n, names); err == nil {
+			found = append(found, quantity{mathFunction.ReplaceAllString(text, "math.$0"), values[i]})
+		}
+	}
+	return found
+}
+
+var mathFunction = regexp.MustCompile(`\b(sqrt|hypot|exp|log|sin|cos|tan|atan2|tanh|floor|pow)\(`)
+
+// writable lists the operations that mean in Python what a formula says, given mathFunction.
+var writable = []graph.Op{
+	graph.Const, graph.Input, graph.Add, graph.Sub, graph.Mul, graph.Div, graph.Neg, graph.Abs, graph.Min, graph.Max,
+	graph.Mod, graph.FloorDiv, graph.Sqrt, graph.Hypot, graph.Exp, graph.Log, graph.Sin, graph.Cos, graph.Tan,
+	graph.Atan2, graph.Tanh, graph.Floor, graph.Pow,
+}
+
+func testedNodes(p *graph.Program) (nodes []*graph.Node) {
+	var tested []*graph.Node
+	for _, n := range graph.Sorted(append(slices.Clone(p.Next), p.Reward, p.Done)...) {
+		if slices.Contains([]graph.Op{graph.Less, graph.LessEq, graph.Equal, graph.Min, graph.Max}, n.Op) {
+			tested = append(tested, n.Args...)
+		}
+	}
+	var b graph.Builder
+	for _, n := range b.Rebuild(tested, func(n *graph.Node) *graph.Node {
+		if n.Op == graph.Input {
+			return b.Input(p.StateSize + int(n.Value))
+		}
+		givesThis := func(next *graph.Node) bool { return next == n || next.Op == graph.Float32 && next.Args[0] == n }
+		if j := slices.IndexFunc(p.Next, givesThis); j >= 0 && !n.IsConst() {
+			return b.Input(j)
+		}
+		return nil
+	}) {
+		if n.Op == graph.Abs {
+			n = n.Args[0]
+		}
+		room := maxOperations
+		if len(n.Args) > 0 && isShort(n, &room) && !slices.Contains(nodes, n) && len(nodes) < maxQuantities {
+			nodes = append(nodes, n)
+		}
+	}
+	return nodes
+}
+
+// isShort reports whether a node can be written out with no more operations than there is room for.
+func isShort(n *graph.Node, room *int) bool {
+	*room -= min(1, len(n.Args))
+	return *room >= 0 && slices.Contains(writable, n.Op) &&
+		!slices.ContainsFunc(n.Args, func(arg *graph.Node) bool { return !isShort(arg, room) })
+}

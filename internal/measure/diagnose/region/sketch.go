@@ -1,0 +1,310 @@
+package region
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/base/literal"
+)
+
+const (
+	maxSketchTerms = 4
+	maxCuts        = 4     // in one term
+	leastGain      = 0.004 // in the score, for which a cut or a term is added
+	shapePenalty   = 0.006 // by which a curved or slanted cut must beat one along an axis
+)
+
+// A Match says how well a region sorts the points.
+type Match struct{ Precision, Recall float64 }
+
+// Sketch returns a short formula that sorts most of the points, or nil. Unlike [Fit] it needs no
+// crossings and bears with noise. It is sequential covering: each term is grown a cut at a time.
+func Sketch(d Data) (*Region, Match) {
+	k := &sketcher{Data: &d, scales: slices.Concat(axisScales(&d), shapeScales(&d))}
+	terms := k.terms(leastGain)
+	if terms == nil {
+		return nil, Match{}
+	}
+	r := &Region{}
+	for _, term := range terms {
+		var sides []side
+		for _, c := range term {
+			sides = append(sides, c.sides()...)
+		}
+		r.any = append(r.any, sides)
+	}
+	if len(r.any) == 1 {
+		r.all, r.any = r.any[0], [][]side{nil}
+	}
+	t := k.tally(k.covered(terms))
+	return r, Match{t.in / (t.in + t.out), t.in / t.all}
+}
+
+// A scale is a measure of every point.
+type scale struct {
+	surface // with no level yet
+	values  []float64
+	order   []int // of the points, by rising value
+	penalty float64
+}
+
+func newScale(d *Data, s *surface, penalty float64) *scale {
+	sc := &scale{surface: *s, penalty: penalty, values: make([]float64, len(d.Points)), order: make([]int, len(d.Points))}
+	for i, p := range d.Points {
+		sc.values[i], sc.order[i] = s.measure(project(p, s.axes)), i
+	}
+	slices.SortFunc(sc.order, func(i, j int) int { return cmp.Compare(sc.values[i], sc.values[j]) })
+	return sc
+}
+
+// axisScales returns each coordinate, and its size if it takes both signs.
+func axisScales(d *Data) (scales []*scale) {
+	for _, axis := range d.Axes {
+		s := threshold(axis, 0)
+		s.whole = !slices.ContainsFunc(d.Points, func(p []float64) bool { return p[axis] != math.Trunc(p[axis]) })
+		plain := newScale(d, s, 0)
+		if !linear.Finite(plain.values) || len(plain.order) == 0 {
+			continue
+		}
+		scales = append(scales, plain)
+		if plain.values[plain.order[0]] < 0 && plain.values[plain.order[len(plain.order)-1]] > 0 {
+			s.shape = magnitude{}
+			scales = append(scales, newScale(d, s, 0))
+		}
+	}
+	return scales
+}
+
+// shapeScales returns, in each space, the plane and the ball that come nearest to the boundary.
+func shapeScales(d *Data) (scales []*scale) {
+	for _, axes := range d.Spaces {
+		edge := boundary(d, axes)
+		for _, family := range families[:2] {
+			if len(axes) > family.most || len(edge) < 3*family.freedom(len(axes)) {
+				continue
+			}
+			if s := family.fitMost(edge, axes); s != nil {
+				if sc := newScale(d, s, shapePenalty); linear.Finite(sc.values) {
+					scales = append(scales, sc)
+				}
+			}
+		}
+	}
+	return scales
+}
+
+// boundary stands in for crossings: the middles of the closest pairs of a point inside and one outside.
+func boundary(d *Data, axes []int) (edge []Crossing) {
+	const tried, kept = 160, 40
+	var in, out []int
+	projected := make([][]float64, len(d.Points))
+	for i, p := range d.Points {
+		if projected[i] = project(p, axes); d.Inside[i] {
+			in = append(in, i)
+		} else {
+			out = append(out, i)
+		}
+	}
+	var gaps []float64
+	for _, i := range linear.Spread(in, tried*min(1, len(out))) {
+		nearest, gap := out[0], math.Inf(1)
+		for _, o := range out {
+			if squared := linear.SquaredDistance(projected[i], projected[o]); squared < gap {
+				nearest, gap = o, squared
+			}
+		}
+		middle := linear.Scaled(0.5, linear.Along(d.Points[i], 1, d.Points[nearest]))
+		edge, gaps = append(edge, Crossing{ID: len(edge), On: middle}), append(gaps, gap)
+	}
+	slices.SortStableFunc(edge, func(a, b Crossing) int { return cmp.Compare(gaps[a.ID], gaps[b.ID]) })
+	return edge[:min(len(edge), kept)]
+}
+
+// fitMost fits a member to the crossings that suit it best, and gives it short numbers.
+func (f family) fitMost(edge []Crossing, axes []int) (s *surface) {
+	edge = slices.Clone(edge)
+	for range 3 {
+		if s = f.fit(edge, axes); s == nil {
+			return nil
+		}
+		slices.SortStableFunc(edge, func(a, b Crossing) int {
+			return cmp.Compare(math.Abs(s.height(a.On)), math.Abs(s.height(b.On)))
+		})
+		edge = edge[:len(edge)*4/5]
+	}
+	thickness := func() float64 {
+		low, high := math.Inf(1), math.Inf(-1)
+		for _, c := range edge {
+			low, high = min(low, s.height(c.On)), max(high, s.height(c.On))
+		}
+		return high - low
+	}
+	allowed := float64(2 * thickness())
+	literal.Shorten(s.numbers(), nil, func() bool { return thickness() <= allowed })
+	return s
+}
+
+// A cut holds the points whose values lie from low to high.
+type cut struct {
+	*scale
+	low, high float64
+}
+
+func (c cut) holds(point int) bool { return c.low <= c.values[point] && c.values[point] <= c.high }
+
+func (c cut) sides() (sides []side) {
+	for i, level := range []float64{c.low, c.high} {
+		if !math.IsInf(level, 0) {
+			s := c.surface
+			s.level = level
+			sides = append(sides, side{&s, i == 0})
+		}
+	}
+	return sides
+}
+
+type sketcher struct {
+	*Data
+	scales  []*scale
+	taken   []bool // the points inside that earlier terms hold
+	scratch []run
+}
+
+// A tally counts the points inside and outside that a formula holds, and all those inside.
+type tally struct{ in, out, all float64 }
+
+// score is the F-measure, leaning to precision: what one term leaves out, the next can take.
+func (t tally) score() float64 { return t.in / (float64(0.1*t.all) + float64(0.9*(t.in+t.out)) + 1e-9) }
+
+// balanced is the F-measure that weighs precision and recall alike.
+func (t tally) balanced() float64 { return 2 * t.in / (t.all + t.in + t.out + 1e-9) }
+
+func (k *sketcher) tally(held []bool) (t tally) {
+	for i, inside := range k.Inside {
+		if !inside || k.taken == nil || !k.taken[i] {
+			t.add(inside, held[i])
+		}
+	}
+	return t
+}
+
+func (t *tally) add(inside, held bool) {
+	if inside {
+		t.all++
+	}
+	if inside && held {
+		t.in++
+	} else if held {
+		t.out++
+	}
+}
+
+// covered marks the points that any of the terms holds.
+func (k *sketcher) covered(terms [][]cut) []bool {
+	held := make([]bool, len(k.Points))
+	for _, term := range terms {
+		for i := range held {
+			held[i] = held[i] || !slices.ContainsFunc(term, func(c cut) bool { return !c.holds(i) })
+		}
+	}
+	return held
+}
+
+func (k *sketcher) held(term []cut) []bool { return k.covered([][]cut{term}) }
+
+func (k *sketcher) terms(gain float64) (terms [][]cut) {
+	for best := 0.0; len(terms) < maxSketchTerms; {
+		k.taken = k.covered(terms)
+		term := k.term(gain)
+		k.taken = nil
+		more := append(slices.Clip(terms), term)
+		score := k.tally(k.covered(more)).balanced()
+		if len(term) == 0 || score <= best+float64(4*gain) {
+			break
+		}
+		terms, best = more, score
+	}
+	return terms
+}
+
+func (k *sketcher) term(gain float64) (term []cut) {
+	score := k.tally(k.held(nil)).score()
+	for len(term) < maxCuts {
+		c, better := k.bestCut(k.held(term))
+		if better <= score+gain {
+			break
+		}
+		term, score = append(term, c), better
+		for i := range len(term) - 1 { // each was chosen without the later ones
+			if c, again := k.bestCut(k.held(slices.Delete(slices.Clone(term), i, i+1))); again >= score {
+				term[i], score = c, again
+			}
+		}
+	}
+	return thin(term, func(fewer []cut) bool { return k.tally(k.held(fewer)).score() >= score-gain })
+}
+
+// bestCut returns the cut that scores best among the points held so far. Of equals it takes the first.
+func (k *sketcher) bestCut(held []bool) (best cut, score float64) {
+	total, rank := k.tally(held), 0.0
+	var beyond float64 // the nearest value that the best cut leaves out
+	for _, s := range k.scales {
+		consider := func(t tally, low, high, next float64) {
+			if t.all = total.all; t.score()-s.penalty > rank+1e-9 {
+				best, beyond, score, rank = cut{s, low, high}, next, t.score(), t.score()-s.penalty
+			}
+		}
+		runs := k.runs(s, held)
+		var below tally
+		for i, r := range runs {
+			if s.whole {
+				consider(r.tally, r.value, r.value, r.value)
+			}
+			if i > 0 {
+				consider(below, math.Inf(-1), runs[i-1].value, r.value)
+				consider(tally{in: total.in - below.in, out: total.out - below.out}, r.value, math.Inf(1), runs[i-1].value)
+			}
+			below.in, below.out = below.in+r.in, below.out+r.out
+		}
+	}
+	switch {
+	case best.scale == nil || best.whole:
+	case math.IsInf(best.low, 0):
+		best.high = literal.Between(best.high, beyond)
+	default:
+		best.low = literal.Between(best.low, beyond)
+	}
+	return best, score
+}
+
+// A run is the points that share a value.
+type run struct {
+	tally
+	value float64
+}
+
+func (k *sketcher) runs(s *scale, held []bool) []run {
+	runs := k.scratch[:0]
+	for _, i := range s.order {
+		if !held[i] || k.Inside[i] && k.taken[i] {
+			continue
+		}
+		if len(runs) == 0 || runs[len(runs)-1].value != s.values[i] {
+			runs = append(runs, run{value: s.values[i]})
+		}
+		runs[len(runs)-1].add(k.Inside[i], true)
+	}
+	k.scratch = runs
+	return runs
+}
+
+// Round gives every level so many significant digits at most, for people to read.
+func (r *Region) Round(digits int) {
+	for _, s := range r.sides() {
+		if !s.whole {
+			s.level = literal.Digits(s.level, digits)
+		}
+	}
+}
