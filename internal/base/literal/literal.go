@@ -109,18 +109,21 @@ func Digits(v float64, digits int) float64 {
 	return short
 }
 
-// Between returns the plainest number from one value up to, but not including, another: that with
-// the fewest digits, or a whole number of degrees where it would take many.
-func Between(included, excluded float64) float64 {
-	v := (included + excluded) / 2
-	fits := func() bool { return v != excluded && min(included, excluded) <= v && v <= max(included, excluded) }
-	if roundTogether([]*float64{&v}, fits); !fits() {
-		return included
-	}
-	if short := v; short != Digits(short, 3) {
-		if v = math.Round(short*180/math.Pi) * math.Pi / 180; !fits() {
-			return short
-		}
+// Plainest returns the plainest number near v that fits: that with the fewest digits, or a whole
+// number of degrees where it would take many. If none does, it returns v.
+func Plainest(v float64, fits func(float64) bool) float64 {
+	roundTogether([]*float64{&v}, func() bool { return fits(v) })
+	if degrees := math.Round(v*180/math.Pi) * math.Pi / 180; v != Digits(v, 3) && fits(degrees) {
+		return degrees
 	}
 	return v
+}
+
+// Between returns the plainest number from one value up to, but not including, another.
+func Between(included, excluded float64) float64 {
+	fits := func(v float64) bool { return v != excluded && min(included, excluded) <= v && v <= max(included, excluded) }
+	if v := Plainest((included+excluded)/2, fits); fits(v) {
+		return v
+	}
+	return included
 }

@@ -9,9 +9,13 @@ import (
 
 	"github.com/ringfence/ringfence/internal/base/linear"
 	"github.com/ringfence/ringfence/internal/base/phrase"
+	"github.com/ringfence/ringfence/internal/measure/diagnose"
 	"github.com/ringfence/ringfence/internal/measure/diagnose/effect"
 	"github.com/ringfence/ringfence/internal/measure/diagnose/evidence"
+	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/mend/repair/rewrite"
+	"github.com/ringfence/ringfence/results"
+	"github.com/ringfence/ringfence/sim"
 )
 
 // correct changes the model's own code until every error that is left is something that it omits.
@@ -20,17 +24,22 @@ func (r *repairer) correct(ctx context.Context) (*draft, error) {
 	if err == nil && r.base.removals == nil {
 		d, err = r.forget(ctx, d)
 	}
-	remedies := []func(context.Context, *draft) (*draft, error){r.repeat, r.remove, r.removeTogether, r.retune, r.limit}
+	remedies := []func(context.Context, *draft) (*draft, error){
+		r.repeat, r.follow, r.remove, r.removeTogether, r.retune, r.limit,
+	}
 	for i := 0; err == nil && i < len(remedies) && !d.plain(); i++ {
 		var better *draft
 		if better, err = remedies[i](ctx, d); better != nil {
 			d, i = better, -1
 		}
 	}
-	if err == nil && len(d.unexplained) > 0 {
+	if err != nil {
+		return nil, err
+	}
+	if lawless := r.lawless(d); len(lawless) > 0 {
 		err = r.giveUp(ctx, r.text(d.variant), fmt.Sprintf(
-			"no freeze, clamp, removed branch or refitted constant explains %s of the %s seen",
-			phrase.Number(len(d.unexplained)), phrase.Count(len(d.wrong), "error")))
+			"no added rule, removed branch, changed operator or refitted constant explains %s of the %s seen",
+			phrase.Number(len(lawless)), phrase.Count(len(d.wrong), "error")))
 	}
 	return d, err
 }
@@ -67,7 +76,7 @@ func (r *repairer) forget(ctx context.Context, d *draft) (*draft, error) {
 
 // hides reports whether a removal has been made already, or is in code that is gone.
 func (v variant) hides(e rewrite.Edit) bool {
-	return slices.ContainsFunc(v.removals, e.Repeats)
+	return slices.ContainsFunc(slices.Concat(v.removals, v.changes), e.Repeats)
 }
 
 // best returns the variant that leaves the least unexplained and then mends the most, or nil if
@@ -151,21 +160,106 @@ func (r *repairer) strip(ctx context.Context, d *draft, mayStay func(with, witho
 
 // limit adds a clamp in the middle of a step, such as a top speed that the position then feels.
 func (r *repairer) limit(ctx context.Context, d *draft) (*draft, error) {
-	steps := make([]effect.Step, len(r.record.Samples))
-	for i := range steps {
-		steps[i] = r.step(d, i)
-	}
 	var variants []variant
-	for j, kind := range r.World.State.Kinds {
-		low, high := effect.Limits(steps, j, kind, r.Tolerance)
-		if math.IsInf(low, 0) && math.IsInf(high, 0) {
-			continue
-		}
-		for _, clamp := range r.file.Clamps(low, high) {
-			v := d.variant
-			v.clamps = append(slices.Clip(v.clamps), clamp)
-			variants = append(variants, v)
-		}
+	for _, clamp := range r.clamps(d) {
+		variants = append(variants, d.with(clamp))
 	}
 	return r.best(ctx, d, variants)
+}
+
+// clamps returns the ways to hold some variable to the limits that a component is seen to have.
+func (r *repairer) clamps(d *draft) (edits []rewrite.Edit) {
+	steps := make([]effect.Step, r.truth.N)
+	for i := range steps {
+		steps[i] = step(results.PartState, r.truth, d.checker.Got, i)
+	}
+	for j, kind := range r.World.State.Kinds {
+		if low, high := effect.Limits(steps, j, kind, r.Tolerance); !math.IsInf(low, 0) || !math.IsInf(high, 0) {
+			edits = append(edits, r.file.Clamps(low, high)...)
+		}
+	}
+	return edits
+}
+
+// maxMisses is how many searches for a single edit may fail, of each of the two sorts, before no more are made.
+const maxMisses = 2
+
+// follow mends the first flaw of the diagnosis that a single edit can.
+func (r *repairer) follow(ctx context.Context, d *draft) (*draft, error) {
+	if r.flawMisses >= maxMisses {
+		return nil, nil
+	}
+	model, release, err := r.Open(ctx, r.text(d.variant))
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	flaws, err := diagnose.Partition(ctx, r.World.Spec, model, r.Tolerance, r.truth)
+	if err != nil || len(flaws) == 1 && len(r.edits(d.variant)) == 0 { // that has been tried
+		return nil, err
+	}
+	for _, lanes := range flaws[:min(len(flaws), maxMisses)] {
+		if mended, err := r.seek(ctx, d, lanes); mended != nil || err != nil {
+			return mended, err
+		}
+		r.flawMisses++
+	}
+	return nil, nil
+}
+
+// seek is [repairer.single], with trials of its own.
+func (r *repairer) seek(ctx context.Context, d *draft, lanes []int) (*draft, error) {
+	defer func(trials int) { r.Trials = trials }(r.Trials)
+	r.Trials = r.questTrials
+	return r.single(ctx, d, lanes)
+}
+
+// correctOnce returns the model as it was given, with one edit that mends all the evidence, or nil.
+// It first pins the edge of the errors closely, so that a threshold comes out exactly.
+func (r *repairer) correctOnce(ctx context.Context) (*draft, error) {
+	if r.wholeMisses >= maxMisses {
+		return nil, nil
+	}
+	d, err := r.current(ctx, variant{})
+	if err != nil || len(d.wrong) == 0 {
+		return nil, err
+	}
+	known := len(r.record.Samples)
+	if err := r.straddle(ctx, d); err != nil {
+		return nil, err
+	}
+	if d, err = r.current(ctx, variant{}); err == nil {
+		d, err = r.seek(ctx, d, d.wrong)
+	}
+	if d == nil { // samples that close would forbid a region to round its numbers
+		r.record.Samples, r.truth = r.record.Samples[:known], nil
+		r.wholeMisses++
+	}
+	return d, err
+}
+
+func (r *repairer) straddle(ctx context.Context, d *draft) error {
+	model, release, err := r.Open(ctx, r.text(d.variant))
+	if err != nil {
+		return err
+	}
+	defer release()
+	checker, halvings := gate.NewChecker(r.World.Spec, model, r.Tolerance), 28
+	if slices.Contains(r.World.State.Kinds, sim.Float32) {
+		halvings = 12 // rounding would blur a closer pair
+	}
+	targets := r.samples(linear.Spread(slices.Repeat(d.wrong, 1+probeSize/len(d.wrong)), probeSize))
+	if err := r.record.Surround(ctx, targets); err != nil {
+		return err
+	}
+	return r.record.Straddle(ctx, targets, func(ctx context.Context, samples []evidence.Sample) ([]int, error) {
+		wrong, err := checker.Check(ctx, r.record.Batch(samples))
+		labels := make([]int, len(wrong))
+		for i := range wrong {
+			if wrong[i] {
+				labels[i] = 1
+			}
+		}
+		return labels, err
+	}, halvings)
 }

@@ -8,13 +8,14 @@ import (
 	"github.com/ringfence/ringfence/internal/measure/diagnose/effect"
 	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/mend/repair/rewrite"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
 // A variant is the model with changes to its own code. It is immutable.
 type variant struct {
-	removals, clamps []rewrite.Edit
-	values           map[int]float64 // for some of the file's numbers
+	removals, changes []rewrite.Edit
+	values            map[int]float64 // for some of the file's numbers
 }
 
 func (v variant) without(removals ...rewrite.Edit) variant {
@@ -22,8 +23,13 @@ func (v variant) without(removals ...rewrite.Edit) variant {
 	return v
 }
 
+func (v variant) with(changes ...rewrite.Edit) variant {
+	v.changes = slices.Concat(v.changes, changes)
+	return v
+}
+
 func (r *repairer) edits(v variant) []rewrite.Edit {
-	edits := slices.Concat(v.removals, v.clamps)
+	edits := slices.Concat(v.removals, v.changes)
 	for _, i := range slices.Sorted(maps.Keys(v.values)) {
 		if v.values[i] != r.numbers[i].Value {
 			edits = append(edits, r.file.Set(r.numbers[i], v.values[i]))
@@ -37,10 +43,10 @@ func (r *repairer) text(v variant) string { return r.file.Apply(r.edits(v)) }
 // A draft is a version of the model, judged on the evidence so far.
 type draft struct {
 	variant
-	checker     *gate.Checker // with its answers
-	wrong       []int         // rising indices of samples
-	effects     []effect.Effect
-	unexplained []int // those of wrong that the effects do not account for
+	checker     *gate.Checker   // with its answers
+	wrong       []int           // rising indices of samples
+	effects     []effect.Effect // on the state
+	unexplained []int           // those of wrong that the effects do not account for
 }
 
 // trial loads a version of the model for the length of a job, and reports whether it ran. An edit
@@ -83,7 +89,7 @@ func (r *repairer) current(ctx context.Context, v variant) (*draft, error) {
 }
 
 func (r *repairer) examine(ctx context.Context, model sim.Model, v variant) (*draft, error) {
-	if r.truth == nil || r.truth.N != len(r.record.Samples) {
+	if r.record != nil && (r.truth == nil || r.truth.N != len(r.record.Samples)) {
 		r.truth = r.record.Batch(r.record.Samples)
 	}
 	d := &draft{variant: v, checker: gate.NewChecker(r.World.Spec, model, r.Tolerance)}
@@ -91,38 +97,87 @@ func (r *repairer) examine(ctx context.Context, model sim.Model, v variant) (*dr
 	if err != nil {
 		return nil, err
 	}
-	var steps []effect.Step
 	for i := range wrong {
-		if !wrong[i] {
-			continue
-		}
-		d.wrong = append(d.wrong, i)
-		if d.misplaces(r.truth, i, r.Tolerance) {
-			steps = append(steps, r.step(d, i))
+		if wrong[i] {
+			d.wrong = append(d.wrong, i)
 		}
 	}
-	d.effects = effect.Find(steps, r.World.State.Kinds, r.Tolerance)
-	for _, i := range d.wrong {
-		if !d.misplaces(r.truth, i, r.Tolerance) || !effect.Explain(d.effects, r.step(d, i), r.Tolerance) {
-			d.unexplained = append(d.unexplained, i)
-		}
-	}
+	d.effects, d.unexplained = r.explain(d, results.PartState, d.wrong)
 	return d, nil
 }
 
-// misplaces reports whether the draft gives a next state for a sample, and a wrong one.
-func (d *draft) misplaces(truth *sim.Batch, i int, t sim.Tolerance) bool {
-	for j, column := range d.checker.Got.Next {
-		if !t.Accepts(j, truth.Next[j][i], column[i]) {
-			return d.checker.Got.Crash(i) == nil
+// explain returns the effects on one part that account for some of a draft's errors, and the errors left.
+func (r *repairer) explain(d *draft, part results.Part, errors []int) (effects []effect.Effect, left []int) {
+	var steps []effect.Step
+	var samples []int
+	for _, i := range errors {
+		if slices.Contains(r.wrongParts(d, i), part) {
+			steps, samples = append(steps, step(part, r.truth, d.checker.Got, i)), append(samples, i)
+		} else {
+			left = append(left, i)
 		}
 	}
-	return false
+	effects = effect.Find(steps, append(slices.Clip(r.World.State.Kinds), sim.Float64), r.Tolerance)
+	for k, s := range steps {
+		if !effect.Explain(effects, s, r.Tolerance) {
+			left = append(left, samples[k])
+		}
+	}
+	slices.Sort(left)
+	return effects, left
 }
 
-func (r *repairer) step(d *draft, i int) effect.Step {
-	s := r.record.Samples[i]
-	return effect.Step{Before: s.Before(), Landing: d.checker.Got.Next.Row(i), After: s.After()}
+// wrongParts says what a draft gets wrong in a sample. A wrong state may be the cause of the rest,
+// so it stands alone.
+func (r *repairer) wrongParts(d *draft, i int) (parts []results.Part) {
+	got := d.checker.Got
+	switch d.checker.Kind(i) {
+	case results.Crash:
+		return []results.Part{results.PartCrash}
+	case results.Reward:
+		parts = append(parts, results.PartReward)
+	case results.Termination:
+	default:
+		return []results.Part{results.PartState}
+	}
+	if got.Done[i] != r.truth.Done[i] {
+		parts = append(parts, results.PartTermination)
+	}
+	return parts
+}
+
+// lawless returns a draft's errors that no effect accounts for, on the state, the reward or the ending.
+func (r *repairer) lawless(d *draft) []int {
+	_, left := r.explain(d, results.PartReward, d.unexplained)
+	return slices.DeleteFunc(left, func(i int) bool { return r.wrongParts(d, i)[0] == results.PartTermination })
+}
+
+// step sets one part of the model's answer in a lane beside the world's. The reward or the ending
+// is one more component, after those of the state.
+func step(part results.Part, want, got *sim.Batch, i int) effect.Step {
+	s := effect.Step{Before: want.State.Row(i), Action: want.Action.Row(i), Landing: got.Next.Row(i), After: want.Next.Row(i)}
+	value := func(b *sim.Batch) float64 {
+		if part == results.PartReward {
+			return b.Reward[i]
+		}
+		return map[bool]float64{true: 1}[b.Done[i]]
+	}
+	if part != results.PartState {
+		s.Landing, s.After = append(s.Landing, value(got)), append(slices.Clone(s.Landing), value(want))
+	}
+	return s
+}
+
+// pick returns some lanes of the truth.
+func (r *repairer) pick(lanes []int) *sim.Batch {
+	b := r.World.NewBatch(len(lanes))
+	for to, from := range lanes {
+		b.CopyState(to, r.truth, from)
+		b.Action.SetRow(to, r.truth.Action.Row(from))
+		b.Next.SetRow(to, r.truth.Next.Row(from))
+		b.Reward[to], b.Done[to] = r.truth.Reward[from], r.truth.Done[from]
+	}
+	return b
 }
 
 func (d *draft) errs(sample int) bool {

@@ -11,6 +11,7 @@ import (
 	"github.com/ringfence/ringfence/internal/measure/diagnose/evidence"
 	"github.com/ringfence/ringfence/internal/measure/diagnose/region"
 	"github.com/ringfence/ringfence/internal/mend/repair/rewrite"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -24,27 +25,33 @@ const (
 type surveyor struct {
 	*repairer
 	model   sim.Model
+	part    results.Part
 	effects []effect.Effect
 	divide  bool // see [region.Data]
 }
 
-// measure returns a rule for each of a draft's effects. It pins boundaries, fits regions to them,
+// measure returns a rule for each effect on a part of a version. It pins boundaries, fits regions to them,
 // and pins more wherever the fit is poor.
-func (r *repairer) measure(ctx context.Context, base *draft) ([]rewrite.Rule, error) {
-	model, release, err := r.Open(ctx, r.text(base.variant))
+func (r *repairer) measure(ctx context.Context, text string, part results.Part, effects []effect.Effect, wrong []int) ([]rewrite.Rule, error) {
+	model, release, err := r.Open(ctx, text)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	s := surveyor{repairer: r, model: model, effects: base.effects}
+	s := surveyor{repairer: r, model: model, part: part, effects: effects}
 	// The newest errors are the ones that the last rules missed.
-	fresh := base.wrong[max(0, len(base.wrong)-surveySize):]
-	targets := r.samples(slices.Concat(linear.Spread(base.wrong, surveySize/4), fresh))
+	fresh := wrong[max(0, len(wrong)-surveySize):]
+	targets := r.samples(slices.Concat(linear.Spread(wrong, surveySize/4), fresh))
 	var rules []rewrite.Rule
 	for survey := range maxSurveys {
 		s.divide = survey >= maxSurveys/3 // a guess, so measuring comes first
 		if err := r.record.Pin(ctx, targets, s.label); err != nil {
 			return nil, err
+		}
+		if len(r.record.Pins) == 0 && survey == 0 { // then only more steps can narrow a threshold
+			if err := r.record.Surround(ctx, linear.Spread(slices.Repeat(targets, 4), surveySize)); err != nil {
+				return nil, err
+			}
 		}
 		if rules, targets, err = s.fit(ctx); err != nil || len(rules) == len(s.effects) {
 			return rules, err
@@ -56,27 +63,27 @@ func (r *repairer) measure(ctx context.Context, base *draft) ([]rewrite.Rule, er
 			return nil, err
 		}
 	}
-	e := s.effects[len(rules)]
-	return nil, r.giveUp(ctx, r.text(base.variant), fmt.Sprintf(
+	missing := rewrite.Rule{Part: part, Effect: s.effects[len(rules)]}
+	return nil, r.giveUp(ctx, text, fmt.Sprintf(
 		"the world has a %s (%s), but no union of half-spaces, balls, boxes, ellipsoids, tori and sectors fits where it happens",
-		e.Name(), e.Describe(r.World.Names)))
+		missing.Name(r.World.Spec), missing.Changes(r.World.Names)))
 }
 
 // steps sets the model's answers beside the world's. Where the model fails, they are NaN.
 func (s surveyor) steps(ctx context.Context, samples []evidence.Sample) ([]effect.Step, error) {
-	b, size := s.record.Batch(samples), s.World.State.Size()
-	if err := s.model.Step(ctx, b); err != nil {
+	want, got := s.record.Batch(samples), s.World.NewBatch(len(samples))
+	got.Ask(want)
+	if err := s.model.Step(ctx, got); err != nil {
 		return nil, err
 	}
-	steps, flat := make([]effect.Step, len(samples)), make([]float64, 0, size*len(samples))
-	for i, sample := range samples {
-		for _, column := range b.Next {
-			if b.Fault[i] != nil {
+	steps := make([]effect.Step, len(samples))
+	for i := range steps {
+		for _, column := range got.Next {
+			if got.Fault[i] != nil {
 				column[i] = math.NaN()
 			}
-			flat = append(flat, column[i])
 		}
-		steps[i] = effect.Step{Before: sample.Before(), Landing: flat[i*size:], After: sample.After()}
+		steps[i] = step(s.part, want, got, i)
 	}
 	return steps, nil
 }
@@ -110,7 +117,7 @@ func (s surveyor) fit(ctx context.Context) (rules []rewrite.Rule, targets []evid
 		data, sampleOf := s.data(k, plain, pinned)
 		found, misfits := region.Fit(data)
 		if found != nil {
-			rules = append(rules, rewrite.Rule{Effect: e, Region: found})
+			rules = append(rules, rewrite.Rule{Part: s.part, Effect: e, Region: found})
 			continue
 		}
 		if len(misfits.Crossings) > hopeless {
@@ -130,12 +137,19 @@ func (s surveyor) fit(ctx context.Context) (rules []rewrite.Rule, targets []evid
 	return rules, targets, nil
 }
 
-func point(s effect.Step) []float64 { return slices.Concat(s.Landing, s.Before) }
+func point(s effect.Step) []float64 {
+	return slices.Concat(s.Landing[:len(s.Before)], s.Before, s.Action)
+}
 
 // data describes where one effect happens, and gives the sample behind each point.
 func (s surveyor) data(k int, steps, pinned []effect.Step) (d region.Data, sampleOf []int) {
 	e, others := s.effects[k], slices.Delete(slices.Clone(s.effects), k, k+1)
-	d = region.Data{Spaces: s.spaces(e), Slack: s.slack(steps), Axes: s.World.Position, Divide: s.divide}
+	d = region.Data{Spaces: s.spaces(e), Slack: s.slack(steps), Divide: s.divide}
+	for axis, kind := range slices.Concat(s.World.State.Kinds, s.World.State.Kinds, s.World.Action.Kinds) {
+		if d.Axes = append(d.Axes, axis); kind == sim.Integer {
+			d.Discrete = append(d.Discrete, axis)
+		}
+	}
 	for i, step := range steps {
 		// Where the effect holds and is not needed, the rule is free to apply or not.
 		if holds := e.Holds(step, s.Tolerance); !holds || !effect.Explain(others, step, s.Tolerance) {
@@ -151,7 +165,7 @@ func (s surveyor) data(k int, steps, pinned []effect.Step) (d region.Data, sampl
 		}
 	}
 	for _, c := range e {
-		if level, ok := c.Level(); ok {
+		if level, ok := c.Level(); ok && s.part == results.PartState {
 			d.Hints = append(d.Hints, region.Hint{Axis: c.Component, Level: level})
 		}
 	}

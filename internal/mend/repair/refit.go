@@ -18,19 +18,15 @@ const fitSize = 96 // samples that constants are fitted to
 
 // retune refits the constants that the model's results vary smoothly with, such as a drag.
 func (r *repairer) retune(ctx context.Context, d *draft) (*draft, error) {
-	// The largest errors are likely to be something else, such as a contact.
 	suspects := d.wrong
 	if len(d.unexplained) > 0 {
 		suspects = d.unexplained
 	}
-	suspects = slices.DeleteFunc(slices.Clone(suspects), func(i int) bool { return d.checker.Got.Crash(i) != nil })
-	suspects = linear.Spread(suspects, 4*fitSize)
-	slices.SortStableFunc(suspects, func(a, b int) int { return cmp.Compare(r.distance(d, a), r.distance(d, b)) })
-	suspects = linear.Spread(suspects[:(len(suspects)*2+2)/3], fitSize)
+	suspects = r.mildest(d, suspects)
 	if len(suspects) < 2*maxTuned {
 		return nil, nil
 	}
-	v, ok, err := r.tune(ctx, d.variant, r.knobs(), r.outputErrors(append(suspects, r.right(d)...)))
+	v, ok, err := r.tune(ctx, d.variant, r.knobs(), r.outputErrors(append(suspects, r.right(d)...)), maxTuned)
 	if !ok {
 		return nil, err
 	}
@@ -39,6 +35,14 @@ func (r *repairer) retune(ctx context.Context, d *draft) (*draft, error) {
 		return nil, err
 	}
 	return next, nil
+}
+
+// mildest returns some of the smaller errors, rising. The largest are likely to be something else, such as a contact.
+func (r *repairer) mildest(d *draft, errors []int) []int {
+	errors = slices.DeleteFunc(slices.Clone(errors), func(i int) bool { return d.checker.Got.Crash(i) != nil })
+	errors = linear.Spread(errors, 4*fitSize)
+	slices.SortStableFunc(errors, func(a, b int) int { return cmp.Compare(r.distance(d, a), r.distance(d, b)) })
+	return linear.Spread(errors[:(len(errors)*2+2)/3], fitSize)
 }
 
 // distance is the size of a draft's error on a sample.
@@ -62,7 +66,7 @@ func (r *repairer) right(d *draft) (samples []int) {
 
 // outputErrors measures a model by its next states and rewards.
 func (r *repairer) outputErrors(samples []int) misfit {
-	want, got := r.record.Batch(r.samples(samples)), r.World.NewBatch(len(samples))
+	want, got := r.pick(samples), r.World.NewBatch(len(samples))
 	got.Ask(want)
 	return func(ctx context.Context, model sim.Model) (residuals []float64, err error) {
 		if err := cmp.Or(model.Step(ctx, got), errors.Join(got.Fault...)); err != nil {
@@ -122,7 +126,7 @@ func (r *repairer) move(ctx context.Context, v variant) (*draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	v, ok, err := r.tune(ctx, v, knobs, margins)
+	v, ok, err := r.tune(ctx, v, knobs, margins, maxTuned)
 	if !ok {
 		return nil, err
 	}
@@ -140,7 +144,7 @@ func (r *repairer) harmless(ctx context.Context, d *draft) (knobs []knob, err er
 		return nil, err
 	}
 	for _, k := range r.knobs() {
-		after, err := r.residuals(ctx, r.turn(d.variant, k, nudge(r.value(d.variant, k))), outputs)
+		after, err := r.residuals(ctx, r.turn(d.variant, k, r.nudge(r.value(d.variant, k))), outputs)
 		if err != nil {
 			return nil, err
 		}

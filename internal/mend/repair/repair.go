@@ -14,10 +14,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/internal/base/work"
 	"github.com/ringfence/ringfence/internal/measure/diagnose/evidence"
+	"github.com/ringfence/ringfence/internal/measure/diagnose/outline"
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/measure/play"
 	"github.com/ringfence/ringfence/internal/mend/repair/rewrite"
@@ -66,15 +68,17 @@ type repairer struct {
 	numbers []rewrite.Number
 	truth   *sim.Batch // the record's samples
 
-	base           variant // what earlier rounds settled about the model's own code
-	refitFailed    bool
-	gates, repeats int       // made so far
-	observed       []float64 // the constants that the world was seen to clamp to
+	base        variant // what earlier rounds settled about the model's own code
+	refitFailed bool
+	// Of the searches for a single edit: the trials that each may take, and how many have failed.
+	questTrials, wholeMisses, flawMisses int
+	gates, repeats                       int       // made so far
+	observed                             []float64 // the constants that the world was seen to clamp to
 }
 
 // Run mends the model. Finding no rule is a result, and not an error.
 func Run(ctx context.Context, p Problem) (Result, error) {
-	r := &repairer{Problem: p, record: evidence.New(p.World, p.Tolerance, p.Seed+farSeeds)}
+	r := &repairer{Problem: p, record: evidence.New(p.World, p.Tolerance, p.Seed+farSeeds), questTrials: p.Trials / 8}
 	result, err := r.run(ctx)
 	if failure, ok := errors.AsType[*noFit](err); ok {
 		result = Result{Text: p.Source.Text, Rounds: result.Rounds, Reason: failure.reason, Counterexample: failure.example}
@@ -86,12 +90,19 @@ func Run(ctx context.Context, p Problem) (Result, error) {
 	return result, err
 }
 
+func (r *repairer) parse() (err error) {
+	if r.file, err = rewrite.Parse(r.Source); err == nil {
+		r.numbers = r.file.Numbers()
+	}
+	return err
+}
+
 func (r *repairer) run(ctx context.Context) (result Result, err error) {
-	if r.file, err = rewrite.Parse(r.Source); err != nil {
+	if err := r.parse(); err != nil {
 		return result, err
 	}
-	r.numbers, result.Text = r.file.Numbers(), r.Source.Text
-	if names := r.file.StateNames(len(r.World.Names)); names != nil && r.World.Names[0] == "s0" { // the world gave none
+	result.Text = r.Source.Text
+	if names := outline.Read(r.Source, r.World.Spec).State; !strings.Contains(strings.Join(names, ""), "state") {
 		r.World.Names = names
 	}
 	if err := r.record.Wander(ctx, r.Seed+farSeeds, wanderSteps); err != nil {
@@ -139,13 +150,16 @@ func (r *repairer) challenge(ctx context.Context, result *Result) error {
 
 // propose returns a version that agrees with all the evidence, by the least change that it can find.
 func (r *repairer) propose(ctx context.Context) (Result, error) {
-	base, err := r.correct(ctx)
+	base, err := r.correctOnce(ctx)
+	if base == nil && err == nil {
+		base, err = r.correct(ctx)
+	}
 	if err != nil {
 		return Result{}, err
 	}
 	r.base = base.variant
 	if len(base.wrong) == 0 {
-		return r.result(base.variant, nil), nil
+		return r.result(base.variant), nil
 	}
 	result, err := r.complete(ctx, base)
 	if _, failed := errors.AsType[*noFit](err); !failed {
@@ -165,14 +179,17 @@ func (r *repairer) complete(ctx context.Context, base *draft) (Result, error) {
 	for _, c := range slices.Concat(base.effects...) {
 		r.observed = append(r.observed, c.Constant, -c.Constant)
 	}
-	rules, err := r.measure(ctx, base)
+	if len(base.effects) == 0 {
+		return r.addOutcomes(ctx, r.result(base.variant))
+	}
+	rules, err := r.measure(ctx, r.text(base.variant), results.PartState, base.effects, base.wrong)
 	if _, failed := errors.AsType[*noFit](err); err != nil && !failed {
 		return Result{}, err
 	}
 	if refitted, err := r.refit(ctx, base); err != nil {
 		return Result{}, err
 	} else if refitted != nil {
-		result := r.result(refitted.variant, nil)
+		result := r.result(refitted.variant)
 		result.Unseen = "Only boundaries that steps reached were moved. " +
 			"Their far side was never seen, so the rule there is still a free choice."
 		return result, nil
@@ -180,41 +197,83 @@ func (r *repairer) complete(ctx context.Context, base *draft) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	return r.add(ctx, base, rules)
+	result, err := r.add(ctx, r.result(base.variant), rules)
+	if err != nil {
+		return result, err
+	}
+	return r.addOutcomes(ctx, result)
 }
 
-// add writes rules into a draft, in the first way that works.
-func (r *repairer) add(ctx context.Context, base *draft, rules []rewrite.Rule) (Result, error) {
-	result := r.result(base.variant, rules)
+// add writes rules for one part into a version, in the first way that leaves the least wrong.
+func (r *repairer) add(ctx context.Context, result Result, rules []rewrite.Rule) (Result, error) {
 	file, err := rewrite.Parse(source.File{Name: r.Source.Name, Text: result.Text})
 	if err != nil {
 		return result, err
 	}
-	nearest, fewest := result.Text, len(base.wrong)
-	for _, result.Text = range file.Add(rules, r.World.Spec) {
-		d, err := r.judge(ctx, result.Text, variant{})
-		if err != nil || d != nil && len(d.wrong) == 0 {
+	var best *draft
+	for _, text := range file.Add(rules, r.World.Spec) {
+		d, err := r.judge(ctx, text, variant{})
+		if err != nil {
 			return result, err
 		}
-		if d != nil && len(d.wrong) < fewest {
-			nearest, fewest = result.Text, len(d.wrong)
+		if d != nil && (best == nil || len(d.wrong) < len(best.wrong)) && !r.errsIn(d, results.PartCrash, rules[0].Part) {
+			best, result.Text = d, text
 		}
-	}
-	return result, r.giveUp(ctx, nearest, fmt.Sprintf(
-		"a %s (%s) explains the next states, but the model is still wrong wherever in its code that is added",
-		result.Rules[0].Effect, result.Rules[0].Condition))
-}
-
-func (r *repairer) result(v variant, rules []rewrite.Rule) Result {
-	result := Result{Text: r.text(v)}
-	for _, e := range rewrite.Live(r.edits(v)) {
-		result.Edits = append(result.Edits, results.Edit{Line: e.Line, What: e.What})
+		if best != nil && len(best.wrong) == 0 {
+			break
+		}
 	}
 	for _, rule := range rules {
 		result.Rules = append(result.Rules, results.Rule{
-			Effect: rule.Effect.Name(), Changes: rule.Effect.Describe(r.World.Names),
+			Effect: rule.Name(r.World.Spec), Changes: rule.Changes(r.World.Names),
 			Shapes: rule.Region.Shapes(), Condition: rule.Condition(r.World.Spec), Unseen: rule.Region.Unseen(),
 		})
+	}
+	if best == nil {
+		return result, r.giveUp(ctx, result.Text, fmt.Sprintf(
+			"a %s (%s) explains what the world does, but the model is still wrong wherever in its code that is added",
+			rules[0].Name(r.World.Spec), rules[0].Condition(r.World.Spec)))
+	}
+	return result, nil
+}
+
+// errsIn reports whether a draft gets any of some parts wrong.
+func (r *repairer) errsIn(d *draft, parts ...results.Part) bool {
+	return slices.ContainsFunc(d.wrong, func(i int) bool {
+		return slices.ContainsFunc(r.wrongParts(d, i), func(p results.Part) bool { return slices.Contains(parts, p) })
+	})
+}
+
+// addOutcomes adds the rules for endings and rewards that a version with the right states lacks.
+// Endings come first, since a model may well read its reward off them.
+func (r *repairer) addOutcomes(ctx context.Context, result Result) (Result, error) {
+	for _, part := range []results.Part{results.PartTermination, results.PartReward} {
+		d, err := r.judge(ctx, result.Text, variant{})
+		if err != nil || d == nil || !r.errsIn(d, part) {
+			if err != nil {
+				return result, err
+			}
+			continue
+		}
+		effects, _ := r.explain(d, part, d.wrong)
+		if effects == nil {
+			return result, r.giveUp(ctx, result.Text, "no constant, shift or factor explains the "+string(part)+" that is left")
+		}
+		rules, err := r.measure(ctx, result.Text, part, effects, d.wrong)
+		if err == nil {
+			result, err = r.add(ctx, result, rules)
+		}
+		if err != nil {
+			return result, err
+		}
+	}
+	return result, nil
+}
+
+func (r *repairer) result(v variant) Result {
+	result := Result{Text: r.text(v)}
+	for _, e := range rewrite.Live(r.edits(v)) {
+		result.Edits = append(result.Edits, results.Edit{Line: e.Line, What: e.What})
 	}
 	return result
 }
@@ -225,6 +284,6 @@ func (r *repairer) giveUp(ctx context.Context, text, reason string) error {
 	if err != nil || d == nil || len(d.wrong) == 0 {
 		return cmp.Or[error](err, &noFit{reason: reason})
 	}
-	example := d.checker.Case(append(d.unexplained, d.wrong...)[0])
+	example := d.checker.Case(append(r.lawless(d), d.wrong...)[0])
 	return &noFit{reason, &example}
 }

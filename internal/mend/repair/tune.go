@@ -46,7 +46,14 @@ func (r *repairer) turn(v variant, k knob, value float64) variant {
 	return v
 }
 
-func nudge(value float64) float64 { return value + float64(1e-6*max(math.Abs(value), 1e-2)) }
+// nudge moves a number by a little, but by more than rounding could hide.
+func (r *repairer) nudge(value float64) float64 {
+	share := 1e-6
+	if slices.Contains(r.World.State.Kinds, sim.Float32) {
+		share = 2e-3
+	}
+	return value + float64(share*max(math.Abs(value), 1e-2))
+}
 
 // residuals returns a variant's misfit, or nil if it has none to give.
 func (r *repairer) residuals(ctx context.Context, v variant, f misfit) (residuals []float64, err error) {
@@ -74,8 +81,8 @@ type tuner struct {
 	err     error // the first failure to run, after which nothing is tried
 }
 
-// tune reports whether it brought a misfit within the tolerance.
-func (r *repairer) tune(ctx context.Context, v variant, knobs []knob, f misfit) (variant, bool, error) {
+// tune reports whether it brought a misfit within the tolerance, by turning so many knobs at most.
+func (r *repairer) tune(ctx context.Context, v variant, knobs []knob, f misfit, most int) (variant, bool, error) {
 	t := &tuner{repairer: r, misfit: f, variant: v}
 	t.at = t.evaluate(ctx, v)
 	if t.at == nil {
@@ -84,7 +91,7 @@ func (r *repairer) tune(ctx context.Context, v variant, knobs []knob, f misfit) 
 	abs, rel := r.Tolerance.At(0)
 	for linear.MaxAbs(t.at) > abs+rel {
 		knobs = t.rank(ctx, knobs)
-		if len(t.chosen) == maxTuned || !t.choose(ctx, knobs[:min(len(knobs), shortlist)], abs+rel) {
+		if len(t.chosen) == most || !t.choose(ctx, knobs[:min(len(knobs), shortlist)], abs+rel) {
 			return v, false, t.err
 		}
 	}
@@ -102,11 +109,11 @@ func (t *tuner) evaluate(ctx context.Context, v variant) (residuals []float64) {
 // slope returns how the residuals change with a knob, or nil if they do not.
 func (t *tuner) slope(ctx context.Context, k knob) []float64 {
 	value := t.value(t.variant, k)
-	moved := t.evaluate(ctx, t.turn(t.variant, k, nudge(value)))
+	moved := t.evaluate(ctx, t.turn(t.variant, k, t.nudge(value)))
 	if moved == nil || slices.Equal(moved, t.at) {
 		return nil
 	}
-	return linear.Scaled(1/(nudge(value)-value), linear.Minus(moved, t.at))
+	return linear.Scaled(1/(t.nudge(value)-value), linear.Minus(moved, t.at))
 }
 
 func (t *tuner) slopes(ctx context.Context) (columns [][]float64) {

@@ -13,8 +13,16 @@ import (
 	"github.com/ringfence/ringfence/sim"
 )
 
-// A Step is one transition: the state, the model's next state, and the world's.
-type Step struct{ Before, Landing, After []float64 }
+// A Step is one transition: the state, the action, the model's next state, and the world's.
+// Those two may have one more component, such as the reward.
+type Step struct{ Before, Action, Landing, After []float64 }
+
+func (s Step) before(j int) float64 {
+	if j < len(s.Before) {
+		return s.Before[j]
+	}
+	return 0
+}
 
 // A Law gives a component's next value.
 type Law int
@@ -44,7 +52,7 @@ func (c Change) apply(s Step) float64 {
 	if c.Law == Project {
 		return c.wall.nearest(s.Landing, c.Component)
 	}
-	before, landing := s.Before[c.Component], s.Landing[c.Component]
+	before, landing := s.before(c.Component), s.Landing[c.Component]
 	return [laws]float64{
 		0, before, c.Constant,
 		float64(c.Constant * landing), float64(c.Constant * before),
@@ -54,7 +62,7 @@ func (c Change) apply(s Step) float64 {
 
 // solve returns the change under a law that would explain one step, if any does.
 func solve(law Law, j int, s Step) Change {
-	before, landing, after := s.Before[j], s.Landing[j], s.After[j]
+	before, landing, after := s.before(j), s.Landing[j], s.After[j]
 	constants := [laws]float64{0, 0, after, after / landing, after / before, after - landing, after + landing}
 	return Change{Component: j, Law: law, Constant: constants[law]}
 }

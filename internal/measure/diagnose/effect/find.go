@@ -57,6 +57,8 @@ func (e Effect) followers(steps []Step, t sim.Tolerance) []Step {
 // guess explains each component that is wrong in the seed by the law that most voters follow.
 func guess(seed Step, voters []Step, kinds []sim.Kind, t sim.Tolerance) (e Effect) {
 	var lawless []int
+	// Where states can be counted, a rule about one of them is a rule all the same.
+	countable := !slices.ContainsFunc(kinds[:len(seed.Before)], func(k sim.Kind) bool { return k != sim.Integer })
 	for j, after := range seed.After {
 		if t.Accepts(j, after, seed.Landing[j]) {
 			continue
@@ -71,7 +73,7 @@ func guess(seed Step, voters []Step, kinds []sim.Kind, t sim.Tolerance) (e Effec
 			if n := count(voters, func(s Step) bool { return c.holds(s, t) }); n <= len(most) || law > Keep && n < quorum {
 				continue
 			}
-			if following := (Effect{c}).followers(voters, t); law <= Keep || varied(following) {
+			if following := (Effect{c}).followers(voters, t); law <= Keep || countable || varied(following) {
 				best, most = c, following
 			}
 		}

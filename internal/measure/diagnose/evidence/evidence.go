@@ -26,15 +26,6 @@ type Sample struct {
 	t     int
 }
 
-// Before returns the state in which the step was taken.
-func (s Sample) Before() []float64 { return s.trail.Before(s.t).X }
-
-// After returns the state that the world gave.
-func (s Sample) After() []float64 { return s.trail.Next[s.t].X }
-
-// Action returns the action that was taken.
-func (s Sample) Action() []float64 { return s.trail.Actions[s.t] }
-
 // Trace records a path from the start, and returns its steps.
 func (r *Record) Trace(p sim.Path) []Sample {
 	samples := (&trail{Path: p}).samples()
@@ -71,7 +62,7 @@ func (r *Record) Batch(samples []Sample) *sim.Batch {
 	for i, s := range samples {
 		b.SetState(i, s.trail.Before(s.t))
 		b.Action.SetRow(i, s.trail.Actions[s.t])
-		b.Next.SetRow(i, s.After())
+		b.Next.SetRow(i, s.trail.Next[s.t].X)
 		b.Reward[i], b.Done[i] = s.trail.Rewards[s.t], s.trail.Done && s.t == len(s.trail.Actions)-1
 	}
 	return b

@@ -114,4 +114,13 @@ func (r *Region) margin(p []float64) float64 {
 	return min(least(r.all), best)
 }
 
+// LastAxis returns the highest coordinate that the region depends on, or −1.
+func (r *Region) LastAxis() int {
+	last := -1
+	for _, s := range r.sides() {
+		last = max(last, slices.Max(s.axes))
+	}
+	return last
+}
+
 func (r *Region) sides() []side { return slices.Concat(r.all, slices.Concat(r.any...)) }

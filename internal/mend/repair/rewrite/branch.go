@@ -58,6 +58,10 @@ func (f *File) Removals() []Edit {
 			edits = append(edits, f.force(node.Test, true))
 		case *syntax.Conditional:
 			edits = append(edits, f.force(node.Test, false), f.force(node.Test, true))
+		case *syntax.Binary:
+			if node.Op == "and" || node.Op == "or" {
+				edits = append(edits, f.dropOperand(node, node.X), f.dropOperand(node, node.Y))
+			}
 		case *syntax.Call:
 			edits = append(edits, f.unclamp(node)...)
 		}
@@ -98,6 +102,14 @@ func (f *File) force(test syntax.Expr, outcome bool) Edit {
 		Line: at.Line, What: fmt.Sprintf("made a test always %v, as the world does not follow it", outcome),
 		splices: []splice{insert(at.Start, prefix), insert(at.End, ")")},
 	}
+}
+
+// dropOperand fixes one side of an "and" or an "or", so that the other decides.
+func (f *File) dropOperand(both *syntax.Binary, operand syntax.Expr) Edit {
+	e := f.force(operand, both.Op == "and")
+	e.What = fmt.Sprintf("disabled `%s`, which the world does not test", f.source(operand))
+	e.splices[0].text, e.splices[1].text = "("+e.splices[0].text, "))"
+	return e
 }
 
 // unclamp replaces min, max or clip by the argument that it limits.

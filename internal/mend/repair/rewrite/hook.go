@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ringfence/ringfence/internal/python/syntax"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -20,11 +21,17 @@ type hook struct {
 
 const maxHooks = 64
 
-// Add returns versions of the file with the rules added, the likeliest to work first.
+// Add returns versions of the file with rules for one part added, the likeliest to work first.
 func (f *File) Add(rules []Rule, spec sim.Spec) (texts []string) {
 	name, tab := f.unused("apply_measured_rules"), f.tab()
-	hooks := slices.Concat(f.wrap("step", name, spec), f.methodHooks(name, spec), f.wrap("transition", name, spec))
-	for _, h := range hooks[:min(len(hooks), maxHooks)] {
+	var hooks []hook
+	if part := rules[0].Part; part == results.PartState {
+		hooks = f.stateHooks(caller{name, readAction(rules, spec)}, spec)
+	} else {
+		name = f.unused("apply_measured_" + string(part))
+		hooks = f.outcomeHooks(name, part, spec)
+	}
+	for _, h := range hooks {
 		added := "\n\n\n" + function(name, rules, spec, tab, h.tuple)
 		if h.caller != "" {
 			added += "\n\n\n" + h.caller
@@ -36,6 +43,32 @@ func (f *File) Add(rules []Rule, spec sim.Spec) (texts []string) {
 		texts = append(texts, f.splice(splices...))
 	}
 	return texts
+}
+
+// A caller writes calls of the function that applies rules to the state.
+type caller struct {
+	name   string
+	action bool // it takes the action too
+}
+
+func (c caller) call(state, landing, action string) string {
+	if c.action {
+		return c.name + "(" + state + ", " + landing + ", " + action + ")"
+	}
+	return c.name + "(" + state + ", " + landing + ")"
+}
+
+func readAction(rules []Rule, spec sim.Spec) bool {
+	return slices.ContainsFunc(rules, func(r Rule) bool { return r.readsAction(spec) })
+}
+
+func (f *File) stateHooks(rules caller, spec sim.Spec) []hook {
+	// Once the step is over, its reward and its ending no longer follow the rules.
+	afterwards := f.subclass(spec, func(state string) string {
+		return "next_state = " + shaped(spec.State, rules.call(state, flat(spec.State, "next_state"), "action"))
+	})
+	within := f.methodHooks(rules, spec)
+	return slices.Concat(f.wrap("step", rules, spec), within[:min(len(within), maxHooks)], f.wrap("transition", rules, spec), afterwards)
 }
 
 // unused returns a name that the file does not mention.
@@ -89,7 +122,7 @@ func (f *File) importMath() splice {
 }
 
 // wrap renames a function that gives the next state, and defines its name again around it.
-func (f *File) wrap(entry, rules string, spec sim.Spec) []hook {
+func (f *File) wrap(entry string, rules caller, spec sim.Spec) []hook {
 	free := f.unused("free_" + entry)
 	h := hook{}
 	header, args := "def "+entry+"(state, action):", []string{"state", "action"}
@@ -103,9 +136,13 @@ func (f *File) wrap(entry, rules string, spec sim.Spec) []hook {
 		return nil
 	}
 	call := free + "(" + strings.Join(args, ", ") + ")"
-	result := fmt.Sprintf("%s(list(%s), %s)", rules, args[0], call) // a copy, in case the model changes its argument
+	state := flat(spec.State, args[0]) // a copy, in case the model changes its argument
+	result := shaped(spec.State, rules.call(state, call, args[1]))
 	if spec.State.Form == sim.Scalar {
-		result = fmt.Sprintf("%s([%s], [%s])[0]", rules, args[0], call)
+		result = shaped(spec.State, rules.call(state, "["+call+"]", args[1]))
+	} else if !isVector(spec.State) {
+		landing := "(lambda value: " + flat(spec.State, "value") + ")(" + call + ")"
+		result = shaped(spec.State, rules.call(state, landing, args[1]))
 	}
 	h.caller += header + "\n" + f.tab() + "return " + result
 	forTuples := h

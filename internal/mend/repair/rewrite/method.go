@@ -14,7 +14,7 @@ type carrier []string
 
 // methodHooks call the rules from within an Environment, which works out its reward and its end in
 // the same breath as its next state. They try each place, and each guess at what holds the state.
-func (f *File) methodHooks(rules string, spec sim.Spec) []hook {
+func (f *File) methodHooks(rules caller, spec sim.Spec) []hook {
 	owner, class := definition[*syntax.Class](f.module.Body, "Environment")
 	if owner == nil {
 		return nil
@@ -30,11 +30,12 @@ func (f *File) methodHooks(rules string, spec sim.Spec) []hook {
 		}
 		first := method.Body[max(0, slices.IndexFunc(method.Body, func(s syntax.Stmt) bool { return !isDocstring(s) }))]
 		remember := f.before(first, state+" = "+stored.list(size, spec.State.Form))
+		call := rules.call(state, "%s", method.Params[len(method.Params)-1].Name)
 		for _, c := range f.carriers(method, stored, size) {
 			last := true
 			for _, s := range slices.Backward(method.Body[:len(method.Body)-1]) {
 				assigns := slices.ContainsFunc(f.targets(s), func(name string) bool { return slices.Contains(c, name) })
-				for _, h := range f.calls(c, s, rules+"("+state+", %s)", spec) {
+				for _, h := range f.calls(c, s, call, spec) {
 					h.owner, h.splices = owner, append(h.splices, remember)
 					if assigns && last {
 						likely = append(likely, h)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/ringfence/ringfence/internal/base/literal"
 	"github.com/ringfence/ringfence/internal/python/syntax"
@@ -12,6 +13,7 @@ import (
 // A Number is a numeric literal that might be refitted.
 type Number struct {
 	Value float64
+	Whole bool          // it is written as an int
 	at    []syntax.Span // two for a square that is written as a product
 }
 
@@ -38,7 +40,7 @@ func (f *File) Numbers() (numbers []Number) {
 			value, isFloat := node.Value.(float64)
 			whole, isInt := node.Value.(int64)
 			if (isFloat || isInt) && !slices.Contains(structural, node) && !math.IsInf(value, 0) {
-				numbers = append(numbers, Number{cmp.Or(value, float64(whole)), append(twins[node], node.Span)})
+				numbers = append(numbers, Number{cmp.Or(value, float64(whole)), isInt, append(twins[node], node.Span)})
 			}
 		}
 		return true
@@ -49,6 +51,9 @@ func (f *File) Numbers() (numbers []Number) {
 // Set gives a number another value.
 func (f *File) Set(n Number, value float64) Edit {
 	text := literal.Float(value)
+	if n.Whole {
+		text = strings.TrimSuffix(text, ".0")
+	}
 	e := Edit{Line: n.at[0].Line, What: "refitted " + f.source(n.at[0]) + " to " + text}
 	if value < 0 {
 		text = "(" + text + ")"

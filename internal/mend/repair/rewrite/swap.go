@@ -1,0 +1,75 @@
+package rewrite
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/ringfence/ringfence/internal/python/syntax"
+)
+
+// counterparts lists what each operator or function is easily mistaken for.
+var counterparts = map[string][]string{
+	"+": {"-"}, "-": {"+"}, "*": {"/"}, "/": {"*"}, "and": {"or"}, "or": {"and"},
+	"<": {">", "<="}, "<=": {">=", "<"}, ">": {"<", ">="}, ">=": {"<=", ">"}, "==": {"!="}, "!=": {"=="},
+	"sin": {"cos"}, "cos": {"sin"}, "min": {"max"}, "max": {"min"}, "True": {"False"}, "False": {"True"},
+}
+
+// Swaps returns the ways to change one operator, sign, function or truth value, products last.
+func (f *File) Swaps() []Edit {
+	var edits, products []Edit
+	// swap offers edits of the word that lies between two places.
+	swap := func(word string, from, to int) {
+		at := from + strings.Index(f.text[from:to], word)
+		for _, other := range counterparts[word] {
+			e := f.replace(at, at+len(word), other)
+			if word == "*" || word == "/" {
+				products = append(products, e)
+			} else if at >= from {
+				edits = append(edits, e)
+			}
+		}
+	}
+	f.decisions(func(node any) {
+		switch node := node.(type) {
+		case *syntax.Binary:
+			swap(node.Op, node.X.Place().End, node.Y.Place().Start)
+		case *syntax.Update:
+			swap(node.Op, node.Target.Place().End, node.Value.Place().Start)
+		case *syntax.Compare:
+			for i, op := range node.Ops {
+				swap(op, node.Operands[i].Place().End, node.Operands[i+1].Place().Start)
+			}
+		case *syntax.Unary:
+			if node.Op == "-" || node.Op == "not" {
+				edits = append(edits, f.replace(node.Start, node.Start+len(node.Op), ""))
+			}
+		case *syntax.Call:
+			callee := f.source(node.Func)
+			name := callee[strings.LastIndexByte(callee, '.')+1:]
+			swap(name, node.Func.Place().End-len(name), node.Func.Place().End)
+		case *syntax.Literal:
+			if _, ok := node.Value.(bool); ok {
+				swap(f.source(node), node.Start, node.End)
+			}
+		}
+	})
+	return append(edits, products...)
+}
+
+// replace changes a word, and says so by quoting it with its neighbours.
+func (f *File) replace(start, end int, word string) Edit {
+	const context = 14
+	from, to := max(f.lineStart(start), start-context), min(f.lineEnd(end), end+context)
+	for from > f.lineStart(start) && f.text[from-1] != ' ' {
+		from--
+	}
+	for to < f.lineEnd(end) && f.text[to] != ' ' {
+		to++
+	}
+	was, becomes := f.text[from:to], f.text[from:start]+word+f.text[end:to]
+	return Edit{
+		Line:    1 + len(lineBreak.FindAllStringIndex(f.text[:start], -1)),
+		What:    fmt.Sprintf("changed `%s` to `%s`", strings.TrimSpace(was), strings.TrimSpace(becomes)),
+		splices: []splice{{start, end, word}},
+	}
+}

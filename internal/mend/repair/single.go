@@ -1,0 +1,231 @@
+package repair
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/base/literal"
+	"github.com/ringfence/ringfence/internal/measure/diagnose"
+	"github.com/ringfence/ringfence/internal/measure/gate"
+	"github.com/ringfence/ringfence/internal/mend/repair/rewrite"
+	"github.com/ringfence/ringfence/results"
+	"github.com/ringfence/ringfence/sim"
+)
+
+// Editor returns the search for one edit, as a diagnosis asks for it. All its searches share the
+// problem's trials. It never steps the world.
+func Editor(p Problem) diagnose.Editor {
+	r := &repairer{Problem: p}
+	return func(ctx context.Context, truth *sim.Batch, lanes []int) (*results.Edit, []bool, error) {
+		if r.parse() != nil {
+			return nil, nil, nil // then no edit can be offered
+		}
+		r.truth = truth
+		d, err := r.current(ctx, variant{})
+		if err == nil {
+			d, err = r.single(ctx, d, lanes)
+		}
+		if d == nil || err != nil {
+			return nil, nil, err
+		}
+		wrong := make([]bool, truth.N)
+		for _, lane := range d.wrong {
+			wrong[lane] = true
+		}
+		edit := r.result(d.variant).Edits[0]
+		return &edit, wrong, nil
+	}
+}
+
+// probeSize is how many of the samples to mend, and of those that are right, an edit is screened on.
+const probeSize = 48
+
+// A quest is the search for one edit that mends some samples of a draft, and spoils none.
+type quest struct {
+	*repairer
+	draft   *draft
+	targets []int
+	probe   *sim.Batch // some of the targets, and then some right samples
+	probed  int        // how many of its lanes are targets
+	err     error      // the first failure to run
+}
+
+// single returns the draft with one more edit, under which the targets are right, or nil.
+func (r *repairer) single(ctx context.Context, d *draft, targets []int) (*draft, error) {
+	targets = slices.DeleteFunc(slices.Clone(targets), func(i int) bool { return !d.errs(i) })
+	some := linear.Spread(targets, probeSize)
+	q := &quest{repairer: r, draft: d, targets: targets, probed: len(some)}
+	q.probe = r.pick(append(some, linear.Spread(r.right(d), probeSize)...))
+	for _, way := range []func(context.Context) *draft{q.swap, q.quote, q.refit, q.slide, q.drop, q.limit} {
+		if len(targets) == 0 {
+			break
+		}
+		if mended := way(ctx); mended != nil || q.err != nil {
+			return mended, q.err
+		}
+	}
+	return nil, nil
+}
+
+// wrongIn returns the lanes of a true batch that a variant gets wrong, or nil if it cannot be tried.
+func (q *quest) wrongIn(ctx context.Context, v variant, truth *sim.Batch) (wrong []bool) {
+	if q.Trials <= 0 || q.err != nil {
+		return nil
+	}
+	var ran bool
+	ran, q.err = q.trial(ctx, q.text(v), func(model sim.Model) (err error) {
+		wrong, err = gate.NewChecker(q.World.Spec, model, q.Tolerance).Check(ctx, truth)
+		return err
+	})
+	if !ran {
+		return nil
+	}
+	return wrong
+}
+
+// effectOf reports whether a variant leaves some target wrong, and whether it spoils some other sample.
+func (q *quest) effectOf(ctx context.Context, v variant) (leaves, spoils bool) {
+	wrong := q.wrongIn(ctx, v, q.truth)
+	if wrong == nil {
+		return true, true
+	}
+	for i := range wrong {
+		spoils = spoils || wrong[i] && !q.draft.errs(i)
+	}
+	return slices.Contains(linear.Pick(wrong, q.targets), true), spoils
+}
+
+func (q *quest) works(ctx context.Context, v variant) bool {
+	leaves, spoils := q.effectOf(ctx, v)
+	return !leaves && !spoils
+}
+
+// first returns the draft of the first variant that works, or nil.
+func (q *quest) first(ctx context.Context, variants ...variant) (d *draft) {
+	for _, v := range variants {
+		if wrong := q.wrongIn(ctx, v, q.probe); wrong != nil && !slices.Contains(wrong, true) && q.works(ctx, v) {
+			d, q.err = q.current(ctx, v)
+			return d
+		}
+	}
+	return nil
+}
+
+func (q *quest) each(ctx context.Context, edits []rewrite.Edit, with func(variant, ...rewrite.Edit) variant) *draft {
+	var variants []variant
+	for _, e := range edits {
+		if !q.draft.hides(e) {
+			variants = append(variants, with(q.draft.variant, e))
+		}
+	}
+	return q.first(ctx, variants...)
+}
+
+// swap tries another operator, sign or function.
+func (q *quest) swap(ctx context.Context) *draft {
+	const most = 100 // so that a long file leaves trials for its numbers
+	swaps := q.file.Swaps()
+	return q.each(ctx, swaps[:min(len(swaps), most, q.Trials/3)], variant.with)
+}
+
+// drop tries taking a decision out.
+func (q *quest) drop(ctx context.Context) *draft {
+	return q.each(ctx, q.file.Removals(), variant.without)
+}
+
+// limit tries a clamp in the middle of the step.
+func (q *quest) limit(ctx context.Context) *draft {
+	return q.each(ctx, q.clamps(q.draft), variant.with)
+}
+
+// quote tries, for each number, the values that the world keeps giving, and a whole number's neighbours.
+func (q *quest) quote(ctx context.Context) *draft {
+	var variants []variant
+	recurring := q.recurring()
+	for _, k := range q.knobs() {
+		value, values := q.value(q.draft.variant, k), slices.Clone(recurring)
+		if q.numbers[k].Whole && slices.Contains(q.World.State.Kinds, sim.Integer) {
+			values = append(values, value+1, value-1)
+		}
+		for _, other := range values {
+			if other != value {
+				variants = append(variants, q.turn(q.draft.variant, k, other))
+			}
+		}
+	}
+	return q.first(ctx, variants[:min(len(variants), q.Trials/2)]...)
+}
+
+// recurring returns the size of each value that a component or the reward takes in many of the targets.
+func (q *quest) recurring() (values []float64) {
+	const most = 3
+	for j, column := range append(slices.Clip(q.probe.Next), q.probe.Reward) {
+		counts := map[float64]int{}
+		for _, v := range column[:q.probed] {
+			if v = math.Abs(v); q.World.Epsilon(j) > 0 {
+				v = literal.Single(v)
+			}
+			counts[v]++
+			if counts[v] == max(2, q.probed/4) && v != 0 && !slices.Contains(values, v) {
+				values = append(values, v)
+			}
+		}
+	}
+	return values[:min(len(values), most)]
+}
+
+// refit tries a number that the results vary smoothly with.
+func (q *quest) refit(ctx context.Context) *draft {
+	suspects := q.mildest(q.draft, q.targets)
+	if len(suspects) < 3 || q.distance(q.draft, suspects[len(suspects)-1]) == 0 {
+		return nil
+	}
+	errors := q.outputErrors(append(suspects, q.right(q.draft)...))
+	v, ok, err := q.tune(ctx, q.draft.variant, q.knobs(), errors, 1)
+	if q.err = err; !ok {
+		return nil
+	}
+	return q.first(ctx, v)
+}
+
+// slide tries a number that is a threshold: one that mends the targets when it is moved far enough,
+// and spoils other samples when it is moved too far.
+func (q *quest) slide(ctx context.Context) *draft {
+	for _, k := range q.knobs() {
+		value := q.value(q.draft.variant, k)
+		for _, far := range []float64{value + float64(16*math.Abs(value)) + 1, value - float64(16*math.Abs(value)) - 1} {
+			wrong := q.wrongIn(ctx, q.turn(q.draft.variant, k, far), q.probe)
+			if wrong == nil || slices.Contains(wrong[:q.probed], true) {
+				continue
+			}
+			if found, ok := q.bisect(ctx, k, value, far); ok {
+				return q.first(ctx, q.turn(q.draft.variant, k, found))
+			}
+		}
+	}
+	return nil
+}
+
+func (q *quest) bisect(ctx context.Context, k knob, near, far float64) (float64, bool) {
+	const halvings = 52
+	at := func(value float64) variant { return q.turn(q.draft.variant, k, value) }
+	if q.works(ctx, at(far)) {
+		return 0, false // nothing that was seen bounds it
+	}
+	for range halvings {
+		middle := (near + far) / 2
+		switch leaves, spoils := q.effectOf(ctx, at(middle)); {
+		case leaves && spoils:
+			return 0, false
+		case leaves:
+			near = middle
+		case spoils:
+			far = middle
+		default:
+			return literal.Plainest(middle, func(value float64) bool { return q.works(ctx, at(value)) }), true
+		}
+	}
+	return 0, false
+}
