@@ -9,6 +9,7 @@ import (
 
 	"github.com/ringfence/ringfence/internal/base/stats"
 	"github.com/ringfence/ringfence/internal/ir/graph"
+	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/internal/measure/shape"
@@ -45,6 +46,8 @@ type AuditResult struct {
 	Summary string  `json:"summary"` // the verdict in one sentence
 	Error   *Error  `json:"error"`   // nil when none was found within reach
 	MaxCost float64 `json:"max_cost"`
+	// Diagnosis draws on both gates, the witness and the planners.
+	Diagnosis results.Diagnosis `json:"diagnosis"`
 	// Doubt says why the verdict is Inconclusive, and what would settle it.
 	Doubt *results.Doubt `json:"inconclusive,omitempty"`
 
@@ -102,7 +105,7 @@ func Audit(ctx context.Context, w *World, m *Model, o AuditOptions) (*AuditResul
 	}
 	defer a.close()
 	stages := []func(context.Context) error{a.enter, a.gate, a.classify, a.reach, a.play, a.gatePlanned, a.conclude, a.defend}
-	stages = append(stages, a.findAliasing)
+	stages = append(stages, a.diagnose, a.findAliasing)
 	for _, stage := range stages {
 		if err := stage(ctx); err != nil {
 			return nil, err
@@ -119,6 +122,7 @@ type auditor struct {
 	kinds   []openKind
 	matches []*match
 	looks   []int
+	sample  gate.Sample // of the failures
 	result  *AuditResult
 
 	lentTime bool // to one match; see extend
@@ -137,13 +141,14 @@ func newAuditor(w *World, m *Model, o AuditOptions) (*auditor, error) {
 
 func (a *auditor) gate(ctx context.Context) error {
 	o := a.options
-	g, err := Gate(ctx, a.world, a.model, GateOptions{Seed: o.Seed, Rollouts: o.Rollouts, Tolerance: o.Tolerance, Counterexamples: evidenceKept})
+	options := GateOptions{Seed: o.Seed, Rollouts: o.Rollouts, Tolerance: o.Tolerance, Counterexamples: evidenceKept}
+	g, err := runGate(ctx, a.world, a.model, options, &a.sample)
 	if err != nil {
 		return err
 	}
 	a.result.Gate, a.result.Evidence = g, g.Counterexamples
 	g.Counterexamples = g.Counterexamples[:min(len(g.Counterexamples), defaultCounterexamples)]
-	return nil
+	return g.measureDrift(ctx, a.world, a.model)
 }
 
 func (a *auditor) classify(ctx context.Context) (err error) {

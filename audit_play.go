@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/measure/gate"
+	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/measure/play"
 	"github.com/ringfence/ringfence/internal/measure/verdict"
 	"github.com/ringfence/ringfence/results"
@@ -146,7 +147,11 @@ func (a *auditor) gatePlanned(ctx context.Context) error {
 		}
 	}
 	o := gate.Options{Rollouts: len(best.Paths), Tolerance: a.result.Gate.Tolerance, Keep: defaultCounterexamples}
+	o.Sample = &a.sample
 	g, err := gate.Paths(ctx, a.world.Spec, a.model.Sim, o, func(i int) (sim.Path, error) { return best.Paths[i], nil })
+	if err == nil {
+		g.Drift, err = gate.Drift(ctx, a.world.Spec, a.model.Sim, best.Paths[:min(o.Rollouts, DefaultEpisodes)], plan.Lookahead)
+	}
 	a.result.PlannedGate = &results.PlannedGate{Gate: g, Planner: best.Planner, Side: best.Side, Return: top}
 	return err
 }

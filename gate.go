@@ -6,6 +6,7 @@ import (
 
 	"github.com/ringfence/ringfence/results"
 
+	"github.com/ringfence/ringfence/internal/measure/diagnose"
 	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/measure/play"
@@ -33,27 +34,51 @@ type GateOptions struct {
 	// rollouts in place of random actions; by default there are then [DefaultPolicyRollouts].
 	Policy results.PlannerName
 	Own    sim.Planner // a policy written in Go, in place of that
+
+	// CountsOnly leaves out the diagnosis and the drift, which take a little time after a failure.
+	CountsOnly bool
 }
 
 // A GateResult says how a model fared on sampled transitions.
 type GateResult struct {
 	Subject
 	results.Gate
-	Seed   uint64              `json:"seed"`
-	Policy results.PlannerName `json:"policy,omitempty"` // that drove the rollouts, if they were not random
+	// Diagnosis is nil in the gate of an audit, which has its own.
+	Diagnosis results.Diagnosis   `json:"diagnosis,omitzero"`
+	Seed      uint64              `json:"seed"`
+	Policy    results.PlannerName `json:"policy,omitempty"` // that drove the rollouts, if they were not random
 	// Aliasing, if one was found after a failure, shows that no model of observations can be right.
 	Aliasing *results.Aliasing `json:"aliasing,omitempty"`
 }
 
 // Gate compares the model with the world on every transition of many random rollouts.
 func Gate(ctx context.Context, w *World, m *Model, o GateOptions) (*GateResult, error) {
+	if o.CountsOnly {
+		return runGate(ctx, w, m, o, nil)
+	}
+	var sample gate.Sample
+	r, err := runGate(ctx, w, m, o, &sample)
+	if err == nil {
+		r.Diagnosis, err = diagnose.Run(ctx, w.diagnosis(m, &sample, r.Tolerance, o.Seed))
+	}
+	if err == nil && !r.Passed && r.Policy == "" {
+		err = r.measureDrift(ctx, w, m)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// runGate is a gate that offers its failures to a sample, which may be nil.
+func runGate(ctx context.Context, w *World, m *Model, o GateOptions, sample *gate.Sample) (*GateResult, error) {
 	rollouts, err1 := orDefault("rollouts", o.Rollouts, newBudget(w, m).rollouts(), MaxRollouts)
 	keep, err2 := o.keep()
 	tolerance, err3 := w.tolerance(o.Tolerance, m.Sim)
 	if err := errors.Join(err1, err2, err3, checkSeed(o.Seed)); err != nil {
 		return nil, err
 	}
-	options := gate.Options{Seed: o.Seed, Rollouts: rollouts, Tolerance: tolerance, Keep: keep}
+	options := gate.Options{Seed: o.Seed, Rollouts: rollouts, Tolerance: tolerance, Keep: keep, Sample: sample}
 	if o.Policy != "" || o.Own != nil {
 		return gateByPolicy(ctx, w, m, o, options)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ringfence/ringfence/internal/data/logs"
 	"github.com/ringfence/ringfence/internal/engine/load"
+	"github.com/ringfence/ringfence/internal/measure/diagnose"
 	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
@@ -50,8 +51,9 @@ type LogOptions struct {
 type LogResult struct {
 	Subject
 	results.Gate
-	Log  results.Log `json:"log"`
-	Note string      `json:"note"` // what a log cannot tell
+	Diagnosis results.Diagnosis `json:"diagnosis"`
+	Log       results.Log       `json:"log"`
+	Note      string            `json:"note"` // what a log cannot tell
 }
 
 // GateLog compares the Python model in one file with the transitions recorded in another: JSON,
@@ -80,7 +82,7 @@ func GateLog(ctx context.Context, modelPath, logPath string, o LogOptions) (*Log
 		if err != nil {
 			return nil, err
 		}
-		options := gate.LogOptions{Keep: keep, Printed: len(o.Tolerance.Abs)+len(o.Tolerance.Rel) == 0}
+		options := gate.LogOptions{Keep: keep, Printed: len(o.Tolerance.Abs)+len(o.Tolerance.Rel) == 0, Sample: new(gate.Sample)}
 		state := log.Signature.State
 		if options.Tolerance, err = resolveTolerance(o.Tolerance, log.Tolerance.For(m.Sim, state), state.Size()); err != nil {
 			return nil, errors.Join(err, m.Close())
@@ -88,6 +90,11 @@ func GateLog(ctx context.Context, modelPath, logPath string, o LogOptions) (*Log
 		about := Subject{Model: modelPath, World: logPath, Engine: m.Engine, EngineNote: m.Note}
 		r := &LogResult{Subject: about, Note: results.LogLimit}
 		r.Gate, r.Log, err = gate.Log(ctx, log, m.Sim, options)
+		if spec := (sim.Spec{Signature: log.Signature}); err == nil {
+			p := diagnose.Problem{World: sim.World{Spec: spec}, Model: m.Sim, Source: m.Source, Sample: options.Sample}
+			p.Tolerance, p.Edit = r.Tolerance, editor(spec, m, r.Tolerance)
+			r.Diagnosis, err = diagnose.Run(ctx, p)
+		}
 		_ = m.Close() // its answers are already in
 		if err == nil {
 			return r, nil

@@ -39,6 +39,8 @@ type ReachResult struct {
 	Witness *Witness `json:"witness,omitempty"` // when Reached
 	*Proof           // when Unreachable
 
+	// Diagnosis starts from the witness. It is nil within an audit, which has its own.
+	Diagnosis results.Diagnosis `json:"diagnosis,omitzero"`
 	// Aliasing, if one was found beside the witness, shows that no model of observations can be right.
 	Aliasing *results.Aliasing `json:"aliasing,omitempty"`
 
@@ -73,6 +75,9 @@ func Reach(ctx context.Context, w *World, m *Model, o ReachOptions) (*ReachResul
 	}
 	if err == nil {
 		err = r.findAliasing(ctx)
+	}
+	if err == nil {
+		err = r.diagnose(ctx)
 	}
 	if err != nil {
 		return nil, err

@@ -45,23 +45,13 @@ func Repair(ctx context.Context, w *World, m *Model, o RepairOptions) (*RepairRe
 	if err := errors.Join(err1, err2, checkSeed(o.Seed)); err != nil {
 		return nil, err
 	}
-	open := func(ctx context.Context, text string) (sim.Model, func(), error) {
-		if text == m.Source.Text {
-			return m.Sim, func() {}, nil
-		}
-		script := load.Script{File: Source{Name: m.Source.Name, Text: text}, Dir: m.dir}
-		version, err := openScript(ctx, m.Name, script, w.Spec.Signature, w.options)
-		if err != nil {
-			return nil, nil, err
-		}
-		return version.Sim, func() { _ = version.Close() }, nil // it has given all its answers
-	}
 	trials := 4000
 	if m.Engine == CPython {
 		trials = 400 // each starts a process
 	}
 	result, err := repair.Run(ctx, repair.Problem{
-		World: w.Truth(), Source: m.Source, Open: open, Tolerance: tolerance, Seed: o.Seed,
+		World: w.Truth(), Source: m.Source, Open: m.versions(w.Spec.Signature, w.options),
+		Tolerance: tolerance, Seed: o.Seed,
 		Rollouts: rollouts, SearchSteps: min(repairSearch, b.steps(searchTime)/repairShares),
 		Planner: b.shooting(w, repairShares), Episodes: repairEpisodes, Trials: trials,
 	})
@@ -69,4 +59,19 @@ func Repair(ctx context.Context, w *World, m *Model, o RepairOptions) (*RepairRe
 		return nil, err
 	}
 	return &RepairResult{subject(w, m), result, o.Seed}, nil
+}
+
+// versions returns the function that loads the model with other text, and gives the way to release it.
+func (m *Model) versions(sig sim.Signature, o load.Options) func(context.Context, string) (sim.Model, func(), error) {
+	return func(ctx context.Context, text string) (sim.Model, func(), error) {
+		if text == m.Source.Text {
+			return m.Sim, func() {}, nil
+		}
+		script := load.Script{File: Source{Name: m.Source.Name, Text: text}, Dir: m.dir}
+		version, err := openScript(ctx, m.Name, script, sig, o)
+		if err != nil {
+			return nil, nil, err
+		}
+		return version.Sim, func() { _ = version.Close() }, nil // it has given all its answers
+	}
 }

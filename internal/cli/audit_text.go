@@ -17,6 +17,7 @@ func (p *page) audit(r *ringfence.AuditResult, unmet string) {
 		p.line("That falls short of --require %s.", unmet)
 	}
 	p.line("")
+	p.diagnosis(r.Diagnosis, r.Gate.Drift)
 	if r.Error != nil {
 		p.line("error\t%s", r.Error.Describe())
 	}

@@ -51,7 +51,7 @@ func (in *invocation) gateCommand() *cobra.Command {
 }
 
 func (p *page) gate(r *ringfence.GateResult) {
-	p.tally(&r.Gate, phrase.Count(r.Transitions, "transition"), "rollout")
+	p.tally(&r.Gate, r.Diagnosis, phrase.Count(r.Transitions, "transition"), "rollout")
 	if r.Policy != "" {
 		p.line("policy\t%s drove the rollouts", r.Policy)
 	}
@@ -63,13 +63,14 @@ func (p *page) gate(r *ringfence.GateResult) {
 	}
 }
 
-func (p *page) tally(r *results.Gate, compared, episode string) {
+func (p *page) tally(r *results.Gate, flaws results.Diagnosis, compared, episode string) {
 	if r.Passed {
 		p.line("passed: no error in %s", compared)
 		p.line("rarity\tan error met by up to %s of %ss could still hide (95%% bound, %s)",
 			phrase.Percent(r.Rarity.High), episode, phrase.Count(r.Rollouts, episode))
 	} else {
 		p.line("failed: wrong on %s of %s", phrase.Number(r.Failures), compared)
+		p.diagnosis(flaws, r.Drift)
 		p.line("rarity\t%s: %s of %s meet an error", phrase.Share(r.Rarity), phrase.Number(r.FailingRollouts), phrase.Count(r.Rollouts, episode))
 	}
 	p.line("tolerance\t%s", r.Tolerance)

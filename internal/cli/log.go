@@ -85,7 +85,7 @@ func (p *page) gateLog(r *ringfence.LogResult) {
 	if log.LastRows > 0 {
 		compared += fmt.Sprintf(" and %s with no next state", phrase.Count(log.LastRows, "last step"))
 	}
-	p.tally(&r.Gate, compared, "episode")
+	p.tally(&r.Gate, r.Diagnosis, compared, "episode")
 	if log.Decimals > 0 {
 		p.line("precision\tand the log's own rounding, to as few as %s; --tolerance turns that off",
 			phrase.Count(log.Decimals, "decimal"))

@@ -60,6 +60,7 @@ func addBudget(cmd *cobra.Command, budget *int) {
 
 func (p *page) reach(r *ringfence.ReachResult) {
 	p.line("%s: %s", r.Status, reachLine(r))
+	p.diagnosis(r.Diagnosis, nil)
 	if r.Proof != nil {
 		for _, clause := range r.Invariant {
 			p.line("invariant\t%s", clause)

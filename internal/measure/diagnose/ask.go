@@ -26,7 +26,10 @@ func (d *diagnoser) wander(ctx context.Context) error {
 		return err
 	}
 	steps, err := d.examine(ctx)
-	d.steps = append(d.steps, steps...)
+	for _, s := range steps {
+		s.Weight = float64(rank(s.wrong()))
+	}
+	d.steps, d.transitions = append(d.steps, steps...), d.transitions+float64(len(steps))
 	return err
 }
 
@@ -46,7 +49,7 @@ func (d *diagnoser) sharpen(ctx context.Context) error {
 
 // isEverywhere reports whether a group leaves too few steps to have an edge.
 func (d *diagnoser) isEverywhere(g *group) bool {
-	return g.usual && g.weight >= 0.9*float64(d.Sample.Transitions)
+	return g.usual && g.weight >= 0.9*d.transitions
 }
 
 func (d *diagnoser) sharpenGroup(ctx context.Context, g *group, budget int) error {

@@ -43,7 +43,7 @@ func (d *diagnoser) condition(g *group) (string, region.Match) {
 		}
 	}
 	always := region.Match{Precision: float64(len(d.lanes(g))) / float64(len(data.Points)), Recall: 1}
-	if d.isEverywhere(g) || always.Precision == 1 {
+	if d.isEverywhere(g) || always.Precision == 1 || d.members(g)[0].imagined {
 		return results.Always, always
 	}
 	names := slices.Concat(d.outline.Next, d.outline.State, d.outline.Action)

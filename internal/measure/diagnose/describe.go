@@ -36,6 +36,9 @@ func (d *diagnoser) describe(g *group) results.Flaw {
 	example := counted[slices.IndexFunc(counted, func(s *step) bool { return largest(s) == f.Typical })]
 	f.Example, f.Contrast, f.Kind = example.Case, d.contrast(g, example), commonestKind(g, counted)
 
+	if example.imagined {
+		f.Example = *d.Crash
+	}
 	condition, match := d.condition(g)
 	f.Condition, f.Precision, f.Recall = condition, match.Precision, match.Recall
 	f.Everywhere = g.usual && condition == results.Always

@@ -28,6 +28,8 @@ type Problem struct {
 	Source    source.File // of the model, if it has any
 	Tolerance sim.Tolerance
 	Sample    *gate.Sample // filled by one gate or more; [gate.Paths] takes any true paths
+	// Crash, if not nil, is a crash that the sample may lack, such as one in a state that was only imagined.
+	Crash *results.Case
 
 	Seed   uint64
 	Budget int    // roughly the most steps to ask of the world
@@ -41,6 +43,8 @@ type Editor func(ctx context.Context, truth *sim.Batch, lanes []int) (edit *resu
 const (
 	maxFlaws  = 6
 	maxEdited = 3 // groups for which an edit is sought
+	// farSeeds keeps the seeds of further rollouts away from those of the gates.
+	farSeeds = 1 << 61
 )
 
 type diagnoser struct {
@@ -49,6 +53,8 @@ type diagnoser struct {
 	checker *gate.Checker
 	record  *evidence.Record
 	seen    int // of the record's samples
+	// transitions is how many steps the weighted ones stand for, right and wrong.
+	transitions float64
 
 	steps  []*step
 	groups []*group
@@ -57,12 +63,15 @@ type diagnoser struct {
 
 // Run returns the diagnosis, which is empty if the sample has no failure.
 func Run(ctx context.Context, p Problem) (results.Diagnosis, error) {
-	if !p.Sample.Failed() {
+	if !p.Sample.Failed() && p.Crash == nil {
 		return results.Diagnosis{}, nil
 	}
 	d := newDiagnoser(p)
 	for _, s := range p.Sample.Steps() {
 		d.steps = append(d.steps, &step{Step: s})
+	}
+	if crashed := func(s *step) bool { return s.Got == nil }; p.Crash != nil && !slices.ContainsFunc(d.steps, crashed) {
+		d.steps = append(d.steps, imagined(*p.Crash, p.World.Spec))
 	}
 	for _, stage := range []func(context.Context) error{d.wander, d.group, d.sharpen, d.edit} {
 		if err := stage(ctx); err != nil {
@@ -72,10 +81,18 @@ func Run(ctx context.Context, p Problem) (results.Diagnosis, error) {
 	return d.diagnosis(), nil
 }
 
+// imagined returns a crash as a step. The world has no answer to it, so none is expected.
+func imagined(crash results.Case, spec sim.Spec) *step {
+	from := sim.State{X: crash.State, Hidden: make([]float64, len(spec.Hidden))}
+	crash.Expected = results.Outcome{Next: crash.State}
+	return &step{Step: gate.Step{Case: crash, From: from, Weight: 1}, imagined: true}
+}
+
 func newDiagnoser(p Problem) *diagnoser {
 	return &diagnoser{
-		Problem: p, outline: outline.Read(p.Source, p.World.Spec),
-		checker: gate.NewChecker(p.World.Spec, p.Model, p.Tolerance), record: evidence.New(p.World, p.Tolerance, p.Seed),
+		transitions: float64(p.Sample.Transitions),
+		Problem:     p, outline: outline.Read(p.Source, p.World.Spec),
+		checker: gate.NewChecker(p.World.Spec, p.Model, p.Tolerance), record: evidence.New(p.World, p.Tolerance, p.Seed+farSeeds),
 	}
 }
 
@@ -88,6 +105,9 @@ func (d *diagnoser) edit(ctx context.Context) error {
 	truth := d.batch(d.steps)
 	for i := 0; i < min(len(d.groups), maxEdited); i++ {
 		g := d.groups[i]
+		if d.members(g)[0].imagined {
+			continue
+		}
 		edit, wrong, err := d.Edit(ctx, truth, d.lanes(g))
 		if err != nil {
 			return err

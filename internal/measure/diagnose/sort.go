@@ -27,7 +27,8 @@ const (
 // A step is a transition, and what is made of it.
 type step struct {
 	gate.Step
-	sample *evidence.Sample // if the world can be driven there again
+	sample   *evidence.Sample // if the world can be driven there again
+	imagined bool             // the world was never there
 
 	// errors holds the size of the error in each state component and then the reward, or 0 where it
 	// is within the tolerance or follows from a wrong state.
@@ -174,7 +175,7 @@ func (d *diagnoser) setLimits(failures []*step) {
 	d.limits = make([]float64, reward+1)
 	for _, span := range [][2]int{{0, reward}, {reward, reward + 1}} {
 		wrong := slices.DeleteFunc(slices.Clone(failures), func(s *step) bool { return slices.Max(s.errors[span[0]:span[1]]) == 0 })
-		if len(wrong) == 0 || weigh(wrong) < common*float64(d.Sample.Transitions) {
+		if len(wrong) == 0 || weigh(wrong) < common*d.transitions {
 			continue
 		}
 		for j := span[0]; j < span[1]; j++ {

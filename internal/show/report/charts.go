@@ -1,21 +1,12 @@
 package report
 
 import (
-	"context"
-	"math"
-	"slices"
-
 	"github.com/ringfence/ringfence"
-	"github.com/ringfence/ringfence/internal/base/linear"
-	"github.com/ringfence/ringfence/internal/base/maths"
 	"github.com/ringfence/ringfence/internal/base/phrase"
 	"github.com/ringfence/ringfence/internal/base/stats"
-	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/measure/play"
-	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/internal/show/web"
 	"github.com/ringfence/ringfence/results"
-	"github.com/ringfence/ringfence/sim"
 )
 
 var arms = []struct {
@@ -28,14 +19,12 @@ var arms = []struct {
 	{"random play", func(r results.Returns) float64 { return r.Random }},
 }
 
-func (s *section) drawCharts(ctx context.Context) error {
-	drift, err := s.drift(ctx)
+func (s *section) drawCharts() {
 	s.Charts = []web.Chart{s.meanReturns()}
 	for _, p := range s.Planners {
 		s.Charts = append(s.Charts, episodeReturns(p, 256/s.room))
 	}
-	s.Charts = append(s.Charts, s.missChance(), drift)
-	return err
+	s.Charts = append(s.Charts, s.missChance(), s.drift())
 }
 
 func (s *section) meanReturns() web.Chart {
@@ -60,8 +49,7 @@ func (s *section) meanReturns() web.Chart {
 func episodeReturns(p *ringfence.PlannerResult, most int) web.Chart {
 	episodes := p.PerEpisode[:min(len(p.PerEpisode), most)]
 	chart := web.NewChart("Returns per episode: "+string(p.Planner), "episode", "true return",
-		phrase.Number(len(episodes))+" of "+phrase.Count(p.Episodes, "episode")+
-			". Where two arms play alike, one marker hides the other.")
+		phrase.Number(len(episodes))+" of "+phrase.Count(p.Episodes, "episode")+". Where two arms play alike, one marker hides the other.")
 	for _, arm := range arms {
 		series := web.Series{Name: arm.name, Style: web.Dots}
 		for i, e := range episodes {
@@ -90,64 +78,16 @@ func (s *section) missChance() web.Chart {
 }
 
 // drift shows how far the model strays when it is fed its own predictions, as a planner feeds it.
-func (s *section) drift(ctx context.Context) (web.Chart, error) {
+func (s *section) drift() web.Chart {
 	chart := web.NewChart("Drift over several steps", "steps imagined", "distance from the true state",
 		"The model replays true actions from several points of each path, on its own predictions. "+
 			"Bars are 95% intervals over paths.")
-	for i, paths := range [][]sim.Path{s.random, s.recordedOwns} {
-		series := web.Series{Name: []string{"along random rollouts", "along the model planner's paths"}[i]}
-		byStep := make([][]float64, plan.Lookahead)
-		for _, path := range paths[:min(len(paths), ringfence.DefaultEpisodes)] {
-			means, err := s.meanDrift(ctx, &path)
-			if err != nil {
-				return chart, err
-			}
-			for k, mean := range means {
-				byStep[k] = append(byStep[k], mean)
-			}
-		}
-		for k, sample := range byStep {
-			if len(sample) > 0 && (k == 0 || k%4 == 3) {
-				e := stats.Mean(sample, play.Tail)
-				e.Low = max(e.Low, 0)
-				series.Points = append(series.Points, web.Point{X: float64(k + 1), Y: e})
-			}
+	for i, drift := range [][]results.Drift{s.Gate.Drift, s.PlannedGate.Drift} {
+		series := web.Series{Name: []string{"along random rollouts", "along the paths of the best play"}[i]}
+		for _, d := range drift {
+			series.Points = append(series.Points, web.Point{X: float64(d.Steps), Y: d.Distance})
 		}
 		chart.Series = append(chart.Series, series)
 	}
-	return chart, nil
-}
-
-// meanDrift returns the model's mean distance from one path after each number of imagined steps.
-func (s *section) meanDrift(ctx context.Context, path *sim.Path) (means []float64, err error) {
-	var origins []int
-	for t, last := 0, max(0, len(path.Actions)-plan.Lookahead); t <= last; t += 1 + last/4 {
-		origins = append(origins, t)
-	}
-	b := s.Request.World.Spec.NewBatch(len(origins))
-	for lane, t := range origins {
-		b.SetState(lane, path.Before(t))
-	}
-	for k := 0; k < min(plan.Lookahead, len(path.Actions)) && b.N > 0; k++ {
-		for lane, t := range origins {
-			b.Action.SetRow(lane, path.Actions[t+k])
-		}
-		if err := s.model.Sim.Step(ctx, b); err != nil {
-			return nil, err
-		}
-		stop, distances := make([]bool, b.N), []float64{}
-		for lane, t := range origins {
-			gap := linear.Minus(b.Next.Row(lane), path.Next[t+k].X)
-			distance := maths.Hypot(append(gap, 0)...)
-			stop[lane] = b.Crash(lane) != nil || math.IsInf(distance, 0)
-			if !stop[lane] {
-				distances = append(distances, distance)
-			}
-		}
-		if slices.Contains(stop, false) {
-			means = append(means, stats.Mean(distances, play.Tail).Value)
-		}
-		origins = rollout.Continue(b, origins, stop)
-	}
-	return means, nil
+	return chart
 }

@@ -31,6 +31,11 @@ const (
 func (s *section) listings() (listings []listing) {
 	w := s.Request.World
 	modelMarks, worldMarks := map[int]string{}, map[int]string{}
+	for _, flaw := range slices.Backward(s.Diagnosis) {
+		if flaw.Line != nil {
+			modelMarks[*flaw.Line] = mark(flaw)
+		}
+	}
 	var cases []*ringfence.Case
 	for _, c := range s.Clusters {
 		cases = append(cases, c.Case)
@@ -39,12 +44,8 @@ func (s *section) listings() (listings []listing) {
 		cases = append(cases, s.Reach.Beyond)
 	}
 	for _, c := range cases {
-		if line := raisedAt(graph.Of(s.model.Sim), c); line > 0 {
-			modelMarks[line] = "it raises here"
-		} else if line := decisive(graph.Of(s.model.Sim), c, &c.Expected, s.Gate.Tolerance); line > 0 {
-			modelMarks[line] = "this test goes the wrong way: turned round, the model would be right"
-		} else if line := decisive(graph.Of(w.Sim), c, c.Got, s.Gate.Tolerance); line > 0 {
-			worldMarks[line] = "the model lacks this branch: without it, the world would agree"
+		if line := decisive(graph.Of(w.Sim), c, c.Got, s.Gate.Tolerance); line > 0 {
+			worldMarks[line] = "in a step shown here, the model agrees with this test's other outcome"
 		}
 	}
 	if s.model.Source.Text != "" {
@@ -56,18 +57,16 @@ func (s *section) listings() (listings []listing) {
 	return listings
 }
 
-func raisedAt(p *graph.Program, c *ringfence.Case) int {
-	if p == nil || len(p.Hidden) > 0 || c.Got != nil {
-		return 0
+// mark says beside a line what is wrong there, and names an edit only if that was tried.
+func mark(f results.Flaw) string {
+	text := f.What
+	if f.Condition != results.Always {
+		text += ", when " + f.Condition
 	}
-	var conditions []*graph.Node
-	for _, raise := range p.Raises {
-		conditions = append(conditions, raise.When)
+	if f.Edit != nil {
+		text += ". Tried: " + f.Edit.What + ", which mends these failures"
 	}
-	if i := slices.Index(graph.Eval(conditions, slices.Concat(c.State, c.Action)), 1); i >= 0 && !p.Raises[i].Escape {
-		return p.Raises[i].Line
-	}
-	return 0
+	return text
 }
 
 // maxBranchWork bounds the nodes evaluated in looking for one decisive branch.

@@ -83,9 +83,10 @@ func (s *section) gather(ctx context.Context) (err error) {
 	if s.random, err = rollout.Paths(ctx, w, s.Seed, min(s.Gate.Rollouts, ringfence.SmallGate, 1+4000/w.Horizon)); err != nil {
 		return err
 	}
+	s.drawCharts()
 	s.Clusters = s.clusters()
 	s.Parting, s.Sources = s.parting(), s.listings()
-	for _, step := range []func(context.Context) error{s.drawMap, s.drawCharts, s.senseShape} {
+	for _, step := range []func(context.Context) error{s.drawMap, s.senseShape} {
 		if err := step(ctx); err != nil {
 			return err
 		}

@@ -10,7 +10,8 @@ import (
 func (l *lab) gate(s setup, seed uint64) (*ringfence.GateResult, error) {
 	key := fmt.Sprintln("gate", seed, s["rollouts"])
 	return remember(l, s, key, func(w *ringfence.World, m *ringfence.Model) (*ringfence.GateResult, error) {
-		return ringfence.Gate(l.ctx, w, m, ringfence.GateOptions{Seed: seed, Rollouts: s.count("rollouts"), Counterexamples: 1})
+		o := ringfence.GateOptions{Seed: seed, Rollouts: s.count("rollouts"), Counterexamples: 1, CountsOnly: true}
+		return ringfence.Gate(l.ctx, w, m, o)
 	})
 }
 
