@@ -16,8 +16,10 @@ func (p *page) audit(r *ringfence.AuditResult, unmet string) {
 	if unmet != "" {
 		p.line("That falls short of --require %s.", unmet)
 	}
-	p.line("")
 	p.diagnosis(r.Diagnosis, r.Gate.Drift)
+	if len(r.Diagnosis) == 0 {
+		p.line("")
+	}
 	if r.Error != nil {
 		p.line("error\t%s", r.Error.Describe())
 	}

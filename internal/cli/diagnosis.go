@@ -19,7 +19,7 @@ func (p *page) diagnosis(flaws results.Diagnosis, drift []results.Drift) {
 	ordered := slices.DeleteFunc(slices.Clone(flaws), func(f results.Flaw) bool { return !usual(f) })
 	ordered = append(ordered, slices.DeleteFunc(slices.Clone(flaws), usual)...)
 	for i, f := range ordered[:min(len(ordered), flawsShown)] {
-		p.blank()
+		p.line("")
 		label := "wrong"
 		if ordered[0].Everywhere && !f.Everywhere && f.Part == ordered[0].Part {
 			label = "far worse"
@@ -44,13 +44,6 @@ func (p *page) diagnosis(flaws results.Diagnosis, drift []results.Drift) {
 		p.line("and\t%s more, in --json", phrase.Count(more, "flaw"))
 	}
 	if len(flaws) > 0 {
-		p.blank()
-	}
-}
-
-// blank parts paragraphs.
-func (p *page) blank() {
-	if len(p.lines) > 0 && p.lines[len(p.lines)-1] != "" {
 		p.line("")
 	}
 }
