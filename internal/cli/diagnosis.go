@@ -30,7 +30,7 @@ func (p *page) diagnosis(flaws results.Diagnosis, drift []results.Drift) {
 			p.line("  line %d\t%s", *f.Line, strings.ReplaceAll(f.Code, "\t", " "))
 		}
 		if f.Edit != nil {
-			p.line("  tried\t%s: that mends these failures", f.Edit.What)
+			p.line("  tried\t%s, which mends every such failure examined", f.Edit.What)
 		}
 		if last := len(drift) - 1; i == 0 && f.Everywhere && f.Part == results.PartState && last > 0 {
 			p.line("  drift\t%.2g from the true state after 1 step, and %.2g after %d on its own predictions",

@@ -22,7 +22,8 @@ func (d *diagnoser) wander(ctx context.Context) error {
 	if d.World.Model == nil {
 		return nil
 	}
-	if err := d.record.Wander(ctx, d.Seed, min(wanderSteps, d.Budget/4)); err != nil {
+	rollouts := max(1, min(wanderSteps, d.Budget/4)/d.episodeLength())
+	if err := d.record.Wander(ctx, d.Seed+farSeeds, rollouts*d.World.Horizon); err != nil {
 		return err
 	}
 	steps, err := d.examine(ctx)
@@ -31,6 +32,11 @@ func (d *diagnoser) wander(ctx context.Context) error {
 	}
 	d.steps, d.transitions = append(d.steps, steps...), d.transitions+float64(len(steps))
 	return err
+}
+
+// episodeLength guesses how long a random rollout lasts, from the episodes that were sampled.
+func (d *diagnoser) episodeLength() int {
+	return max(1, d.World.Horizon/32, d.Sample.Transitions/max(1, d.Sample.Episodes))
 }
 
 // sharpen asks the world for steps on both sides of the edge of each group.

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"encoding/binary"
 	"math"
 	"slices"
 	"strings"
@@ -37,12 +38,18 @@ func (d *diagnoser) contrasts(g *group, s *step) bool {
 // condition returns Python for when a group's failures happen, and how well that fits the steps.
 func (d *diagnoser) condition(g *group) (string, region.Match) {
 	var data region.Data
+	inside, seen := 0, map[string]bool{}
 	for _, s := range d.steps {
-		if s.group == g || d.contrasts(g, s) {
+		if s.group != g && !d.contrasts(g, s) {
+			continue
+		}
+		// A step that is often repeated, as on a grid, says no more than any other.
+		if key := fingerprint(s, s.group == g); !seen[key] {
+			seen[key], inside = true, inside+rank(s.group == g)
 			data.Points, data.Inside = append(data.Points, point(s, g)), append(data.Inside, s.group == g)
 		}
 	}
-	always := region.Match{Precision: float64(len(d.lanes(g))) / float64(len(data.Points)), Recall: 1}
+	always := region.Match{Precision: float64(inside) / float64(len(data.Points)), Recall: 1}
 	if d.isEverywhere(g) || always.Precision == 1 || d.members(g)[0].imagined {
 		return results.Always, always
 	}
@@ -66,6 +73,14 @@ func (d *diagnoser) condition(g *group) (string, region.Match) {
 	}
 	found.Round(digits)
 	return strings.Join(found.Python(&region.Scope{Names: names, Inline: true}), " "), match
+}
+
+func fingerprint(s *step, inside bool) string {
+	key := []byte{byte(rank(inside))}
+	for _, v := range slices.Concat(s.State, s.Action) {
+		key = binary.LittleEndian.AppendUint64(key, math.Float64bits(v))
+	}
+	return string(key)
 }
 
 // point returns the coordinates of a step: the state that the model gives, the state, and the action.

@@ -91,6 +91,8 @@ func (d *diagnoser) line(g *group, columns []int) int {
 		return d.outline.RewardLine()
 	case g.part == results.PartTermination:
 		return d.outline.EndingLine()
+	case g.kind == results.Omission:
+		return d.outline.ReturnLine()
 	}
 	return d.outline.StateLine(columns[0])
 }

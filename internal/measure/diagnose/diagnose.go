@@ -36,13 +36,8 @@ type Problem struct {
 	Edit   Editor // optional
 }
 
-// An Editor seeks one edit that makes the model right in some lanes of a true batch, and wrong in
-// none where it is right now. It returns the edit, or nil, and the lanes that are wrong after it.
-type Editor func(ctx context.Context, truth *sim.Batch, lanes []int) (edit *results.Edit, wrong []bool, err error)
-
 const (
-	maxFlaws  = 6
-	maxEdited = 3 // groups for which an edit is sought
+	maxFlaws = 6
 	// farSeeds keeps the seeds of further rollouts away from those of the gates.
 	farSeeds = 1 << 61
 )
@@ -94,37 +89,6 @@ func newDiagnoser(p Problem) *diagnoser {
 		Problem:     p, outline: outline.Read(p.Source, p.World.Spec),
 		checker: gate.NewChecker(p.World.Spec, p.Model, p.Tolerance), record: evidence.New(p.World, p.Tolerance, p.Seed+farSeeds),
 	}
-}
-
-// edit seeks edits, the commonest group first. One edit may mend several groups, which then were
-// one flaw all along.
-func (d *diagnoser) edit(ctx context.Context) error {
-	if d.Edit == nil {
-		return nil
-	}
-	truth := d.batch(d.steps)
-	for i := 0; i < min(len(d.groups), maxEdited); i++ {
-		g := d.groups[i]
-		if d.members(g)[0].imagined {
-			continue
-		}
-		edit, wrong, err := d.Edit(ctx, truth, d.lanes(g))
-		if err != nil {
-			return err
-		}
-		if g.edit = edit; edit == nil {
-			continue
-		}
-		d.groups = slices.DeleteFunc(d.groups, func(other *group) bool {
-			mended := other != g && !slices.ContainsFunc(d.lanes(other), func(lane int) bool { return wrong[lane] })
-			if mended {
-				g.weight += other.weight
-			}
-			return mended
-		})
-		i = slices.Index(d.groups, g)
-	}
-	return nil
 }
 
 // lanes returns the places of a group's members among the steps.

@@ -71,6 +71,6 @@ func Run(ctx context.Context, w sim.World, model sim.Model, o Options) (results.
 		}
 		advance(len(g.errors))
 	})
-	o.Sample.count(total.Transitions)
+	o.Sample.count(total.Transitions, o.Rollouts)
 	return total.Result(w.State, o.Rollouts, o.Tolerance), err
 }

@@ -160,7 +160,7 @@ func (g *logGate) result() (results.Gate, results.Log, error) {
 		reading.Decimals = g.log.Places()
 	}
 	g.tally.Transitions -= reading.LastRows
-	g.Sample.count(g.tally.Transitions)
+	g.Sample.count(g.tally.Transitions, g.log.Episodes())
 	result := g.tally.Result(g.log.Signature.State, g.log.Episodes(), g.Tolerance)
 	return result, reading, g.log.Excuse(result, reading)
 }

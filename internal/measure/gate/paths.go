@@ -33,7 +33,7 @@ func Paths(ctx context.Context, spec sim.Spec, model sim.Model, o Options, path 
 			total.Merge(&tallies[i], o.Keep)
 		}
 	}
-	o.Sample.count(total.Transitions)
+	o.Sample.count(total.Transitions, o.Rollouts)
 	return total.Result(spec.State, o.Rollouts, o.Tolerance), nil
 }
 

@@ -17,7 +17,7 @@ import (
 //
 // Its zero value is empty, and a nil one keeps nothing. It is safe for concurrent use.
 type Sample struct {
-	Transitions int // that the gates compared
+	Transitions, Episodes int // that the gates compared
 
 	mu     sync.Mutex
 	strata map[stratumKey]*stratum
@@ -47,8 +47,8 @@ type stratum struct {
 }
 
 const (
-	keptFailures = 96   // in a stratum
-	keptRight    = 3000 // where the world cannot be asked for more
+	keptFailures = 96   // in each of the many strata of wrong states
+	keptOthers   = 1200 // in each of the few others
 	maxFailures  = 2000 // in all, unless there are more strata than that
 )
 
@@ -82,9 +82,9 @@ func (s *Sample) addRight(c *Checker, lane int, nearFailure bool, at Place) {
 	}
 }
 
-func (s *Sample) count(transitions int) {
+func (s *Sample) count(transitions, episodes int) {
 	if s != nil {
-		s.Transitions += transitions
+		s.Transitions, s.Episodes = s.Transitions+transitions, s.Episodes+episodes
 	}
 }
 
@@ -99,8 +99,8 @@ func (s *Sample) offer(c *Checker, lane int, key stratumKey, at origin) {
 	}
 	in.count++
 	room := keptFailures
-	if key.right {
-		room = keptRight / 2
+	if key.state == [4]int16{} {
+		room = keptOthers
 	}
 	hash := mix(mix(uint64(at.Episode), uint64(at.Step)), math.Float64bits(c.want.Action[0][lane]))
 	if len(in.kept) == room && hash >= in.kept[room-1].hash {

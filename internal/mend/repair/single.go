@@ -10,7 +10,6 @@ import (
 	"github.com/ringfence/ringfence/internal/measure/diagnose"
 	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/mend/repair/rewrite"
-	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -18,24 +17,21 @@ import (
 // problem's trials. It never steps the world.
 func Editor(p Problem) diagnose.Editor {
 	r := &repairer{Problem: p}
-	return func(ctx context.Context, truth *sim.Batch, lanes []int) (*results.Edit, []bool, error) {
-		if r.parse() != nil {
-			return nil, nil, nil // then no edit can be offered
-		}
+	if r.parse() != nil {
+		return nil
+	}
+	return func(ctx context.Context, truth *sim.Batch, lanes []int) (*diagnose.Version, error) {
 		r.truth = truth
 		d, err := r.current(ctx, variant{})
 		if err == nil {
 			d, err = r.single(ctx, d, lanes)
 		}
 		if d == nil || err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		wrong := make([]bool, truth.N)
-		for _, lane := range d.wrong {
-			wrong[lane] = true
-		}
-		edit := r.result(d.variant).Edits[0]
-		return &edit, wrong, nil
+		result := r.result(d.variant)
+		model, release, err := r.Open(ctx, result.Text)
+		return &diagnose.Version{Edit: result.Edits[0], Model: model, Release: release}, err
 	}
 }
 

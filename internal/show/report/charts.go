@@ -49,7 +49,8 @@ func (s *section) meanReturns() web.Chart {
 func episodeReturns(p *ringfence.PlannerResult, most int) web.Chart {
 	episodes := p.PerEpisode[:min(len(p.PerEpisode), most)]
 	chart := web.NewChart("Returns per episode: "+string(p.Planner), "episode", "true return",
-		phrase.Number(len(episodes))+" of "+phrase.Count(p.Episodes, "episode")+". Where two arms play alike, one marker hides the other.")
+		phrase.Number(len(episodes))+" of "+phrase.Count(p.Episodes, "episode")+
+			". Where two arms play alike, one marker hides the other.")
 	for _, arm := range arms {
 		series := web.Series{Name: arm.name, Style: web.Dots}
 		for i, e := range episodes {

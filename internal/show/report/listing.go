@@ -64,7 +64,7 @@ func mark(f results.Flaw) string {
 		text += ", when " + f.Condition
 	}
 	if f.Edit != nil {
-		text += ". Tried: " + f.Edit.What + ", which mends these failures"
+		text += ". Tried: " + f.Edit.What + ", which mends every such failure examined"
 	}
 	return text
 }

@@ -33,10 +33,25 @@ func (o *Outline) StateLine(j int) int {
 	if o.layout.IsLeaf() && o.layout.Subscripts()[j] != "" {
 		path = append(path, item{j, o.layout.Size()})
 	}
+	return o.returned(o.transition(), path, 0)
+}
+
+// transition returns the function that gives the next state, or nil.
+func (o *Outline) transition() *syntax.Func {
 	if o.function("reward_func") != nil {
-		return o.returned(o.function("transition"), path, 0)
+		return o.function("transition")
 	}
-	return o.returned(o.function("step"), path, 0)
+	return cmp.Or(o.function("step"), o.function("step_batch"))
+}
+
+// ReturnLine returns the line that gives the next state, before which a missing rule belongs, or 0.
+func (o *Outline) ReturnLine() (line int) {
+	if f := o.transition(); f != nil {
+		for _, r := range syntax.Find[*syntax.Return](f.Body) {
+			line = r.Line
+		}
+	}
+	return line
 }
 
 // RewardLine returns the line that works out the reward, or 0.
