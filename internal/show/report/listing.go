@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -44,8 +45,11 @@ func (s *section) listings() (listings []listing) {
 		cases = append(cases, s.Reach.Beyond)
 	}
 	for _, c := range cases {
-		if line := decisive(graph.Of(w.Sim), c, c.Got, s.Gate.Tolerance); line > 0 {
-			worldMarks[line] = "in a step shown here, the model agrees with this test's other outcome"
+		// One step shows where the two part, and not what edit would be right in all the others.
+		if line := decisive(graph.Of(s.model.Sim), c, &c.Expected, s.Gate.Tolerance); line > 0 {
+			modelMarks[line] = cmp.Or(modelMarks[line], "in a step shown here, this test goes the wrong way")
+		} else if line := decisive(graph.Of(w.Sim), c, c.Got, s.Gate.Tolerance); line > 0 {
+			worldMarks[line] = "in a step shown here, the model lacks this branch"
 		}
 	}
 	if s.model.Source.Text != "" {

@@ -59,7 +59,7 @@ func (f *File) Removals() []Edit {
 		case *syntax.Conditional:
 			edits = append(edits, f.force(node.Test, false), f.force(node.Test, true))
 		case *syntax.Binary:
-			if node.Op == "and" || node.Op == "or" {
+			if (node.Op == "and" || node.Op == "or") && !isSetting(node) {
 				edits = append(edits, f.dropOperand(node, node.X), f.dropOperand(node, node.Y))
 			}
 		case *syntax.Call:

@@ -2,6 +2,7 @@ package rewrite
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ringfence/ringfence/internal/python/syntax"
@@ -32,12 +33,16 @@ func (f *File) Swaps() []Edit {
 	f.decisions(func(node any) {
 		switch node := node.(type) {
 		case *syntax.Binary:
-			swap(node.Op, node.X.Place().End, node.Y.Place().Start)
+			if !isSetting(node) {
+				swap(node.Op, node.X.Place().End, node.Y.Place().Start)
+			}
 		case *syntax.Update:
 			swap(node.Op, node.Target.Place().End, node.Value.Place().Start)
 		case *syntax.Compare:
 			for i, op := range node.Ops {
-				swap(op, node.Operands[i].Place().End, node.Operands[i+1].Place().Start)
+				if !isSetting(node) {
+					swap(op, node.Operands[i].Place().End, node.Operands[i+1].Place().Start)
+				}
 			}
 		case *syntax.Unary:
 			if node.Op == "-" || node.Op == "not" {
@@ -54,6 +59,14 @@ func (f *File) Swaps() []Edit {
 		}
 	})
 	return append(edits, products...)
+}
+
+// isSetting reports whether a test is about a string, and so about how the file is set up and not about a step.
+func isSetting(test syntax.Expr) bool {
+	return slices.ContainsFunc(syntax.Find[*syntax.Literal](test), func(l *syntax.Literal) bool {
+		_, isString := l.Value.(string)
+		return isString
+	}) && len(syntax.Find[*syntax.Index](test)) == 0
 }
 
 // replace changes a word, and says so by quoting it with its neighbours.
