@@ -126,7 +126,7 @@ func TestNoRuleFits(t *testing.T) {
 	for rule, reason := range map[string]string{
 		"x2 > 3.0 + math.sin(y2)":       "no union of",
 		"x2 * 1234.567 % 1 < 0.01":      "no union of",
-		"if x2 > 3: vx2 *= math.cos(y)": "no freeze, clamp",
+		"if x2 > 3: vx2 *= math.cos(y)": "no added rule",
 	} {
 		blind := heading.model("")
 		result := run(t, problem(heading.world(t, rule), blind, ""))
