@@ -63,15 +63,30 @@ def compiles_to(node: Definition, code: CodeType, imported: set[str]) -> bool:
     return any(c.co_name == code.co_name and meaning(c) == meaning(code) for c in within(compiled))
 
 
+def find(function: FunctionType) -> tuple[list[str], Definition | None]:
+    """Return the lines of a function's file or cell, and its definition there, unless that has changed."""
+    code = function.__code__
+    lines = linecache.getlines(code.co_filename, function.__globals__)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # the user has had them once
+        definitions, imported = parse("".join(lines))
+        for node in definitions:
+            first = min(n.lineno for n in [node, *getattr(node, "decorator_list", ())])
+            # A call through an imported name compiles differently, except in a notebook, which compiles by statements.
+            if first == code.co_firstlineno and any(compiles_to(node, code, i) for i in (imported, set())):
+                return lines, node
+    return lines, None
+
+
 class Function:
     """A live function, with text that is known to be its own."""
 
     def __init__(self, function: FunctionType) -> None:
         self.live, code = function, function.__code__
-        self.lines = linecache.getlines(code.co_filename, function.__globals__)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # the user has had them once
-            self.node = self.find(code)
+        self.lines, node = find(function)
+        if node is None:
+            raise self.refusal("its source is missing, or has changed since it ran")
+        self.node = node
         self.names = {name for c in within(code) for name in c.co_names}  # of attributes, among others
         self.locals = {name for c in within(code) for name in c.co_varnames + c.co_cellvars}
         instructions = [i for c in within(code) for i in dis.get_instructions(c)]
@@ -84,15 +99,6 @@ class Function:
 
     def refusal(self, what: str) -> Unwritable:
         return Unwritable(f"the function {self.live.__code__.co_name}: {what}")
-
-    def find(self, code: CodeType) -> Definition:
-        definitions, imported = parse("".join(self.lines))
-        for node in definitions:
-            first = min(n.lineno for n in [node, *getattr(node, "decorator_list", ())])
-            # A call through an imported name compiles differently, except in a notebook, which compiles by statements.
-            if first == code.co_firstlineno and any(compiles_to(node, code, i) for i in (imported, set())):
-                return node
-        raise self.refusal("its source is missing, or has changed since it ran")
 
     def parameters(self, defaults: list[str], keyword_defaults: dict[str, str]) -> str:
         """Return the parameters without annotations, and with these expressions as defaults."""

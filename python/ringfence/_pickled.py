@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import importlib
 import io
-import linecache
 import os
 import pickle
 import sys
@@ -13,6 +12,7 @@ import types
 from typing import Any
 
 from ._errors import Error
+from ._function import find
 from ._source import Exports, is_library
 
 LOADER = """\
@@ -56,18 +56,30 @@ def write(path: str, value: object, reason: str) -> str:
     for module in own:
         cloudpickle.register_pickle_by_value(module)
     try:
-        data, files = dump(cloudpickle.Pickler, value)
+        data, functions = dump(cloudpickle.Pickler, value)
     except Exception as error:
         raise Error(f"the live object cannot be copied to a worker ({error}); give its file instead") from error
     finally:
         for module in own:
             cloudpickle.unregister_pickle_by_value(module)
-    # A notebook's cells are nowhere on disk.
-    cells = {name: linecache.cache[name] for name in sorted(files & linecache.cache.keys()) if not os.path.exists(name)}
     with open(path + ".pickle", "wb") as file:
-        pickle.dump({name: cell for name, cell in cells.items() if len(cell) > 1}, file)
+        pickle.dump(sources(functions), file)
         file.write(data)
     return LOADER.format(digest=hashlib.sha256(data).hexdigest(), path=list(map(os.path.abspath, sys.path)))
+
+
+def sources(functions: list[types.FunctionType]) -> dict[str, object]:
+    """Return entries for a worker's linecache, which the compiler of environments reads.
+
+    A notebook's cells are nowhere on disk. A file that no longer matches its functions is given as empty.
+    """
+    files: dict[str, list[str]] = {}
+    for function in functions:
+        file = function.__code__.co_filename
+        if not is_library(file) and files.get(file) != []:
+            lines, definition = find(function)
+            files[file] = lines if definition else []
+    return {file: (0, None, lines, file) for file, lines in files.items()}
 
 
 def is_users(name: str, module: object) -> bool:
@@ -79,22 +91,22 @@ def is_users(name: str, module: object) -> bool:
     return isinstance(file, str) and file.endswith(".py") and not is_library(file)
 
 
-def dump(base: Any, value: object) -> tuple[bytes, set[str]]:
-    """Return a pickle, and the files of the code in it."""
-    files: set[str] = set()
+def dump(base: Any, value: object) -> tuple[bytes, list[types.FunctionType]]:
+    """Return a pickle, and the functions in it."""
+    functions: list[types.FunctionType] = []
     ezpickle: Any = getattr(sys.modules.get("gymnasium.utils"), "EzPickle", ())
 
     class Pickler(base):  # type: ignore[misc]
         def reducer_override(self, x: Any) -> object:
             if isinstance(x, types.FunctionType):
-                files.add(x.__code__.co_filename)
+                functions.append(x)
             if isinstance(x, ezpickle) and type(x).__getstate__ is ezpickle.__getstate__:
                 return reduce_whole(base, x)
             return super().reducer_override(x)
 
     file = io.BytesIO()
     Pickler(file).dump(value)
-    return file.getvalue(), files
+    return file.getvalue(), functions
 
 
 def reduce_whole(base: Any, env: Any) -> object:

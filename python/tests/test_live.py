@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import linecache
 import math
 import os
 import threading
@@ -181,6 +182,49 @@ def test_a_live_environment_keeps_its_wrappers_and_attributes(examples, load):
     assert ringfence.gate(model, doubled, rollouts=8).counterexamples[0].kind == "reward"
     env.unwrapped.g = 9.0
     assert not ringfence.gate(model, env, rollouts=8)
+
+
+WALK = """
+import gymnasium as gym, numpy as np
+class Walk(gym.Env):
+    observation_space, action_space = gym.spaces.Box(-99, 99, (1,), float), gym.spaces.Discrete(3)
+    def reset(self, seed=None, options=None):
+        super().reset(seed=seed)
+        self.x = 0.0
+        return np.array([self.x]), {}
+    def step(self, action):
+        self.x += action - 1
+        return np.array([self.x]), 0.0, bool(self.x > 18), False, {}
+"""
+
+
+def test_an_environment_is_compiled_only_from_its_own_source(tmp_path, load):
+    path = tmp_path / "walk.py"
+    path.write_text(WALK)
+    env = gym.wrappers.TimeLimit(load(path).Walk(), 20)
+
+    def model(state, action):
+        return state + action - 1, 0.0, state[0] + action - 1 > 18
+
+    assert ringfence.gate(model, env, rollouts=8).check().world_engine != "cpython"
+    path.write_text(WALK.replace("> 18", "> 19"))  # which no sample would show
+    linecache.checkcache()
+    assert ringfence.gate(model, env, rollouts=8).check().world_engine == "cpython"
+
+
+def test_a_network(world):
+    torch = pytest.importorskip("torch")
+
+    class Network(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.matrix = torch.nn.Parameter(torch.tensor([[1.0, 0.0], [0.9, 0.9], [0.1, 0.1]]))
+
+        def step_batch(self, states, actions):
+            after = torch.tensor(np.c_[states, np.sin(actions)], dtype=torch.float32) @ self.matrix
+            return after, -(after[:, 0] - 1).abs(), torch.zeros(len(after), dtype=torch.bool)
+
+    ringfence.gate(Network(), world, rollouts=100, workers=1).check()
 
 
 def test_a_change_to_a_mujoco_environment_is_kept():
