@@ -18,7 +18,7 @@ import weakref
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from . import _data, _pickled
+from . import _data
 from ._commands import CONSTANTS, ENDING, FUNCTIONS
 from ._errors import Error
 from ._source import Exports, Unwritable, write_source
@@ -53,8 +53,10 @@ class Folder:
         if role == "world" and gymnasium and isinstance(value, type) and issubclass(value, gymnasium.Env):
             value = value()
         if role == "world" and gymnasium and isinstance(value, gymnasium.Env):
+            from ._pickled import write_environment
+
             path = self.new_path(value.spec.id if value.spec else type(value.unwrapped).__name__)
-            return write(path, _pickled.write_environment(path, value)) + ":make"
+            return write(path, write_environment(path, value)) + ":make"
 
         self.has_model |= role == "model"
         path = self.new_path(getattr(value, "__name__", type(value).__name__))
@@ -62,8 +64,10 @@ class Folder:
         try:
             return write(path, write_source(exports, is_reserved))
         except Unwritable as reason:
+            from ._pickled import write_exports
+
             self.reasons[f"{path}.py:1: import pickle"] = str(reason)
-            return write(path, _pickled.write_exports(path, exports, str(reason)))
+            return write(path, write_exports(path, exports, str(reason)))
 
     def new_path(self, name: str) -> str:
         """Return a path without a suffix."""

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import abc
 import builtins
+import collections
 import functools
 import math
 import os
@@ -192,6 +193,13 @@ class Writer:
         elif kind is functools.partial:
             keywords = "".join(f", {key}={self.expression(value)}" for key, value in x.keywords.items())
             self.state(f"{name} = {self.expression(functools)}.partial({self.items([x.func, *x.args])}{keywords})")
+        elif isinstance(x, type) and is_plain_named_tuple(x):
+            fields: Any = vars(x)
+            defaults = self.expression(tuple(fields["_field_defaults"].values()))
+            arguments = f"{x.__name__!r}, {fields['_fields']}" + (f", defaults={defaults}" if defaults != "()" else "")
+            self.state(f"{name} = {self.expression(collections)}.namedtuple({arguments})")
+        elif is_plain_named_tuple(kind):
+            self.state(f"{name} = {self.expression(kind)}({self.items(x)})")
         elif isinstance(x, type):
             self.write_class(name, x, None)
         else:
@@ -279,6 +287,8 @@ class Writer:
                 wanted = key in self.mentioned or is_environment and is_method and self.is_reserved(key)
             if not wanted:
                 continue
+            if key in ("__setattr__", "__new__"):  # they would act on the values a second time
+                raise Unwritable(f"{kind.__name__}.{key}")
             if is_method:
                 needs_values |= self.method(methods, key, member)
             elif isinstance(member, types.MemberDescriptorType) and instance is not None:  # a slot
@@ -316,6 +326,18 @@ class Writer:
 
 def is_definition(x: object) -> bool:
     return isinstance(x, (types.FunctionType, types.ModuleType, type))
+
+
+def is_plain_named_tuple(kind: type) -> bool:
+    """Tell whether a class is a named tuple that adds nothing to what namedtuple gave it."""
+    if kind.__bases__ != (tuple,) or "_fields" not in vars(kind):
+        return False
+    given = vars(collections.namedtuple("Given", ())).keys() | {*vars(kind)["_fields"]}
+    functions = [x for x in vars(kind).values() if isinstance(x, types.FunctionType)]
+    is_inherited = all(
+        is_library(f.__code__.co_filename) or f.__name__ in ("__new__", "__annotate__") for f in functions
+    )
+    return is_inherited and all(name in given or name.startswith("__") for name in vars(kind))
 
 
 def library_of(x: object) -> tuple[str, str] | None:

@@ -7,6 +7,7 @@ import math
 import os
 import threading
 import types
+import typing
 from math import cos
 
 import gymnasium as gym
@@ -108,6 +109,22 @@ class Pickled(Environment):
         return super().step(action)
 
 
+class Point(typing.NamedTuple):
+    x: float
+    v: float
+
+
+def named_tuples(drag):
+    start = Point(drag, 0.0)
+
+    def step(state, action):
+        point = Point(*state)
+        v = start.x * point.v + 0.1 * math.sin(action) + start.v
+        return Point(point.x + v, v), true_reward([point.x + v]), False
+
+    return step
+
+
 def partial(drag):
     def step(state, action, *, drag):
         v = drag * state[1] + 0.1 * cos(action - math.pi / 2)
@@ -129,10 +146,13 @@ def batched(drag):
     return step_batch
 
 
-@pytest.mark.parametrize("make", [closures, lambdas, Fitted, Environment, partial, Pickled, without_source, batched])
+COMPILED = [closures, lambdas, Fitted, Environment, named_tuples, partial]
+
+
+@pytest.mark.parametrize("make", [*COMPILED, Pickled, without_source, batched])
 def test_models_have_their_live_values(make, world):
     result = ringfence.gate(make(0.9), world, rollouts=20).check()
-    assert (result.engine == "cpython") == (make in (Pickled, without_source, batched)), result.engine_note
+    assert (result.engine != "cpython") == (make in COMPILED), result.engine_note
     assert result.model.startswith("<live>/")
     assert not ringfence.gate(make(0.8), world, rollouts=20)
 
