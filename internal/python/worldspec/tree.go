@@ -22,16 +22,18 @@ func items(value any) (all []any, ok bool) {
 	return all, ok
 }
 
-// parseStart reads a flat list, in which any pair is a range, or else a tree.
+// parseStart reads a flat list or tuple, in which any pair is a range, as a list; or else a tree.
 func parseStart(s *sim.Spec, value any) (ok bool) {
 	isFlat := func(item any) (any, bool) {
 		_, isNumber := number(item)
 		_, isPair := bounds(item)
 		return nil, isNumber || isPair
 	}
-	_, isList := value.([]any)
 	_, flat := each(value, isFlat)
-	s.State, ok = readTree(value, &s.Start, isList && flat)
+	if flat {
+		value, _ = items(value)
+	}
+	s.State, ok = readTree(value, &s.Start, flat)
 	return ok
 }
 
