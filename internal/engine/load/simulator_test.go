@@ -85,9 +85,9 @@ func agreeStepByStep(t *testing.T, s *simulator, steps int) {
 }
 
 // agreeUntouched follows a real environment whose state nothing sets, for too few steps for chaos to tell.
-func agreeUntouched(t *testing.T, s *simulator, real sim.World) {
-	got, want, stream := s.Spec.NewBatch(6), real.NewBatch(6), random.New(2)
-	for b, world := range map[*sim.Batch]sim.Model{got: s, want: real.Model} {
+func agreeUntouched(t *testing.T, s *simulator, original sim.World) {
+	got, want, stream := s.Spec.NewBatch(6), original.NewBatch(6), random.New(2)
+	for b, world := range map[*sim.Batch]sim.Model{got: s, want: original.Model} {
 		starts, err := world.(sim.Resetter).Reset(t.Context(), seeds(1000, b.N))
 		must(t, err)
 		for lane, start := range starts {
@@ -99,7 +99,7 @@ func agreeUntouched(t *testing.T, s *simulator, real sim.World) {
 		s.drawActions(got, stream, step)
 		copy(want.Action, got.Action)
 		must(t, s.Step(t.Context(), got))
-		must(t, real.Step(t.Context(), want))
+		must(t, original.Step(t.Context(), want))
 		sim.DefaultTolerance(s.Spec.State).Refute(want, got, wrong)
 		for lane := range got.N {
 			if !ended[lane] && (wrong[lane] || got.Truncated[lane] != want.Truncated[lane]) {
@@ -131,12 +131,12 @@ func TestEnvironmentsCompileAndAgree(t *testing.T) {
 		"odd.py:Looping": 1, "odd.py:Painter": -1,
 	} {
 		t.Run(name, func(t *testing.T) {
-			s, real := openCompiled(t, name)
+			s, original := openCompiled(t, name)
 			if hidden >= 0 && len(s.Spec.Hidden) != hidden {
 				t.Errorf("it should have %d hidden variables, and has %v", hidden, s.Spec.Hidden)
 			}
 			agreeStepByStep(t, s, *agreedSteps)
-			agreeUntouched(t, s, real)
+			agreeUntouched(t, s, original)
 			again, err := compile.Environment(reread(t, s.Env))
 			must(t, err)
 			var b graph.Builder

@@ -110,7 +110,7 @@ def sources(path: str) -> dict[tuple[str, int], Header | None]:
             text[0] = b"(" + text[0][node.col_offset :]
             key = "<lambda>", node.lineno
         else:
-            key = node.name, min(part.lineno for part in (node, *node.decorator_list))
+            key = node.name, min([node.lineno, *(decorator.lineno for decorator in node.decorator_list)])
         found[key] = None if key in found else {"text": b"".join(text).decode(), "line": node.lineno, "kind": owner}
     return found
 
@@ -143,7 +143,7 @@ class Description:
         self.freeze_views()
 
     def fill(self, entry: Header, waiting: dict[str, object], everything: bool) -> None:
-        for name in sorted(waiting):
+        for name in sorted(waiting) if "type" in entry else ():  # it may have turned out to be opaque
             if name in self.mentioned or (everything and not name.startswith("__")):
                 entry["attributes"][name] = self.add(waiting.pop(name))
 

@@ -8,12 +8,12 @@ from gymnasium import wrappers
 
 HOURS = [0, 6, 12, 18, 24]
 OUTSIDE = [4.0, 2.0, 11.0, 9.0, 4.0]
-tariff = lambda hour: 0.3 if 7 <= hour < 22 else 0.1
+tariff = lambda hour: 0.3 if 7 <= hour < 22 else 0.1  # noqa: E731
 
 
 class House(gym.Env):
     def __init__(self):
-        super(House, self).__init__()
+        super(House, self).__init__()  # noqa: UP008
         self.action_space = gym.spaces.Box(low=np.array([0.0]), high=np.array([5.0]))
         self.observation_space = gym.spaces.Box(low=-50, high=50, shape=(3,))
         self.state = None
