@@ -58,8 +58,11 @@ func NewPlanner(spec sim.Spec, m *Model, o PlannerOptions) (*Planner, error) {
 	return p, nil
 }
 
-// Reset begins an episode: it drops the plan in hand, and keeps the memory.
-func (p *Planner) Reset() { p.chosen = p.planner.NewPlan() }
+// Reset begins an episode: it drops the plan in hand, and keeps the memory, with what the last one returned.
+func (p *Planner) Reset() {
+	p.defense.EndEpisode()
+	p.chosen = p.planner.NewPlan()
+}
 
 // Plan returns the action to take in a state.
 func (p *Planner) Plan(ctx context.Context, state []float64) ([]float64, error) {

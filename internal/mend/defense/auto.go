@@ -27,8 +27,9 @@ const standsOut = 4
 // less. Both start without bounds, and real steps that contradict them trim them.
 type auto struct {
 	*setting
-	amended *amended // nil when it is out of date
-	scratch *sim.Batch
+	amended   *amended // nil when it is out of date
+	scratch   *sim.Batch
+	forgetful bool // see [Config]
 }
 
 func (a *auto) Mark(ctx context.Context, from sim.State, plans *sim.Plans, marks plan.Marks) error {
@@ -57,6 +58,9 @@ func (a *auto) learn(ctx context.Context, s step) error {
 			return err
 		}
 	}
+	if a.memory.History.Probe.Length > 0 && len(a.memory.Fences) > 0 && a.probe(s) {
+		return nil
+	}
 	from, got, predicted := a.position(s.actual.State), a.position(s.actual.Next), a.position(s.predicted.Next)
 	switch {
 	case s.violation && a.obstructed(s.actual, s.predicted):
@@ -64,6 +68,7 @@ func (a *auto) learn(ctx context.Context, s step) error {
 			a.push(step)
 		} else if !a.widen(step) {
 			a.fence(s.actual, s.predicted)
+			a.startProbe(step)
 		}
 		return nil
 	case !s.violation && a.obstructed(s.actual, expected):

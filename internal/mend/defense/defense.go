@@ -50,6 +50,7 @@ type Config struct {
 	Base      sim.Model // plain dynamics; may be nil, except for Freedom
 	Tolerance sim.Tolerance
 	Memory    *Memory // to start from; may be nil, and is not changed
+	Forgetful bool    // it serves one episode, so nothing is worth learning for later ones
 }
 
 // A Defense is a [plan.Judge] that learns. It serves one goroutine.
@@ -57,12 +58,21 @@ type Defense struct {
 	method
 	*setting
 	checker *gate.Checker
+	episode episode
+}
+
+// An episode sums up the steps that have been observed since the last one ended.
+type episode struct {
+	steps    int
+	earned   float64
+	violated bool
 }
 
 // A method is what sets one defense apart.
 type method interface {
 	plan.Judge
 	learn(ctx context.Context, s step) error
+	review(e episode)
 }
 
 // A setting is what every method works with.
@@ -73,6 +83,9 @@ type setting struct {
 	tolerance   sim.Tolerance
 	memory      *Memory
 }
+
+// review learns nothing, as the paper's defenses do not.
+func (*setting) review(episode) {}
 
 // A step is a real transition beside the model's prediction, each a batch of one lane.
 type step struct {
@@ -97,7 +110,7 @@ func New(c Config) (*Defense, error) {
 	d := &Defense{setting: s, checker: gate.NewChecker(c.Spec, c.Model, s.tolerance)}
 	switch c.Name {
 	case Auto:
-		d.method = &auto{setting: s, scratch: s.spec.NewBatch(1)}
+		d.method = &auto{setting: s, scratch: s.spec.NewBatch(1), forgetful: c.Forgetful}
 	case Freedom:
 		d.method = newFreedom(s)
 	default:
@@ -152,10 +165,19 @@ func (d *Defense) Observe(ctx context.Context, actual *sim.Batch) (bool, error) 
 	if s.violation {
 		d.memory.Violations++
 	}
+	d.episode = episode{d.episode.steps + 1, d.episode.earned + actual.Reward[0], d.episode.violated || s.violation}
 	if kind == results.Crash { // it says nothing about where the model would have gone
 		return true, nil
 	}
 	return s.violation, d.learn(ctx, s)
+}
+
+// EndEpisode learns from the episode that has been observed, if any.
+func (d *Defense) EndEpisode() {
+	if d.episode.steps > 0 {
+		d.method.review(d.episode)
+	}
+	d.episode = episode{}
 }
 
 // Memory returns a copy of all that the defense has learnt.

@@ -18,7 +18,7 @@ type Run struct {
 
 // Play plays n episodes. With persist one defense serves them in order; without, each has a new one.
 func Play(ctx context.Context, t *play.Trial, n int, c Config, persist bool) (*Run, error) {
-	c.Planner = t.Planner.Traits().Size.Name
+	c.Planner, c.Forgetful = t.Planner.Traits().Size.Name, !persist
 	r := &Run{Curve: make([]results.DefendedEpisode, n), replays: make([]play.Replay, n)}
 	perJob := 1
 	if persist {
@@ -40,6 +40,7 @@ func Play(ctx context.Context, t *play.Trial, n int, c Config, persist bool) (*R
 			if r.replays[i], err = t.Replay(ctx, player, i, play.Arm{Judge: d, Observe: observe}); err != nil {
 				return err
 			}
+			d.EndEpisode()
 			point := &r.Curve[i]
 			point.Return, point.Violations = r.replays[i].Return, d.memory.Violations-known
 			point.Fences, point.Patches = d.Size()
