@@ -21,7 +21,7 @@ import (
 const (
 	// By default a pass tries so many actions at each step, from no more than so many states.
 	fullLanes  = 600
-	maxWidth   = 160
+	maxWidth   = 200
 	leastWidth = 2
 	maxNumbers = 1 << 27 // in the record of one pass, which is a gibibyte
 	nodeSize   = 4       // numbers
