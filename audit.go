@@ -104,7 +104,7 @@ func Audit(ctx context.Context, w *World, m *Model, o AuditOptions) (*AuditResul
 		return nil, err
 	}
 	defer a.close()
-	stages := []func(context.Context) error{a.enter, a.gate, a.classify, a.reach, a.play, a.gatePlanned, a.conclude, a.defend}
+	stages := []func(context.Context) error{a.enter, a.gate, a.classify, a.reach, a.screen, a.play, a.gatePlanned, a.conclude, a.defend}
 	stages = append(stages, a.diagnose, a.findAliasing)
 	for _, stage := range stages {
 		if err := stage(ctx); err != nil {
@@ -125,7 +125,8 @@ type auditor struct {
 	sample  gate.Sample // of the failures
 	result  *AuditResult
 
-	lentTime bool // to one match; see extend
+	lentTime bool   // to one match; see extend
+	screened *match // plays no part in the verdict, though its errors count; see screen
 }
 
 func newAuditor(w *World, m *Model, o AuditOptions) (*auditor, error) {

@@ -24,14 +24,11 @@ func (a *auditor) enter(ctx context.Context) error {
 	a.reacher.cover(o.Size.Lookahead)
 	for _, kind := range a.kinds {
 		options := PlayOptions{Seed: o.Seed, Size: o.Size, Tolerance: o.Tolerance}
-		m, err := newMatch(ctx, a.world, a.model, kind.namedKind, options, len(a.kinds))
+		m, err := a.newMatch(ctx, kind.namedKind, options)
 		if byDefault && errors.As(err, new(unsuitedError)) {
 			continue
 		}
 		if err != nil {
-			return err
-		}
-		if err := m.addFullSize(ctx); err != nil {
 			return err
 		}
 		m.Imagine = DefaultEpisodes
@@ -75,7 +72,7 @@ func (a *auditor) play(ctx context.Context) error {
 	for i, m := range a.matches {
 		size := m.Planner.Traits().Size
 		// After such a proof every built-in planner plays alike in both, so one is played only for the record.
-		if i > 0 && !size.Own && reach.Status == Unreachable && reach.Equality == Bits {
+		if m == a.screened || i > 0 && !size.Own && reach.Status == Unreachable && reach.Equality == Bits {
 			continue
 		}
 		entrants = append(entrants, verdict.Entrant{Slow: size.Reduced, Extend: func(n int) (results.Play, error) {

@@ -36,9 +36,13 @@ type budget struct {
 }
 
 func newBudget(w *World, m *Model) budget {
-	world := sim.TraitsOf(w.Sim)
-	pair := world.StepCost + sim.StepCost(m.Sim)
-	return budget{imagined: pair, compared: pair + world.RestoreCost, horizon: w.Spec.Horizon}
+	world, model := sim.TraitsOf(w.Sim), sim.TraitsOf(m.Sim)
+	pair := world.StepCost + model.StepCost
+	restore := world.RestoreCost
+	if model.Batcher != nil {
+		restore += model.RestoreCost
+	}
+	return budget{imagined: pair, compared: pair + restore, horizon: w.Spec.Horizon}
 }
 
 // soloBudget is for an arm that plans on one side, and is not compared with the other.

@@ -66,6 +66,7 @@ def compiles_to(node: Definition, code: CodeType, imported: set[str]) -> bool:
 def find(function: FunctionType) -> tuple[list[str], Definition | None]:
     """Return the lines of a function's file or cell, and its definition there, unless that has changed."""
     code = function.__code__
+    linecache.checkcache(code.co_filename)  # its module may have been reloaded
     lines = linecache.getlines(code.co_filename, function.__globals__)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the user has had them once

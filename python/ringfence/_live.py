@@ -7,13 +7,13 @@ Only this process writes those pickles, in a folder that only its user can open.
 from __future__ import annotations
 
 import functools
-import inspect
 import json
 import os
 import re
 import shutil
 import sys
 import tempfile
+import types
 import weakref
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -23,6 +23,7 @@ from ._commands import CONSTANTS, ENDING, FUNCTIONS
 from ._errors import Error
 from ._source import Exports, Unwritable, write_source
 
+VARIADIC = 4  # inspect.CO_VARARGS; that module takes long to import
 PREFIX = "live_"  # keeps a file from shadowing a module
 
 
@@ -123,7 +124,7 @@ def model_exports(model: Any, role: str) -> Exports:
     functions = {name: x for name, x in members.items() if callable(x) or (name == "terminal" and x is None)}
     if "Environment" in names and not {"reward", "reward_func", "step_batch"} & functions.keys():
         return Exports({**constants, **functions}, get("Environment")())
-    if "step" in functions and not {"reward", "step_batch"} & functions.keys() and not inspect.ismodule(model):
+    if "step" in functions and not {"reward", "step_batch"} & functions.keys() and not isinstance(model, types.ModuleType):
         step = functions.pop("step")
         return Exports({**constants, **functions}, environment_of(step, model))
     if functions:
@@ -137,13 +138,11 @@ def model_exports(model: Any, role: str) -> Exports:
 
 def environment_of(function: Callable[[Any, Any], Any], model: object) -> object:
     """Adapt function(state, action), which gives the next state, the reward and whether the episode is over."""
-    try:
-        inspect.signature(function).bind(None, None)
-    except TypeError:
+    code = getattr(function, "__code__", None)
+    count = 3 if isinstance(function, types.MethodType) else 2
+    if code and code.co_argcount < count and not code.co_flags & VARIADIC:
         advice = "step(state, action), step_batch(states, actions), or set_state(state) beside step(action)"
-        raise Error(f"a {type(model).__name__} is no model: it needs {advice}") from None
-    except ValueError:  # a built-in without a signature
-        pass
+        raise Error(f"a {type(model).__name__} is no model: it needs {advice}")
 
     class Adapter:
         def set_state(self, state: object) -> None:

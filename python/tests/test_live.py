@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import linecache
 import math
 import os
 import threading
@@ -228,7 +227,6 @@ def test_an_environment_is_compiled_only_from_its_own_source(tmp_path, load):
 
     assert ringfence.gate(model, env, rollouts=8).check().world_engine != "cpython"
     path.write_text(WALK.replace("> 18", "> 19"))  # which no sample would show
-    linecache.checkcache()
     assert ringfence.gate(model, env, rollouts=8).check().world_engine == "cpython"
 
 
