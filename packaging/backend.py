@@ -105,18 +105,19 @@ def notices(target: Target | None) -> str:
     """Return the licences of Go, of every module, of what those carry, and of the C library if it is linked in."""
     go = Path(output("go", "env", "GOROOT"))
     parts = {"Go": [ROOT / "packaging/licenses/go"]}  # not every installation of Go has it
-    columns = "{{.ImportPath}}\t{{.Dir}}\t{{with .Module}}{{if not .Main}}{{.Dir}}{{end}}{{end}}\t{{len .CgoFiles}}"
+    columns = "{{.ImportPath}}\t{{.Dir}}\t{{len .CgoFiles}}\t{{with .Module}}{{if not .Main}}{{.Dir}}{{end}}{{end}}\t."
     for line in output("go", "list", "-deps", "-f", columns, *PROGRAM, env=environment(target)).splitlines():
-        package, folder, module, c_files = line.split("\t")
+        package, folder, c_files, module, _ = line.split("\t")
         if not module and not package.startswith("vendor/"):
             continue
         top = Path(module or go / "src/vendor")
         folders = [p for p in (Path(folder), *Path(folder).parents) if p.is_relative_to(top)]
+        name = Path(package.removesuffix(folder.removeprefix(str(top))))
         # C code includes files from anywhere in its module, as tree-sitter does Unicode's.
         files = top.rglob("*") if int(c_files) else (file for p in folders for file in p.iterdir())
         for file in files:
             if file.is_file() and LICENCE.match(file.name):
-                parts[str(file.relative_to(top.parent))] = [file]
+                parts[str(name / file.relative_to(top))] = [file]
     if target and target.system == "linux":
         zig = re.findall(r'lib_dir"?\s*[:=] "(.*)"', output("zig", "env"))[0]
         parts["musl, the C library"] = [ROOT / zig / "libc/musl/COPYRIGHT"]
