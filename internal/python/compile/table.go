@@ -41,7 +41,7 @@ func (m *machine) isEntry(v value) bool {
 		return !slices.ContainsFunc(v, func(v value) bool { return !m.isEntry(v) })
 	case *list, *dict, *array:
 		d, isDict := v.(*dict)
-		return m.tabling == nestedTables && !isDeque(v) && !(isDict && d.factory != nil) && m.isEntry(cellOf(v).Get())
+		return m.tabling == nestedTables && !isDeque(v) && (!isDict || d.factory == nil) && m.isEntry(cellOf(v).Get())
 	}
 	return isScalar(v)
 }
