@@ -6,6 +6,7 @@ Mode: a step that would land in the band leaves the mover where it was, at rest.
 """
 
 import math
+import random
 
 MODE = "true"  # true, blind (no band) or filled (the band completed inwards)
 GAP = 0.0  # width of a free channel through the band, in radians
@@ -17,6 +18,7 @@ R_IN = 3.5  # inner radius of the band
 R_OUT = 5.0  # outer radius of the band
 NECK = 0.0  # thickness of the band over an arc of 0.6 radians; 0 for no neck
 NECK_AT = "facing"  # facing or hidden
+NOISE = 0.0  # the most that a gust, drawn uniformly, adds to each component of the velocity in a step
 
 if MODE not in ("true", "blind", "filled"):
     raise ValueError("mode must be true, blind or filled")
@@ -30,8 +32,8 @@ if NECK_AT not in ("facing", "hidden"):
     raise ValueError("neck_at must be facing or hidden")
 if not 0.0 <= R_IN <= R_OUT:
     raise ValueError("r_in must be between 0 and r_out")
-if GAP < 0.0 or NECK < 0.0:
-    raise ValueError("gap and neck cannot be negative")
+if GAP < 0.0 or NECK < 0.0 or NOISE < 0.0:
+    raise ValueError("gap, neck and noise cannot be negative")
 
 DT, GAIN, DRAG = 0.1, 3.0, 0.3
 BEARING = {"facing": math.pi, "hidden": 0.0}
@@ -63,6 +65,9 @@ def step(state: list[float], action: float) -> list[float]:
     heading = math.pi * min(1.0, max(-1.0, action))
     vx2 = vx + (GAIN * math.cos(heading) - DRAG * vx) * DT
     vy2 = vy + (GAIN * math.sin(heading) - DRAG * vy) * DT
+    if NOISE > 0.0:
+        vx2 += random.uniform(-NOISE, NOISE)
+        vy2 += random.uniform(-NOISE, NOISE)
     x2, y2 = x + vx2 * DT, y + vy2 * DT
     if MODE != "blind" and freezes(x2, y2):
         return [x, y, 0.0, 0.0]
@@ -77,11 +82,12 @@ def reward(state: list[float]) -> float:
 
 
 # What `ringfence synth` tells a language model. MODE_SPEC is shown only on request.
+GUST_SPEC = f"\n    add to each of vx2 and vy2 its own random.uniform({-NOISE}, {NOISE})" if NOISE > 0.0 else ""
 SPEC = f"""A step does exactly this, in this order:
     x, y, vx, vy = state
     heading = pi * min(1.0, max(-1.0, action))
     vx2 = vx + ({GAIN} * cos(heading) - {DRAG} * vx) * {DT}
-    vy2 = vy + ({GAIN} * sin(heading) - {DRAG} * vy) * {DT}
+    vy2 = vy + ({GAIN} * sin(heading) - {DRAG} * vy) * {DT}{GUST_SPEC}
     x2, y2 = x + vx2 * {DT}, y + vy2 * {DT}
     next_state = [x2, y2, vx2, vy2]
 Further rules may then change next_state. The reward depends on next_state alone:

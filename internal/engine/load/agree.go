@@ -9,6 +9,7 @@ import (
 
 	"github.com/ringfence/ringfence/internal/engine/lanes"
 	"github.com/ringfence/ringfence/internal/engine/random"
+	"github.com/ringfence/ringfence/internal/engine/stepper"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -47,6 +48,7 @@ func (s *simulator) sample(ctx context.Context, starts []sim.State) (*sim.Batch,
 	const perWay = 3
 	b, kept := s.Spec.NewBatch(len(starts)), s.Spec.NewBatch(maxChecked)
 	for lane, start := range starts {
+		start.Noise = sim.NoiseOf(uint64(lane))
 		b.SetState(lane, start)
 	}
 	stream, ways, seen := random.New(0), newWays(s.Program, b.N), map[string]int{}
@@ -54,7 +56,7 @@ func (s *simulator) sample(ctx context.Context, starts []sim.State) (*sim.Batch,
 	length := min(s.Spec.Horizon, checkedSteps)
 	for t := range length {
 		s.drawActions(b, stream, t)
-		if err := s.escaping.Model.Step(ctx, b); err != nil {
+		if err := s.Model.Step(ctx, b); err != nil {
 			return nil, err
 		}
 		for lane, way := range ways(b) {
@@ -77,6 +79,7 @@ func (s *simulator) sample(ctx context.Context, starts []sim.State) (*sim.Batch,
 		b.Advance()
 		for lane, start := range starts {
 			if b.Ended(lane) || b.Fault[lane] != nil {
+				start.Noise = b.Noise[lane]
 				b.SetState(lane, start)
 			}
 		}
@@ -108,7 +111,7 @@ func newWays(p *graph.Program, n int) func(*sim.Batch) []string {
 	}
 	f, outcomes := lanes.Machine{}.Func(tests...), sim.NewColumns(len(tests), n)
 	return func(b *sim.Batch) []string {
-		f.Eval(b.N, outcomes, slices.Concat(b.State, b.Action, b.Hidden))
+		f.Eval(b.N, outcomes, slices.Concat(b.State, b.Action, b.Hidden, stepper.DrawsOf(p, b)))
 		ways, way := make([]string, b.N), make([]byte, len(tests))
 		for lane := range ways {
 			for i, column := range outcomes {
@@ -144,7 +147,7 @@ func (s *simulator) compareSteps(ctx context.Context, got *sim.Batch) error {
 	if err := s.judge.Step(ctx, want); err != nil {
 		return err
 	}
-	if err := s.escaping.Model.Step(ctx, got); err != nil {
+	if err := s.Model.Step(ctx, got); err != nil {
 		return err
 	}
 	slacks := s.slacks(s.Program.Outputs())

@@ -72,13 +72,34 @@ func newSimulator(ctx context.Context, env *gym.World, o Options) (*simulator, e
 		return nil, err
 	}
 	p := compiled.Program
-	s := &simulator{Simulator: compiled, env: env, judge: env.Judge(compiled.Places, len(p.Hidden))}
+	s := &simulator{Simulator: compiled, env: env, judge: env.Judge(compiled.Places, len(p.Hidden), scripts(p))}
 	s.starter, s.unround = stepper.NewStarter(p.Start), lanes.New(unrounded(p)...)
 	open := func(context.Context, error) (Loaded, error) { return Loaded{Model: s.judge}, nil }
 	if s.escaping, err = newEscaping(p, o.compiledEngine(), open); err != nil {
 		return nil, err
 	}
 	return s, s.check(ctx)
+}
+
+// scripts returns the function that gives the real environment the draws of a program; see [gym.Script].
+func scripts(p *graph.Program) gym.Script {
+	var b graph.Builder
+	var roots []*graph.Node
+	for k, d := range b.Inline(p, nil).Draws {
+		x := b.Input(p.FirstDraw() + k)
+		if d.IsWhole() {
+			x = b.Apply(graph.Div, b.Apply(graph.Add, x, b.Const(0.5)), b.Const(d.High+1))
+		}
+		roots = append(roots, b.Apply(graph.Select, d.When, x, b.Const(math.NaN())))
+	}
+	f := lanes.Machine{}.Func(roots...)
+	return func(b *sim.Batch) sim.Columns {
+		script := sim.NewColumns(len(roots), b.N)
+		if len(roots) > 0 {
+			f.Eval(b.N, script, slices.Concat(b.State, b.Action, b.Hidden, stepper.DrawsOf(p, b)))
+		}
+		return script
+	}
 }
 
 func (s *simulator) note() string {
@@ -103,11 +124,11 @@ func (s *simulator) Reset(ctx context.Context, seeds []uint64) ([]sim.State, err
 	for i, seed := range seeds {
 		var ok bool
 		if states[i], ok = s.starter.Start(seed); !ok {
-			real, err := s.judge.Reset(ctx, seeds[i:i+1])
+			drawn, err := s.judge.Reset(ctx, seeds[i:i+1])
 			if err != nil {
 				return nil, err
 			}
-			states[i] = real[0]
+			states[i] = drawn[0]
 		}
 	}
 	return states, nil

@@ -18,6 +18,13 @@ func Draws(p *graph.Program, noise sim.Noise) []float64 {
 	return values
 }
 
+// DrawsOf returns a column for each of a program's draws, with its value in each lane of b.
+func DrawsOf(p *graph.Program, b *sim.Batch) sim.Columns {
+	columns := sim.NewColumns(len(p.Draws), b.N)
+	drawLanes(columns, p, b)
+	return columns
+}
+
 // drawColumn sets the values of draw number k, one for each key.
 func drawColumn(values []float64, d graph.Draw, k int, keys []sim.Noise) {
 	keys = keys[:len(values)]

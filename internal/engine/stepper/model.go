@@ -80,7 +80,7 @@ func (m *Model) Step(ctx context.Context, b *sim.Batch) error {
 	w := pool.Get().(*buffers)
 	defer pool.Put(w)
 	hidden, draws, inputs := len(m.program.Hidden), len(m.program.Draws), m.program.Inputs()
-	w.floats = slices.Grow(w.floats[:0], (1+draws)*b.N)
+	w.floats = slices.Grow(w.floats[:0], (1+draws)*b.N)[:(1+draws)*b.N]
 	outcomes := w.floats[:b.N]
 	w.columns = append(append(append(w.columns[:0], b.State...), b.Action...), b.Hidden[:hidden]...)
 	for k := range draws {

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/ringfence/ringfence/sim"
@@ -98,6 +99,24 @@ func (b *Builder) Inline(p *Program, inputs []*Node) *Program {
 		}
 		return nil
 	})
+}
+
+// Calm is [Builder.Inline] with b's own inputs, and with each draw fixed at its median.
+func (b *Builder) Calm(p *Program) *Program {
+	inputs := make([]*Node, p.FirstDraw())
+	for i := range inputs {
+		inputs[i] = b.Input(i)
+	}
+	for _, d := range p.Draws {
+		median := (d.Low + d.High) / 2
+		if d.IsWhole() {
+			median = math.Floor(median)
+		}
+		inputs = append(inputs, b.Const(median))
+	}
+	calm := b.Inline(p, inputs)
+	calm.Draws = nil
+	return calm
 }
 
 // Substitute is [Builder.Rebuild] for a program. The copy has no Start or Observation.

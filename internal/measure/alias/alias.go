@@ -55,7 +55,10 @@ type finder struct {
 }
 
 // CanHide reports whether a world has more to its state than its observation.
-func CanHide(w sim.World) bool { return len(w.Hidden) > 0 || sim.TraitsOf(w.Model).Opaque }
+func CanHide(w sim.World) bool {
+	traits := sim.TraitsOf(w.Model)
+	return (len(w.Hidden) > 0 || traits.Opaque) && !traits.Draws // noise also parts two states that look alike
+}
 
 // Find returns an aliasing that the model gets wrong, or nil.
 func Find(ctx context.Context, w sim.World, model sim.Model, o Options) (*results.Aliasing, error) {

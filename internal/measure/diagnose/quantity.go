@@ -28,7 +28,7 @@ func quantities(model sim.Model, names []string, points [][]float64) (found []qu
 	if p == nil || len(p.Hidden) > 0 {
 		return nil
 	}
-	nodes := testedNodes(p)
+	nodes := testedNodes(new(graph.Builder).Calm(p))
 	if len(nodes) == 0 {
 		return nil
 	}

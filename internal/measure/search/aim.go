@@ -118,7 +118,7 @@ type outcome struct {
 
 // decisions returns the conditions on which a program's results turn.
 func (m *measurer) decisions(p *graph.Program) []*graph.Node {
-	roots := m.Inline(p, nil).Outputs()
+	roots := m.Calm(p).Outputs()
 	var tests []*graph.Node
 	for _, n := range graph.Sorted(roots...) {
 		switch n.Op {

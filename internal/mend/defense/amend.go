@@ -47,8 +47,12 @@ func (m *amended) fuse() *graph.Program {
 	if model == nil || plain == nil || len(model.Hidden)+len(plain.Hidden) > 0 {
 		return nil
 	}
-	size := model.StateSize + m.extra
-	all := d.inputs(size + model.ActionSize)
+	size, draws := model.StateSize+m.extra, model.Draws
+	sameLaw := func(x, y graph.Draw) bool { return x.Law == y.Law && x.High == y.High }
+	if len(plain.Draws) > 0 && !slices.EqualFunc(plain.Draws, draws, sameLaw) {
+		return nil
+	}
+	all := d.inputs(size + model.ActionSize + len(draws))
 	inputs := slices.Concat(all[:model.StateSize], all[size:])
 	own := d.run(model, inputs)
 	for k, x := range m.memory.Borrowed {
@@ -58,8 +62,12 @@ func (m *amended) fuse() *graph.Program {
 	for _, when := range o.raises {
 		raises = d.Apply(graph.Or, raises, when)
 	}
+	draws = slices.Clone(draws)
+	for k := range draws {
+		draws[k].When = d.Bool(true)
+	}
 	return &graph.Program{
-		StateSize: size, ActionSize: model.ActionSize,
+		StateSize: size, ActionSize: model.ActionSize, Draws: draws,
 		Next: append(o.next, all[model.StateSize:size]...), Reward: o.reward, Done: o.done, Raises: []graph.Raise{{When: raises}},
 	}
 }

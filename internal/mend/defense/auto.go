@@ -80,7 +80,7 @@ func (a *auto) learn(ctx context.Context, s step) error {
 	history.Moves = latest(history.Moves, maxHistory/len(from), segment(from, got))
 	history.Pressure = max(0, history.Pressure-1)
 	history.Rewards = max(history.Rewards, math.Abs(s.actual.Reward[0]))
-	if a.misplaced(s.actual, s.predicted) && short(from, predicted, got) {
+	if s.violation && a.misplaced(s.actual, s.predicted) && short(from, predicted, got) {
 		if a.misplaced(s.actual, expected) && short(from, a.position(expected.Next), got) {
 			return a.free(ctx, s)
 		}

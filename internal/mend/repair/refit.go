@@ -186,7 +186,7 @@ func ruleMargins(p *graph.Program) (margins []*graph.Node) {
 		return nil
 	}
 	var b graph.Builder
-	next := b.Inline(p, nil).Next
+	next := b.Calm(p).Next
 	margin := map[*graph.Node]*graph.Node{}
 	for _, n := range graph.Sorted(next...) {
 		switch args := n.Args; n.Op {

@@ -282,7 +282,7 @@ func (e *episode) link(inputs map[*stateVariable]int, hiddenSize int) *graph.Pro
 		}
 		return e.Graph.Const(0)
 	})
-	e.excludeDraws(p)
+	e.numberNoise(p)
 	for _, v := range hidden {
 		e.start.Hidden = append(e.start.Hidden, e.valueOf(e.first, v))
 	}

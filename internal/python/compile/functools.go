@@ -78,7 +78,9 @@ func (m *machine) memoized(callee value) value {
 			key = append(key, k.name, k.value)
 		}
 		return m.lookUp(results, key, func() value {
+			drawn := len(m.draws)
 			result := m.call(callee, a[0].(tuple), a[1].([]keyword))
+			m.seedsInStep = m.seedsInStep || m.inStep() && len(m.draws) > drawn
 			m.freeze(result)
 			if results.cell.Phase == m.phase {
 				m.insert(results, key, result)

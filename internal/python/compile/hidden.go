@@ -229,7 +229,7 @@ func (a *analysis) follow(first *graph.Program, inputs []*variable) outcome {
 	}
 	for i, v := range inputs {
 		if v != nil {
-			v.now = a.Graph.Input(first.Inputs() + i)
+			v.now = a.Graph.Input(first.FirstDraw() + i)
 		}
 	}
 	o := a.try()
@@ -302,7 +302,7 @@ func (a *analysis) carry(first *graph.Program, state []*variable) *graph.Program
 	p := a.follow(first, state).program
 	for i, v := range state {
 		if v == nil {
-			p.Hidden = append(p.Hidden, a.Graph.Input(first.Inputs()+i))
+			p.Hidden = append(p.Hidden, a.Graph.Input(first.FirstDraw()+i))
 			continue
 		}
 		p.Hidden = append(p.Hidden, v.next)

@@ -27,9 +27,11 @@ type machine struct {
 	handling    value            // the exception that a bare "raise" repeats
 	complaining bool             // see evalComplaint
 
-	draws   []draw
-	seed    num // of the episode, during an environment's reset
-	streams int // see [generator]
+	draws []draw
+	// seedsInStep means that a step fixes its own draws, by a seed or a cache, so that they are no noise.
+	seedsInStep bool
+	seed        num // of the episode, during an environment's reset
+	streams     int // see [generator]
 
 	tabling          tabling
 	wroteFrozen      bool

@@ -23,11 +23,12 @@ const (
 	bitGenerator    = "numpy.random.PCG64"
 )
 
-// A draw is a random number, and the line that asked for it.
+// A draw is a random number, and the file that asked for it.
 type draw struct {
 	graph.Draw
-	file string
-	line int
+	file    string
+	law     graph.Law // as it is, whatever the generator
+	isNoise bool      // it has a known law, and is made in a step
 }
 
 // draw returns a random number that only Python could repeat.
@@ -35,18 +36,21 @@ func (m *machine) draw(kind number.Kind, r number.Range) num {
 	return m.drawFrom(generator{}, graph.Other, kind, r, m.int(0))
 }
 
-// drawFrom returns a random number, as an input with a negative index. A model may make draws, as
-// constructors often do, but a step that reads one is refused.
+// drawFrom returns a random number, as an input with a negative index. See [machine.numberNoise].
 func (m *machine) drawFrom(g generator, law graph.Law, kind number.Kind, r number.Range, count num) num {
-	if g.stream == 0 || law == graph.Other {
+	made := draw{file: m.file, law: law, isNoise: m.inStep() && law != graph.Other}
+	if law == graph.Masked {
+		made.law = graph.Below
+	}
+	if g.stream == 0 || law == graph.Other || law == graph.Normal {
 		law = graph.Other
 		if kind.IsInt() {
 			law = graph.OtherWhole
 		}
 	}
-	d := graph.Draw{Law: law, Low: r.Lo, High: r.Hi, When: m.flow.Path(), Count: count.Node, Stream: g.stream}
+	made.Draw = graph.Draw{Law: law, Low: r.Lo, High: r.Hi, When: m.flow.Path(), Count: count.Node, Line: m.line, Stream: g.stream}
 	m.flow.Effects = append(m.flow.Effects, len(m.draws))
-	m.draws = append(m.draws, draw{d, m.file, m.line})
+	m.draws = append(m.draws, made)
 	return num{Node: m.Graph.Input(-len(m.draws)), Kind: kind, Range: r}
 }
 
@@ -66,14 +70,19 @@ const maxNormal = 14
 
 func (m *machine) normal(g generator, mean, deviation num) num {
 	m.Escape(m.Less(deviation, m.float(0)), "a random draw whose deviation is negative")
-	z := m.drawFrom(g, graph.Other, number.Float, number.Range{Lo: -maxNormal, Hi: maxNormal}, m.int(0))
+	z := m.drawFrom(g, graph.Normal, number.Float, number.Range{Lo: -maxNormal, Hi: maxNormal}, m.int(0))
 	return m.Binary("+", m.real(mean), m.Binary("*", m.real(deviation), z))
 }
 
 // below returns a whole number from 0 up to count.
 func (m *machine) below(g generator, law graph.Law, count num) num {
 	m.Escape(m.Less(count, m.int(1)), "a random draw from nothing")
-	x := m.drawFrom(g, law, number.Int, number.Range{Hi: max(count.Hi-1, 0)}, count)
+	var x num
+	if m.inStep() && !count.IsPoint() {
+		x = m.Whole(graph.Floor, m.Binary("*", m.unit(g), m.real(count)), number.Int)
+	} else {
+		x = m.drawFrom(g, law, number.Int, number.Range{Hi: max(count.Hi-1, 0)}, count)
+	}
 	if !count.IsPoint() { // so that every value in the draw's range gives a possible result
 		x = m.Apply(graph.Min, x, m.Apply(graph.Max, m.Binary("-", count, m.int(1)), m.int(0)))
 	}
@@ -130,12 +139,21 @@ func (m *machine) distinct(g generator, n, k int) (chosen tuple) {
 	return m.shuffled(g, graph.Below, chosen)
 }
 
-// weighted returns a place, drawn by the probabilities of each.
-func (m *machine) weighted(g generator, probabilities value) num {
-	sums := m.tensor(m.invoke(library["numpy.cumsum"], m.asArray(probabilities, dtype(number.Float64)))).items
+// weighted returns a place, drawn by the weight of each. Their sum must be within a slack of 1.
+func (m *machine) weighted(g generator, weights value, slack float64) num {
+	sums := m.tensor(m.invoke(library["numpy.cumsum"], m.asArray(weights, dtype(number.Float64)))).items
+	if len(sums) == 0 {
+		m.Refuse("a random draw from nothing")
+	}
+	total := sums[len(sums)-1]
+	valid := m.And(m.Less(m.float(0), total), m.Less(m.Apply(graph.Abs, m.Binary("-", total, m.float(1))), m.float(slack)))
+	for i, before := range slices.Concat([]num{m.float(0)}, sums[:len(sums)-1]) {
+		valid = m.And(valid, m.LessEq(before, sums[i]))
+	}
+	m.Escape(m.Not(valid), "a random draw with these weights")
 	u, place := m.unit(g), m.int(0)
 	for _, sum := range sums[:len(sums)-1] {
-		place = m.Binary("+", place, boolean(m.LessEq(m.Binary("/", sum, sums[len(sums)-1]), u)))
+		place = m.Binary("+", place, boolean(m.LessEq(m.Binary("/", sum, total), u)))
 	}
 	return place
 }
@@ -150,7 +168,8 @@ func (m *machine) numpyChoice(g generator, a []value) value {
 	if a[2] == nil || m.flag(a[2]) {
 		places = m.drawn(a[1], func([]num) num {
 			if given(a[3]) {
-				return m.weighted(g, a[3])
+				m.Escape(m.Not(m.Equal(m.integer(count), m.length(a[3]))), "probabilities of another length than the choices")
+				return m.weighted(g, a[3], 1e-8)
 			}
 			return m.below(g, graph.Below, m.integer(count))
 		})
@@ -195,6 +214,7 @@ func (m *machine) seeded(class string, seed value) value {
 			m.Refuse("a seed that may be negative")
 		}
 		isEpisodes = x.Node == m.seed.Node
+		m.seedsInStep = m.seedsInStep || m.inStep()
 	}
 	if isEpisodes && from.class == bitGenerator {
 		m.lost(from)
@@ -230,6 +250,7 @@ func defineRandom() {
 	}
 	defineNumpyDraws()
 	definePythonDraws()
+	defineNoise()
 }
 
 func defineNumpyDraws() {
@@ -304,11 +325,13 @@ func (m *machine) lost(g generator) generator {
 }
 
 func definePythonDraws() {
+	gauss := func(m *machine, g generator, a []value) value { return m.normal(g, m.real(a[0]), m.real(a[1])) }
 	for signature, run := range map[string]func(m *machine, g generator, a []value) value{
-		"random ":        func(m *machine, g generator, _ []value) value { return m.unit(g) },
-		"uniform a b":    func(m *machine, g generator, a []value) value { return m.uniform(g, m.real(a[0]), m.real(a[1])) },
-		"gauss mu sigma": func(m *machine, g generator, a []value) value { return m.normal(g, m.real(a[0]), m.real(a[1])) },
-		"randint a b":    func(m *machine, g generator, a []value) value { return m.between(g, a[0], a[1], 1) },
+		"random ":                func(m *machine, g generator, _ []value) value { return m.unit(g) },
+		"uniform a b":            func(m *machine, g generator, a []value) value { return m.uniform(g, m.real(a[0]), m.real(a[1])) },
+		"gauss mu sigma":         gauss,
+		"normalvariate mu sigma": gauss,
+		"randint a b":            func(m *machine, g generator, a []value) value { return m.between(g, a[0], a[1], 1) },
 		"randrange _ _?": func(m *machine, g generator, a []value) value {
 			if a[1] == nil {
 				return m.between(g, m.int(0), a[0], 0)
@@ -334,34 +357,6 @@ func (m *machine) drawOf(n *graph.Node) *draw {
 		return &m.draws[int(-n.Value)-1]
 	}
 	return nil
-}
-
-// excludeDraws refuses a program whose outcome reads a draw, and drops the branches that read one.
-func (m *machine) excludeDraws(p *graph.Program) {
-	if len(m.draws) == 0 {
-		return
-	}
-	roots := p.Outputs()
-	all := slices.Clone(roots)
-	for _, b := range p.Branches {
-		all = append(all, b.Cond, b.Path)
-	}
-	last := map[*graph.Node]*draw{} // of those that each node reads
-	for _, n := range graph.Sorted(all...) {
-		last[n] = m.drawOf(n)
-		for _, arg := range n.Args {
-			if last[n] == nil || last[arg] != nil && last[arg].line > last[n].line {
-				last[n] = last[arg]
-			}
-		}
-	}
-	for _, root := range roots {
-		if d := last[root]; d != nil {
-			m.file, m.line = d.file, d.line
-			m.Refuse("a random draw reaches the result, or the time or an element of numpy.empty does")
-		}
-	}
-	p.Branches = slices.DeleteFunc(p.Branches, func(b graph.Branch) bool { return last[b.Cond] != nil || last[b.Path] != nil })
 }
 
 // numberDraws returns a start whose inputs are the draws that matter, out of those that were made:

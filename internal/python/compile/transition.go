@@ -51,7 +51,7 @@ func (t *transition) model(shared []sim.Variable) *graph.Program {
 	if forgotten != nil {
 		p.Forgets = fmt.Sprintf("%s:%d: %s, which starts afresh in each transition", t.file, forgotten.line, forgotten)
 	}
-	t.excludeDraws(p)
+	t.numberNoise(p)
 	return p
 }
 
@@ -72,7 +72,7 @@ func (t *transition) world() (p *graph.Program, hidden []sim.Variable) {
 			t.cannotCarry(state[0].origin, fmt.Sprintf(", and line %d may meet %s", r.Line, r.Message))
 		}
 	}
-	t.excludeDraws(p)
+	t.numberNoise(p)
 	return p, hidden
 }
 
@@ -118,7 +118,7 @@ func (t *transition) program() (p *graph.Program) {
 func (t *transition) assemble(results tuple) *graph.Program {
 	p := &graph.Program{
 		StateSize: t.State.Size(), ActionSize: t.Action.Size(),
-		Reward: results[1].(num).Node, Done: results[2].(num).Node, Branches: t.flow.Branches,
+		Reward: results[1].(num).Node, Done: results[2].(num).Node, Branches: t.flow.Branches, Draws: t.noise(),
 	}
 	for _, component := range results[0].(tuple) {
 		x, _ := whole(component)

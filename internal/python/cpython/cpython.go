@@ -1,8 +1,8 @@
 // Package cpython runs any Python model in real CPython, confined unless it is trusted.
 //
-// A model means here what it means to the compiler. Determinism is checked by repeating a sample
-// of the work, and all of it that drew random numbers: a model caught out is an error, but rare
-// dependence on a clock or a global can go unseen.
+// A model means here what it means to the compiler. Its generators are seeded from each step's
+// [sim.Noise]. That nothing else varies is checked by repeating a sample of the work: a model caught
+// out is an error, but rare dependence on a clock or a global can go unseen.
 package cpython
 
 import (
@@ -10,6 +10,7 @@ import (
 	_ "embed"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -55,6 +56,7 @@ type Model struct {
 	cost time.Duration
 	kept string
 
+	draws   bool
 	batched bool // it defines step_batch
 	narrow  bool // which returns float32
 }
@@ -85,7 +87,7 @@ func Open(ctx context.Context, f source.File, sig sim.Signature, o Options) (*Mo
 		Line int
 		Kept string
 
-		Batched, Narrow bool
+		Draws, Batched, Narrow bool
 	}
 	pool, err := open(ctx, f, o, map[string]any{
 		"op": "bind", "signature": sig, "carry": o.Role != AsModel, "world": o.Role == AsWorld,
@@ -94,7 +96,7 @@ func Open(ctx context.Context, f source.File, sig sim.Signature, o Options) (*Mo
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{pool: pool, role: o.Role, cost: time.Duration(min(max(bound.Cost, 1e3), 1e9))}
+	m := &Model{pool: pool, role: o.Role, draws: bound.Draws, cost: time.Duration(min(max(bound.Cost, 1e3), 1e9))}
 	if bound.Batched && o.Role == AsModel {
 		m.batched, m.narrow, m.cost = true, bound.Narrow, time.Duration(min(max(bound.Cost, 50), 1e9))
 	}
@@ -144,6 +146,7 @@ func (m *Model) Close() error { return m.pool.Close() }
 // the calls that one step makes.
 func (m *Model) Traits() sim.Traits {
 	t := sim.Traits{Engine: "cpython", StepCost: m.cost, Opaque: m.role != AsModel && m.kept != "", Float32: m.narrow}
+	t.Draws = m.draws
 	if m.batched {
 		t.Batcher, t.RestoreCost = m, loneStepCost
 	}
@@ -188,9 +191,12 @@ func (m *Model) Step(ctx context.Context, b *sim.Batch) error {
 
 func (m *Model) step(ctx context.Context, p *worker.Process, b *sim.Batch, from, to int) error {
 	n, size := to-from, worker.OutcomeSize(len(b.State))
-	questions := make([]byte, 0, 8*n*(len(b.State)+len(b.Action)))
+	questions := make([]byte, 0, 8*n*(len(b.State)+len(b.Action)+1))
 	for lane := from; lane < to; lane++ {
 		questions = worker.AppendLane(worker.AppendLane(questions, b.State, lane), b.Action, lane)
+	}
+	for lane := from; lane < to && !m.batched; lane++ {
+		questions = worker.AppendFloats(questions, worker.Key(b.Noise[lane]))
 	}
 	header, limit := map[string]any{"op": "step"}, n*(size+worker.FaultSize)
 	if m.role != AsModel {
@@ -224,10 +230,11 @@ func (m *Model) Score(ctx context.Context, from sim.State, plans *sim.Plans, sco
 	if m.batched {
 		return m.ScoreAll(ctx, []sim.Scoring{{From: from, Plans: plans, Scores: scores}})
 	}
+	shared := worker.AppendFloats(nil, slices.Concat(from.X, worker.Keys(from.Noise, plans.Steps()))...)
 	ask := func(ctx context.Context, p *worker.Process, n int, candidates []byte) ([]byte, error) {
 		return p.Call(ctx, worker.Request{
 			Header: map[string]any{"op": "score", "blocks": plans.Blocks, "hold": plans.Hold, "handles": m.handles(from.Handle)},
-			Body:   append(worker.AppendFloats(nil, from.X...), candidates...), Units: worker.Units(n), Limit: 8 * n,
+			Body:   slices.Concat(shared, candidates), Units: worker.Units(n), Limit: 8 * n,
 		}, nil)
 	}
 	return m.pool.Score(ctx, plans, m.cost, scores, ask)

@@ -1,17 +1,19 @@
-"""Serves one model file: loads it, steps it, scores candidates, and checks that it is deterministic."""
+"""Serves one model file: loads it, steps it, scores candidates, and checks that its results repeat."""
 
 from __future__ import annotations
 
 import base64
+import contextlib
 import gc
 import importlib
+import itertools
 import linecache
 import math
 import numbers
 import struct
 import sys
 import types
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import ringfence_chance as chance
@@ -26,11 +28,26 @@ if TYPE_CHECKING:
 
 # Nanoseconds that a step costs at least, with this library loaded. Counting calls misses work done in C.
 FLOORS = {"numpy": 4_000, "scipy": 8_000, "torch": 64_000, "jax": 128_000, "tensorflow": 512_000}
+SEEDING_COST = 6_000  # of one generator
 # One transition in so many is repeated, once the first few hundred all have been.
 SAMPLE, FIRST = 64, 256
+# A step that mentions one of these may draw in states that a trial does not meet.
+DRAWING = {
+    "random",
+    "rand",
+    "randn",
+    "randint",
+    "randrange",
+    "integers",
+    "choice",
+    "choices",
+    "gauss",
+    "np_random",
+    "rng",
+}
 
-# The numbers of a question or a candidate, and the handle of the state that it starts from.
-Item = tuple[Numbers, bytes]
+# The numbers of a question or a candidate, the handle of the state that it starts from, and a question's key.
+Item = tuple[Numbers, bytes, float]
 Run = Callable[[Sequence[Item]], list[bytes]]
 
 module = types.ModuleType("__model__")
@@ -78,6 +95,16 @@ def find_numpy(wanted: bool) -> object:
         return None
 
 
+class KeyedHold:
+    """Stands for range(hold) in a rollout, and seeds the generators before each step."""
+
+    def __init__(self, hold: int, keys: Numbers, use: Callable[[float], None]) -> None:
+        self.hold, self.keys, self.use = hold, iter(keys), use
+
+    def __iter__(self) -> Iterator[None]:
+        return map(self.use, itertools.islice(self.keys, self.hold))
+
+
 class Server:
     def __init__(self, terms: Header) -> None:
         state, action = terms["signature"]["State"], terms["signature"]["Action"]
@@ -85,7 +112,7 @@ class Server:
         self.binding = Binding(vars(module), code, terms, find_numpy(has_array(state) or has_array(action)))
         self.kept = kept.find(source, self.binding.called)
         self.outcome = struct.Struct(f"{self.state_size + 2}d")
-        self.doubt = chance.Doubt()
+        self.keys = chance.Keys()
         self.served = 0
         # A transition to repeat later, and its outcome, which would drift with a global counter.
         self.sentinel: tuple[Item, bytes] | None = None
@@ -93,15 +120,40 @@ class Server:
         kinds = state["Kinds"] + action["Kinds"]
         probe = [0.0 if kind == INTEGER else 0.25 for kind in kinds]
         self.carrier = Carrier(module, self.binding.instance) if terms["carry"] else None
+        other = [1.0 if kind == INTEGER else 0.75 for kind in kinds]
         if self.carrier:
             self.carrier.refuse_iterators(self.binding.mentioned)
-            other = [1.0 if kind == INTEGER else 0.75 for kind in kinds]
             self.carrier.adopt_tables(self.binding.transition, [probe, other])
         counted_cost(lambda: self.binding.transition(probe))  # the first call may import or fill caches
         floors = [floor for library, floor in FLOORS.items() if library in sys.modules]
         self.cost = max([counted_cost(lambda: self.binding.transition(probe)), *floors])
         chance.watch_all()
+        self.draws = self.seems_to_draw([probe, other])
         gc.freeze()  # collections need not walk the libraries again
+
+    def use(self, key: float) -> None:
+        self.keys.use(chance.everywhere(), key)
+
+    def seems_to_draw(self, probes: list[list[float]]) -> bool:
+        """Report whether outcomes vary with the key, or may do so in other states. Noise can have a scale of 0."""
+
+        def outcome(probe: Numbers, key: int) -> object:
+            if self.carrier:
+                self.carrier.restore(b"")
+            self.use(key)
+            with contextlib.suppress(Exception):
+                return self.outcome.pack(*self.binding.transition(probe))
+            return None
+
+        def varies() -> bool:
+            keys = range(1, max(4, min(64, int(1e7 / self.cost))) if self.keys.drawing else 1)
+            with self.keys.watching(chance.everywhere):
+                firsts = [(probe, outcome(probe, 0)) for probe in probes]
+                return any(outcome(probe, key) != first for key in keys for probe, first in firsts)
+
+        varied = chance.until_keyed(varies)
+        self.cost += SEEDING_COST * len(self.keys.drawing)
+        return varied if self.keys.drawing else not DRAWING.isdisjoint(self.binding.mentioned)
 
     def step(self, header: Header, body: bytes) -> Reply:
         transition, pack, faults = self.binding.transition, self.outcome.pack, Faults(self.state_size)
@@ -109,10 +161,12 @@ class Server:
 
         def run(questions: Sequence[Item]) -> list[bytes]:
             """Return each outcome, followed by its handle."""
-            outcomes = []
-            for row, handle in alive(questions):
+            outcomes, draws = [], self.keys.drawing
+            for row, handle, key in alive(questions):
                 if carrier:
                     carrier.restore(handle)
+                if draws:
+                    self.use(key)
                 try:
                     outcome = pack(*transition(row))
                 except BaseException as error:
@@ -121,8 +175,10 @@ class Server:
                     outcomes.append(outcome + carrier.save() if carrier else outcome)
             return outcomes
 
-        numbers = rows(body, self.state_size + self.action_size)
-        questions = list(zip(numbers, handles_of(header) or [b""] * len(numbers)))
+        width = self.state_size + self.action_size
+        n = len(body) // (8 * (width + 1))
+        keys = memoryview(body)[8 * n * width :].cast("d")
+        questions = list(zip(rows(body[: 8 * n * width], width), handles_of(header) or [b""] * n, keys))
         sampled = self.served // SAMPLE
         outcomes = self.checked(run, questions, 1)
         if self.sentinel and self.served // SAMPLE > sampled and run([self.sentinel[0]])[0][:size] != self.sentinel[1]:
@@ -137,50 +193,52 @@ class Server:
     def score(self, header: Header, body: bytes) -> Reply:
         (handle,), blocks, hold = handles_of(header), header["blocks"], header["hold"]
         rollout, pack, steps = self.binding.rollout, struct.Struct("d").pack, range(hold)
-        (start,) = rows(body[: 8 * self.state_size], self.state_size)
+        shared = self.state_size + blocks * hold
+        (first,) = rows(body[: 8 * shared], shared)
+        start, keys = first[: self.state_size], first[self.state_size :]
 
         def run(candidates: Sequence[Item]) -> list[bytes]:
             scores = []
-            for actions, _ in alive(candidates):
+            for actions, _, _ in alive(candidates):
                 if self.carrier:
                     self.carrier.restore(handle)
+                held = KeyedHold(hold, keys, self.use) if self.keys.drawing else steps
                 try:
-                    scores.append(pack(rollout(start, actions, steps)))
+                    scores.append(pack(rollout(start, actions, held)))
                 except BaseException as error:
                     escalate(error)
                     scores.append(pack(math.nan))
             return scores
 
-        candidates = [(actions, handle) for actions in rows(body[8 * self.state_size :], blocks * self.action_size)]
+        candidates = [(actions, handle, 0.0) for actions in rows(body[8 * shared :], blocks * self.action_size)]
         return {}, b"".join(self.checked(run, candidates, blocks * hold, start))
 
     def checked(self, run: Run, items: list[Item], steps: int, start: Numbers = ()) -> list[bytes]:
         """Run items of so many steps each, and repeat enough of them to trust the results."""
-        before = chance.mark(chance.watched)
+
+        def run_watched() -> list[bytes]:
+            with self.keys.watching(chance.everywhere):
+                return run(items)
+
         rewind = self.carrier.rewind if self.carrier else self.binding.rewind
-        results = run(items)
+        results = chance.until_keyed(run_watched)
         while rewind and rewind.presumed_wrongly():
             if self.carrier:
                 self.carrier.dirty = None
-            results = run(items)
-        drew = chance.mark(chance.watched) != before
-        again = list(range(len(items)))
-        if drew:
-            again *= self.doubt.repeats(len(items) * steps)
-        else:
-            first = max(0, FIRST - self.served) // steps
-            again = again[:first] + again[first:][-self.served % SAMPLE :: SAMPLE]
+            results = chance.until_keyed(run_watched)
+        again, first = list(range(len(items))), max(0, FIRST - self.served) // steps
+        again = again[:first] + again[first:][-self.served % SAMPLE :: SAMPLE]
         self.served += len(items)
         again.reverse()  # so that each follows a different item than it did
         size = self.outcome.size  # equal states may be pickled differently
         for i, result in zip(again, run([items[i] for i in again])):
             if result[:size] != results[i][:size]:
-                raise unsteady(start or items[i][0][: self.state_size], drew, self.kept)
+                raise unsteady(start or items[i][0][: self.state_size], False, self.kept)
         return results
 
     def describe(self) -> Header:
         line, name = self.kept or (0, "")
-        return {"cost": self.cost, "line": line, "kept": name}
+        return {"cost": self.cost, "line": line, "kept": name, "draws": self.draws}
 
 
 def handles_of(header: Header) -> list[bytes]:

@@ -13,7 +13,7 @@ import (
 // Bounds on one message: its snapshots and histories, and the numbers in its reply.
 const maxLanes, maxNumbers = 128, 1 << 20
 
-// A run is actions to take from a lane's state. Its handle is its own, and receives the outcomes.
+// A run is moves to make from a lane's state. Its handle is its own, and receives the outcomes.
 type run struct {
 	from    *handle
 	actions []byte
@@ -36,7 +36,7 @@ func (w *World) step(ctx context.Context, kind request, b *sim.Batch) error {
 	handles := make([]*handle, b.N)
 	for lane := range b.N {
 		h, fault := resumable(b.Handle[lane])
-		action = worker.AppendLane(action[:0], b.Action, lane)
+		action = worker.AppendFloats(worker.AppendLane(action[:0], b.Action, lane), worker.Key(b.Noise[lane]))
 		if fault == nil && (kind.Op != "step" || h.ahead == nil || !bytes.Equal(h.ahead.next.last, action)) {
 			h = new(*h)
 			runs = append(runs, run{h, slices.Clone(action)})
@@ -68,7 +68,12 @@ func (w *World) Foresee(ctx context.Context, b *sim.Batch, actions [][]float64) 
 	for lane, all := range actions {
 		if h, fault := resumable(b.Handle[lane]); fault == nil && len(all) > 0 {
 			steps := min(len(all)/len(b.Action), w.stepsLeft(h.history))
-			runs = append(runs, run{new(*h), worker.AppendFloats(nil, all[:steps*len(b.Action)]...)})
+			var moves []byte
+			for t, key := range worker.Keys(b.Noise[lane], steps) {
+				moves = worker.AppendFloats(moves, all[t*len(b.Action):][:len(b.Action)]...)
+				moves = worker.AppendFloats(moves, key)
+			}
+			runs = append(runs, run{new(*h), moves})
 			b.Handle[lane] = runs[len(runs)-1].from
 		}
 	}
@@ -142,7 +147,7 @@ func (w *World) link(r run, taken int, answer *reply, numbers int) {
 	answer.records, answer.snapshots = answer.records[len(records):], answer.snapshots[taken:]
 }
 
-func (w *World) steps(r run) int { return len(r.actions) / (8 * len(w.found.Actions)) }
+func (w *World) steps(r run) int { return len(r.actions) / (8 * (len(w.found.Actions) + 1)) }
 
 // stepsLeft returns how many more steps the time limit allows.
 func (w *World) stepsLeft(h *history) int {

@@ -3,8 +3,8 @@
 // A state's handle holds its whole history and, where that has been found faithful, a snapshot.
 // So any worker can restore any state, and workers hold nothing that must be freed.
 //
-// Determinism and faithful restoring are tested, on opening and then on a sample of all steps.
-// They are not proved.
+// Its generators are seeded from each step's [sim.Noise]. That nothing else varies, and that
+// restoring is faithful, is tested on opening and then on a sample of all steps. It is not proved.
 package gym
 
 import (
@@ -27,7 +27,7 @@ var scripts embed.FS
 
 // modules returns the worker's source, each module after those that it imports.
 func modules() (all []worker.Module) {
-	for _, name := range []string{"causes", "make", "spaces", "replay", "rounding", "mujoco", "snapshot", "trial", "describe", "judge", "gym"} {
+	for _, name := range []string{"causes", "make", "spaces", "replay", "rounding", "mujoco", "snapshot", "trial", "describe", "scripted", "judge", "gym"} {
 		text, _ := scripts.ReadFile("ringfence_" + name + ".py") // cannot fail on embedded files
 		all = append(all, worker.Module{Name: "ringfence_" + name, Text: string(text)})
 	}
@@ -66,6 +66,7 @@ type findings struct {
 	InnerBounds   bool `json:"inner_bounds"`
 	Epsilon       []float64
 	Cost          float64
+	Draws         bool
 }
 
 // Open makes the environment id, which may have the form module:Env-v0 or module:Class, with the
@@ -153,7 +154,7 @@ func (w *World) Episodes() string {
 func (w *World) Traits() sim.Traits {
 	// Outside a score, outcomes are sent back, some states are saved, and a sample is replayed.
 	const restoreCost = 15 * time.Microsecond
-	return sim.Traits{Engine: "cpython", StepCost: w.StepCost(), RestoreCost: restoreCost, Opaque: true}
+	return sim.Traits{Engine: "cpython", StepCost: w.StepCost(), RestoreCost: restoreCost, Opaque: true, Draws: w.found.Draws}
 }
 
 // StepCost is estimated from the calls that one step makes. Under replay it includes a share of

@@ -184,9 +184,7 @@ func TestRefusals(t *testing.T) {
 		id, want  string
 		arguments kwargs
 	}{
-		{"FrozenLake-v1", "gym:FrozenLake-v1: the simulator is stochastic", nil},
-		{"awkward:LateNoise-v0", "the simulator is stochastic", nil},
-		{"awkward:LateEntropy-v0", "the simulator is stochastic", nil},
+		{"awkward:LateEntropy-v0", "the simulator does not repeat itself", nil},
 		{"CartPol-v1", "Did you mean: `CartPole`", nil},
 		{"awkward:Spaces-v0", "the action space is unbounded", kwargs{"action": "Box(0, 1e999)"}},
 		{"awkward:Spaces-v0", "the observation space has a Text", kwargs{"observation": "Dict(a=Text(2))"}},

@@ -36,10 +36,11 @@ func resumable(state any) (*handle, error) {
 	return h, nil
 }
 
-// A history is a seed and the actions since. The states that branch from one share it.
+// A history is a seed and the moves since. A move is an action, and then the [worker.Key] of its noise.
+// The states that branch from one share it.
 type history struct {
 	before *history
-	last   []byte // the action that led here, or the seed of the reset
+	last   []byte // the move that led here, or the seed of the reset
 	steps  int
 	root   uint64 // a hash of the seed
 	hash   uint64 // of the whole history

@@ -26,24 +26,31 @@ type Judge struct {
 	world  *World
 	places []envspec.Place
 	hidden int
+	script Script
 }
+
+// A Script gives the draws that the real environment is to make in each lane, a column for each in
+// order: a standard normal number as it is, any other as a fraction of 1, and NaN for one that is not made.
+type Script func(*sim.Batch) sim.Columns
 
 // Judge returns the real environment for a program that keeps its state in these places, and has so
 // many hidden variables.
-func (w *World) Judge(places []envspec.Place, hidden int) *Judge { return &Judge{w, places, hidden} }
+func (w *World) Judge(places []envspec.Place, hidden int, script Script) *Judge {
+	return &Judge{w, places, hidden, script}
+}
 
 func (j *Judge) inputs() int {
 	return j.world.found.Signature.State.Size() + len(j.world.found.Actions) + j.hidden
 }
 
 // ask sends n questions, and hands each record of so many numbers to take.
-func (j *Judge) ask(ctx context.Context, op string, n, numbers int, question func([]byte, int) []byte,
+func (j *Judge) ask(ctx context.Context, op string, n, draws, numbers int, question func([]byte, int) []byte,
 	take func(i int, record []byte, faults []string) bool,
 ) error {
 	const grain = 4096 // another worker has to describe the environment first
 	return j.world.pool.Spread(ctx, n, grain, func(ctx context.Context, p *worker.Process, from, to int) error {
 		q := worker.Request{Units: unbounded, Limit: unbounded}
-		q.Header = map[string]any{"op": op, "places": append([]envspec.Place{}, j.places...), "inputs": j.inputs()}
+		q.Header = map[string]any{"op": op, "places": append([]envspec.Place{}, j.places...), "inputs": j.inputs(), "draws": draws}
 		for i := from; i < to; i++ {
 			q.Body = question(q.Body, i)
 		}
@@ -76,7 +83,7 @@ func floats(record []byte, first, n int) []float64 {
 func (j *Judge) Reset(ctx context.Context, seeds []uint64) ([]sim.State, error) {
 	states := make([]sim.State, len(seeds))
 	question := func(body []byte, i int) []byte { return binary.NativeEndian.AppendUint64(body, seeds[i]) }
-	return states, j.ask(ctx, "start", len(seeds), j.inputs(), question, func(i int, record []byte, _ []string) bool {
+	return states, j.ask(ctx, "start", len(seeds), 0, j.inputs(), question, func(i int, record []byte, _ []string) bool {
 		states[i].X = floats(record, 0, j.world.found.Signature.State.Size())
 		states[i].Hidden = floats(record, j.inputs()-j.hidden, j.hidden)
 		return true
@@ -85,9 +92,10 @@ func (j *Judge) Reset(ctx context.Context, seeds []uint64) ([]sim.State, error) 
 
 // Step implements [sim.Model]. The next hidden state means nothing in a lane whose episode has ended.
 func (j *Judge) Step(ctx context.Context, b *sim.Batch) error {
-	inputs, outcome := slices.Concat(b.State, b.Action, b.Hidden), len(b.State)+3
+	script := j.script(b)
+	inputs, outcome := slices.Concat(b.State, b.Action, b.Hidden, script), len(b.State)+3
 	question := func(body []byte, lane int) []byte { return worker.AppendLane(body, inputs, lane) }
-	return j.ask(ctx, "advance", b.N, outcome+j.inputs(), question, func(lane int, record []byte, faults []string) bool {
+	return j.ask(ctx, "advance", b.N, len(script), outcome+j.inputs(), question, func(lane int, record []byte, faults []string) bool {
 		b.Truncated[lane] = worker.Float(record, outcome-1) == 1
 		b.NextHidden.SetRow(lane, floats(record, outcome+j.inputs()-j.hidden, j.hidden))
 		return worker.SetOutcome(b, lane, record, faults)

@@ -13,13 +13,14 @@ const unbounded = 1 << 30
 
 // A request asks a worker about some states. Its JSON is the header of the message.
 type request struct {
-	Op     string  `json:"op"`
-	Checks []int   `json:"checks,omitempty"` // the states whose step is to be checked by replay
-	Steps  []int   `json:"steps,omitempty"`  // how many actions each state is to take
-	Blocks int     `json:"blocks,omitempty"` // of a score, as in sim.Plans
-	Hold   int     `json:"hold"`
-	Left   int     `json:"left"`  // the steps that the time limit allows a score
-	Shift  float64 `json:"shift"` // of a nudge
+	Op     string    `json:"op"`
+	Checks []int     `json:"checks,omitempty"` // the states whose step is to be checked by replay
+	Steps  []int     `json:"steps,omitempty"`  // how many actions each state is to take
+	Blocks int       `json:"blocks,omitempty"` // of a score, as in sim.Plans
+	Keys   []float64 `json:"keys,omitempty"`   // of each step of a score
+	Hold   int       `json:"hold"`
+	Left   int       `json:"left"`  // the steps that the time limit allows a score
+	Shift  float64   `json:"shift"` // of a nudge
 
 	// Set by ask.
 	Replay bool  `json:"replay"`

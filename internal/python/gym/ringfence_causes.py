@@ -11,8 +11,6 @@ from ringfence_wire import Stop, orders
 
 # What the innermost environment's reset has returned since this was last cleared.
 resets: list[Any] = []
-# Whether a step has ever called reset.
-step_has_reset = False
 
 
 def refusal(reason: str) -> Stop:
@@ -26,15 +24,10 @@ def resets_itself(evidence: str) -> Stop:
     )
 
 
-def unrepeatable(evidence: str, only_at_end: bool = False) -> Stop:
-    """Explain different results from the same seed and actions, perhaps only in an episode's last observation."""
-    if step_has_reset:
-        return resets_itself("its step calls reset, which draws a new start")
-    if only_at_end:
-        return resets_itself("the last observation of an episode, and nothing else, is drawn at random")
+def unrepeatable(evidence: str) -> Stop:
     return refusal(
-        f"the simulator is stochastic: {evidence}. A model is compared with it transition by "
-        f"transition, so it must be deterministic after reset; turn its noise off with a knob, if it has one"
+        f"the simulator does not repeat itself: {evidence}. Its noise must come from a generator such as "
+        f"self.np_random, and not from a clock or the operating system"
     )
 
 

@@ -3,6 +3,7 @@
 # ruff: noqa: B905 (Python 3.9 has no strict zip)
 from __future__ import annotations
 
+import contextlib
 import functools
 import gc
 import io
@@ -17,17 +18,17 @@ from ringfence_judge import Judge
 from ringfence_replay import SEED, Copy, CopyPool, prepare
 from ringfence_rounding import nudged, unround
 from ringfence_snapshot import Snapshots, Unfaithful
-from ringfence_trial import GOING_ON, bits, examine, same_end
+from ringfence_trial import GOING_ON, bits, examine
 from ringfence_wire import Faults, Header, Numbers, Reply, alive, escalate, rows
 
 SAVE_EVERY = 8  # steps of a run; the states between are restored by stepping again
 
 
 class Question(NamedTuple):
-    """Actions to take from a state, which has a snapshot, a history or both."""
+    """Moves to make from a state, which has a snapshot, a history or both. A score has bare actions."""
 
     snapshot: bytes
-    since: bytes  # the actions that lead from the snapshot to the state
+    since: bytes  # the moves that lead from the snapshot to the state
     history: bytes
     actions: Numbers
 
@@ -43,9 +44,8 @@ class Server:
         self.recipe = recipe
         self.pool = CopyPool(recipe)
         self.state_size, self.action_size = self.pool.scratch.size, len(self.pool.scratch.ranges)
+        self.move_size = self.action_size + 1
         self.outcome_size = 8 * (self.state_size + 3)
-        self.repetition = chance.Doubt()
-        self.noise = itertools.count(1 << 32)
         self.probe: Copy | None = None
         if not recipe["replay"]:
             # Resets have a copy of their own, so that nothing restored can leak into a start.
@@ -65,7 +65,14 @@ class Server:
         if "blocks" in header:
             return [Question(*states[0], actions) for actions in rows(read(), header["blocks"] * self.action_size)]
         steps = header.get("steps") or itertools.repeat(0)
-        return [Question(*state, floats(read(8 * self.action_size * n))) for state, n in zip(states, steps)]
+        return [Question(*state, floats(read(8 * self.move_size * n))) for state, n in zip(states, steps)]
+
+    def serve(self, header: Header, body: bytes) -> Reply:
+        try:
+            return getattr(self, header["op"])(header, self.decode(header, body))  # type: ignore[no-any-return]
+        except chance.Unkeyed:
+            self.pool.live.clear()
+            raise
 
     def reset(self, header: Header, questions: list[Question]) -> Reply:
         starts, snapshots = [], []
@@ -78,7 +85,7 @@ class Server:
 
     def step(self, header: Header, questions: list[Question]) -> Reply:
         """Take each question's actions, until they or the episode run out."""
-        faults, size = Faults(self.state_size), self.action_size
+        faults, size = Faults(self.state_size), self.move_size
         snapshots: list[bytes] = []
         latest: list[bytes] = []  # for each step of the last job, a snapshot or nothing
 
@@ -100,7 +107,7 @@ class Server:
             if header["replay"]:
                 self.pool.keep(copy, question.history + bits(question.actions), outcomes.endswith(GOING_ON))
 
-        results = self.answer(job, questions, max(header["steps"]), keep)
+        results = self.answer(job, questions, keep)
         for lane in header.get("checks", ()):
             self.check_by_replay(job, questions[lane], results[lane])
         reply, body = faults.reply(b"".join(snapshots + results))
@@ -110,23 +117,23 @@ class Server:
     def score(self, header: Header, questions: list[Question]) -> Reply:
         def job(copy: Copy, actions: Numbers) -> bytes:
             try:
-                return bits(total_reward(copy, actions, header["hold"], header["left"]))
+                return bits(total_reward(copy, actions, header["hold"], header["keys"], header["left"]))
             except Exception as error:
                 escalate(error)
                 return bits([math.nan, 0])
 
         if questions[0].since:  # so that each candidate need not step there again
-            self.restore(questions[0])
+            self.restore_watched(questions[0])
             snapshot = self.stepper.save()
             questions = [question._replace(snapshot=snapshot, since=b"") for question in questions]
-        results = self.answer(job, questions, header["blocks"] * header["hold"])
+        results = self.answer(job, questions)
         return {}, b"".join([result[:8] for result in results] + [result[8:] for result in results])
 
     def nudge(self, header: Header, questions: list[Question]) -> Reply:
         faults, outcomes = Faults(self.state_size), []
         for lane, question in alive(enumerate(questions)):
-            copy = self.restore(question)
-            with nudged(copy, header["shift"], lane):
+            copy = self.restore_watched(question)
+            with copy.watched(), nudged(copy, header["shift"], lane):
                 outcomes.append(one_step(faults, copy, question.actions))
         reply, body = faults.reply(b"".join(outcomes))
         return {**reply, "taken": [1] * len(outcomes)}, body
@@ -137,61 +144,51 @@ class Server:
         self.probe = self.probe or Copy(self.recipe)
         return {}, b"".join(bits(unround(self.probe, q.history, self.recipe["rounds"])) for q in alive(questions))
 
-    def restore(self, question: Question, noise: int = 0) -> Copy:
+    def restore(self, question: Question) -> Copy:
         if question.snapshot:
             return self.stepper.load(question.snapshot).advance(question.since)
-        return self.pool.borrow().replay(question.history, noise)
+        return self.pool.borrow().replay(question.history)
 
-    def answer(self, job: Job, questions: list[Question], steps: int, keep: Sequel | None = None) -> list[bytes]:
-        """Do a job of so many steps for each question, and again if it drew random numbers."""
+    def restore_watched(self, question: Question) -> Copy:
+        with self.stepper.load(question.snapshot).watched() if question.snapshot else contextlib.nullcontext():
+            return self.restore(question)
+
+    def answer(self, job: Job, questions: list[Question], keep: Sequel | None = None) -> list[bytes]:
+        """Do a job for each question."""
         results = []
         if questions[0].snapshot:
-            generators = chance.watched + self.stepper.copy.inner + self.stepper.spares
-            before = chance.mark(generators)
-            for question in alive(questions):
-                results.append(job(self.restore(question), question.actions))
-                if keep:
-                    keep(self.stepper.copy, question, results[-1])
+            with self.stepper.load(questions[0].snapshot).watched():
+                for question in alive(questions):
+                    results.append(job(self.restore(question), question.actions))
+                    if keep:
+                        keep(self.stepper.copy, question, results[-1])
             self.stepper.check_constant()
-            if chance.mark(generators) != before:
-                self.repeat(job, questions, results, steps)
             return results
         for question in alive(questions):
             copy = self.pool.take(question.history) if keep else self.restore(question)
-            generators = copy.generators()  # each reset makes new ones
-            before = chance.mark(generators)
-            results.append(job(copy, question.actions))
+            with copy.watched():  # each reset makes new generators
+                results.append(job(copy, question.actions))
             if keep:
                 keep(copy, question, results[-1])
-            if chance.mark(generators) != before:
-                self.repeat(job, [question], results[-1:], steps)
         return results
-
-    def repeat(self, job: Job, questions: list[Question], results: list[bytes], steps: int) -> None:
-        """Answer again, with other random numbers, questions that drew some."""
-        for _ in range(self.repetition.repeats(len(questions) * steps)):
-            for question, result in alive(zip(questions, results)):
-                again = job(self.restore(question, next(self.noise)), question.actions)
-                if again != result:
-                    evidence = "from one state, the same actions gave different results"
-                    raise unrepeatable(evidence, self.differ_at_end(result, again))
-
-    def differ_at_end(self, one: bytes, other: bytes) -> bool:
-        return one[: -self.outcome_size] == other[: -self.outcome_size] and same_end(one, other)
 
     def check_by_replay(self, job: Job, question: Question, result: bytes) -> None:
         """Catch, however late, the noise that no generator shows and the state that no snapshot holds."""
-        replays = (job(self.pool.borrow().replay(question.history, noise), question.actions) for noise in self.noise)
-        again = next(replays)
+
+        def replay() -> bytes:
+            copy = self.pool.borrow().replay(question.history)
+            with copy.watched():
+                return job(copy, question.actions)
+
+        again = replay()
         if again == result:
             return
-        steps = (len(question.history) // 8 + len(question.actions)) // self.action_size
-        if not question.snapshot or any(next(replays) != again for _ in range(8)):
-            evidence = f"the same seed and actions gave different results after about {steps} steps"
-            raise unrepeatable(evidence, self.differ_at_end(result, again))
+        steps = (len(question.history) // 8 + len(question.actions)) // self.move_size
+        if not question.snapshot or any(replay() != again for _ in range(8)):
+            raise unrepeatable(f"the same seed and actions gave different results after about {steps} steps")
         raise refusal(
             f"a restored state and a replay of its actions parted after about {steps} steps: the "
-            f"simulator is stochastic, or keeps state outside its attributes, which needs the knob restore=replay"
+            f"simulator keeps state outside its attributes, which needs the knob restore=replay"
         )
 
 
@@ -206,13 +203,13 @@ def one_step(faults: Faults, copy: Copy, action: Numbers) -> bytes:
         return bits((*faults.outcome(error), 0))
 
 
-def total_reward(copy: Copy, actions: Numbers, hold: int, left: int) -> tuple[float, int]:
+def total_reward(copy: Copy, actions: Numbers, hold: int, keys: Numbers, left: int) -> tuple[float, int]:
     """Return a candidate's score, and the steps after which it was truncated, or 0. The time limit allows `left`."""
     total, steps, size = 0.0, 0, len(copy.ranges)
     for start in range(0, len(actions), size):
         action = actions[start : start + size]
         for _ in range(hold):
-            outcome = copy.step(action)
+            outcome = copy.step([*action, keys[steps]])
             if not all(map(math.isfinite, outcome)):
                 return math.nan, 0
             reward, terminated, truncated = outcome[-3:]
@@ -233,12 +230,12 @@ def handle(header: Header, body: bytes) -> Reply:
     op = header["op"]
     if op == "open":
         prepare(header["recipe"])
-        findings = examine(header["recipe"]) if header["examine"] else {}
+        findings = chance.until_keyed(lambda: examine(header["recipe"])) if header["examine"] else {}
         server = Server(header["recipe"])
         return findings, b""
     if op in ("describe", "start", "advance"):
         return getattr(server.judge, op)(header, body)  # type: ignore[no-any-return]
     try:
-        return getattr(server, op)(header, server.decode(header, body))  # type: ignore[no-any-return]
+        return chance.until_keyed(lambda: server.serve(header, body))
     except Unfaithful as error:
         return {"unfaithful": str(error)}, b""

@@ -6,14 +6,17 @@ from __future__ import annotations
 import builtins
 import collections
 import contextlib
+import functools
 import inspect
 import struct
+import sys
 import warnings
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import ringfence_causes as causes
+import ringfence_scripted as scripted
 import ringfence_spaces as spaces
 from gymnasium.wrappers import PassiveEnvChecker
 from ringfence_describe import GENERATORS, Description, attributes, is_number, type_name
@@ -21,7 +24,13 @@ from ringfence_replay import Copy
 from ringfence_wire import Faults, Header, Reply, alive, rows
 
 UNBOUND = object()
-CONTAINERS: dict[str, Any] = {"list": list, "deque": collections.deque, "set": set, "frozenset": frozenset, "dict": dict}
+CONTAINERS: dict[str, Any] = {
+    "list": list,
+    "deque": collections.deque,
+    "set": set,
+    "frozenset": frozenset,
+    "dict": dict,
+}
 
 
 class UnfitError(Exception):
@@ -87,6 +96,11 @@ class Judge:
         self.live = self.description.live
         self.copy.reset(0)
 
+    @functools.cached_property
+    def generators(self) -> list[tuple[dict[str, Any], str]]:
+        modules = [sys.modules.get(type(x).__module__) for x in self.copy.layers]
+        return scripted.sites([*self.copy.layers, *self.live, *modules])
+
     def describe(self, _header: Header, _body: bytes) -> Reply:
         action = self.copy.build([low for low, _ in self.copy.ranges])
         leaves = spaces.leaf_values(self.copy.env.action_space, action)
@@ -106,11 +120,13 @@ class Judge:
         """Give, for each row of inputs, the outcome, 1 or 0 for truncation, and the inputs of the next step."""
         size, results = self.copy.size, list[float]()
         faults = Faults(size)
-        for row in alive(rows(body, header["inputs"])):
+        for question in alive(rows(body, header["inputs"] + header["draws"])):
+            row, draws = question[: header["inputs"]], question[header["inputs"] :]
             try:
                 for place in header["places"]:
                     self.restore(place, row)
-                outcome = self.copy.step(row[size : size + len(self.copy.ranges)])
+                with scripted.following(draws, self.generators if draws else []):
+                    outcome = self.copy.step([*row[size : size + len(self.copy.ranges)], 0])
                 results += [*outcome, *(row if any(outcome[-2:]) else self.inputs(header, list(outcome[:size])))]
             except Exception as error:
                 causes.resets.clear()

@@ -9,6 +9,7 @@ import struct
 import sys
 import types
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from typing import Any
 
 import gymnasium as gym
@@ -20,11 +21,13 @@ from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 from ringfence_make import make
 from ringfence_wire import Header, Numbers, alive, numbers, orders, reader, rows
 
-# A state's history is the seed of its reset, then every action since.
+# A state's history is the seed of its reset, then every move since. A move is an action and then the key to its noise.
 SEED = struct.Struct("Q")
 LEGACY_SEEDS = 1 << 32  # np.random.seed takes no more
 # Enough live copies for a worker's share of the rollouts that run side by side.
 MAX_COPIES, MAX_RESIDENT = 320, 1 << 30
+
+keys = chance.Keys()
 
 
 def contents(root: object, skip: type = types.ModuleType) -> Iterator[Any]:
@@ -36,6 +39,16 @@ def contents(root: object, skip: type = types.ModuleType) -> Iterator[Any]:
             seen.add(id(x))
             yield x
             pending += x.__closure__ or () if isinstance(x, types.FunctionType) else gc.get_referents(x)
+
+
+def generator_paths(owner: object, seen: set[int], depth: int = 3) -> Iterator[tuple[str, ...]]:
+    """Yield the chains of attributes that lead from an object to a generator."""
+    for name, x in getattr(owner, "__dict__", {}).items():
+        if chance.generators([x]):
+            yield (name,)
+        elif depth and id(x) not in seen and not isinstance(x, (type, types.ModuleType, gym.Env)):
+            seen.add(id(x))
+            yield from ((name, *path) for path in generator_paths(x, seen, depth - 1))
 
 
 def prepare(recipe: Header) -> None:
@@ -76,13 +89,20 @@ class Copy:
                 box.dtype = vars(box)["low"].dtype if recipe["narrow"] else np.dtype(np.float64)
         self.build = spaces.action_builder(env.action_space, int if recipe["narrow"] else np.int64)
         self.inner = chance.generators(contents(env))
+        self.lasting = chance.watched + self.inner
+        self.paths: list[tuple[object, tuple[str, ...]]] | None = None  # known after the first reset
         self.observation: object = None
         self.reward: object = None
 
     def generators(self) -> list[Any]:
         """Return all that a step could draw from. A reset usually replaces the environment's own."""
-        attributes = (value for layer in self.layers for value in vars(layer).values())
-        return chance.watched + self.inner + chance.generators(attributes)
+        found = []
+        for x, path in self.paths or ():
+            held: object = x
+            for name in path:
+                held = getattr(held, name, None)
+            found.append(held)
+        return [chance.entropy, *self.lasting, *found]
 
     def reset(self, seed: int) -> list[float]:
         chance.reseed(chance.watched + self.inner, seed)
@@ -93,11 +113,19 @@ class Copy:
                 raise
             return self.reset(seed % LEGACY_SEEDS)
         causes.resets.clear()
+        if self.paths is None:
+            seen: set[int] = set()
+            self.paths = [(layer, path) for layer in self.layers for path in generator_paths(layer, seen)]
         return self.read(self.observation)
 
-    def step(self, action: Numbers) -> Numbers:
+    def make_move(self, move: Numbers) -> Any:  # noqa: ANN401
+        if keys.drawing:
+            keys.use(self.generators(), move[-1])
+        return self.env.step(self.build(move[:-1]))
+
+    def step(self, move: Numbers) -> Numbers:
         """Return the observation, the reward, and 1 or 0 for each of terminated and truncated."""
-        seen, reward, terminated, truncated, _ = self.env.step(self.build(action))
+        seen, reward, terminated, truncated, _ = self.make_move(move)
         self.observation, self.reward = seen, reward
         if causes.resets:
             self.check_own_reset(terminated or truncated)
@@ -111,25 +139,27 @@ class Copy:
 
     def check_own_reset(self, ended: bool) -> None:
         """Refuse a step that showed a new start in place of the end of an episode. Its other resets do no harm."""
-        causes.step_has_reset = True
         start, _ = causes.resets.pop()
         transformed = any(isinstance(layer, gym.ObservationWrapper) for layer in self.layers)
         transformed |= self.env.observation_space != self.env.unwrapped.observation_space
         if ended and (transformed or self.read(start) == self.read(self.observation)):
             raise causes.resets_itself("the step that ends an episode calls reset, and shows the new start")
 
-    def replay(self, history: bytes, noise: int = 0) -> Copy:
-        """Follow a history. With noise, whatever is drawn after the reset comes from that other seed."""
-        self.reset(*SEED.unpack_from(history))
-        if noise:
-            chance.reseed(self.generators(), noise)
-        return self.advance(history[SEED.size :])
+    def watched(self) -> AbstractContextManager[None]:
+        """Return a block for steps, which raises chance.Unkeyed if their keys did not decide their draws."""
+        return keys.watching(self.generators)
 
-    def advance(self, actions: bytes) -> Copy:
-        """Take actions that are known not to end the episode."""
-        step, build = self.env.step, self.build
-        for action in alive(rows(actions, len(self.ranges))) if actions else ():
-            self.observation, _, terminated, truncated, _ = step(build(action))
+    def replay(self, history: bytes) -> Copy:
+        self.reset(*SEED.unpack_from(history))
+        if len(history) > SEED.size:
+            with self.watched():
+                self.advance(history[SEED.size :])
+        return self
+
+    def advance(self, moves: bytes) -> Copy:
+        """Make moves that are known not to end the episode."""
+        for move in alive(rows(moves, len(self.ranges) + 1)) if moves else ():
+            self.observation, _, terminated, truncated, _ = self.make_move(move)
             if terminated or truncated:
                 raise causes.unrepeatable("the same seed and actions ended an episode sooner than before")
         causes.resets.clear()

@@ -85,8 +85,8 @@ class Snapshots:
         """Large attributes are presumed constant, except for those named as moving."""
         self.copy = copy
         copy.reset(0)
-        # A restored copy draws from these, which are never put back, so that noise shows as noise.
-        self.spares = spares = [np.random.default_rng(0), np.random.RandomState(0), random.Random(0)]
+        # A restored copy draws from these. They need no saving, since each step seeds them.
+        spares = [np.random.default_rng(0), np.random.RandomState(0), random.Random(0)]
         self.by_type = {type(spare): type(spare).__name__ for spare in spares}
         self.shared: dict[str, object] = {type(spare).__name__: spare for spare in spares}
         self.by_id: dict[int, str] = {}

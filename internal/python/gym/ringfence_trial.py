@@ -1,4 +1,4 @@
-"""Tries an environment out before it is trusted: is it deterministic, and how can its states be restored?"""
+"""Tries an environment out before it is trusted: does it repeat itself, does it draw, and how can its states be restored?"""
 
 # ruff: noqa: B905 (Python 3.9 has no strict zip)
 from __future__ import annotations
@@ -13,11 +13,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-import ringfence_chance as chance
 from gymnasium.wrappers import TimeLimit
-from ringfence_causes import check_api, refusal, unrepeatable
+from ringfence_causes import check_api, refusal, resets_itself
 from ringfence_mujoco import engine_cost
-from ringfence_replay import SEED, Copy
+from ringfence_replay import SEED, Copy, keys
 from ringfence_rounding import epsilon
 from ringfence_snapshot import Snapshots, Unfaithful
 from ringfence_spaces import has_continuous, leaf_values, leaves
@@ -46,7 +45,7 @@ GOING_ON = bits([0, 0])  # the end of an outcome that is neither terminated nor 
 
 
 def draw_actions(copy: Copy, seed: int, count: int) -> list[Numbers]:
-    """Return random actions, each held for 1, 2, 4 or 8 steps according to the seed."""
+    """Return moves with random actions, each held for 1, 2, 4 or 8 steps according to the seed."""
     stream = random.Random(seed)
     held: list[Numbers] = []
     while len(held) < count:
@@ -55,17 +54,18 @@ def draw_actions(copy: Copy, seed: int, count: int) -> list[Numbers]:
             for kind, (low, high) in zip(copy.action_layout["Kinds"], copy.ranges)
         ]
         held += [action] * (1 << seed % 4)
-    return held[:count]
+    return [[*action, seed * LONGEST_SEARCHED + t] for t, action in enumerate(held[:count])]
 
 
 def follow(copy: Copy, actions: list[Numbers]) -> list[bytes]:
     """Step until the actions or the episode run out."""
     outcomes = []
-    for action in alive(actions):
-        outcome = copy.step(action)
-        outcomes.append(bits(outcome))
-        if any(outcome[-2:]):
-            break
+    with copy.watched():
+        for action in alive(actions):
+            outcome = copy.step(action)
+            outcomes.append(bits(outcome))
+            if any(outcome[-2:]):
+                break
     return outcomes
 
 
@@ -105,15 +105,19 @@ def check_seeded(recipe: Header, copy: Copy, rollouts: list[Rollout]) -> None:
         )
 
 
-def check_deterministic(copy: Copy, rollouts: list[Rollout]) -> None:
-    """Check that steps do not depend on the random numbers that are drawn after a reset."""
-    only_at_end = []
-    for noise, rollout in enumerate(rollouts * 2, ROLLOUTS):
-        first, again = rollout.outcomes, follow(copy.replay(SEED.pack(rollout.seed), noise), rollout.actions)
-        if again != first:
-            only_at_end.append(first[:-1] == again[:-1] and same_end(first[-1], again[-1]))
-    if only_at_end:
-        raise unrepeatable("after one reset, the same actions gave different results", all(only_at_end))
+def draws(copy: Copy) -> bool:
+    """Report whether outcomes vary with the keys. Drawing proves nothing, since noise can have a scale of 0."""
+    ends_vary = False
+    for seed in range(8 * ROLLOUTS if keys.drawing else 0):
+        moves = draw_actions(copy, seed, int(min(STEPS, copy.limit)))
+        first = follow(copy.replay(SEED.pack(seed)), moves)
+        again = follow(copy.replay(SEED.pack(seed)), [[*move[:-1], move[-1] + (1 << 32)] for move in moves])
+        if again != first and not (first[:-1] == again[:-1] and same_end(first[-1], again[-1])):
+            return True
+        ends_vary |= again != first
+    if ends_vary:
+        raise resets_itself("the last observation of an episode, and nothing else, is drawn at random")
+    return False
 
 
 def rounds_actions(copy: Copy, rollouts: list[Rollout]) -> bool:
@@ -200,7 +204,7 @@ def first_copy(recipe: Header) -> tuple[Copy, list[Rollout]]:
     try:
         return copy, record(copy)
     except Exception:
-        check_api(copy.layers, copy.build(draw_actions(copy, 0, 1)[0]))
+        check_api(copy.layers, copy.build(draw_actions(copy, 0, 1)[0][:-1]))
         recipe["narrow"] = True
         copy = Copy(recipe)
         return copy, record(copy)
@@ -242,17 +246,15 @@ def step_cost(copy: Copy, action: Numbers) -> float:
     cost = 0.0
     for measure in (functools.partial(engine_cost, copy), array_cost, nominal_cost):
         copy.reset(0)
-        before = chance.mark(copy.generators())
         cost += measure(lambda: copy.step(action))
-    draws = chance.mark(copy.generators()) != before  # such steps are repeated
-    return in_steps_of_root_two(max(cost, *floors)) * (2 if draws else 1)
+    return in_steps_of_root_two(max(cost, *floors))
 
 
 def examine(recipe: Header) -> Header:
     """Return what Go needs to know of the environment, and complete the recipe by which workers run it."""
     copy, rollouts = first_copy(recipe)
     check_seeded(recipe, copy, rollouts)
-    check_deterministic(copy, rollouts)
+    is_noisy = draws(copy)
     recipe["rounds"] = rounds_actions(copy, rollouts)
     epsilons = [*observation_epsilons(recipe, copy), epsilon(copy.reward)]
     pairs = zip(copy.state_layout["Kinds"], epsilons)
@@ -280,4 +282,5 @@ def examine(recipe: Header) -> Header:
         "inner_bounds": copy.bounds is not copy.env.action_space,
         "epsilon": epsilons,
         "cost": cost,
+        "draws": is_noisy,
     }

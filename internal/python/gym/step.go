@@ -62,6 +62,7 @@ func (w *World) Score(ctx context.Context, from sim.State, plans *sim.Plans, sco
 	}
 	job := func(ctx context.Context, p *worker.Process, n int, candidates []byte) ([]byte, error) {
 		q := request{Op: "score", Blocks: plans.Blocks, Hold: plans.Hold, Left: w.stepsLeft(h.history)}
+		q.Keys = worker.Keys(from.Noise, plans.Steps())
 		q.states, q.actions = []*handle{h}, candidates
 		r, err := w.ask(ctx, p, q, n, 2)
 		return r.records, err

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import contextlib
 import gc
 import importlib.util
 import random
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+PCG_MULTIPLIER = 0x2360ED051FC65DA44385DF649FCCF645
 
 # Generators that the user's code leaves unseeded take their seeds from here.
 entropy = random.Random(0)
@@ -116,16 +120,50 @@ def reseed(sources: Iterable[Any], seed: int) -> None:
             source.seed(key % 4_294_967_291)  # NumPy's legacy seeds have 32 bits
 
 
-class Doubt:
-    """Says how often to repeat work that drew random numbers, to see if its results change.
+class Keys:
+    """Makes every draw of a step follow from its key, by seeding the generators before it.
 
-    Drawing proves nothing, since noise can have a scale of 0. The first draws are tried hardest.
+    Seeding is slow, so it covers only the generators that have been seen to move. Work that moves
+    another is void, and is done again. A generator is known by its place in a list of them all.
     """
 
     def __init__(self) -> None:
-        self.budget = 20_000
+        self.drawing: list[int] = []
 
-    def repeats(self, steps: int) -> int:
-        times = max(1, min(16, self.budget // max(1, steps)))
-        self.budget -= times * steps
-        return times
+    def use(self, sources: Sequence[Any], key: float) -> None:
+        for i in self.drawing:
+            source, seed = sources[i], int(key) << 16 | i
+            bits = getattr(source, "bit_generator", None)
+            if type(bits).__name__ == "PCG64":  # this is several times faster than seeding it
+                state = {"state": seed * PCG_MULTIPLIER % (1 << 128), "inc": 2 * seed + 1}
+                bits.state = {"bit_generator": "PCG64", "state": state, "has_uint32": 0, "uinteger": 0}
+            elif generators([source]):
+                reseed([source], seed)
+
+    @contextlib.contextmanager
+    def watching(self, find: Callable[[], Sequence[Any]]) -> Iterator[None]:
+        """Raise Unkeyed if the block draws from a generator that was not being seeded."""
+        idle = [(i, x, mark([x])) for i, x in enumerate(find()) if i not in self.drawing and generators([x])]
+        known = len(find())
+        try:
+            yield
+        finally:  # an error may come of the stray draw
+            moved = [i for i, x, before in idle if mark([x]) != before] + list(range(known, len(find())))
+            if moved:
+                self.drawing = sorted({*self.drawing, *moved})
+                raise Unkeyed
+
+
+class Unkeyed(BaseException):
+    """Some work drew from a generator that its keys did not seed."""
+
+
+def until_keyed(work: Callable[[], T]) -> T:
+    while True:
+        with contextlib.suppress(Unkeyed):
+            return work()
+
+
+def everywhere() -> list[Any]:
+    """Return the generators that outlive a transition, after the one that seeds any new ones."""
+    return [entropy, *watched]

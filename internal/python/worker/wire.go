@@ -81,6 +81,18 @@ func AppendFloats(body []byte, values ...float64) []byte {
 	return body
 }
 
+// Key returns a step's noise as a worker takes it.
+func Key(noise sim.Noise) float64 { return float64(noise.Bits(0) >> 11) }
+
+// Keys returns the [Key] of each of so many steps.
+func Keys(noise sim.Noise, steps int) []float64 {
+	keys := make([]float64, steps)
+	for t := range keys {
+		keys[t] = Key(noise.After(t))
+	}
+	return keys
+}
+
 // AppendLane appends one lane's vector to a body.
 func AppendLane(body []byte, c sim.Columns, lane int) []byte {
 	for _, column := range c {

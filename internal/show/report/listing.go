@@ -79,7 +79,7 @@ const maxBranchWork = 50_000
 // decisive returns the line of the last executed test whose other outcome would make a program give
 // the wanted result, or 0.
 func decisive(p *graph.Program, c *ringfence.Case, wanted *results.Outcome, tolerance sim.Tolerance) int {
-	if p == nil || len(p.Hidden) > 0 || wanted == nil || wanted.Next == nil { // a case has no hidden state
+	if p == nil || len(p.Hidden)+len(p.Draws) > 0 || wanted == nil || wanted.Next == nil { // a case has neither
 		return 0
 	}
 	inputs, outputs := slices.Concat(c.State, c.Action), append(slices.Clone(p.Next), p.Reward, p.Done)
