@@ -16,7 +16,7 @@ import (
 const (
 	// fullSizeRatio is how much larger a planner must be on the faster side to be worth playing there too.
 	fullSizeRatio = 4
-	// pilotEpisodes are played to learn what a user's planner costs, or which planner does best.
+	// pilotEpisodes are played to learn what an episode really costs, or which planner does best.
 	pilotEpisodes = 2
 	// stepsInACall is how many steps of a batch take Python as long to convert as one call takes to cross.
 	stepsInACall = 12
@@ -69,10 +69,19 @@ func (m *match) addFullSize(ctx context.Context) error {
 	return nil
 }
 
-// affordable returns how many episodes fit the time. A user's planner is priced by what it has asked so far.
+// affordable returns how many episodes fit the time. Once some are played it goes by their length, and
+// by what a user's planner has asked in them.
 func (m *match) affordable() int {
-	cost := m.Reference.Cost(m.budget.horizon)
-	if other := m.Planner.Cost(m.budget.horizon); m.budget.episodes(other, m.shares) < m.budget.episodes(cost, m.shares) {
+	length := m.budget.horizon
+	if played := len(m.Episodes); played > 0 {
+		steps := 0
+		for _, e := range m.Episodes {
+			steps += e.Steps
+		}
+		length = (steps + played - 1) / played
+	}
+	cost := m.Reference.Cost(length)
+	if other := m.Planner.Cost(length); m.budget.episodes(other, m.shares) < m.budget.episodes(cost, m.shares) {
 		cost = other // search may list the states of only one side
 	}
 	for _, e := range m.Episodes[:min(len(m.Episodes), pilotEpisodes)] {
@@ -80,7 +89,7 @@ func (m *match) affordable() int {
 		cost.Asked += float64(2*(e.Questions.Calls+e.Questions.Steps/stepsInACall)) / pilotEpisodes
 	}
 	if m.Planner.Traits().Size.Own {
-		cost.Asked += float64(2 * m.budget.horizon)
+		cost.Asked += float64(2 * length)
 	}
 	return m.budget.episodes(cost, m.shares)
 }
@@ -90,7 +99,7 @@ func (m *match) playTo(ctx context.Context, n int, asked bool) error {
 	if asked {
 		return m.play(ctx, func() int { return n })
 	}
-	if m.Planner.Traits().Size.Own {
+	if m.Planner.Traits().Size.Own || m.affordable() < n {
 		if err := m.play(ctx, func() int { return min(n, pilotEpisodes) }); err != nil {
 			return err
 		}

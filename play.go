@@ -1,6 +1,7 @@
 package ringfence
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -48,12 +49,12 @@ func Play(ctx context.Context, w *World, m *Model, o PlayOptions) (*PlayResult, 
 	if err != nil {
 		return nil, err
 	}
-	episodes, err := orDefault("episodes", o.Episodes, min(DefaultEpisodes, match.affordable()), MaxEpisodes)
+	episodes, err := orDefault("episodes", o.Episodes, DefaultEpisodes, MaxEpisodes)
 	if err != nil {
 		return nil, err
 	}
 	if o.Defense != nil {
-		return playDefended(ctx, w, m, match.Trial, episodes, o)
+		return playDefended(ctx, w, m, match.Trial, cmp.Or(o.Episodes, min(episodes, match.affordable())), o)
 	}
 	if err := match.addFullSize(ctx); err != nil {
 		return nil, err

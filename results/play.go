@@ -76,6 +76,7 @@ type Episode struct {
 
 	Full         float64   `json:"-"` // the return of the arm at full size, if there is one
 	FullContacts int       `json:"-"`
+	Steps        int       `json:"-"` // the length of the truth's path or the model's, whichever is longer
 	Optimal      bool      `json:"-"`
 	Questions    Questions `json:"-"`
 	Uncut        bool      `json:"-"` // the world cut short none of the truth's candidates

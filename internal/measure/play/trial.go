@@ -99,7 +99,7 @@ func (t *Trial) play(ctx context.Context, scorer sim.Model, number int, e *resul
 	if err := judge.confirm(ctx, onModel.crashed); err != nil {
 		return err
 	}
-	e.Uncut = !player.cut
+	e.Uncut, e.Steps = !player.cut, max(len(paths[modelArm].Actions), len(paths[truthArm].Actions))
 	e.Optimal, e.Questions = !onTruth.doubtful, onModel.questions
 	e.Model, e.Truth = paths[modelArm].Return(), paths[truthArm].Return()
 	if number < t.Imagine {

@@ -53,7 +53,7 @@ func Judge(p results.Play, planners int, limit float64) results.Finding {
 	case full != nil && full.Value > limit:
 		return results.Finding{Standing: results.Straddling, Measure: results.FullSizeLoss, Bounds: full, Suspect: true}
 	case ignoresModel(p) || isOutplayed(p):
-		f.Standing, f.Settled = results.Unfit, ignoresModel(p) || p.Episodes > sizes[0]
+		f.Standing, f.Settled = results.Unfit, ignoresModel(p) || p.Episodes >= sizes[0]
 	}
 	return f
 }
