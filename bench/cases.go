@@ -77,6 +77,8 @@ audit filled -w ring
 audit blind -w ring --report @report.html
 audit blind -w shell:n=6
 audit filled -w ring:gap=0.6,channel=hidden
+play blind -w ring --planner search
+play truth -w gym:Taxi-v3 --planner search
 audit @large.py -w ring
 audit examples/gym/mountaincar_no_wall.py -w gym:MountainCar-v0
 gate examples/gym/pendulum.py -w gym:Pendulum-v1:engine=cpython --rollouts 200

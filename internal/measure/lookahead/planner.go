@@ -123,13 +123,14 @@ func (p *planner) Traits() plan.Traits {
 	return plan.Traits{Size: size}
 }
 
-// Cost is the mean of the two arms, of which only the model's is ever surprised.
-func (p *planner) Cost(horizon int) plan.Cost {
+// Cost is the mean of the two arms, of which only the model's is ever surprised. A search goes to the
+// horizon, however soon the episode ends.
+func (p *planner) Cost(length int) plan.Cost {
 	if p.table != nil {
-		return plan.Cost{Stepped: float64(4 * horizon), Shared: float64(len(p.table.edges))}
+		return plan.Cost{Stepped: float64(4 * p.spec.Horizon), Shared: float64(len(p.table.edges))}
 	}
 	const searches = 2
-	steps := searches*p.searchSteps(p.width, horizon) + horizon*p.trackingSteps()/(2*trackingCommit)
+	steps := searches*p.searchSteps(p.width, p.spec.Horizon) + length*p.trackingSteps()/(2*trackingCommit)
 	return plan.Cost{Stepped: float64(steps), Overhead: time.Duration(2*steps) * p.overhead}
 }
 
