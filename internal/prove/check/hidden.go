@@ -40,9 +40,11 @@ func (s *System) IsRead(i int) bool {
 // counter that only truncates. An episode that it would have cut short just goes on.
 func (s *System) ignoreIdle(world *graph.Program) {
 	counted := s.counted(world)
-	world.Raises = slices.DeleteFunc(world.Raises, func(r graph.Raise) bool {
-		return r.Escape && !counted.IsConst() && s.Look(solve.Case{Given: counted, Goal: r.When}) == nil
-	})
+	for i, raise := range world.Raises {
+		if raise.Escape && !counted.IsConst() {
+			world.Raises[i].When = s.simplifiedGiven(counted, raise.When)
+		}
+	}
 	needed := slices.Concat(s.Shown, world.Next, []*graph.Node{world.Reward, world.Done})
 	for _, raise := range world.Raises {
 		needed = append(needed, raise.When)
@@ -69,6 +71,20 @@ func (s *System) ignoreIdle(world *graph.Program) {
 	if world.Truncated == nil || slices.ContainsFunc(graph.Sorted(world.Truncated), isIdle) {
 		world.Truncated = s.Bool(false)
 	}
+}
+
+// simplifiedGiven returns a condition without the tests that a fact decides.
+func (s *System) simplifiedGiven(fact, cond *graph.Node) *graph.Node {
+	v := s.Look(solve.Case{Given: fact, Goal: s.Bool(true), Values: []*graph.Node{cond}})
+	if v == nil {
+		return cond
+	}
+	return s.Rebuild(v.Values, func(n *graph.Node) *graph.Node {
+		if r := v.Range(n); n.Op.IsCondition() && r.IsPoint() {
+			return s.Bool(r == interval.True)
+		}
+		return nil
+	})[0]
 }
 
 // counted bounds the hidden counters, which start at a constant and which each step sets to a constant

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/ringfence/ringfence/internal/ir/formula"
 	"github.com/ringfence/ringfence/internal/ir/graph"
@@ -167,7 +168,9 @@ func (p Problem) check() error {
 func (s *System) names() []string {
 	names := slices.Clone(formula.Names(s.Spec.Names, s.Observed()))
 	for i, variable := range s.Spec.Hidden {
-		name := strings.TrimPrefix(variable.Name, "self.")
+		isSeparator := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' }
+		words := strings.FieldsFunc(variable.Name[strings.LastIndex(variable.Name, ".")+1:], isSeparator)
+		name := strings.Join(words, "_")
 		if !formula.IsName(name) {
 			name = fmt.Sprint("hidden", i)
 		}

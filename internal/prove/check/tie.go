@@ -181,13 +181,13 @@ func (m *matcher) twin(test, other comparison) *graph.Node {
 			if d == nil {
 				continue
 			}
-			if !equal && (p.relation == q.relation) != (k > 0) {
-				m.ties.refusal = errStrictness
-				continue
-			}
 			twin := other.Node
 			if k < 0 && !equal {
 				twin = m.system.Not(twin)
+			}
+			if !equal && (p.relation == q.relation) != (k > 0) && !m.isOffThreshold(test.Node, twin, p.relation) {
+				m.ties.refusal = errStrictness
+				continue
 			}
 			// On one branch of a choice, the two sides of a test may be held at a tie.
 			if choice := solve.Outermost(test.Node, other.Node); choice != nil {
@@ -203,6 +203,16 @@ func (m *matcher) twin(test, other comparison) *graph.Node {
 		}
 	}
 	return nil
+}
+
+// isOffThreshold reports whether the case leaves out the threshold of two tests, of which one has <
+// and the other <=: the first of those holds, or the second fails. The relation is that of test.
+func (m *matcher) isOffThreshold(test, twin *graph.Node, relation graph.Op) bool {
+	strict, weak := test, twin
+	if relation == graph.LessEq {
+		strict, weak = twin, test
+	}
+	return m.truth(strict) == interval.True || m.truth(weak) == interval.False
 }
 
 // band returns how far from 0 a margin may be at a tie. A float32 is as coarse as its threshold is large.
