@@ -138,6 +138,10 @@ func (a *comparer) holdsByAlgebra(m *matcher) bool {
 	if choice := cmp.Or(m.blocker, FirstUnshared(open, m.merged), m.unbounded(open)); choice != nil {
 		return a.holdsBothWays(m.Case, choice)
 	}
+	if twins := still.twinTests(); len(twins) > 0 {
+		a.usedAlgebra = true
+		return a.holds(a.untied(m.Case, twins))
+	}
 	return a.isEmpty(m.Case) || a.holdsBothWays(m.Case, cmp.Or(FirstUnshared(open, nil), solve.Outermost(m.Values[0])))
 }
 

@@ -67,48 +67,6 @@ func (m *matcher) gap(a, b *graph.Node) float64 {
 	return m.distance(m.polys.Of(a), m.polys.Of(b))
 }
 
-// still returns a matcher that takes for a constant any value that the case holds still.
-func (m *matcher) still() *matcher { return m.holding(m.holding(nil).pinched()) }
-
-func (m *matcher) holding(pinched map[*graph.Node]interval.Interval) *matcher {
-	other := newMatcher(m.system, m.View, m.ties)
-	other.polys.Known = func(n *graph.Node) poly.Poly {
-		if r, ok := pinched[n]; ok {
-			return poly.Constant(r)
-		}
-		if r := m.Range(n); r.IsFinite() && r.Hi-r.Lo <= m.ties.slack*max(1, r.Mag()) {
-			return poly.Constant(r)
-		}
-		return other.squaredAngle(n)
-	}
-	return other
-}
-
-// pinched returns the narrow ranges of values that are one formula, where the case has one at most a
-// limit and the other at least that. So it is when only one program's clamp acts.
-func (m *matcher) pinched() map[*graph.Node]interval.Interval {
-	var tested []*graph.Node
-	for _, n := range graph.Sorted(m.Given, m.Goal) {
-		if (n.Op == graph.Less || n.Op == graph.LessEq) && n.Args[0].IsConst() != n.Args[1].IsConst() {
-			tested = append(tested, slices.DeleteFunc(slices.Clone(n.Args), (*graph.Node).IsConst)...)
-		}
-	}
-	pinched := map[*graph.Node]interval.Interval{}
-	for _, a := range tested {
-		m.system.Used += len(tested)
-		for _, b := range tested {
-			both := m.Range(a).Meet(m.Range(b).Add(interval.Around(m.ties.band)))
-			if a == b || both.IsEmpty() || !both.IsFinite() || both.Hi-both.Lo > 3*m.ties.band {
-				continue
-			}
-			if gap := m.gap(a, b); gap <= m.ties.band {
-				pinched[a] = m.Range(b).Add(interval.Around(gap)).Clamp(m.Range(a))
-			}
-		}
-	}
-	return pinched
-}
-
 func (m *matcher) atom(n *graph.Node) poly.Poly {
 	if len(n.Args) == 0 || !m.Range(n).IsFinite() || m.system.Spent() {
 		return poly.Atom(n)
