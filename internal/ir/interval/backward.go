@@ -149,6 +149,10 @@ func operands(n *graph.Node, z, a, b Interval) (Interval, Interval) {
 		return exact.atLeast(0).Square(), Any
 	case graph.Floor, graph.Ceil, graph.Trunc, graph.Round:
 		return z.Add(Around(1)), Any
+	case graph.Float32:
+		if z.IsFinite() {
+			return z.Mul(Of(1-0x1p-23, 1+0x1p-23)).Add(Around(0x1p-149)), Any
+		}
 	case graph.Mod:
 		if b.IsPoint() && b.IsFinite() && b.Lo > 0 && a.Mag() < min(1e9*b.Lo, 1e300) && a.Hi-a.Lo < 8*b.Lo {
 			return unwrapped(z, a, b), Any

@@ -103,7 +103,7 @@ func (a *comparer) holds(c solve.Case) bool {
 		return true
 	}
 	c = a.pinned(v)
-	if !slices.Equal(c.Values, v.Values) {
+	if c.Goal != v.Goal || !slices.Equal(c.Values, v.Values) {
 		return a.holds(c)
 	}
 	open := Differences(c.Values)
@@ -121,11 +121,10 @@ func (a *comparer) holds(c solve.Case) bool {
 
 func (a *comparer) holdsByAlgebra(m *matcher) bool {
 	if twins := m.twinTests(); len(twins) > 0 {
-		a.usedAlgebra = true
-		return a.holds(a.untied(m.Case, twins))
+		return a.holdsUntied(m.Case, twins)
 	}
 	var open []*graph.Node
-	still := m.still()
+	fixed, pinched, still := m.stills()
 	for k := range len(m.Values) / 2 {
 		if !m.areClose(k) && !still.areClose(k) {
 			open = append(open, m.Values[2*k:2*k+2]...)
@@ -138,11 +137,17 @@ func (a *comparer) holdsByAlgebra(m *matcher) bool {
 	if choice := cmp.Or(m.blocker, FirstUnshared(open, m.merged), m.unbounded(open)); choice != nil {
 		return a.holdsBothWays(m.Case, choice)
 	}
-	if twins := still.twinTests(); len(twins) > 0 {
-		a.usedAlgebra = true
-		return a.holds(a.untied(m.Case, twins))
+	for _, other := range []*matcher{fixed, pinched} {
+		if twins := other.twinTests(); len(twins) > 0 {
+			return a.holdsUntied(m.Case, twins)
+		}
 	}
 	return a.isEmpty(m.Case) || a.holdsBothWays(m.Case, cmp.Or(FirstUnshared(open, nil), solve.Outermost(m.Values[0])))
+}
+
+func (a *comparer) holdsUntied(c solve.Case, twins []pairing) bool {
+	a.usedAlgebra = true
+	return a.holds(a.untied(c, twins))
 }
 
 // holdsBothWays splits on a choice. Without one, or once the model was seen to be wrong, it fails.
@@ -221,16 +226,25 @@ func FirstUnshared(pairs []*graph.Node, except map[*graph.Node]bool) *graph.Node
 	return nil
 }
 
-// pinned returns the view's case with constants for the values that are known to the bit.
+// pinned returns the view's case with constants for the values that are known to the bit. In the
+// goal only inputs are replaced, and it is given that they have those values.
 func (a *comparer) pinned(v *solve.View) solve.Case {
-	c := solve.Case{Given: a.Bool(true), Goal: a.Bool(true), Values: v.Values}
-	c = a.Rewrite(c, func(n *graph.Node) *graph.Node {
+	known := func(n *graph.Node) *graph.Node {
 		if r := v.Range(n); r.IsPoint() && r.Lo != 0 && !n.IsConst() && !n.Op.IsCondition() {
 			return a.Const(r.Lo)
 		}
 		return nil
-	})
-	return solve.Case{Given: v.Given, Goal: v.Goal, Values: c.Values}
+	}
+	yes, given := a.Bool(true), v.Given
+	goal := a.Rewrite(solve.Case{Given: yes, Goal: v.Goal}, func(n *graph.Node) *graph.Node {
+		if n.Op != graph.Input || known(n) == nil {
+			return nil
+		}
+		given = a.All(given, a.Apply(graph.Equal, n, known(n)))
+		return known(n)
+	}).Goal
+	values := a.Rewrite(solve.Case{Given: yes, Goal: yes, Values: v.Values}, known).Values
+	return solve.Case{Given: given, Goal: goal, Values: values}
 }
 
 // Sources returns n and each value that it may pass on through its choices, perhaps rounded to float32.

@@ -15,22 +15,29 @@ type pinch struct {
 	at   interval.Interval
 }
 
-// still returns a matcher that takes for a constant any value that the case holds still.
-func (m *matcher) still() *matcher {
-	exact := m.knowing(func(n *graph.Node) (interval.Interval, bool) { return m.Range(n), m.Range(n).IsPoint() })
-	pinches := exact.pinches()
-	return m.knowing(func(n *graph.Node) (interval.Interval, bool) {
-		r := m.Range(n)
-		if r.Hi-r.Lo <= m.ties.slack*max(1, r.Mag()) {
-			return r, true
-		}
+// stills returns matchers that take ever more of what the case holds still for constants: the inputs
+// that it fixes, the values at a pinch, and any value that varies by no more than rounding.
+func (m *matcher) stills() (fixed, pinched, still *matcher) {
+	isFixed := func(n *graph.Node) (interval.Interval, bool) {
+		return m.Range(n), n.Op == graph.Input && m.Range(n).IsPoint()
+	}
+	fixed = m.knowing(isFixed)
+	pinches := fixed.pinches()
+	isPinched := func(n *graph.Node) (interval.Interval, bool) {
 		for _, p := range pinches {
-			if gap := exact.gap(n, p.node); gap <= m.ties.band {
+			if gap := fixed.gap(n, p.node); gap <= m.ties.band {
 				return p.at.Add(interval.Around(gap)), true
 			}
 		}
-		return r, false
-	})
+		return isFixed(n)
+	}
+	isStill := func(n *graph.Node) (interval.Interval, bool) {
+		if r := m.Range(n); r.Hi-r.Lo <= m.ties.slack*max(1, r.Mag()) {
+			return r, true
+		}
+		return isPinched(n)
+	}
+	return fixed, m.knowing(isPinched), m.knowing(isStill)
 }
 
 func (m *matcher) knowing(narrow func(*graph.Node) (interval.Interval, bool)) *matcher {

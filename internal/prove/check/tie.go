@@ -75,7 +75,7 @@ func (m *matcher) twinTests() (pairings []pairing) {
 	given := slices.DeleteFunc(m.comparisons(m.Given), func(c comparison) bool { return !m.Range(c.Node).IsPoint() })
 	for _, test := range m.comparisons(m.Roots()[1:]...) {
 		twin := m.twinAmong(test, earlier)
-		if twin == nil && !m.Range(test.Node).IsPoint() {
+		if twin == nil {
 			if known := m.twinAmong(test, given); known != nil {
 				twin = m.system.Bool(m.truth(known) == interval.True)
 			}
@@ -185,15 +185,16 @@ func (m *matcher) twin(test, other comparison) *graph.Node {
 			if k < 0 && !equal {
 				twin = m.system.Not(twin)
 			}
+			if r := m.Range(test.Node); r.IsPoint() && r == m.truth(twin) {
+				continue // the case has both go the same way
+			}
 			if !equal && (p.relation == q.relation) != (k > 0) && !m.isOffThreshold(test.Node, twin, p.relation) {
 				m.ties.refusal = errStrictness
 				continue
 			}
 			// On one branch of a choice, the two sides of a test may be held at a tie.
 			if choice := solve.Outermost(test.Node, other.Node); choice != nil {
-				if r := m.Range(test.Node); !r.IsPoint() || r != m.truth(twin) {
-					m.blocker = choice
-				}
+				m.blocker = choice
 				continue
 			}
 			isClose := m.sameBall(test.Node, other.Node) || m.isNarrow(d, m.band(p.margin), test.Node, twin)

@@ -92,7 +92,7 @@ func (m *machine) tensor(v value) tensor {
 
 // tensorOf is "numpy.array": it finds the kind that holds every element, unless it is given one.
 func (m *machine) tensorOf(v, kind value) tensor {
-	leaves, shape, found := m.leaves(v, 0)
+	leaves, shape, found := m.leaves(v, 0, given(kind) && m.kindOf(kind).IsFloat())
 	t := tensor{make([]num, len(leaves)), shape, number.Float64}
 	if given(kind) {
 		t.kind = m.kindOf(kind)
@@ -110,7 +110,8 @@ func (m *machine) tensorOf(v, kind value) tensor {
 }
 
 // leaves returns the numbers in nested sequences, their shape, and their common kind if there are any.
-func (m *machine) leaves(v value, depth int) (leaves tuple, shape []int, kind *number.Kind) {
+// If they are to be floats anyway, their own kinds need not be decided.
+func (m *machine) leaves(v value, depth int, floats bool) (leaves tuple, shape []int, kind *number.Kind) {
 	if everyKind(v, func(k number.Kind) bool { return k.Numpy() == number.Float64 }) {
 		return tuple{v}, nil, new(number.Float64)
 	}
@@ -121,14 +122,14 @@ func (m *machine) leaves(v value, depth int) (leaves tuple, shape []int, kind *n
 		return m.elements(v), v.shape, &v.kind
 	case tuple, *list, *interval:
 		if depth < maxDimensions {
-			return m.stackedLeaves(m.items(v), depth)
+			return m.stackedLeaves(m.items(v), depth, floats)
 		}
 	}
 	panic(m.refusal("an array made from a %s", typeName(m.pick(v))))
 }
 
-func (m *machine) stackedLeaves(rows tuple, depth int) (leaves tuple, shape []int, kind *number.Kind) {
-	if slices.ContainsFunc(rows, func(v value) bool {
+func (m *machine) stackedLeaves(rows tuple, depth int, floats bool) (leaves tuple, shape []int, kind *number.Kind) {
+	if floats || slices.ContainsFunc(rows, func(v value) bool {
 		return everyKind(v, func(k number.Kind) bool { return k.Numpy() == number.Float64 })
 	}) {
 		kind = new(number.Float64)
@@ -137,7 +138,7 @@ func (m *machine) stackedLeaves(rows tuple, depth int) (leaves tuple, shape []in
 		if x, ok := whole(row); ok && kind != nil && *kind == number.Float64 {
 			row = m.Cast(x, number.Float64) // so that its own kind need not be decided
 		}
-		more, inner, k := m.leaves(row, depth+1)
+		more, inner, k := m.leaves(row, depth+1, floats)
 		if i > 0 && !slices.Equal(inner, shape) {
 			m.fail("ValueError", "setting an array element with a sequence: the requested array has an inhomogeneous shape")
 		}
