@@ -156,10 +156,14 @@ func (p *PlannerResult) loses() string {
 }
 
 func (r *ReachResult) caveat() string {
-	if r.Equality == Bits {
-		return ", bit for bit"
+	caveat := r.Equality.Describe()
+	if r.Equality != Bits {
+		caveat += "; rounding may still part the two, most of all within a hair of a boundary"
 	}
-	return ", in exact arithmetic; rounding may still part the two, most of all within a hair of a boundary"
+	if r.Compiled {
+		caveat += ". The proof is about the compiled environment, which the real one checked on a sample"
+	}
+	return caveat
 }
 
 // Describe says in a sentence what the error is, and what the planners made of it.

@@ -1,6 +1,7 @@
 package ringfence
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -27,17 +28,7 @@ const (
 
 // A Proof shows that a model equals the world on everything reachable.
 type Proof struct {
-	Equality Equality `json:"equality"`
-	// Ties means that rounding may part the two where a test is within a hair of its threshold.
-	Ties bool `json:"ties,omitempty"`
-	// Tolerance is that of a proof within one.
-	Tolerance sim.Tolerance `json:"tolerance,omitzero"`
-	// Unrounded means that the model is proved right when given the numbers behind a float32
-	// observation, which is all that a gate asks.
-	Unrounded bool `json:"unrounded,omitempty"`
-	// Compiled means that the world is a Gymnasium environment. The proof is about its compiled form,
-	// which the real one has checked on a sample of steps.
-	Compiled bool `json:"compiled_environment,omitempty"`
+	results.Terms
 	// Invariant holds at the start, every action keeps it, and on it the two agree.
 	Invariant []string `json:"invariant"`
 	// Beyond is a transition out of reach on which the model is wrong, if one was found.
@@ -92,11 +83,15 @@ func (r *reacher) prove(ctx context.Context) error {
 		result.Tried = append(result.Tried, fmt.Sprintf(tried, check.Tolerance))
 		return nil
 	}
+	subject := certificate.Subject{World: w.Source, Model: m.Source, Environment: w.env, IsTruth: problem.IsTruth()}
+	subject.World.Name = cmp.Or(w.Source.Name, w.Name)
+	subject.Model.Name = cmp.Or(m.Source.Name, m.Name)
 	result.Status = Unreachable
-	result.Proof = &Proof{
-		Equality: found.Equality, Ties: found.Ties, Invariant: found.Lines,
-		Tolerance: found.Tolerance, Unrounded: found.Unrounded,
-		subject: certificate.Subject{World: w.Source, Model: m.Source, IsTruth: problem.IsTruth()}, steps: result.Steps, found: found,
+	terms := found.Terms(found.Ties, w.env != nil)
+	result.Proof = &Proof{Terms: terms, Invariant: found.Lines, subject: subject, steps: result.Steps, found: found}
+	// The search that follows looks for ties that are common. A long one would meet a float32's by luck.
+	if found.Equality == WithinTolerance && r.options.Budget == newBudget(w, m).searchSteps() {
+		r.options.Budget /= 10
 	}
 	if found.Beyond == nil {
 		return nil

@@ -17,6 +17,49 @@ const (
 	WithinTolerance Equality = "tolerance"
 )
 
+// Describe completes "the model is proved equal to the world".
+func (e Equality) Describe() string {
+	switch e {
+	case Bits:
+		return ", bit for bit"
+	case WithinTolerance:
+		return " within the gate's tolerance"
+	}
+	return " in exact arithmetic"
+}
+
+// Terms say exactly what a proof shows.
+type Terms struct {
+	Equality Equality `json:"equality"`
+	// Ties means that rounding may part the two where a test is within a hair of its threshold.
+	Ties bool `json:"ties,omitempty"`
+	// Tolerance is that of a proof within one.
+	Tolerance sim.Tolerance `json:"tolerance,omitzero"`
+	// Unrounded means that the model is proved right when given the numbers behind a float32
+	// observation, which is all that a gate asks.
+	Unrounded bool `json:"unrounded,omitempty"`
+	// Compiled means that the world is a Gymnasium environment. The proof is about its compiled form,
+	// which the real one has checked on a sample of steps.
+	Compiled bool `json:"compiled_environment,omitempty"`
+}
+
+// Caveats returns a sentence for each way in which the proof says less than that the two are one.
+func (t Terms) Caveats() (caveats []string) {
+	if t.Equality == WithinTolerance {
+		caveats = append(caveats, "Rounding to float32 parts the two by at most "+t.Tolerance.String()+" in a step.")
+	}
+	if t.Unrounded {
+		caveats = append(caveats, "That is so when the model is given the numbers behind the observation, as a gate allows.")
+	}
+	if t.Ties {
+		caveats = append(caveats, "Ties are set aside: a test that is within rounding of its threshold may go either way.")
+	}
+	if t.Compiled {
+		caveats = append(caveats, "The proof is about the compiled environment, which the real one checked on a sample.")
+	}
+	return caveats
+}
+
 // A Point is a state and an action. The world's hidden variables, if any, end the state.
 type Point struct {
 	State  []float64 `json:"state"`
@@ -25,22 +68,16 @@ type Point struct {
 
 // A Verification says whether a certificate holds. Unless it is Valid, the rest is only what was claimed.
 type Verification struct {
-	Valid    bool     `json:"valid"`
-	Reason   string   `json:"reason,omitempty"` // why it is not valid
-	Equality Equality `json:"equality"`
-	Ties     bool     `json:"ties,omitempty"` // the proof sets some aside
-	// Tolerance and Unrounded are those of a proof within a tolerance.
-	Tolerance sim.Tolerance `json:"tolerance,omitzero"`
-	Unrounded bool          `json:"unrounded,omitempty"`
-	// Compiled means that the world is a Gymnasium environment, and the proof is about its compiled form.
-	Compiled bool     `json:"compiled_environment,omitempty"`
-	Steps    int      `json:"steps"`
-	Clauses  []string `json:"clauses,omitempty"`
-	States   int      `json:"states,omitempty"` // how many the invariant lists
-	Beyond   *Point   `json:"beyond,omitempty"`
-	World    Identity `json:"world"`
-	Model    Identity `json:"model"`
-	Work     int      `json:"work"` // of the check, in visits to a node
+	Valid  bool   `json:"valid"`
+	Reason string `json:"reason,omitempty"` // why it is not valid
+	Terms
+	Steps   int      `json:"steps"`
+	Clauses []string `json:"clauses,omitempty"`
+	States  int      `json:"states,omitempty"` // how many the invariant lists
+	Beyond  *Point   `json:"beyond,omitempty"`
+	World   Identity `json:"world"`
+	Model   Identity `json:"model"`
+	Work    int      `json:"work"` // of the check, in visits to a node
 }
 
 // An Identity says which file a certificate is about.

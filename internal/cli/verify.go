@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"github.com/ringfence/ringfence"
+	"github.com/ringfence/ringfence/results"
 )
 
 func (in *invocation) verifyCommand() *cobra.Command {
@@ -20,8 +23,8 @@ func (in *invocation) verifyCommand() *cobra.Command {
 			in.answer(v.Valid)
 			return in.print(v, func(p *page) {
 				if v.Valid {
-					p.line("valid: the model is %s", provedLine(v.Equality == ringfence.Bits, v.Steps))
-					p.ties(v.Ties)
+					p.line("valid: the model is %s", provedLine(v.Equality, v.Steps))
+					p.terms(v.Terms)
 				} else {
 					p.line("invalid: %s", v.Reason)
 				}
@@ -32,8 +35,16 @@ func (in *invocation) verifyCommand() *cobra.Command {
 	}
 }
 
-func (p *page) ties(setAside bool) {
-	if setAside {
-		p.line("ties\tset aside: a test is written in two ways, and only chance or exact aim leads to its threshold")
+func (p *page) terms(t results.Terms) {
+	for _, caveat := range t.Caveats() {
+		p.line("caveat\t%s", caveat)
 	}
+}
+
+func provedLine(equality ringfence.Equality, steps int) string {
+	line := fmt.Sprintf("proved equal to the world%s, under any actions for %d steps", equality.Describe(), steps)
+	if equality == ringfence.Reals {
+		line += "; rounding may still part them"
+	}
+	return line
 }

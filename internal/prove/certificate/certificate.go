@@ -16,9 +16,12 @@ import (
 	"strings"
 
 	"github.com/ringfence/ringfence/internal/base/source"
+	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/prove/check"
 	"github.com/ringfence/ringfence/internal/python/compile"
+	"github.com/ringfence/ringfence/internal/python/envspec"
 	"github.com/ringfence/ringfence/results"
+	"github.com/ringfence/ringfence/sim"
 )
 
 const (
@@ -41,13 +44,16 @@ type Certificate struct {
 	check.Claim
 	World Source `json:"world"`
 	Model Source `json:"model"`
+	// IsEnvironment means that the world's text is the description of a Gymnasium environment, in JSON.
+	IsEnvironment bool `json:"world_is_environment,omitempty"`
 	// IsTruth means that the model is the world itself, and so is given its hidden state.
 	IsTruth bool `json:"model_is_world,omitempty"`
 }
 
 // A Subject is what a proof is about.
 type Subject struct {
-	World, Model source.File // with their knobs already set
+	World, Model source.File  // with their knobs already set
+	Environment  *envspec.Env // stands in for the world's text, if it is not nil
 	IsTruth      bool
 }
 
@@ -59,7 +65,18 @@ type Source struct {
 
 // New returns the certificate of a proof.
 func New(s Subject, steps int, claim check.Claim) *Certificate {
-	return &Certificate{header{format, Version}, steps, claim, stored(s.World), stored(s.Model), s.IsTruth}
+	if s.Environment != nil {
+		s.World.Text = describe(s.Environment)
+	}
+	if s.IsTruth {
+		s.Model.Text = s.World.Text
+	}
+	return &Certificate{header{format, Version}, steps, claim, stored(s.World), stored(s.Model), s.Environment != nil, s.IsTruth}
+}
+
+func describe(env *envspec.Env) string {
+	text, _ := json.Marshal(env) // its only floats are the finite bounds of actions
+	return string(text)
 }
 
 func stored(f source.File) Source {
@@ -88,18 +105,15 @@ func Verify(ctx context.Context, data []byte) (*results.Verification, error) {
 	}
 	report, err := c.check(ctx)
 	v := &results.Verification{
-		Valid:     err == nil,
-		Equality:  c.Equality,
-		Ties:      report.Ties,
-		Tolerance: c.Tolerance,
-		Unrounded: c.Unrounded,
-		Steps:     c.Steps,
-		Clauses:   c.Invariant.Clauses,
-		States:    len(c.Invariant.States),
-		Beyond:    c.Beyond,
-		World:     results.Identity{Name: c.World.Name, SHA256: c.World.Hash()},
-		Model:     results.Identity{Name: c.Model.Name, SHA256: c.Model.Hash()},
-		Work:      report.Work,
+		Valid:   err == nil,
+		Terms:   c.Terms(report.Ties, c.IsEnvironment),
+		Steps:   c.Steps,
+		Clauses: c.Invariant.Clauses,
+		States:  len(c.Invariant.States),
+		Beyond:  c.Beyond,
+		World:   results.Identity{Name: c.World.Name, SHA256: c.World.Hash()},
+		Model:   results.Identity{Name: c.Model.Name, SHA256: c.Model.Hash()},
+		Work:    report.Work,
 	}
 	if err != nil {
 		v.Reason = err.Error()
@@ -160,9 +174,25 @@ func checkKeys(d *json.Decoder) error {
 	return err
 }
 
+func (c *Certificate) compileWorld() (sim.Spec, *graph.Program, error) {
+	if !c.IsEnvironment {
+		return compile.World(c.World.File)
+	}
+	var env envspec.Env
+	// Nothing may stand in the text that a reader would take for a part of what was checked.
+	if err := json.Unmarshal([]byte(c.World.Text), &env); err != nil || describe(&env) != c.World.Text {
+		return sim.Spec{}, nil, errors.New("the description of the environment is not as ringfence writes it")
+	}
+	compiled, err := compile.Environment(&env)
+	if err != nil {
+		return sim.Spec{}, nil, err
+	}
+	return compiled.Spec, compiled.Program, nil
+}
+
 func (c *Certificate) check(ctx context.Context) (none check.Report, err error) {
 	for _, s := range []Source{c.World, c.Model} {
-		if len(s.Text) > source.MaxSize {
+		if len(s.Text) > source.MaxSize && !(c.IsEnvironment && s.Text == c.World.Text) {
 			return none, fmt.Errorf("the source %.200q is larger than the limit of %d MiB", s.Name, source.MaxSize>>20)
 		}
 		if s.SHA256 != s.Hash() {
@@ -172,7 +202,7 @@ func (c *Certificate) check(ctx context.Context) (none check.Report, err error) 
 	if c.IsTruth && c.Model.Text != c.World.Text {
 		return none, errors.New("the model is said to be the world, and their sources differ")
 	}
-	spec, world, err := compile.World(c.World.File)
+	spec, world, err := c.compileWorld()
 	model := world
 	if err == nil && !c.IsTruth {
 		model, err = compile.Program(c.Model.File, spec.Signature)

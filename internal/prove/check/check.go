@@ -61,6 +61,12 @@ type Claim struct {
 	Beyond *Point `json:"beyond,omitempty"`
 }
 
+// Terms returns what the claim says, given whether its check set ties aside and whether the world
+// is a compiled environment.
+func (c Claim) Terms(ties, compiled bool) results.Terms {
+	return results.Terms{Equality: c.Equality, Ties: ties, Tolerance: c.Tolerance, Unrounded: c.Unrounded, Compiled: compiled}
+}
+
 // MaxWork is the most work that a check does, which takes about two seconds.
 const MaxWork = 60_000_000
 

@@ -16,6 +16,7 @@ import (
 	"github.com/ringfence/ringfence/internal/prove/certificate"
 	"github.com/ringfence/ringfence/internal/prove/check"
 	"github.com/ringfence/ringfence/internal/prove/invariant"
+	"github.com/ringfence/ringfence/sim"
 )
 
 // A trial is one model of one world, with what the prover says of it and what CPython is to hold it to.
@@ -23,7 +24,8 @@ type trial struct {
 	World     string  `json:"world"`
 	Model     string  `json:"model"`
 	Tolerance float64 `json:"tolerance"`
-	Corners   bool    `json:"corners"` // starts that are chosen count, and not only those that are drawn
+	Corners   bool    `json:"corners"`   // starts that are chosen count, and not only those that are drawn
+	Unrounded bool    `json:"unrounded"` // the model is excused if it is right on the numbers behind the observation
 
 	kind   string
 	proved bool
@@ -54,13 +56,17 @@ func TestPlantedFaultsAreNeverProved(t *testing.T) {
 			t.Errorf("an unchanged copy is not proved:\n%s", s.world)
 		}
 	}
+	holdToJudge(t, python, "judge.py", trials)
+}
 
+func holdToJudge(t *testing.T, python, script string, trials []trial) {
+	t.Helper()
 	type tally struct{ harmful, harmless, proved int }
 	tallies := map[string]*tally{"rewrite": {}}
 	for _, f := range faults {
 		tallies[f.name] = &tally{}
 	}
-	for i, departure := range judge(t, python, trials) {
+	for i, departure := range judge(t, python, script, trials) {
 		switch c := trials[i]; {
 		case departure != "" && c.proved:
 			t.Errorf("a %s is falsely proved: %s\nworld:\n%s\nmodel:\n%s", c.kind, departure, c.World, c.Model)
@@ -100,7 +106,7 @@ func TestTheJudgeRefutesTheUnsoundProofsOfVersion1(t *testing.T) {
 		}
 		trials = append(trials, trial{World: c.World.Text, Model: c.Model.Text, Tolerance: check.Tolerance})
 	}
-	if departures := judge(t, testenv.Python(t), trials); slices.Contains(departures, "") {
+	if departures := judge(t, testenv.Python(t), "judge.py", trials); slices.Contains(departures, "") {
 		t.Errorf("the judge found %q", departures)
 	}
 }
@@ -133,18 +139,23 @@ func passesGate(t *testing.T, w *ringfence.World, s specimen) {
 
 func try(t *testing.T, w *ringfence.World, s specimen, kind, model string) trial {
 	t.Helper()
-	const work = 1_000_000
+	work := 1_000_000
 	m, err := w.ParseModel(t.Context(), ringfence.Source{Name: "model.py", Text: model})
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer m.Close()
 	p := check.Problem{World: graph.Of(w.Sim), Model: graph.Of(m.Sim), Spec: w.Spec, Steps: w.Spec.Horizon}
+	isEnvironment := p.World != nil && p.World.Start != nil
+	if isEnvironment {
+		p.Tolerance, p.Unrounded, work = w.Spec.DefaultTolerance(), true, 6*work
+	}
 	r, err := invariant.FindUnaided(t.Context(), p, work)
 	if err != nil {
-		t.Fatalf("%v:\n%s", err, model)
+		t.Fatalf("%v (%s):\n%s", err, w.Note, model)
 	}
 	c := trial{World: s.world, Model: model, Tolerance: check.Tolerance, Corners: r.Proved && !r.Ties, kind: kind, proved: r.Proved}
+	c.Unrounded = isEnvironment && w.Spec.State.Form != sim.Scalar && (r.Unrounded || !r.Proved)
 	if r.Proved && r.Equality == ringfence.Bits {
 		c.Tolerance = 0
 	}
@@ -152,13 +163,13 @@ func try(t *testing.T, w *ringfence.World, s specimen, kind, model string) trial
 }
 
 // judge returns a departure of each model from its world, or "" where CPython finds none.
-func judge(t *testing.T, python string, trials []trial) (departures []string) {
+func judge(t *testing.T, python, script string, trials []trial) (departures []string) {
 	t.Helper()
 	request, err := json.Marshal(trials)
 	if err != nil {
 		t.Fatal(err)
 	}
-	cmd := exec.CommandContext(t.Context(), python, "testdata/judge.py")
+	cmd := exec.CommandContext(t.Context(), python, "testdata/"+script)
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(request), os.Stderr
 	reply, err := cmd.Output()
 	if err == nil {

@@ -275,22 +275,21 @@ func (s *search) conclude(clauses []*graph.Node, work int) Result {
 
 // compare tries each equality that the transitions seen leave open, the strongest first.
 func (s *search) compare(invariant *graph.Node, work int) (agreement check.Agreement, err error) {
-	var attempts []func() (check.Agreement, error)
 	if s.worst <= check.Tolerated || !s.Rounds() {
-		attempts = append(attempts, func() (check.Agreement, error) { return s.Compare(invariant) })
-	}
-	if s.Rounds() {
-		attempts = append(attempts, func() (check.Agreement, error) { return s.CompareWithin(invariant, false) })
-	}
-	if s.Excuses() {
-		attempts = append(attempts, func() (check.Agreement, error) { return s.CompareWithin(invariant, true) })
-	}
-	for _, attempt := range attempts {
-		s.Within(work, func() { agreement, err = attempt() })
-		if err == nil || agreement.Wrong != nil {
-			break
+		s.Within(work, func() { agreement, err = s.Compare(invariant) })
+		if err == nil || agreement.Wrong != nil || !s.Rounds() {
+			return agreement, err
 		}
 	}
+	s.Within(work, func() { agreement, err = s.CompareWithin(invariant, false) })
+	if err == nil || agreement.Wrong != nil || !s.Excuses() {
+		return agreement, err
+	}
+	s.Within(work, func() {
+		if unrounded, failure := s.CompareWithin(invariant, true); failure == nil {
+			agreement, err = unrounded, nil
+		}
+	})
 	return agreement, err
 }
 

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/base/phrase"
@@ -67,12 +68,16 @@ func (s *section) isCorrect() answer {
 		return answer{question, "No", "Within reach, " + s.Error.Describe() + ".", bad}
 	case s.Verdict == ringfence.Gauge:
 		return answer{question, "Only within reach",
-			"Proved there. Beyond reach it " + s.Reach.Beyond.Kind.Describe() + ".", good}
+			s.proved() + " Beyond reach it " + s.Reach.Beyond.Kind.Describe() + ".", good}
 	case s.Reach.Proof != nil:
-		return answer{question, "Yes, within reach",
-			fmt.Sprintf("Proved for any actions over %d steps. Nothing is claimed beyond.", s.Reach.Steps), good}
+		return answer{question, "Yes, within reach", s.proved() + " Nothing is claimed beyond.", good}
 	}
 	return answer{question, "Unknown", "No error was found, and no proof. Not found is not impossible.", open}
+}
+
+func (s *section) proved() string {
+	claim := fmt.Sprintf("Proved for any actions over %d steps%s.", s.Reach.Steps, s.Reach.Equality.Describe())
+	return strings.Join(append([]string{claim}, s.Reach.Caveats()...), " ")
 }
 
 func (s *section) costs() answer {

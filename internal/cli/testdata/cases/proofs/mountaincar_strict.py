@@ -1,0 +1,11 @@
+import math
+def transition(state, action):
+    x, v = state
+    v = v + 0.001 * (action - 1) - 0.0025 * math.cos(3.0 * x)
+    v = max(-0.07, min(0.07, v))
+    x = max(-1.2, min(0.6, x + v))
+    if x == -1.2 and v < 0:
+        v = 0.0
+    return [x, v]
+def reward_func(state, action, next_state):
+    return -1.0, next_state[0] > 0.5 and next_state[1] >= 0
