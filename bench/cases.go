@@ -82,6 +82,8 @@ play truth -w gym:Taxi-v3 --planner search
 audit @large.py -w ring
 audit examples/gym/mountaincar_no_wall.py -w gym:MountainCar-v0
 gate examples/gym/pendulum.py -w gym:Pendulum-v1:engine=cpython --rollouts 200
+reach examples/gym/mountaincar.py -w gym:MountainCar-v0
+reach examples/gym/cartpole.py -w gym:CartPole-v1
 sense blind -w ring:side=inside,gap=0.05
 sense blind -w ring:side=inside --method rips --rollouts 400
 repair examples/blind_ring.py -w ring -o @repaired.py

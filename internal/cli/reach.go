@@ -65,7 +65,7 @@ func (p *page) reach(r *ringfence.ReachResult) {
 		for _, clause := range r.Invariant {
 			p.line("invariant\t%s", clause)
 		}
-		p.ties(r.Ties)
+		p.terms(r.Terms)
 	}
 	for _, attempt := range r.Tried {
 		p.line("tried\t%s", attempt)
@@ -91,14 +91,7 @@ func reachLine(r *ringfence.ReachResult) string {
 		return "a route of " + phrase.Count(len(r.Witness.Actions), "step") + " ends in an error" +
 			when(!r.Witness.Robust, ", which depends on its last digits")
 	}
-	return provedLine(r.Equality == ringfence.Bits, r.Steps)
-}
-
-func provedLine(bits bool, steps int) string {
-	if bits {
-		return fmt.Sprintf("proved equal to the world, bit for bit, under any actions for %d steps", steps)
-	}
-	return fmt.Sprintf("proved equal to the world in exact arithmetic, under any actions for %d steps; rounding may still part them", steps)
+	return provedLine(r.Equality, r.Steps)
 }
 
 func enclosedLine(r *ringfence.ReachResult) string {

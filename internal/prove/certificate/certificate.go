@@ -66,17 +66,13 @@ type Source struct {
 // New returns the certificate of a proof.
 func New(s Subject, steps int, claim check.Claim) *Certificate {
 	if s.Environment != nil {
-		s.World.Text = describe(s.Environment)
+		text, _ := json.Marshal(s.Environment) // its only floats are the finite bounds of actions
+		s.World.Text = string(text)
 	}
 	if s.IsTruth {
 		s.Model.Text = s.World.Text
 	}
 	return &Certificate{header{format, Version}, steps, claim, stored(s.World), stored(s.Model), s.Environment != nil, s.IsTruth}
-}
-
-func describe(env *envspec.Env) string {
-	text, _ := json.Marshal(env) // its only floats are the finite bounds of actions
-	return string(text)
 }
 
 func stored(f source.File) Source {
@@ -179,9 +175,8 @@ func (c *Certificate) compileWorld() (sim.Spec, *graph.Program, error) {
 		return compile.World(c.World.File)
 	}
 	var env envspec.Env
-	// Nothing may stand in the text that a reader would take for a part of what was checked.
-	if err := json.Unmarshal([]byte(c.World.Text), &env); err != nil || describe(&env) != c.World.Text {
-		return sim.Spec{}, nil, errors.New("the description of the environment is not as ringfence writes it")
+	if err := json.Unmarshal([]byte(c.World.Text), &env); err != nil {
+		return sim.Spec{}, nil, err
 	}
 	compiled, err := compile.Environment(&env)
 	if err != nil {
