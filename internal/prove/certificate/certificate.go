@@ -170,10 +170,16 @@ func checkKeys(d *json.Decoder) error {
 	return err
 }
 
-func (c *Certificate) compileWorld() (sim.Spec, *graph.Program, error) {
+func (c *Certificate) compileWorld() (spec sim.Spec, world *graph.Program, err error) {
 	if !c.IsEnvironment {
 		return compile.World(c.World.File)
 	}
+	// The compiler takes a description to be of real objects, and an edited one need not be.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the description of the environment is malformed: %v", cause)
+		}
+	}()
 	var env envspec.Env
 	if err := json.Unmarshal([]byte(c.World.Text), &env); err != nil {
 		return sim.Spec{}, nil, err

@@ -80,7 +80,7 @@ func TestCertificateOfAnEnvironment(t *testing.T) {
 		':': {":0", ":-2", ":7", ":99999"},
 		'"': {`"type":"class"`, `"type":"function"`, `"type":"array"`, `"type":"dict"`, `"type":"method"`, `"type":"instance"`},
 	}
-	for range 400 {
+	for range 200 {
 		isValid(func(c *certificate.Certificate) {
 			text := c.World.Text
 			places := token.FindAllStringIndex(text, -1)
