@@ -35,8 +35,8 @@ type Terms struct {
 	Ties bool `json:"ties,omitempty"`
 	// Tolerance is that of a proof within one.
 	Tolerance sim.Tolerance `json:"tolerance,omitzero"`
-	// Unrounded means that the model is proved right when given the numbers behind a float32
-	// observation, which is all that a gate asks.
+	// Unrounded means that the model is proved right when given a float32 observation, or else the
+	// numbers behind it, which is all that a gate asks.
 	Unrounded bool `json:"unrounded,omitempty"`
 	// Compiled means that the world is a Gymnasium environment. The proof is about its compiled form,
 	// which the real one has checked on a sample of steps.
@@ -49,7 +49,7 @@ func (t Terms) Caveats() (caveats []string) {
 		caveats = append(caveats, "Rounding to float32 parts the two by at most "+t.Tolerance.String()+" in a step.")
 	}
 	if t.Unrounded {
-		caveats = append(caveats, "That is so when the model is given the numbers behind the observation, as a gate allows.")
+		caveats = append(caveats, "The model may need the numbers behind the observation for that, as a gate allows.")
 	}
 	if t.Ties {
 		caveats = append(caveats, "Ties are set aside: a test that is within rounding of its threshold may go either way.")

@@ -31,4 +31,4 @@ class Wall(Open):
 
 class Whole(Open):
     def start(self):
-        return 0.1 * int(self.np_random.integers(3))
+        return -0.1 * int(self.np_random.integers(300_000))  # too many to list
