@@ -64,6 +64,7 @@ play blind -w ring --defense points --episodes 160 --persist
 gate blind -w ring --rollouts 40
 gate blind -w ring
 gate blind -w ring --rollouts 100000
+gate examples/gym/mountaincar_continuous_no_speed_limit.py -w gym:MountainCarContinuous-v0
 gate blind -w shell:n=30
 gate @large.py -w ring
 gate examples/logs/slider.py --log examples/logs/slider.jsonl
@@ -87,6 +88,7 @@ reach examples/gym/cartpole.py -w gym:CartPole-v1
 sense blind -w ring:side=inside,gap=0.05
 sense blind -w ring:side=inside --method rips --rollouts 400
 repair examples/blind_ring.py -w ring -o @repaired.py
+repair examples/gym/cartpole_endless_track.py -w gym:CartPole-v1 -o @repaired.py
 synth -w ring --llm replay:@replies.jsonl -o @synthesized.py --fresh
 run @campaign.toml --out @results
 reproduce`

@@ -26,7 +26,8 @@ func (d *diagnoser) contrasts(g *group, s *step) bool {
 	case g.part == results.PartCrash:
 		return true
 	case g.part == results.PartTermination:
-		return (!s.wrong() || s.usual) && s.Expected.Done != g.ends && s.Got.Done != g.ends
+		// A missing ending cannot show where the model ends the episode anyway.
+		return (!s.wrong() || s.usual) && s.Expected.Done == s.Got.Done && !(g.ends && s.Got.Done)
 	case !s.wrong():
 		return s.Expected.Done == s.Got.Done // or else it was only excused
 	}
@@ -55,12 +56,10 @@ func (d *diagnoser) condition(g *group) (string, region.Match) {
 	}
 	names := slices.Concat(d.outline.Next, d.outline.State, d.outline.Action)
 	data.Axes, data.Spaces = d.axes(g)
-	if g.part != results.PartCrash {
-		for _, q := range quantities(d.Model, names, data.Points) {
-			data.Axes, names = append(data.Axes, len(names)), append(names, q.python)
-			for i, v := range q.values {
-				data.Points[i] = append(data.Points[i], v)
-			}
+	for _, q := range quantities(d.Model, names, data.Points) {
+		data.Axes, names = append(data.Axes, len(names)), append(names, q.python)
+		for i, v := range q.values {
+			data.Points[i] = append(data.Points[i], v)
 		}
 	}
 	found, match := region.Sketch(data)
@@ -84,8 +83,9 @@ func fingerprint(s *step, inside bool) string {
 }
 
 // point returns the coordinates of a step: the state that the model gives, the state, and the action.
+// For a crash, the world's next state stands in.
 func point(s *step, g *group) []float64 {
-	next := s.State
+	next := s.Expected.Next
 	if g.part != results.PartCrash {
 		next = s.Got.Next
 	}
@@ -112,7 +112,11 @@ func (d *diagnoser) axes(g *group) (axes []int, spaces [][]int) {
 	if position == nil {
 		position = []int{0, 1}[:min(2, size)]
 	}
-	for _, offset := range []int{0, size}[rank(g.part == results.PartCrash):] {
+	offsets := []int{0, size}
+	if g.part == results.PartCrash {
+		slices.Reverse(offsets)
+	}
+	for _, offset := range offsets {
 		axes = append(axes, shifted(chosen, offset)...)
 		if len(position) > 1 && d.World.State.Kinds[position[0]] != sim.Integer {
 			spaces = append(spaces, shifted(position, offset))

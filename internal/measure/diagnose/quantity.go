@@ -13,6 +13,7 @@ import (
 const (
 	maxQuantities = 12
 	maxOperations = 12 // in one
+	maxLength     = 72 // of its text
 )
 
 // A quantity is something that the model itself tests, such as the height of a tip.
@@ -38,7 +39,7 @@ func quantities(model sim.Model, names []string, points [][]float64) (found []qu
 	}
 	lanes.Machine{}.Func(nodes...).Eval(len(points), values, inputs)
 	for i, n := range nodes {
-		if text, err := formula.Format(n, names); err == nil {
+		if text, err := formula.Format(n, names); err == nil && len(text) <= maxLength {
 			found = append(found, quantity{mathFunction.ReplaceAllString(text, "math.$0"), values[i]})
 		}
 	}

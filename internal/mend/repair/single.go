@@ -44,7 +44,7 @@ type quest struct {
 	draft   *draft
 	targets []int
 	probe   *sim.Batch // some of the targets, and then some right samples
-	probed  int        // how many of its lanes are targets
+	probed  []int      // those targets
 	err     error      // the first failure to run
 }
 
@@ -52,8 +52,8 @@ type quest struct {
 func (r *repairer) single(ctx context.Context, d *draft, targets []int) (*draft, error) {
 	targets = slices.DeleteFunc(slices.Clone(targets), func(i int) bool { return !d.errs(i) })
 	some := linear.Spread(targets, probeSize)
-	q := &quest{repairer: r, draft: d, targets: targets, probed: len(some)}
-	q.probe = r.pick(append(some, linear.Spread(r.right(d), probeSize)...))
+	q := &quest{repairer: r, draft: d, targets: targets, probed: some}
+	q.probe = r.pick(slices.Concat(some, linear.Spread(r.right(d), probeSize)))
 	for _, way := range []func(context.Context) *draft{q.swap, q.quote, q.refit, q.slide, q.drop, q.limit} {
 		if len(targets) == 0 {
 			break
@@ -98,15 +98,21 @@ func (q *quest) works(ctx context.Context, v variant) bool {
 	return !leaves && !spoils
 }
 
-// first returns the draft of the first variant that works, or nil.
-func (q *quest) first(ctx context.Context, variants ...variant) (d *draft) {
+// first returns, of the variants that work, the draft of the first that leaves the least wrong; or nil.
+func (q *quest) first(ctx context.Context, variants ...variant) (best *draft) {
 	for _, v := range variants {
-		if wrong := q.wrongIn(ctx, v, q.probe); wrong != nil && !slices.Contains(wrong, true) && q.works(ctx, v) {
-			d, q.err = q.current(ctx, v)
+		if wrong := q.wrongIn(ctx, v, q.probe); wrong == nil || slices.Contains(wrong, true) || !q.works(ctx, v) {
+			continue
+		}
+		d, err := q.current(ctx, v)
+		if q.err = err; err != nil || len(d.wrong) == 0 {
 			return d
 		}
+		if best == nil || len(d.wrong) < len(best.wrong) {
+			best = d
+		}
 	}
-	return nil
+	return best
 }
 
 func (q *quest) each(ctx context.Context, edits []rewrite.Edit, with func(variant, ...rewrite.Edit) variant) *draft {
@@ -154,17 +160,20 @@ func (q *quest) quote(ctx context.Context) *draft {
 	return q.first(ctx, variants[:min(len(variants), q.Trials/2)]...)
 }
 
-// recurring returns the size of each value that a component or the reward takes in many of the targets.
+// recurring returns the size of each value that a component or the reward should have taken in many of the targets.
 func (q *quest) recurring() (values []float64) {
 	const most = 3
 	for j, column := range append(slices.Clip(q.probe.Next), q.probe.Reward) {
-		counts := map[float64]int{}
-		for _, v := range column[:q.probed] {
+		counts, got := map[float64]int{}, append(slices.Clip(q.draft.checker.Got.Next), q.draft.checker.Got.Reward)[j]
+		for i, v := range column[:len(q.probed)] {
+			if q.Tolerance.Accepts(j, v, got[q.probed[i]]) {
+				continue
+			}
 			if v = math.Abs(v); q.World.Epsilon(j) > 0 {
 				v = literal.Single(v)
 			}
 			counts[v]++
-			if counts[v] == max(2, q.probed/4) && v != 0 && !slices.Contains(values, v) {
+			if counts[v] == max(2, len(q.probed)/4) && v != 0 && !slices.Contains(values, v) {
 				values = append(values, v)
 			}
 		}
@@ -193,7 +202,7 @@ func (q *quest) slide(ctx context.Context) *draft {
 		value := q.value(q.draft.variant, k)
 		for _, far := range []float64{value + float64(16*math.Abs(value)) + 1, value - float64(16*math.Abs(value)) - 1} {
 			wrong := q.wrongIn(ctx, q.turn(q.draft.variant, k, far), q.probe)
-			if wrong == nil || slices.Contains(wrong[:q.probed], true) {
+			if wrong == nil || slices.Contains(wrong[:len(q.probed)], true) {
 				continue
 			}
 			if found, ok := q.bisect(ctx, k, value, far); ok {

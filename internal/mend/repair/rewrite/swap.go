@@ -13,9 +13,10 @@ var counterparts = map[string][]string{
 	"+": {"-"}, "-": {"+"}, "*": {"/"}, "/": {"*"}, "and": {"or"}, "or": {"and"},
 	"<": {">", "<="}, "<=": {">=", "<"}, ">": {"<", ">="}, ">=": {"<=", ">"}, "==": {"!="}, "!=": {"=="},
 	"sin": {"cos"}, "cos": {"sin"}, "min": {"max"}, "max": {"min"}, "True": {"False"}, "False": {"True"},
+	"1": {"2"}, "2": {"1", "3"}, "3": {"2"}, // as powers
 }
 
-// Swaps returns the ways to change one operator, sign, function or truth value, products last.
+// Swaps returns the ways to change one operator, sign, power, function or truth value, products last.
 func (f *File) Swaps() []Edit {
 	var edits, products []Edit
 	// swap offers edits of the word that lies between two places.
@@ -33,7 +34,9 @@ func (f *File) Swaps() []Edit {
 	f.decisions(func(node any) {
 		switch node := node.(type) {
 		case *syntax.Binary:
-			if !isSetting(node) {
+			if power, ok := node.Y.(*syntax.Literal); ok && node.Op == "**" {
+				swap(f.source(power), power.Start, power.End)
+			} else if !isSetting(node) {
 				swap(node.Op, node.X.Place().End, node.Y.Place().Start)
 			}
 		case *syntax.Update:

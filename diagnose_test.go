@@ -1,0 +1,169 @@
+package ringfence_test
+
+import (
+	"context"
+	"encoding/json"
+	"math"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/ringfence/ringfence"
+	"github.com/ringfence/ringfence/internal/measure/rollout"
+	"github.com/ringfence/ringfence/results"
+	"github.com/ringfence/ringfence/sim"
+)
+
+func gateOf(t *testing.T, w *ringfence.World, m *ringfence.Model, rollouts int) *ringfence.GateResult {
+	t.Helper()
+	return must(ringfence.Gate(t.Context(), w, m, ringfence.GateOptions{Rollouts: rollouts}))(t)
+}
+
+func TestDiagnosis(t *testing.T) {
+	for _, c := range []struct {
+		old, replacement      string
+		part                  results.Part
+		condition, code, edit string
+	}{
+		{`MODE = "true"`, `MODE = "blind"`, results.PartState, "next_x >= 4.0", "return [x2, v2]", ""},
+		{"WALL = 4.0", "WALL = 3.5", results.PartState, "", "WALL = 3.5", "refitted 3.5 to 4.0"},
+		{"- DRAG * v", "+ DRAG * v", results.PartState, "True", "v2 = v + (", "- DRAG"},
+		{"    x2 = x +", "    v2 += 0.01 * v**2 if action > 0.75 else 0.0\n    x2 = x +", results.PartState, "action >= 0.75", "v2 +=", ""},
+		{"    x = state[0]", "    x = state[0] if state[1] > -1.5 else 12.0", results.PartReward, "next_v <= -1.5", "x = state[0] if", "True"},
+		{"def reward(", "def terminal(state):\n    return state[0] < -2.25\n\n\ndef reward(", results.PartTermination, "next_x <= -2.25", "-2.25", ""},
+		{"    x, v = state\n", "    x, v = state\n    math.sqrt(1.25 - v)\n", results.PartCrash, "v >= 1.25", "math.sqrt(1.25 - v)", ""},
+	} {
+		t.Run(c.replacement, func(t *testing.T) {
+			w, m := edited(t, "cart", c.old, c.replacement)
+			f := gateOf(t, w, m, 500).Diagnosis[0]
+			if f.Part != c.part || c.condition != "" && f.Condition != c.condition || !strings.Contains(f.Code, c.code) {
+				t.Errorf("got %s when %s, at %q", f.Part, f.Condition, f.Code)
+			}
+			if c.edit != "" && (f.Edit == nil || !strings.Contains(strings.ToLower(f.Edit.What), strings.ToLower(c.edit))) {
+				t.Errorf("the edit is %v", f.Edit)
+			}
+		})
+	}
+}
+
+func TestATinyErrorHidesNoLargeOne(t *testing.T) {
+	w, m := edited(t, "cart:wall=7", `if MODE != "blind" and x2 >= WALL:`, "v2 += 1e-4 * math.sin(x)\n    if False:")
+	flaws := gateOf(t, w, m, 3000).Diagnosis
+	if len(flaws) != 2 || flaws[0].Condition != "next_x >= 7.0" || flaws[0].Share > 0.01 || !flaws[1].Everywhere {
+		t.Fatalf("got %+v", flaws)
+	}
+	if !slices.Equal(flaws[1].Components, []int{1}) || flaws[1].Worst > 1e-4 {
+		t.Errorf("the usual error is %+v", flaws[1])
+	}
+}
+
+func TestResidualsAndDrift(t *testing.T) {
+	w, m := edited(t, "cart:wall=1000", "return [x2, v2]", "return [x2 - 0.25, v2]")
+	r := gateOf(t, w, m, 300)
+	for _, got := range []float64{r.Residuals.RMSE[0], -r.Residuals.Bias[0], r.Residuals.Worst[0]} {
+		if math.Abs(got-0.25) > 1e-9 || r.Residuals.Worst[1] != 0 || r.Residuals.RMSE[2] == 0 {
+			t.Errorf("got %+v", r.Residuals)
+		}
+	}
+	for _, d := range r.Drift {
+		if math.Abs(d.Distance.Value-0.25*float64(d.Steps)) > 1e-9 {
+			t.Errorf("got %+v", d)
+		}
+	}
+	if len(r.Drift) != 11 {
+		t.Errorf("drift has %d points", len(r.Drift))
+	}
+}
+
+func TestDiagnosisDoesNotDependOnWorkers(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	w, m := edited(t, "cart", "    x2 = x + v2 * DT\n    if MODE !=", "    x2 = x + v2 * DT + 1e-4 * math.sin(v)\n    if MODE ==")
+	one := must(json.Marshal(gateOf(t, w, m, 200)))(t)
+	runtime.GOMAXPROCS(5)
+	if five := must(json.Marshal(gateOf(t, w, m, 200)))(t); string(one) != string(five) {
+		t.Errorf("one worker gives\n%s\nand five give\n%s", one, five)
+	}
+}
+
+const hiddenUnits = 24
+
+// A network predicts the change of the ring's state and the reward, with one hidden layer.
+type network struct {
+	in  [hiddenUnits][6]float64
+	out [5][hiddenUnits]float64
+}
+
+func (n *network) forward(state []float64, action float64) (x [6]float64, h [hiddenUnits]float64, y [5]float64) {
+	x = [6]float64{state[0] / 8, state[1] / 8, state[2] / 3, state[3] / 3, 2 * action, 1}
+	for i := range h {
+		for j := range x {
+			h[i] += n.in[i][j] * x[j]
+		}
+		h[i] = math.Tanh(h[i])
+		for k := range y {
+			y[k] += n.out[k][i] * h[i]
+		}
+	}
+	return x, h, y
+}
+
+func (n *network) Step(_ context.Context, b *sim.Batch) error {
+	for lane := range b.N {
+		_, _, y := n.forward(b.State.Row(lane), b.Action[0][lane])
+		for j := range b.Next {
+			b.Next[j][lane] = b.State[j][lane] + y[j]
+		}
+		b.Reward[lane], b.Done[lane], b.Fault[lane] = y[4], false, nil
+	}
+	return nil
+}
+
+// train fits a network to some paths by stochastic gradient descent.
+func train(paths []sim.Path) *network {
+	const steps = 400_000
+	n, rng := new(network), rand.New(rand.NewPCG(1, 1))
+	for i := range n.in {
+		for j := range n.in[i] {
+			n.in[i][j] = 0.5 * rng.NormFloat64()
+		}
+	}
+	for step := range steps {
+		p := &paths[rng.IntN(len(paths))]
+		t, rate := rng.IntN(len(p.Actions)), 0.05*(1-float64(step)/steps)
+		state := p.Before(t).X
+		x, h, miss := n.forward(state, p.Actions[t][0])
+		for j := range state {
+			miss[j] -= p.Next[t].X[j] - state[j]
+		}
+		miss[4] -= p.Rewards[t]
+		for i := range h {
+			back := 0.0
+			for k := range miss {
+				back += miss[k] * n.out[k][i]
+				n.out[k][i] -= rate * miss[k] * h[i]
+			}
+			for j := range x {
+				n.in[i][j] -= rate * back * (1 - h[i]*h[i]) * x[j]
+			}
+		}
+	}
+	return n
+}
+
+func TestNetworkThatNeverSawTheWall(t *testing.T) {
+	open, _ := openPair(t, "ring:mode=blind", "truth")
+	net := train(must(rollout.Paths(t.Context(), open.Truth(), 1<<40, 2000))(t))
+	w, _ := openPair(t, "ring", "truth")
+	flaws := gateOf(t, w, ringfence.NewModel("network", net), 3000).Diagnosis
+	for _, f := range flaws {
+		t.Logf("%s, when %s (%.2f, %.2f)", f.What, f.Condition, f.Precision, f.Recall)
+	}
+	if f := flaws[0]; f.Kind != results.Omission || !strings.HasPrefix(f.Condition, "math.hypot(next_x - 12.0, next_y) <= ") {
+		t.Errorf("the first flaw is not the wall")
+	}
+	if !slices.ContainsFunc(flaws, func(f results.Flaw) bool { return f.Everywhere && f.Part == results.PartState }) {
+		t.Error("the usual error is missing")
+	}
+}
