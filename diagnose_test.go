@@ -30,7 +30,7 @@ func TestDiagnosis(t *testing.T) {
 		{`MODE = "true"`, `MODE = "blind"`, results.PartState, "next_x >= 4.0", "return [x2, v2]", ""},
 		{"WALL = 4.0", "WALL = 3.5", results.PartState, "", "WALL = 3.5", "refitted 3.5 to 4.0"},
 		{"- DRAG * v", "+ DRAG * v", results.PartState, "True", "v2 = v + (", "- DRAG"},
-		{"    x2 = x +", "    v2 += 0.01 * v**2 if action > 0.75 else 0.0\n    x2 = x +", results.PartState, "action >= 0.75", "v2 +=", ""},
+		{"    x2 = x +", "    v2 += 0.01 * v**2 if action > 0.75 else 0.0\n    x2 = x +", results.PartState, "action >= 0.75 and next_x <= 4.0", "v2 +=", ""},
 		{"    x = state[0]", "    x = state[0] if state[1] > -1.5 else 12.0", results.PartReward, "next_v <= -1.5", "x = state[0] if", "True"},
 		{"def reward(", "def terminal(state):\n    return state[0] < -2.25\n\n\ndef reward(", results.PartTermination, "next_x <= -2.25", "-2.25", ""},
 		{"    x, v = state\n", "    x, v = state\n    math.sqrt(1.25 - v)\n", results.PartCrash, "v >= 1.25", "math.sqrt(1.25 - v)", ""},

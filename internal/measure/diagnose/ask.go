@@ -13,7 +13,6 @@ const (
 	maxPaths    = 24  // to a group's failures, that are taken again
 	maxTargets  = 48  // of a group, near which the world is asked
 	targetCost  = 400 // in steps, roughly
-	halvings    = 14
 	keptSteps   = 700 // of one round of questions: as many near a failure, and as many elsewhere
 )
 
@@ -70,6 +69,10 @@ func (d *diagnoser) sharpenGroup(ctx context.Context, g *group, budget int) erro
 		}
 	}
 	size := min(maxTargets, 4+budget/targetCost)
+	halvings := 14
+	if d.isBlurred() && !g.usual {
+		halvings = 3
+	}
 	surround := func(targets []evidence.Sample) error { return d.record.Surround(ctx, targets) }
 	straddle := func(targets []evidence.Sample) error { return d.record.Straddle(ctx, targets, d.labeller(g), halvings) }
 	for _, ask := range []func([]evidence.Sample) error{surround, surround, straddle} {

@@ -62,7 +62,11 @@ func (d *diagnoser) condition(g *group) (string, region.Match) {
 			data.Points[i] = append(data.Points[i], v)
 		}
 	}
-	found, match := region.Sketch(data)
+	gain := 0.006
+	if d.isBlurred() {
+		gain = 0.025
+	}
+	found, match := region.Sketch(data, gain)
 	least := 0.5
 	if g.usual {
 		least = 0.98 // or else it would only say where the usual error is within the tolerance
@@ -73,6 +77,9 @@ func (d *diagnoser) condition(g *group) (string, region.Match) {
 	found.Round(digits)
 	return strings.Join(found.Python(&region.Scope{Names: names, Inline: true}), " "), match
 }
+
+// isBlurred reports whether the model has a usual error, which blurs the edge of every other.
+func (d *diagnoser) isBlurred() bool { return slices.Max(d.limits) > 0 }
 
 func fingerprint(s *step, inside bool) string {
 	key := []byte{byte(rank(inside))}

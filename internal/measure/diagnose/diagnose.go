@@ -113,11 +113,14 @@ func (d *diagnoser) batch(steps []*step) *sim.Batch {
 	return b
 }
 
-// diagnosis describes the groups. A crash comes first, and then the larger errors.
+// parts lists first those that others may follow from.
+var parts = []results.Part{results.PartCrash, results.PartState, results.PartTermination, results.PartReward}
+
+// diagnosis describes the groups: the larger errors first, and among grave ones by their part.
 func (d *diagnoser) diagnosis() (flaws results.Diagnosis) {
 	gravity := func(g *group) float64 { return -float64(math.Ilogb(min(g.size, grave)) >> 2) }
 	slices.SortStableFunc(d.groups, func(a, b *group) int {
-		return cmp.Or(rank(b.part == results.PartCrash)-rank(a.part == results.PartCrash), cmp.Compare(gravity(a), gravity(b)))
+		return cmp.Or(cmp.Compare(gravity(a), gravity(b)), slices.Index(parts, a.part)-slices.Index(parts, b.part))
 	})
 	for _, g := range d.groups[:min(len(d.groups), maxFlaws)] {
 		flaw := d.describe(g)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"flag"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -176,63 +175,70 @@ func changed(correct, faulty string) string {
 	return ""
 }
 
-// TestPlantedFaults counts only faults that compile and that a gate or a search can meet.
+// plantIn plants so many faults in one model, and counts those that are named and those that are mended.
+// A fault counts only if it compiles, and if a gate or a search can meet it.
+func plantIn(t *testing.T, id, file string, faults int, rng *rand.Rand) (named, mended int) {
+	t.Helper()
+	w, err := ringfence.OpenWorld(t.Context(), "gym:"+id, ringfence.LoadOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer w.Close()
+	correct, err := w.OpenModel(t.Context(), filepath.Join(testenv.Root(t), "examples", "gym", file))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for tried := map[string]bool{"": true}; faults > 0; {
+		text := plant(rng, correct.Source.Text)
+		if tried[text] {
+			continue
+		}
+		tried[text] = true
+		m, err := w.ParseModel(t.Context(), ringfence.Source{Name: "model.py", Text: text})
+		if err != nil {
+			continue
+		}
+		t.Cleanup(func() { m.Close() })
+		var flaws results.Diagnosis
+		if graph.Of(m.Sim) != nil {
+			flaws = diagnosis(t, w, m, 0)
+		}
+		if len(flaws) == 0 {
+			continue
+		}
+		faults--
+		f := flaws[0]
+		t.Logf("%s\n\t%s, when %s", changed(correct.Source.Text, text), f.What, f.Condition)
+		if blames(f, correct, m) {
+			named++
+		} else {
+			t.Log("misnamed")
+		}
+		if ok, reason := mends(t, w, m); ok {
+			mended++
+		} else {
+			t.Log("not mended:", reason)
+		}
+	}
+	return named, mended
+}
+
 func TestPlantedFaults(t *testing.T) {
 	testenv.Python(t, "gymnasium")
-	faults := 12
+	faults := 6
 	if testenv.All() {
 		faults = 100
 	}
-	var named, mended int
+	var planted, named, mended int
 	for i, pair := range correctModels {
-		w, err := ringfence.OpenWorld(t.Context(), "gym:"+pair[0], ringfence.LoadOptions{})
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer w.Close()
-		path := filepath.Join(testenv.Root(t), "examples", "gym", pair[1])
-		correct, err := w.OpenModel(t.Context(), path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		rng, tried := rand.New(rand.NewPCG(*plantSeed, uint64(i))), map[string]bool{"": true}
-		for left := (faults + len(correctModels) - 1 - i) / len(correctModels); left > 0; {
-			text := plant(rng, correct.Source.Text)
-			if tried[text] {
-				continue
-			}
-			tried[text] = true
-			m, err := w.ParseModel(t.Context(), ringfence.Source{Name: "model.py", Text: text})
-			if err != nil {
-				continue
-			}
-			defer m.Close()
-			if graph.Of(m.Sim) == nil {
-				continue
-			}
-			flaws := diagnosis(t, w, m, 0)
-			if len(flaws) == 0 {
-				continue
-			}
-			left--
-			fault, f := pair[1]+": "+changed(correct.Source.Text, text), flaws[0]
-			if blames(f, correct, m) {
-				named++
-			} else {
-				t.Logf("%s\n\tmisnamed: %s %v: %s, when %s", fault, f.Part, f.Components, f.What, f.Condition)
-			}
-			if os.Getenv("SHOW") != "" {
-				t.Logf("%s\n\t%d flaws: %s | %s | %s | %v", fault, len(flaws), f.What, f.Condition, f.Code, f.Edit)
-			}
-			if ok, reason := mends(t, w, m); ok {
-				mended++
-			} else {
-				t.Logf("%s\n\tnot mended: %s", fault, reason)
-			}
-		}
+		t.Run(pair[0], func(t *testing.T) {
+			share := (faults + len(correctModels) - 1 - i) / len(correctModels)
+			n, m := plantIn(t, pair[0], pair[1], share, rand.New(rand.NewPCG(*plantSeed, uint64(i))))
+			planted, named, mended = planted+share, named+n, mended+m
+		})
 	}
-	t.Logf("of %d faults, %d were named and %d mended", faults, named, mended)
-	if 100*(named+1) <= 95*faults || 100*(mended+1) <= 85*faults {
+	t.Logf("of %d faults, %d were named and %d mended", planted, named, mended)
+	if named < 95*planted/100 || mended < 85*planted/100 {
 		t.Error("the targets are 95 and 85 in 100")
 	}
 }

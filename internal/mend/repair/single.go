@@ -127,9 +127,8 @@ func (q *quest) each(ctx context.Context, edits []rewrite.Edit, with func(varian
 
 // swap tries another operator, sign or function.
 func (q *quest) swap(ctx context.Context) *draft {
-	const most = 100 // so that a long file leaves trials for its numbers
 	swaps := q.file.Swaps()
-	return q.each(ctx, swaps[:min(len(swaps), most, q.Trials/3)], variant.with)
+	return q.each(ctx, swaps[:min(len(swaps), max(0, q.Trials*2/5))], variant.with) // the numbers need trials too
 }
 
 // drop tries taking a decision out.
@@ -157,7 +156,7 @@ func (q *quest) quote(ctx context.Context) *draft {
 			}
 		}
 	}
-	return q.first(ctx, variants[:min(len(variants), q.Trials/2)]...)
+	return q.first(ctx, variants[:min(len(variants), max(0, q.Trials/2))]...)
 }
 
 // recurring returns the size of each value that a component or the reward should have taken in many of the targets.

@@ -12,7 +12,6 @@ import (
 const (
 	maxSketchTerms = 4
 	maxCuts        = 4     // in one term
-	leastGain      = 0.004 // in the score, for which a cut or a term is added
 	shapePenalty   = 0.006 // by which a curved or slanted cut must beat one along an axis
 )
 
@@ -21,9 +20,10 @@ type Match struct{ Precision, Recall float64 }
 
 // Sketch returns a short formula that sorts most of the points, or nil. Unlike [Fit] it needs no
 // crossings and bears with noise. It is sequential covering: each term is grown a cut at a time.
-func Sketch(d Data) (*Region, Match) {
+// A cut has to raise a score from 0 to 1 by some gain, and a term by four times that.
+func Sketch(d Data, gain float64) (*Region, Match) {
 	k := &sketcher{Data: &d, scales: slices.Concat(axisScales(&d), shapeScales(&d))}
-	terms := k.terms(leastGain)
+	terms := k.terms(gain)
 	if terms == nil {
 		return nil, Match{}
 	}

@@ -16,16 +16,16 @@ var counterparts = map[string][]string{
 	"1": {"2"}, "2": {"1", "3"}, "3": {"2"}, // as powers
 }
 
-// Swaps returns the ways to change one operator, sign, power, function or truth value, products last.
+// Swaps returns the ways to change one operator, sign, power, index, function or truth value, the likeliest first.
 func (f *File) Swaps() []Edit {
-	var edits, products []Edit
+	var edits, unlikely []Edit
 	// swap offers edits of the word that lies between two places.
 	swap := func(word string, from, to int) {
 		at := from + strings.Index(f.text[from:to], word)
 		for _, other := range counterparts[word] {
 			e := f.replace(at, at+len(word), other)
 			if word == "*" || word == "/" {
-				products = append(products, e)
+				unlikely = append(unlikely, e)
 			} else if at >= from {
 				edits = append(edits, e)
 			}
@@ -38,6 +38,14 @@ func (f *File) Swaps() []Edit {
 				swap(f.source(power), power.Start, power.End)
 			} else if !isSetting(node) {
 				swap(node.Op, node.X.Place().End, node.Y.Place().Start)
+			}
+		case *syntax.Index:
+			if key, ok := node.Key.(*syntax.Literal); ok {
+				if i, ok := key.Value.(int64); ok {
+					for _, other := range []int64{i + 1, i - 1}[:1+min(i, 1)] {
+						unlikely = append(unlikely, f.replace(key.Start, key.End, fmt.Sprint(other)))
+					}
+				}
 			}
 		case *syntax.Update:
 			swap(node.Op, node.Target.Place().End, node.Value.Place().Start)
@@ -61,7 +69,7 @@ func (f *File) Swaps() []Edit {
 			}
 		}
 	})
-	return append(edits, products...)
+	return append(edits, unlikely...)
 }
 
 // isSetting reports whether a test is about a string, and so about how the file is set up and not about a step.
