@@ -32,7 +32,9 @@ type surveyor struct {
 
 // measure returns a rule for each effect on a part of a version. It pins boundaries, fits regions to them,
 // and pins more wherever the fit is poor.
-func (r *repairer) measure(ctx context.Context, text string, part results.Part, effects []effect.Effect, wrong []int) ([]rewrite.Rule, error) {
+func (r *repairer) measure(
+	ctx context.Context, text string, part results.Part, effects []effect.Effect, wrong []int,
+) ([]rewrite.Rule, error) {
 	model, release, err := r.Open(ctx, text)
 	if err != nil {
 		return nil, err

@@ -1,8 +1,9 @@
 // Package repair mends a Python model until it agrees with a world, without a language model.
 //
-// It goes round a loop. Package evidence hunts for errors in the current version. The model's wrong
-// branches are taken out and its constants refitted; what is still wrong is explained by package
-// effect (what happens) and package region (where); and package rewrite adds that to the source.
+// It goes round a loop. Package evidence hunts for errors in the current version. A single edit is
+// sought for each flaw that package diagnose sees; then wrong branches are taken out and constants
+// refitted. What is still wrong is explained by package effect (what happens) and package region
+// (where), and package rewrite adds that to the source.
 // The loop ends when a search, a planner and a gate, all on new seeds, find nothing.
 //
 // That is evidence, and no proof. Where the world was never seen, the rules are a free choice.
@@ -249,10 +250,10 @@ func (r *repairer) errsIn(d *draft, parts ...results.Part) bool {
 func (r *repairer) addOutcomes(ctx context.Context, result Result) (Result, error) {
 	for _, part := range []results.Part{results.PartTermination, results.PartReward} {
 		d, err := r.judge(ctx, result.Text, variant{})
-		if err != nil || d == nil || !r.errsIn(d, part) {
-			if err != nil {
-				return result, err
-			}
+		if err != nil {
+			return result, err
+		}
+		if d == nil || !r.errsIn(d, part) {
 			continue
 		}
 		effects, _ := r.explain(d, part, d.wrong)

@@ -144,10 +144,10 @@ func (q *quest) limit(ctx context.Context) *draft {
 // quote tries, for each number, the values that the world keeps giving, and a whole number's neighbours.
 func (q *quest) quote(ctx context.Context) *draft {
 	var variants []variant
-	recurring := q.recurring()
+	recurring, counts := q.recurring(), slices.Contains(slices.Concat(q.World.State.Kinds, q.World.Action.Kinds), sim.Integer)
 	for _, k := range q.knobs() {
 		value, values := q.value(q.draft.variant, k), slices.Clone(recurring)
-		if q.numbers[k].Whole && slices.Contains(q.World.State.Kinds, sim.Integer) {
+		if q.numbers[k].Whole && counts {
 			values = append(values, value+1, value-1)
 		}
 		for _, other := range values {
