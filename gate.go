@@ -61,7 +61,7 @@ func Gate(ctx context.Context, w *World, m *Model, o GateOptions) (*GateResult, 
 	if err == nil {
 		r.Diagnosis, err = diagnose.Run(ctx, w.diagnosis(m, &sample, r.Tolerance, o.Seed))
 	}
-	if err == nil && !r.Passed && r.Policy == "" {
+	if err == nil && !r.Passed && r.Policy == "" && w.Spec.Lister == nil { // off the true path, its actions may be illegal
 		err = r.measureDrift(ctx, w, m)
 	}
 	if err != nil {

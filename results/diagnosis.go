@@ -6,6 +6,7 @@ type Part string
 // The parts.
 const (
 	PartCrash       Part = "crash"
+	PartLegal       Part = "legal"
 	PartState       Part = "state"
 	PartReward      Part = "reward"
 	PartTermination Part = "termination"

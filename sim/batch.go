@@ -21,6 +21,11 @@ type Batch struct {
 	Done   []bool  // the episode terminated; a time limit does not count
 	Fault  []error // an exception, or a result of the wrong shape
 
+	// SecondReward is the second player's in a game for two, where Reward is the first's.
+	SecondReward []float64
+	// Legal is the output of a [Lister], about the states that the lanes step from.
+	Legal Listing
+
 	// Outputs that only a world writes.
 	NextHidden Columns
 	NextHandle []any
@@ -45,6 +50,8 @@ func newBatch(n, stateSize, actionSize, hiddenSize int) *Batch {
 		NextHidden: NewColumns(hiddenSize, n),
 		NextHandle: make([]any, n),
 		Truncated:  make([]bool, n),
+
+		SecondReward: make([]float64, n),
 	}
 }
 
@@ -64,7 +71,7 @@ func (b *Batch) Resize(n int) {
 		columns.Resize(n)
 	}
 	b.Handle, b.NextHandle = b.Handle[:n], b.NextHandle[:n]
-	b.Done, b.Truncated = b.Done[:n], b.Truncated[:n]
+	b.Done, b.Truncated, b.SecondReward = b.Done[:n], b.Truncated[:n], b.SecondReward[:n]
 	b.Noise, b.Reward, b.Fault = b.Noise[:n], b.Reward[:n], b.Fault[:n]
 }
 

@@ -20,6 +20,10 @@ type Layout struct {
 	Parts   []Layout `json:",omitempty"`
 	Keys    []string `json:",omitempty"` // of a Dict, one per part
 	IntKeys bool     `json:",omitempty"` // the keys are ints, written in decimal
+
+	// A leaf of a game may hold more than numbers; see [Literal] for what a symbol can be.
+	Coding  Coding `json:",omitempty"`
+	Symbols []any  `json:",omitempty"`
 }
 
 // A Form is a Python container.
@@ -92,10 +96,17 @@ func (l Layout) Key(i int) string {
 // Dict, or else a list. An array is flat.
 func (l Layout) Value(x []float64) any {
 	leaf := func(l Layout, x []float64) any {
-		if l.Form == Scalar {
-			return x[0]
+		switch {
+		case l.Form == Scalar:
+			return l.Decode(x[0])
+		case l.Coding == Plain:
+			return x
 		}
-		return x
+		values := make([]any, len(x))
+		for j, v := range x {
+			values[j] = l.Decode(v)
+		}
+		return values
 	}
 	return Fold(l, x, leaf, func(l Layout, parts []any) any {
 		if l.Form != Dict {
@@ -144,10 +155,17 @@ func (l Layout) Format(x []float64) string {
 			words[j] = strconv.FormatFloat(v, 'f', -1, 64)
 		}
 	}
-	if l.IsLeaf() || len(x) != l.Size() {
+	if l.IsLeaf() && l.Coding == Plain || len(x) != l.Size() {
 		return display(Layout{}, words)
 	}
-	return l.Display(words)
+	leaf := func(l Layout, words []string) string {
+		for j := 0; l.Coding != Plain && j < len(words); j++ {
+			words[j] = Literal(l.Decode(x[j]))
+		}
+		x = x[len(words):]
+		return display(l, words)
+	}
+	return Fold(l, words, leaf, display)
 }
 
 // Subscripts returns the Python that picks each component out of a value, such as `["pos"][0]`.

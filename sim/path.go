@@ -14,6 +14,8 @@ type Path struct {
 	Route
 	Next    []State // after each action
 	Rewards []float64
+	// SecondRewards are the second player's, in a game for two. Trailing zeros may be left out.
+	SecondRewards []float64
 	// The last step terminated the episode, or the world truncated it there.
 	Done, Truncated bool
 }
@@ -41,6 +43,10 @@ func (p *Path) Return() (sum float64) {
 func (p *Path) Record(b *Batch, lane int) {
 	p.Actions = append(p.Actions, b.Action.Row(lane))
 	p.Next = append(p.Next, b.NextState(lane))
+	if second := b.SecondReward[lane]; second != 0 {
+		zeros := make([]float64, len(p.Rewards)-len(p.SecondRewards))
+		p.SecondRewards = append(append(p.SecondRewards, zeros...), second)
+	}
 	p.Rewards = append(p.Rewards, b.Reward[lane])
 	p.Done, p.Truncated = b.Done[lane], b.Truncated[lane]
 }
@@ -51,11 +57,19 @@ func (p *Path) Prefix(n int) Route { return Route{p.Seed, p.Start, slices.Clip(p
 // Batch returns the path's transitions as the lanes of a stepped batch.
 func (p *Path) Batch(spec Spec) *Batch {
 	b := spec.NewBatch(len(p.Actions))
-	for t, action := range p.Actions {
-		b.SetState(t, p.Before(t))
-		b.Action.SetRow(t, action)
-		b.Next.SetRow(t, p.Next[t].X)
-		b.Reward[t], b.Done[t] = p.Rewards[t], p.Done && t == b.N-1
+	for t := range p.Actions {
+		p.Put(b, t, t)
 	}
 	return b
+}
+
+// Put writes transition t into a lane of a new batch.
+func (p *Path) Put(b *Batch, lane, t int) {
+	b.SetState(lane, p.Before(t))
+	b.Action.SetRow(lane, p.Actions[t])
+	b.Next.SetRow(lane, p.Next[t].X)
+	b.Reward[lane], b.Done[lane] = p.Rewards[t], p.Done && t == len(p.Actions)-1
+	if t < len(p.SecondRewards) {
+		b.SecondReward[lane] = p.SecondRewards[t]
+	}
 }

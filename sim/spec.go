@@ -30,7 +30,7 @@ func (w *World) Complete() error {
 		}
 	}
 	size := s.State.Size()
-	if err := errors.Join(s.State.check(), s.Action.check()); err != nil {
+	if err := errors.Join(s.State.check(), s.Action.check(), s.SetLister(TraitsOf(w.Model).Lister)); err != nil {
 		return err
 	}
 	if len(s.Position) == 0 {
@@ -43,6 +43,24 @@ func (w *World) Complete() error {
 		return fmt.Errorf("START has %d components, and a state has %d", len(s.Start), size)
 	}
 	return s.check()
+}
+
+// SetLister makes only some of the actions legal, unless the lister is nil.
+func (s *Spec) SetLister(lister Lister) error {
+	if lister == nil {
+		return nil
+	}
+	s.Lister = lister
+	return s.CountChoices()
+}
+
+// CountChoices sets [Signature.Choices], for a world that has legal actions.
+func (s *Spec) CountChoices() error {
+	if len(s.Actions) != 1 || s.Action.Kinds[0] != Integer || s.Actions[0].Low != 0 || s.Actions[0].High >= MaxListed {
+		return fmt.Errorf("with legal actions, ACTIONS must be a number of choices, up to %d", MaxListed)
+	}
+	s.Choices = int(s.Actions[0].High) + 1
+	return nil
 }
 
 // positionNames match the components of a position, the likeliest first.

@@ -14,6 +14,8 @@ type Traits struct {
 	Opaque bool
 	// Draws means that an outcome may depend on [Batch.Noise].
 	Draws bool
+	// Lister is set if it says which actions are legal.
+	Lister Lister
 	// Graph is the compiled program that it runs, or nil.
 	Graph Graph
 	// Batcher is set if large batches are much cheaper for it, step for step. Its rounding may then vary
@@ -57,6 +59,7 @@ func TraitsOf(m Model) Traits {
 		t.StepCost = slow.StepCost()
 	}
 	_, t.Opaque = m.(Resetter)
+	t.Lister, _ = m.(Lister)
 	return t
 }
 

@@ -29,6 +29,8 @@ type Spec struct {
 	Truncates bool
 	// Rounding sets the default tolerance, and which errors rounding excuses.
 	Rounding Rounding
+	// Lister, if not nil, says which actions are legal. [World.Complete] takes it from the world's traits.
+	Lister Lister
 }
 
 // A Variable is one number of a world's hidden state.
@@ -68,4 +70,8 @@ type Signature struct {
 	// ArraysAreScalars means that the NumPy in use is known to take an array of one element for a
 	// number, as in float(action). Newer versions refuse that.
 	ArraysAreScalars bool `json:",omitempty"`
+	// Choices is 0 unless only some actions are legal. An action is then one whole number below it.
+	Choices int
+	// Players are those of a game, one or two, as its returns name them.
+	Players []any
 }

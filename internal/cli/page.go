@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/ringfence/ringfence"
+	"github.com/ringfence/ringfence/results"
 )
 
 // A page is text for a terminal. A tab separates cells, which line up over consecutive lines.
@@ -61,6 +62,13 @@ func (p *page) counterexample(where string, c *ringfence.Case) {
 	p.line("")
 	p.line("%s: the model %s", where, c.Kind.Describe())
 	p.line("  state\t%s", c.Signature.State.Format(c.State))
+	for _, row := range c.Signature.State.Board(c.State) {
+		p.line("  \t%s", row)
+	}
+	if c.Kind == results.Legal {
+		p.line("  the model\t%s", c.Legal)
+		return
+	}
 	p.line("  action\t%s", c.Signature.Action.Format(c.Action))
 	if c.Expected.Next != nil {
 		p.line("  expected\t%s", c.Expected.Format(c.Signature.State))

@@ -58,6 +58,15 @@ func escapeFinder(p *graph.Program) *graph.Program {
 	return finder
 }
 
+// Traits implements [sim.Engine].
+func (e *escaping) Traits() sim.Traits {
+	t := e.Model.Traits()
+	if t.Lister != nil {
+		t.Lister = e
+	}
+	return t
+}
+
 func (e *escaping) Step(ctx context.Context, b *sim.Batch) error {
 	if err := e.Model.Step(ctx, b); err != nil {
 		return err
@@ -67,6 +76,31 @@ func (e *escaping) Step(ctx context.Context, b *sim.Batch) error {
 
 // finish has CPython take the lanes of a stepped batch that escaped.
 func (e *escaping) finish(ctx context.Context, b *sim.Batch) error {
+	return e.redo(ctx, b, sim.Model.Step, func(lane int, rest *sim.Batch, i int) {
+		b.Next.SetRow(lane, rest.Next.Row(i))
+		b.NextHidden.SetRow(lane, rest.NextHidden.Row(i))
+		b.Reward[lane], b.SecondReward[lane] = rest.Reward[i], rest.SecondReward[i]
+		b.Done[lane], b.Truncated[lane] = rest.Done[i], rest.Truncated[i]
+	})
+}
+
+// List implements [sim.Lister].
+func (e *escaping) List(ctx context.Context, b *sim.Batch) error {
+	list := func(m sim.Model, ctx context.Context, b *sim.Batch) error { return sim.TraitsOf(m).Lister.List(ctx, b) }
+	if err := list(e.Model, ctx, b); err != nil {
+		return err
+	}
+	return e.redo(ctx, b, list, func(lane int, rest *sim.Batch, i int) {
+		b.Legal.Sets.SetRow(lane, rest.Legal.Sets.Row(i))
+		b.Legal.Mover[lane], b.Legal.Stray[lane] = rest.Legal.Mover[i], rest.Legal.Stray[i]
+	})
+}
+
+// A question is Step or List.
+type question func(sim.Model, context.Context, *sim.Batch) error
+
+// redo asks CPython about the lanes of b that escaped, and has take copy each answer back.
+func (e *escaping) redo(ctx context.Context, b *sim.Batch, ask question, take func(lane int, rest *sim.Batch, i int)) error {
 	var lanes []int
 	for lane, fault := range b.Fault {
 		if isEscape(fault) {
@@ -86,14 +120,14 @@ func (e *escaping) finish(ctx context.Context, b *sim.Batch) error {
 		rest.CopyState(i, b, lane)
 		rest.Action.SetRow(i, b.Action.Row(lane))
 	}
-	err = python.Step(ctx, rest)
-	for i, lane := range lanes {
-		b.Next.SetRow(lane, rest.Next.Row(i))
-		b.NextHidden.SetRow(lane, rest.NextHidden.Row(i))
-		b.Reward[lane], b.Fault[lane] = rest.Reward[i], rest.Fault[i]
-		b.Done[lane], b.Truncated[lane] = rest.Done[i], rest.Truncated[i]
+	if err := ask(python, ctx, rest); err != nil {
+		return err
 	}
-	return err
+	for i, lane := range lanes {
+		b.Fault[lane] = rest.Fault[i]
+		take(lane, rest, i)
+	}
+	return nil
 }
 
 // Score goes by steps over the candidates that escape, and over no others.

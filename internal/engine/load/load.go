@@ -11,9 +11,9 @@ import (
 	"github.com/ringfence/ringfence/internal/engine/stepper"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/python/compile"
+	conventions "github.com/ringfence/ringfence/internal/python/convention"
 	"github.com/ringfence/ringfence/internal/python/cpython"
 	"github.com/ringfence/ringfence/internal/python/envspec"
-	"github.com/ringfence/ringfence/internal/python/worldspec"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -83,23 +83,30 @@ func World(ctx context.Context, s Script, o Options) (Loaded, sim.Spec, error) {
 	o.Python.Trust, o.Python.Role = true, cpython.AsWorld
 	o.Python.Dir = s.Dir
 	spec, p, why := compile.World(s.File)
-	if why == nil {
-		loaded, err := loader{s, spec.Signature, o}.run(p)
-		return loaded, spec, err
+	var loaded Loaded
+	var err error
+	switch {
+	case isUnsupported(why):
+		if spec, err = cpython.Spec(ctx, s.File, o.Python); err == nil {
+			loaded, err = loader{s, spec.Signature, o}.interpret(ctx, why)
+			loaded.Note = "not compiled because of " + loaded.Note
+		}
+	case why != nil:
+		err = why
+	default:
+		if spec.Players != nil && mayHide(s.Text) { // only trial games can tell
+			_, err = cpython.Spec(ctx, s.File, o.Python)
+		}
+		if err == nil {
+			loaded, err = loader{s, spec.Signature, o}.run(p)
+		}
 	}
-	if !isUnsupported(why) {
-		return Loaded{}, spec, why
-	}
-	constants, err := cpython.Constants(ctx, s.File, o.Python, worldspec.Names...)
-	if err == nil {
-		spec, err = worldspec.Parse(s.Name, constants)
-	}
-	if err != nil {
-		return Loaded{}, spec, err
-	}
-	loaded, err := loader{s, spec.Signature, o}.interpret(ctx, why)
-	loaded.Note = "not compiled because of " + loaded.Note
+	spec.Lister = sim.TraitsOf(loaded.Model).Lister
 	return loaded, spec, err
+}
+
+func mayHide(text string) bool {
+	return slices.ContainsFunc(conventions.Game["views"], func(name string) bool { return strings.Contains(text, name) })
 }
 
 func isUnsupported(err error) bool {
@@ -136,7 +143,7 @@ func (l loader) run(p *graph.Program) (Loaded, error) {
 		return Loaded{}, err
 	}
 	// CPython cannot take over hidden variables, so beside those an escape stays a fault.
-	if len(p.Hidden) > 0 || !slices.ContainsFunc(p.Raises, func(r graph.Raise) bool { return r.Escape }) {
+	if len(p.Hidden) > 0 || !slices.ContainsFunc(p.AllRaises(), func(r graph.Raise) bool { return r.Escape }) {
 		return Loaded{Model: m.Model, Note: p.Forgets}, nil
 	}
 	return Loaded{Model: m, Note: p.Forgets}, nil

@@ -16,7 +16,7 @@ const (
 	firstRaise
 )
 
-// stepGraph returns the next observation and hidden state, the reward and the outcome.
+// stepGraph returns the next observation and hidden state, the reward, the outcome, and any second reward.
 func stepGraph(program *graph.Program) []*graph.Node {
 	var b graph.Builder
 	p := b.Inline(program, nil)
@@ -24,10 +24,18 @@ func stepGraph(program *graph.Program) []*graph.Node {
 	if p.Truncated != nil {
 		outcome = b.Apply(graph.Add, outcome, b.Apply(graph.Select, p.Truncated, b.Const(truncated), b.Const(running)))
 	}
-	for i, raise := range slices.Backward(p.Raises) {
+	roots := slices.Concat(p.Next, p.Hidden, []*graph.Node{p.Reward, withRaises(&b, outcome, p.Raises)})
+	if p.SecondReward != nil {
+		roots = append(roots, p.SecondReward)
+	}
+	return roots
+}
+
+func withRaises(b *graph.Builder, outcome *graph.Node, raises []graph.Raise) *graph.Node {
+	for i, raise := range slices.Backward(raises) {
 		outcome = b.Apply(graph.Select, raise.When, b.Const(float64(firstRaise+i)), outcome)
 	}
-	return slices.Concat(p.Next, p.Hidden, []*graph.Node{p.Reward, outcome})
+	return outcome
 }
 
 // scoreGraph returns one step of a loop. It carries the score, whether the episode is over (1 or

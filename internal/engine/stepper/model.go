@@ -61,6 +61,9 @@ func traits(p *graph.Program, machine lanes.Machine) sim.Traits {
 	if machine.Native() {
 		t.Engine = "native"
 	}
+	if p.Legal != nil {
+		t.Lister = newLister(p, machine)
+	}
 	return t
 }
 
@@ -74,7 +77,7 @@ var pool = sync.Pool{New: func() any { return new(buffers) }}
 
 // Step implements [sim.Model]. A lane's fault is the first [*graph.Raise] that holds.
 func (m *Model) Step(ctx context.Context, b *sim.Batch) error {
-	if err := m.accepts(len(b.State), len(b.Action), len(b.Hidden)); err != nil {
+	if err := accepts(m.program, len(b.State), len(b.Action), len(b.Hidden)); err != nil {
 		return err
 	}
 	w := pool.Get().(*buffers)
@@ -88,6 +91,9 @@ func (m *Model) Step(ctx context.Context, b *sim.Batch) error {
 	}
 	drawLanes(w.columns[inputs-draws:], m.program, b)
 	w.columns = append(append(append(w.columns, b.Next...), b.NextHidden[:hidden]...), b.Reward, outcomes)
+	if m.program.SecondReward != nil {
+		w.columns = append(w.columns, b.SecondReward)
+	}
 	m.step().Eval(b.N, w.columns[inputs:], w.columns[:inputs])
 	clear(w.columns)
 
@@ -109,7 +115,7 @@ func (m *Model) Score(ctx context.Context, from sim.State, p *sim.Plans, scores 
 	if m.traits.Draws { // a fused loop takes new inputs only with each block
 		return m.Walk(ctx, from, p, scores, func(_, _ sim.Moment) {})
 	}
-	if err := m.accepts(len(from.X), len(p.At(0)), len(from.Hidden)); err != nil {
+	if err := accepts(m.program, len(from.X), len(p.At(0)), len(from.Hidden)); err != nil {
 		return err
 	}
 	w := pool.Get().(*buffers)
@@ -153,11 +159,11 @@ func (m *Model) appendCarried(carried []float64, from sim.State) []float64 {
 	return append(carried, from.Hidden[:len(m.program.Hidden)]...)
 }
 
-func (m *Model) accepts(stateSize, actionSize, hiddenSize int) error {
-	if hiddenSize < len(m.program.Hidden) {
+func accepts(p *graph.Program, stateSize, actionSize, hiddenSize int) error {
+	if hiddenSize < len(p.Hidden) {
 		return errors.New("a world with hidden state can only step from a state that it has been in")
 	}
-	if p := m.program; stateSize != p.StateSize || actionSize != p.ActionSize {
+	if stateSize != p.StateSize || actionSize != p.ActionSize {
 		return fmt.Errorf("the model was compiled for states of %d components and actions of %d, not %d and %d",
 			p.StateSize, p.ActionSize, stateSize, actionSize)
 	}

@@ -54,7 +54,7 @@ func newWalker(p *graph.Program, machine lanes.Machine) *walker {
 
 // Walk is [sim.WalkBySteps], by the graph that [Model.Score] runs.
 func (m *Model) Walk(ctx context.Context, from sim.State, p *sim.Plans, scores []float64, visit func(before, after sim.Moment)) error {
-	if err := m.accepts(len(from.X), len(p.At(0)), len(from.Hidden)); err != nil {
+	if err := accepts(m.program, len(from.X), len(p.At(0)), len(from.Hidden)); err != nil {
 		return err
 	}
 	walker, w := m.walker(), pool.Get().(*buffers)

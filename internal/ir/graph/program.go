@@ -20,6 +20,10 @@ type Program struct {
 	Raises []Raise // in the order of execution: the first that holds is the outcome
 	// Truncated, if not nil, holds where a world cuts the episode short before its time limit.
 	Truncated *Node
+	// SecondReward, if not nil, is the second player's.
+	SecondReward *Node
+	// Legal, if not nil, says which actions are legal in the state that it steps from.
+	Legal *Listing
 	// Draws are the random numbers that the outcome may read, in the order of execution. They are
 	// independent, and each is Unit, Normal, or Below with a constant count.
 	Draws []Draw
@@ -73,7 +77,7 @@ func (p *Program) FirstDraw() int { return p.StateSize + p.ActionSize + len(p.Hi
 
 // Operations implements [sim.Graph].
 func (p *Program) Operations() int {
-	return len(Sorted(slices.Concat(p.Next, p.Hidden, []*Node{p.Reward, p.Done})...))
+	return len(Sorted(slices.Concat(p.Next, p.Hidden, []*Node{p.Reward, p.Done}, p.Legal.Outputs())...))
 }
 
 // Outputs returns every node that the outcome of a transition depends on.
@@ -85,7 +89,10 @@ func (p *Program) Outputs() []*Node {
 	for _, raise := range p.Raises {
 		outputs = append(outputs, raise.When)
 	}
-	return outputs
+	if p.SecondReward != nil {
+		outputs = append(outputs, p.SecondReward)
+	}
+	return append(outputs, p.Legal.Outputs()...)
 }
 
 // Inline makes p again in b, with these nodes as its inputs, or with b's own if they are nil.
@@ -147,6 +154,10 @@ func (b *Builder) Substitute(p *Program, replace func(*Node) *Node) *Program {
 	for i, when := range take(len(p.Raises)) {
 		inlined.Raises[i].When = when
 	}
+	if p.SecondReward != nil {
+		inlined.SecondReward = take(1)[0]
+	}
+	inlined.Legal = p.Legal.With(take(len(p.Legal.Outputs())))
 	for _, branch := range p.Branches {
 		if nodes := take(2); !nodes[0].IsConst() {
 			inlined.Branches = append(inlined.Branches, Branch{nodes[0], nodes[1], branch.Line})

@@ -55,8 +55,12 @@ type finder struct {
 }
 
 // CanHide reports whether a world has more to its state than its observation.
+// One with legal actions is left alone, since the search tries the same action in two states.
 func CanHide(w sim.World) bool {
 	traits := sim.TraitsOf(w.Model)
+	if w.Lister != nil {
+		return false
+	}
 	return (len(w.Hidden) > 0 || traits.Opaque) && !traits.Draws // noise also parts two states that look alike
 }
 

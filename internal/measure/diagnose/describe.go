@@ -87,6 +87,8 @@ func (d *diagnoser) line(g *group, columns []int) int {
 		return d.outline.Within(g.line)
 	case g.edit != nil:
 		return g.edit.Line
+	case g.part == results.PartLegal:
+		return d.outline.LegalLine()
 	case g.part == results.PartReward:
 		return d.outline.RewardLine()
 	case g.part == results.PartTermination:
@@ -102,6 +104,8 @@ func (d *diagnoser) what(g *group, f *results.Flaw, members []*step) string {
 	switch {
 	case g.part == results.PartCrash:
 		return "the model fails: " + f.Example.Error
+	case g.part == results.PartLegal:
+		return "the legal actions differ: in one state, the model " + f.Example.Legal.String()
 	case g.part == results.PartTermination && g.ends:
 		return "the world ends the episode, and the model goes on"
 	case g.part == results.PartTermination:

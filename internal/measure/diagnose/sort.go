@@ -131,6 +131,9 @@ func (d *diagnoser) measureErrors(ctx context.Context, failures []*step) error {
 				largest = max(largest, s.errors[j]/d.ranges[j])
 			}
 		}
+		if want, got := s.Expected.SecondReward, s.Got.SecondReward; want != nil && !d.Tolerance.Accepts(reward, *want, *got) {
+			s.errors[reward] = cmp.Or(s.errors[reward], math.Abs(*got-*want))
+		}
 		s.endsWrongly = s.Got.Done != s.Expected.Done
 		if largest > grave {
 			s.errors[reward], s.endsWrongly = 0, false
@@ -202,6 +205,8 @@ func (d *diagnoser) classify(s *step) {
 	}
 	none := make([]float64, reward+1)
 	switch {
+	case s.Kind == results.Legal:
+		s.class, s.size = class{part: results.PartLegal}, 1
 	case s.Got == nil:
 		s.class, s.size = class{part: results.PartCrash}, 1
 		if found := lineOfCrash.FindStringSubmatch(s.Error); found != nil {

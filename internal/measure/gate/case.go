@@ -12,11 +12,15 @@ import (
 // Case describes a lane that the last Check found wrong. The caller says where it was met.
 func (c *Checker) Case(lane int) results.Case {
 	outcome := func(b *sim.Batch) results.Outcome {
-		return results.Outcome{Next: b.Next.Row(lane), Reward: b.Reward[lane], Done: b.Done[lane]}
+		o := results.Outcome{Next: b.Next.Row(lane), Reward: b.Reward[lane], Done: b.Done[lane]}
+		if len(c.spec.Players) > 1 {
+			o.SecondReward = new(b.SecondReward[lane])
+		}
+		return o
 	}
 	got := outcome(c.Got)
 	found := results.Case{State: c.want.State.Row(lane), Action: c.want.Action.Row(lane), Expected: outcome(c.want), Kind: c.Kind(lane)}
-	found.Signature = c.spec.Signature
+	found.Signature, found.Legal = c.spec.Signature, c.legality(lane)
 	switch err := c.Got.Crash(lane); {
 	case err == nil:
 		found.Got = &got
@@ -30,6 +34,9 @@ func (c *Checker) Case(lane int) results.Case {
 
 // Kind classifies a lane that the last Check found wrong.
 func (c *Checker) Kind(lane int) results.Kind {
+	if c.lists.differs(lane) && c.lists.got.Fault[lane] == nil { // it may well refuse an action that it does not list
+		return results.Legal
+	}
 	if c.Got.Crash(lane) != nil {
 		return results.Crash
 	}
@@ -53,13 +60,13 @@ func (c *Checker) Kind(lane int) results.Kind {
 		world.stops, model.stops = !world.moves, !model.moves
 	}
 	switch {
-	case differs && world.stops == model.stops:
+	case differs && (world.stops == model.stops || c.spec.Players != nil):
 		return results.Dynamics
 	case differs && world.stops:
 		return results.Omission
 	case differs:
 		return results.Invention
-	case !c.tolerance.Accepts(len(c.want.Next), c.want.Reward[lane], c.Got.Reward[lane]):
+	case !c.tolerance.Accepts(len(c.want.Next), c.want.Reward[lane], c.Got.Reward[lane]), !c.acceptsSecondReward(lane):
 		return results.Reward
 	}
 	return results.Termination

@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -25,11 +26,16 @@ type Checker struct {
 	rounds    bool
 	want      *sim.Batch
 	wrong     []bool
+	lists     *listCheck // nil unless both sides list legal actions
 }
 
-// NewChecker returns a checker. Of spec it needs only the signature, the position and the rounding.
+// NewChecker returns a checker. Of spec it needs only the signature, the position, the rounding and the lister.
 func NewChecker(spec sim.Spec, model sim.Model, tolerance sim.Tolerance) *Checker {
-	return &Checker{model: model, spec: spec, tolerance: tolerance, rounds: worldRounds(&spec)}
+	c := &Checker{model: model, spec: spec, tolerance: tolerance, rounds: worldRounds(&spec)}
+	if lister := sim.TraitsOf(model).Lister; lister != nil && spec.Lister != nil {
+		c.lists = &listCheck{lister: lister}
+	}
+	return c
 }
 
 // Check steps the model from the inputs of want, which the truth has already answered, and
@@ -49,8 +55,14 @@ func (c *Checker) Check(ctx context.Context, want *sim.Batch) ([]bool, error) {
 		}
 	}
 	c.tolerance.Refute(want, c.Got, c.wrong)
-	for lane := 0; c.CrashesOnly && lane < want.N; lane++ {
-		c.wrong[lane] = c.wrong[lane] && c.Got.Crash(lane) != nil
+	if err := c.excuseRounding(ctx); err != nil {
+		return nil, err
 	}
-	return c.wrong[:want.N], c.excuseRounding(ctx)
+	if err := c.checkRules(ctx); err != nil {
+		return nil, err
+	}
+	for lane := 0; c.CrashesOnly && lane < want.N; lane++ {
+		c.wrong[lane] = c.wrong[lane] && c.Kind(lane) == results.Crash
+	}
+	return c.wrong[:want.N], nil
 }

@@ -24,7 +24,7 @@ type box struct{ centre, radius []float64 }
 // computes in the narrow type itself, does any number within two roundings stand in.
 func (c *Checker) excuseRounding(ctx context.Context) error {
 	c.Excused = 0
-	if !c.rounds {
+	if !c.rounds || c.CrashesOnly {
 		return nil
 	}
 	lanes, err := c.sensitiveLanes(ctx)

@@ -10,7 +10,7 @@ import (
 )
 
 // Routes drives the world along each route, and returns for each the first transition that the
-// model gets wrong, or nil. A route ends early where the episode does, or the world fails.
+// model gets wrong, or nil. A route ends early where the episode does, the world fails, or its action is illegal.
 func Routes(ctx context.Context, w sim.World, c *Checker, routes []sim.Route) ([]*results.Case, error) {
 	found := make([]*results.Case, len(routes))
 	runs := make([]rollout.Run, len(routes))
@@ -24,7 +24,9 @@ func Routes(ctx context.Context, w sim.World, c *Checker, routes []sim.Route) ([
 			return err
 		}
 		for lane, i := range live {
-			if wrong[lane] {
+			if w.Lister != nil && b.Action[0][lane] != routes[i].Actions[t][0] {
+				stop[lane] = true
+			} else if wrong[lane] {
 				found[i] = new(c.Case(lane))
 				found[i].Step = t
 			}

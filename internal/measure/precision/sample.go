@@ -36,6 +36,9 @@ func sample(ctx context.Context, w sim.World) (*sim.Batch, error) {
 				b.Action[j][lane] = actions[j][i]
 			}
 		}
+		if err := rollout.Legalize(ctx, w, b); err != nil {
+			return nil, err
+		}
 		if err := w.Step(ctx, b); err != nil {
 			return nil, err
 		}

@@ -70,8 +70,13 @@ func (g *group) run(ctx context.Context, seed uint64, first, n int, visit func(S
 	}
 	for t := 0; t < g.w.Horizon && b.N > 0; t++ {
 		coming := func(lane int) []float64 { return g.peek(number[lane]-first, t) }
-		if err := foresee(ctx, g.w.Model, b, t, coming); err != nil {
+		if err := foresee(ctx, g.w, b, t, coming); err != nil {
 			return err
+		}
+		if g.w.Lister != nil {
+			if err := List(ctx, g.w, b); err != nil {
+				return err
+			}
 		}
 		g.draw(t, number, first)
 		if err := Advance(ctx, g.w, b); err != nil {
@@ -91,6 +96,12 @@ const stepsAhead = 16
 // draw sets the actions of step t. The rollout with the number first has the first stream.
 func (g *group) draw(t int, number []int, first int) {
 	b, spec := g.batch, &g.w.Spec
+	if spec.Lister != nil {
+		for lane, n := range number {
+			b.Action[0][lane] = DrawLegal(&b.Legal, lane, &g.streams[n-first])
+		}
+		return
+	}
 	if slices.Contains(spec.Action.Kinds, sim.Integer) {
 		for j, column := range b.Action {
 			for lane := range column {

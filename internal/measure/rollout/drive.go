@@ -14,7 +14,7 @@ type Run struct {
 
 // Drive steps the world along runs side by side in b, each to its end or its episode's.
 // After step t it calls visit with the run in each lane. To end one there, visit sets stop[lane],
-// as it must for a lane that crashed.
+// as it must for a lane that crashed. An illegal action is replaced, also in its run; see [Legalize].
 func Drive(ctx context.Context, w sim.World, b *sim.Batch, runs []Run, visit func(t int, live []int, stop []bool) error) error {
 	live, stop := make([]int, 0, len(runs)), make([]bool, len(runs))
 	b.Resize(len(runs))
@@ -35,8 +35,14 @@ func Drive(ctx context.Context, w sim.World, b *sim.Batch, runs []Run, visit fun
 			return err
 		}
 		coming := func(lane int) []float64 { return runs[live[lane]].Actions[t*size:] }
-		if err := foresee(ctx, w.Model, b, t, coming); err != nil {
+		if err := foresee(ctx, w, b, t, coming); err != nil {
 			return err
+		}
+		if err := Legalize(ctx, w, b); err != nil {
+			return err
+		}
+		for lane := 0; w.Lister != nil && lane < b.N; lane++ {
+			coming(lane)[0] = b.Action[0][lane]
 		}
 		if err := w.Step(ctx, b); err != nil {
 			return err

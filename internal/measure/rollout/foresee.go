@@ -10,9 +10,10 @@ import (
 const stepsForeseen = 64
 
 // foresee tells the world, if it cares and step t is the time to, each lane's actions from t on.
-func foresee(ctx context.Context, m sim.Model, b *sim.Batch, t int, coming func(lane int) []float64) error {
-	world, cares := m.(sim.Foreseer)
-	if !cares || t%stepsForeseen != 0 {
+// Legal actions cannot be known so early.
+func foresee(ctx context.Context, w sim.World, b *sim.Batch, t int, coming func(lane int) []float64) error {
+	world, cares := w.Model.(sim.Foreseer)
+	if !cares || w.Lister != nil || t%stepsForeseen != 0 {
 		return nil
 	}
 	actions := make([][]float64, b.N)

@@ -20,12 +20,16 @@ func Paths(ctx context.Context, w sim.World, seed uint64, n int) ([]sim.Path, er
 	}, func(*struct{}) {})
 }
 
-// Follow drives the world along a route, until its end or until the episode's.
+// Follow drives the world along a route, until its end or until the episode's. An illegal action
+// is replaced; see [Legalize].
 func Follow(ctx context.Context, w sim.World, route sim.Route) (sim.Path, error) {
 	path, b := sim.Path{Route: sim.Route{Seed: route.Seed, Start: route.Start}}, w.NewBatch(1)
 	for t := 0; t < len(route.Actions) && !path.Ended(); t++ {
 		b.SetState(0, path.Before(t))
 		b.Action.SetRow(0, route.Actions[t])
+		if err := Legalize(ctx, w, b); err != nil {
+			return path, err
+		}
 		if err := Advance(ctx, w, b); err != nil {
 			return path, err
 		}

@@ -67,6 +67,9 @@ func (s *searcher) nextJobs(width int) []job {
 // extend appends so many steps of random actions, each held for up to twice hold.
 func (s *searcher) extend(actions []float64, steps, hold int) []float64 {
 	actions = slices.Grow(actions, steps*len(s.World.Actions))
+	if s.World.Players != nil { // a move is seldom legal twice running
+		hold = 1
+	}
 	for steps > 0 {
 		action, run := s.action(), min(steps, 1+s.rng.IntN(2*hold-1))
 		for range run {

@@ -50,6 +50,7 @@ func everyKind(v value, test func(number.Kind) bool) bool {
 
 // narrow drops the options that the path rules out.
 func (m *machine) narrow(v value) value {
+	v = m.dense(v)
 	c, ok := v.(*choice)
 	if !ok {
 		return v
@@ -108,6 +109,8 @@ func (m *machine) Merge(cond *graph.Node, yes, no value) value {
 		return no
 	case cond.IsConst(), same(yes, no):
 		return yes
+	case is[*sparse](yes), is[*sparse](no):
+		return m.mergeSparse(cond, yes, no)
 	case alike(yes, no):
 		return m.mergeAlike(cond, yes, no)
 	}

@@ -20,6 +20,9 @@ func (m *machine) truth(v value) *graph.Node {
 		case none:
 			return m.Graph.Bool(false)
 		case string, tuple, *list, *dict, *view, *interval:
+			if s := sparseOf(v); s != nil {
+				return m.nonempty(s)
+			}
 			return m.Truth(m.length(v))
 		case *array:
 			if len(v.at) > 1 {

@@ -52,15 +52,19 @@ func Variant(f source.File, world sim.Spec) (program *graph.Program, err error) 
 // Constants runs the top level of a file, and returns those of the named globals that exist, as
 // int64, float64, bool, string, nil, []any, [worldspec.Tuple] or [worldspec.Dict].
 func Constants(f source.File, names ...string) (map[string]any, error) {
-	constants := map[string]any{}
-	err := load(f, func(m *machine) {
-		for _, name := range names {
-			if m.globals.has(name) {
-				m.setUp(func() { constants[name] = m.export(name, m.globals.get(name)) })
-			}
-		}
-	})
+	var constants map[string]any
+	err := load(f, func(m *machine) { constants = m.constants(names...) })
 	return constants, err
+}
+
+func (m *machine) constants(names ...string) map[string]any {
+	constants := map[string]any{}
+	for _, name := range names {
+		if m.globals.has(name) {
+			m.setUp(func() { constants[name] = m.export(name, m.globals.get(name)) })
+		}
+	}
+	return constants
 }
 
 // An abort carries an error out of the machine.

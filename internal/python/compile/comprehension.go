@@ -9,6 +9,9 @@ func (f *frame) comprehension(e *syntax.Comprehension, source value) value {
 	run := func(yield func(value)) { inner.clauses(e, 0, source, yield) }
 	if e.Kind != syntax.Generator {
 		defer inner.scope.release()
+		if e.Kind == syntax.List {
+			return f.newList(f.fold(run, tuple{}, f.grown))
+		}
 		return f.collection(e.Kind, f.gather(run))
 	}
 	inner.scope.capture()

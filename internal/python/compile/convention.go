@@ -11,6 +11,8 @@ func (t *transition) convention() func() tuple {
 		return !every(t.globals.get(name), func(v value) bool { return is[unbound](v) || isBasic(v) || isNumpy(v) || is[*dict](v) })
 	}
 	switch {
+	case t.Players != nil:
+		return t.game()
 	case has("step_batch") && !t.isWorld:
 		t.Refuse("step_batch")
 	case has("step") && has("reward"):

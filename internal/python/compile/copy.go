@@ -14,7 +14,7 @@ func (m *machine) deepCopy(v value) value { return copier{m, map[value]value{}}.
 
 func (c copier) copy(v value) value {
 	defer c.descend()()
-	switch v := v.(type) {
+	switch v := c.dense(v).(type) {
 	case tuple:
 		c.allot(len(v))
 		return tupleOf(v, c.copy)

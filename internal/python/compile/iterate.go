@@ -162,8 +162,18 @@ func (m *machine) pullable(v value) cursor {
 
 // iterate calls yield with each item. It may do so on several paths, so yield must keep its state in cells.
 func (m *machine) iterate(v value, yield func(value)) {
+	if take := yield; m.listing {
+		yield = func(item value) { m.do(func() { take(m.settled(item)) }) }
+	}
 	m.split(func() value {
 		v := m.iterable(v)
+		if m.listing && every(v, is[*list]) {
+			v = m.pick(v)
+		}
+		if s := sparseOf(v); s != nil {
+			m.iterateSparse(v.(*list), s, s.parts, yield)
+			return nil
+		}
 		if at := m.cursor(v); at != nil {
 			for i, line := 0, m.line; ; i++ {
 				m.line = line
@@ -211,7 +221,7 @@ func (m *machine) collect(v value) value {
 		if !every(v, is[*array]) {
 			v := plain(m.snapshot(v))
 			if l, ok := v.(*list); ok {
-				return l.cell.Get()
+				return m.dense(l.cell.Get())
 			} else if is[tuple](v) {
 				return v
 			}

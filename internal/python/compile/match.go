@@ -60,7 +60,7 @@ func (f *frame) matches(pattern syntax.Expr, v value, captures *[]func()) *graph
 
 func (f *frame) matchesSequence(patterns []syntax.Expr, v value, captures *[]func()) *graph.Node {
 	if l, ok := v.(*list); ok {
-		v = l.cell.Get()
+		v = f.dense(l.cell.Get())
 	}
 	items, ok := plain(v).(tuple)
 	if !ok || slices.ContainsFunc(patterns, func(p syntax.Expr) bool { return is[*syntax.Other](p) }) {

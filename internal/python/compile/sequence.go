@@ -22,6 +22,9 @@ func (m *machine) appended(items, item value) value {
 
 // joined concatenates tuples, or choices of tuples.
 func (m *machine) joined(x, y value) value {
+	if is[*sparse](x) || is[*sparse](y) {
+		return &sparse{parts: m.concat(partsOf(x), partsOf(y))}
+	}
 	if c, ok := x.(*choice); ok {
 		return m.blend(c, func(v value) value { return m.joined(v, y) })
 	} else if c, ok := y.(*choice); ok {
@@ -43,7 +46,7 @@ func (m *machine) extend(l *list, more value) {
 	if isDeque(l) {
 		m.Refuse("+= on a deque")
 	}
-	items := m.collect(more)
+	items := m.listed(more)
 	m.add(l.cell, func() value { return m.joined(l.cell.Get(), items) })
 }
 
@@ -56,6 +59,8 @@ func (m *machine) length(v value) num {
 			return m.int(len(m.characters(v)))
 		case *list, *dict:
 			return m.length(cellOf(v).Get())
+		case *sparse:
+			return m.sparseLength(v)
 		case *labels:
 			return m.int(v.shape[0])
 		case *view:
@@ -217,8 +222,16 @@ func (m *machine) setIndex(container, key, v value) {
 func (m *machine) replaced(l *list, key, v value) tuple {
 	s, ok := key.(*slice)
 	if !ok {
+		const outside = "list assignment index out of range"
 		items := m.concat(m.items(l))
-		items[m.position(key, len(items), "list assignment index out of range")] = v
+		if !m.boards || len(items) == 0 || m.integer(key).Node.IsConst() {
+			items[m.position(key, len(items), outside)] = v
+			return items
+		}
+		at := m.within(key, len(items), outside)
+		for i := range items {
+			items[i] = m.Merge(m.Equal(at, m.int(i)), v, items[i])
+		}
 		return items
 	}
 	if given(s[2]) {
@@ -258,7 +271,7 @@ func defineSequences() {
 			return m.fold(m.over(a[0]), m.int(0), func(n, item value) value { return m.binary("+", n, boolean(m.itemsEqual(item, a[1]))) })
 		})
 	}
-	define("list.copy", "_", func(m *machine, a []value) value { return m.newList(m.collect(a[0])) })
+	define("list.copy", "_", func(m *machine, a []value) value { return m.newList(m.listed(a[0])) })
 	define("list.pop", "_ _?", func(m *machine, a []value) value { return m.pop(a[0].(*list), a[1]) })
 	change := func(name, params string, changed func(m *machine, l *list, a []value) value) {
 		define("list."+name, "_ "+params, func(m *machine, a []value) value {
@@ -269,7 +282,7 @@ func defineSequences() {
 	}
 	define("list.append", "_ _", func(m *machine, a []value) value {
 		l := a[0].(*list)
-		m.add(l.cell, func() value { return m.appended(l.cell.Get(), a[1]) })
+		m.add(l.cell, func() value { return m.grown(l.cell.Get(), a[1]) })
 		return none{}
 	})
 	define("list.extend", "_ _", func(m *machine, a []value) value {

@@ -2,10 +2,16 @@ package compile
 
 // sorted is a stable insertion sort, in which each comparison that depends on the input is a select.
 func (m *machine) sorted(v, key, reverse value) value {
-	op, all := "<", m.collect(m.unordered(v, key))
+	op := "<"
 	if m.flag(reverse) {
 		op = ">"
 	}
+	if s := sparseOf(v); s != nil && !given(key) {
+		if items := m.sortSparse(s, op); items != nil {
+			return items
+		}
+	}
+	all := m.collect(m.unordered(v, key))
 	return m.split(func() value {
 		items := m.concat(m.pick(all).(tuple))
 		keys := tupleOf(items, func(item value) value {

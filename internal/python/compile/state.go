@@ -63,7 +63,7 @@ func (m *machine) watch(c *flow.Cell, stale func()) {
 // freeze forbids changes to all that a value holds.
 func (m *machine) freeze(v value) {
 	defer m.descend()()
-	switch v := plain(v).(type) {
+	switch v := plain(m.dense(v)).(type) {
 	case *choice:
 		for _, o := range v.options {
 			m.freeze(o.value)

@@ -19,11 +19,13 @@ type transition struct {
 	instance      value        // the Environment, under that convention
 	call          func() tuple // gives (next, reward, done)
 	state, action tuple        // the components, as Python numbers
+	legal         *graph.Listing
 }
 
 func (m *machine) newTransition(sig sim.Signature, isWorld bool) *transition {
 	t := &transition{machine: m, Signature: sig, isWorld: isWorld}
 	m.phase, m.arraysAreScalars = constructing, sig.ArraysAreScalars
+	m.boards = sig.Choices > 0
 	t.call = t.convention()
 	m.phase = stepping
 	return t
@@ -67,7 +69,7 @@ func (t *transition) world() (p *graph.Program, hidden []sim.Variable) {
 		}
 		hidden = append(hidden, v.Variable)
 	}
-	for _, r := range p.Raises {
+	for _, r := range p.AllRaises() {
 		if len(state) > 0 && r.Escape && r.Message != number.NotAComponent { // CPython cannot take over in mid-episode
 			t.cannotCarry(state[0].origin, fmt.Sprintf(", and line %d may meet %s", r.Line, r.Message))
 		}
@@ -108,6 +110,7 @@ func (t *transition) analyse(arrange func([]*variable) []*variable) (p *graph.Pr
 
 // program runs one transition, and returns nil if every path raises.
 func (t *transition) program() (p *graph.Program) {
+	t.legal = t.list()
 	t.flow.Survives(func() {
 		t.state, t.action = t.inputs(t.State, 0), t.inputs(t.Action, t.State.Size())
 		p = t.assemble(t.split(func() value { return t.call() }).(tuple))
@@ -119,20 +122,29 @@ func (t *transition) assemble(results tuple) *graph.Program {
 	p := &graph.Program{
 		StateSize: t.State.Size(), ActionSize: t.Action.Size(),
 		Reward: results[1].(num).Node, Done: results[2].(num).Node, Branches: t.flow.Branches, Draws: t.noise(),
+		Raises: t.distinct(t.flow.Raises), Legal: t.legal,
+	}
+	if len(results) > 3 {
+		p.SecondReward = results[3].(num).Node
 	}
 	for _, component := range results[0].(tuple) {
 		x, _ := whole(component)
 		p.Next = append(p.Next, x.Node)
 		p.NextIsInt = append(p.NextIsInt, x.Kind == number.Int)
 	}
+	return p
+}
+
+// distinct drops the raises that cannot be the first to hold.
+func (t *transition) distinct(all []graph.Raise) (raises []graph.Raise) {
 	seen := map[*graph.Node]bool{t.Graph.Bool(false): true}
-	for _, r := range t.flow.Raises {
+	for _, r := range all {
 		if !seen[r.When] {
 			seen[r.When] = true
-			p.Raises = append(p.Raises, r)
+			raises = append(raises, r)
 		}
 	}
-	return p
+	return raises
 }
 
 // inputs returns the components of a vector, whose first is input number first.
@@ -183,7 +195,7 @@ func (t *transition) packLeaf(layout sim.Layout, components []value) value {
 		case xs[i].Kind != number.Int:
 			xs[i] = t.Exactly(xs[i], number.Int)
 		}
-		items[i] = xs[i]
+		items[i] = t.decode(layout, xs[i])
 	}
 	switch {
 	case layout.Form == sim.Scalar:
@@ -240,6 +252,9 @@ func (t *transition) exactly(n int, v value, what string) tuple {
 
 // components returns the numbers of a result that should have a layout, and raises where it does not.
 func (t *transition) components(layout sim.Layout, v value, what string) tuple {
+	if len(layout.Symbols) > 0 {
+		return tupleOf(t.cells(layout, v, what), func(cell value) value { return t.encode(layout, cell, what) })
+	}
 	if layout.IsLeaf() {
 		return t.exactly(layout.Size(), v, what)
 	}

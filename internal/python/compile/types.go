@@ -21,7 +21,7 @@ func defineTypes() {
 	define("bool", "_?", func(m *machine, a []value) value { return boolean(m.truth(orElse(a[0], none{}))) })
 	define("str", "_?", func(m *machine, a []value) value { return m.str(orElse(a[0], "")) })
 	define("tuple", "_?", func(m *machine, a []value) value { return m.collect(orElse(a[0], tuple{})) })
-	define("list", "_?", func(m *machine, a []value) value { return m.newList(m.collect(orElse(a[0], tuple{}))) })
+	define("list", "_?", func(m *machine, a []value) value { return m.newList(m.listed(orElse(a[0], tuple{}))) })
 	for _, kind := range []string{"set", "frozenset"} {
 		define(kind, "_?", func(m *machine, a []value) value { return m.newSet(kind, orElse(a[0], tuple{})) })
 	}

@@ -1,6 +1,8 @@
 package compile
 
 import (
+	"cmp"
+
 	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/python/worldspec"
@@ -18,11 +20,7 @@ func Pair(world, model source.File) (spec sim.Spec, worldProgram, modelProgram *
 // World compiles a world file. A component stays an Integer only if every step keeps it one:
 // a velocity that starts at 0 is a float from then on.
 func World(f source.File) (sim.Spec, *graph.Program, error) {
-	constants, err := Constants(f, worldspec.Names...)
-	if err != nil {
-		return sim.Spec{}, nil, err
-	}
-	spec, err := worldspec.Parse(f.Name, constants)
+	spec, err := worldSpec(f)
 	if err != nil {
 		return spec, nil, err
 	}
@@ -42,4 +40,17 @@ func World(f source.File) (sim.Spec, *graph.Program, error) {
 			return spec, p, nil
 		}
 	}
+}
+
+func worldSpec(f source.File) (spec sim.Spec, err error) {
+	var specErr error
+	err = load(f, func(m *machine) {
+		if apply, _ := m.role("apply"); apply != nil && !m.globals.has("START") {
+			spec = m.gameSpec(m.constants(worldspec.GameNames...))
+			return
+		}
+		legal, _ := m.role("legal")
+		spec, specErr = worldspec.Parse(f.Name, m.constants(worldspec.Names...), legal != nil)
+	})
+	return spec, cmp.Or(err, specErr)
 }

@@ -19,8 +19,27 @@ var State = regexp.MustCompile(`^(next_?|new_|n)?(s|st|state|obs|observation)(_n
 // these from a live object.
 var Functions = []string{
 	"step", "reward", "terminal", "transition", "reward_func", "step_batch", "legal_actions",
-	"initial_state", "apply_action", "is_terminal", "returns",
+	"initial_state", "apply_action", "is_terminal", "returns", "get_initial_state", "new_initial_state", "get_legal_actions",
+	"get_current_player", "current_player", "get_returns", "get_rewards", "rewards", "get_observations",
 }
 
 // EntryPoints are the functions that a convention calls, or that may stand behind one of those.
 var EntryPoints = []string{"step", "reward", "terminal", "transition", "reward_func", "set_state", "__init__", "<lambda>"}
+
+// Game gives, for each part of a game, the names that its function may have, the preferred one first.
+var Game = map[string][]string{
+	"start":   {"initial_state", "get_initial_state", "new_initial_state"},
+	"legal":   {"legal_actions", "get_legal_actions"},
+	"apply":   {"apply_action"},
+	"mover":   {"get_current_player", "current_player"}, // by default, the state's "current_player"
+	"over":    {"is_terminal"},                          // by default, the mover is TerminalPlayer
+	"returns": {"returns", "get_returns"},               // paid when the game ends
+	"rewards": {"get_rewards", "rewards"},               // paid after each move, where there are no returns
+	"views":   {"get_observations"},
+}
+
+// TerminalPlayer is OpenSpiel's mover of a game that has ended.
+const TerminalPlayer = -4
+
+// NotAGame is the error for a file that lacks a part of a game.
+const NotAGame = "a game defines legal_actions, apply_action, is_terminal and returns, and as a world also initial_state"

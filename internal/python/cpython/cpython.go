@@ -9,6 +9,7 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"math"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -30,6 +31,8 @@ var (
 	carryScript string
 	//go:embed ringfence_kept.py
 	keptScript string
+	//go:embed ringfence_game.py
+	gameScript string
 	//go:embed ringfence_conventions.py
 	conventionsScript string
 	//go:embed ringfence_batch.py
@@ -59,6 +62,8 @@ type Model struct {
 	draws   bool
 	batched bool // it defines step_batch
 	narrow  bool // which returns float32
+	choices int  // of actions, if it lists the legal ones
+	isGame  bool // an outcome then begins with the second reward
 }
 
 // A Role says what becomes of the state that a file keeps between steps.
@@ -87,18 +92,22 @@ func Open(ctx context.Context, f source.File, sig sim.Signature, o Options) (*Mo
 		Line int
 		Kept string
 
-		Draws, Batched, Narrow bool
+		Draws, Batched, Narrow, Lists bool
 	}
-	pool, err := open(ctx, f, o, map[string]any{
+	pool, err := open(ctx, f, o, withGameTerms(map[string]any{
 		"op": "bind", "signature": sig, "carry": o.Role != AsModel, "world": o.Role == AsWorld,
 		"ending": convention.Ending.String(), "state": convention.State.String(), "entry_points": convention.EntryPoints,
-	}, &bound)
+	}), &bound)
 	if err != nil {
 		return nil, err
 	}
 	m := &Model{pool: pool, role: o.Role, draws: bound.Draws, cost: time.Duration(min(max(bound.Cost, 1e3), 1e9))}
 	if bound.Batched && o.Role == AsModel {
 		m.batched, m.narrow, m.cost = true, bound.Narrow, time.Duration(min(max(bound.Cost, 50), 1e9))
+	}
+	m.isGame = sig.Players != nil
+	if bound.Lists {
+		m.choices = sig.Choices
 	}
 	if bound.Kept != "" {
 		m.kept = fmt.Sprintf("%s:%d: it seems to keep state between steps in %.100s", f.Name, bound.Line, worker.Clean(bound.Kept))
@@ -113,12 +122,17 @@ func open(ctx context.Context, f source.File, o Options, request map[string]any,
 	if err != nil {
 		return nil, err
 	}
+	units := 0
+	if request["op"] == "spec" { // the trial games of a world, which is trusted
+		units = math.MaxInt32
+	}
 	return worker.Open(ctx, worker.Config{
 		Name: f.Name, Python: o.Python, Trust: o.Trust, Timeout: o.Timeout, Memory: o.Memory, Folder: o.Dir, Read: o.Read,
 		Modules: []worker.Module{
 			{Name: "ringfence_rewind", Text: rewindScript},
 			{Name: "ringfence_carry", Text: carryScript},
 			{Name: "ringfence_kept", Text: keptScript},
+			{Name: "ringfence_game", Text: gameScript},
 			{Name: "ringfence_conventions", Text: conventionsScript},
 			{Name: "ringfence_batch", Text: batchScript},
 			{Name: "ringfence_model", Text: modelScript},
@@ -133,7 +147,7 @@ func open(ctx context.Context, f source.File, o Options, request map[string]any,
 			if answered.Swap(true) {
 				reply = nil
 			}
-			_, err := p.Call(ctx, worker.Request{Header: request, Timeout: timeout}, reply)
+			_, err := p.Call(ctx, worker.Request{Header: request, Timeout: timeout, Units: units}, reply)
 			return err
 		},
 	})
@@ -149,6 +163,9 @@ func (m *Model) Traits() sim.Traits {
 	t.Draws = m.draws
 	if m.batched {
 		t.Batcher, t.RestoreCost = m, loneStepCost
+	}
+	if m.choices > 0 {
+		t.Lister = m
 	}
 	return t
 }
@@ -169,19 +186,22 @@ func (m *Model) handles(states ...any) []handle {
 
 // Step implements [sim.Model].
 func (m *Model) Step(ctx context.Context, b *sim.Batch) error {
-	width := len(b.State) + len(b.Action)
+	step := func(ctx context.Context, p *worker.Process, from, to int) error { return m.step(ctx, p, b, from, to) }
 	if m.batched {
-		return m.inChunks(ctx, b.N, width, func(ctx context.Context, p *worker.Process, from, to int) error {
-			return m.step(ctx, p, b, from, to)
-		})
+		return m.inChunks(ctx, b.N, len(b.State)+len(b.Action), step)
 	}
-	most := max(1, maxNumbers/width)
+	return m.spread(ctx, b, step)
+}
+
+// spread shares the lanes of b among the workers, a message at a time.
+func (m *Model) spread(ctx context.Context, b *sim.Batch, ask func(context.Context, *worker.Process, int, int) error) error {
+	most := max(1, maxNumbers/(len(b.State)+len(b.Action)))
 	if m.role != AsModel {
 		most = min(most, maxHandles)
 	}
 	return m.pool.Spread(ctx, b.N, worker.Grain(m.cost), func(ctx context.Context, p *worker.Process, from, to int) error {
 		for ; from < to; from += most {
-			if err := m.step(ctx, p, b, from, min(to, from+most)); err != nil {
+			if err := ask(ctx, p, from, min(to, from+most)); err != nil {
 				return err
 			}
 		}
@@ -191,6 +211,9 @@ func (m *Model) Step(ctx context.Context, b *sim.Batch) error {
 
 func (m *Model) step(ctx context.Context, p *worker.Process, b *sim.Batch, from, to int) error {
 	n, size := to-from, worker.OutcomeSize(len(b.State))
+	if m.isGame {
+		size += 8
+	}
 	questions := make([]byte, 0, 8*n*(len(b.State)+len(b.Action)+1))
 	for lane := from; lane < to; lane++ {
 		questions = worker.AppendLane(worker.AppendLane(questions, b.State, lane), b.Action, lane)
@@ -215,7 +238,11 @@ func (m *Model) step(ctx context.Context, p *worker.Process, b *sim.Batch, from,
 		return p.Garbled()
 	}
 	for i := range n {
-		if !worker.SetOutcome(b, from+i, body[i*size:], reply.Faults) {
+		outcome := body[i*size:]
+		if m.isGame {
+			b.SecondReward[from+i], outcome = worker.Float(outcome, 0), outcome[8:]
+		}
+		if !worker.SetOutcome(b, from+i, outcome, reply.Faults) {
 			return p.Garbled()
 		}
 		if m.role != AsModel {
@@ -248,10 +275,14 @@ func Constants(ctx context.Context, f source.File, o Options, names ...string) (
 	if err != nil {
 		return nil, err
 	}
-	for name, c := range reply.Constants {
-		reply.Constants[name] = unbox(c)
+	return unboxAll(reply.Constants), pool.Close()
+}
+
+func unboxAll(constants map[string]any) map[string]any {
+	for name, c := range constants {
+		constants[name] = unbox(c)
 	}
-	return reply.Constants, pool.Close()
+	return constants
 }
 
 // unbox reads a constant's JSON. A number is {"int": text} or {"float": text}, so that it keeps its

@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterable
 from types import CodeType, FunctionType
 from typing import Any
 
+from ringfence_game import Game
 from ringfence_rewind import Rewind
 from ringfence_wire import Header, ResultError, Stop, display, keys_of, numbers, orders, reader, whole
 
@@ -22,7 +23,7 @@ TEMPLATE = """
 def transition(row):
     {x}, {a}, = row
 {body}
-    return {y}, r, 1.0 if done else 0.0
+    return {second}{y}, r, 1.0 if done else 0.0
 
 def rollout(start, actions, hold):
     {x}, = start
@@ -160,6 +161,7 @@ class Binding:
             "x": ", ".join(x),
             "y": ", ".join(y),
             "a": ", ".join(a),
+            "second": "r2, " if terms["signature"]["Players"] else "",
             "y_sum": " + ".join(y) if len(y) < 32 else f"sum(({', '.join(y)}))",
             "y_floats": " and ".join(f"type({name}) is float" for name in y),
         }
@@ -181,6 +183,8 @@ class Binding:
     def convention(self) -> list[str]:
         """Return statements that set the next state, `r` and `done`."""
         defined = {name for name, value in self.module.items() if callable(value)}
+        if self.terms["signature"]["Players"]:
+            return self.game()
         if {"step", "reward"} <= defined:
             return self.functions() + self.endings(endless=True)
         if {"transition", "reward_func"} <= defined:
@@ -202,6 +206,21 @@ class Binding:
             f"r = {self.of_next('reward', self.module['reward'])}",
             READ_REWARD.format(line=line_of(self.module["reward"])),
             "done = False",
+        ]
+
+    def game(self) -> list[str]:
+        game = self.scope["game"] = Game(self.module, self.terms)
+        apply = self.take("apply_action", game.apply, "state, action")
+        for role in ("legal", "mover", "over", "returns", "rewards"):
+            for name in self.terms["game"][role]:
+                if callable(self.module.get(name)):
+                    self.take(name, self.module[name], "state")
+        return [
+            f"n = call_apply_action({self.state}, {self.action})",
+            self.read_state(apply),
+            f"n = {self.next}",
+            "done = game.is_over(n)",
+            "r, r2 = game.pay(n, done)",
         ]
 
     def worldcoder(self) -> list[str]:

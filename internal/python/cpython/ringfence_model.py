@@ -17,10 +17,12 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import ringfence_chance as chance
+import ringfence_game as game
 import ringfence_kept as kept
 from ringfence_carry import Carrier
 from ringfence_conventions import Binding, unsteady
 from ringfence_wire import INTEGER, Faults, Header, Numbers, Reply, Stop, alive, escalate, has_array, orders, rows
+from ringfence_wire import builder as state_builder
 from ringfence_wire import nominal_cost as counted_cost
 
 if TYPE_CHECKING:
@@ -111,7 +113,8 @@ class Server:
         self.state_size, self.action_size = len(state["Kinds"]), len(action["Kinds"])
         self.binding = Binding(vars(module), code, terms, find_numpy(has_array(state) or has_array(action)))
         self.kept = kept.find(source, self.binding.called)
-        self.outcome = struct.Struct(f"{self.state_size + 2}d")
+        self.shown = self.state_size + bool(terms["signature"]["Players"])  # the numbers before the reward
+        self.outcome = struct.Struct(f"{self.shown + 2}d")
         self.keys = chance.Keys()
         self.served = 0
         # A transition to repeat later, and its outcome, which would drift with a global counter.
@@ -156,7 +159,7 @@ class Server:
         return varied if self.keys.drawing else not DRAWING.isdisjoint(self.binding.mentioned)
 
     def step(self, header: Header, body: bytes) -> Reply:
-        transition, pack, faults = self.binding.transition, self.outcome.pack, Faults(self.state_size)
+        transition, pack, faults = self.binding.transition, self.outcome.pack, Faults(self.shown)
         carrier, size = self.carrier, self.outcome.size
 
         def run(questions: Sequence[Item]) -> list[bytes]:
@@ -241,13 +244,45 @@ class Server:
         return {"cost": self.cost, "line": line, "kept": name, "draws": self.draws}
 
 
+class Lister:
+    """Lists the legal actions of states, if the world and the file both have them."""
+
+    def __init__(self, terms: Header) -> None:
+        state, words = terms["signature"]["State"], -(-terms["signature"]["Choices"] // game.SET_BITS)
+        self.size, self.shown = len(state["Kinds"]), words + 1
+        self.listing = words and game.lister(vars(module), terms, state_builder(state, find_numpy(has_array(state))))
+
+    def list(self, header: Header, body: bytes) -> Reply:
+        faults, pack, listings = Faults(self.shown), struct.Struct(f"{self.shown + 2}d").pack, []
+        carrier = server.carrier if isinstance(server, Server) else None
+        for row, handle in alive(zip(rows(body, self.size), handles_of(header))):
+            if carrier:
+                carrier.restore(handle)
+            try:
+                listings.append(pack(*self.listing(row)))
+            except BaseException as error:
+                listings.append(pack(*faults.outcome(error)))
+        return faults.reply(b"".join(listings))
+
+
+def constants(names: list[str]) -> Header:
+    return {name: constant(name, vars(module)[name]) for name in names if name in vars(module)}
+
+
+def describe_world(terms: Header) -> Header:
+    if game.find(vars(module), terms, "apply") and "START" not in vars(module):
+        found = {name: constant("a state or a move", value) for name, value in game.survey(vars(module), terms).items()}
+        return {"constants": constants(terms["game_names"]), "game": found}
+    return {"constants": constants(terms["names"]), "lists": bool(game.find(vars(module), terms, "legal"))}
+
+
 def handles_of(header: Header) -> list[bytes]:
     return [base64.b64decode(text or "") for text in header.get("handles") or ()]
 
 
 def bind(terms: Header) -> Server | BatchServer:
     step_batch = vars(module).get("step_batch")
-    if terms["carry"] or not callable(step_batch):
+    if terms["carry"] or terms["signature"]["Players"] or not callable(step_batch):
         return Server(terms)
     from ringfence_batch import BatchServer  # it needs NumPy
 
@@ -255,19 +290,24 @@ def bind(terms: Header) -> Server | BatchServer:
 
 
 server: Server | BatchServer
+lister: Lister
 
 
 def handle(header: Header, body: bytes) -> Reply:
-    global server
+    global server, lister
     op = header["op"]
     if op == "step":
         return server.step(header, body)
     if op == "score":
         return server.score(header, body)
+    if op == "list":
+        return lister.list(header, body)
+    if op == "spec":
+        return describe_world(header), b""
     if op == "load":
         load(header["path"], body)
         return {}, b""
     if op == "bind":
-        server = bind(header)
-        return server.describe(), b""
-    return {"constants": {n: constant(n, vars(module)[n]) for n in header["names"] if n in vars(module)}}, b""
+        server, lister = bind(header), Lister(header)
+        return {**server.describe(), "lists": bool(lister.listing)}, b""
+    return {"constants": constants(header["names"])}, b""

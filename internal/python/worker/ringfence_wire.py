@@ -26,6 +26,9 @@ MAX_MESSAGE = 400
 LIST, SCALAR, ARRAY, TUPLE, DICT = range(5)  # sim.Form
 FLOAT64, FLOAT32, INTEGER = range(3)  # sim.Kind
 
+PLAIN, BOOLEAN, SYMBOLIC, MIXED = range(4)  # sim.Coding
+FIRST_SYMBOL = -1000  # sim.FirstSymbol
+
 orders: Header = {}
 accesses: list[Header] = []  # not yet reported
 next_beat = 0.0
@@ -235,9 +238,40 @@ def has_array(layout: Header) -> bool:
     return layout["Form"] == ARRAY or any(map(has_array, layout.get("Parts", ())))
 
 
+def symbols_of(layout: Header) -> tuple[Any, ...]:
+    def symbol(value: object) -> object:
+        return tuple(map(symbol, value)) if isinstance(value, list) else value
+
+    return tuple(map(symbol, layout.get("Symbols", ())))
+
+
+def symbol_reader(layout: Header, what: str, line: int) -> Callable[[Any], list[float]]:
+    """Return the reader of a leaf that holds symbols."""
+    mixed, size = layout["Coding"] == MIXED, len(layout["Kinds"] or ())
+    codes = {symbol: float(FIRST_SYMBOL - k if mixed else k) for k, symbol in enumerate(symbols_of(layout))}
+
+    def encode(cell: Any) -> float:  # noqa: ANN401
+        if mixed and hasattr(cell, "__float__") and cell > FIRST_SYMBOL:
+            return float(cell)
+        try:
+            return codes[cell]
+        except (KeyError, TypeError):
+            raise ResultError(f"{what} holds a value that the world's never does: {cell!r:.40}", line) from None
+
+    def read(value: Any) -> list[float]:  # noqa: ANN401
+        cells = [value] if layout["Form"] == SCALAR else value
+        if len(cells) != size:
+            raise ResultError(f"{what} has {len(cells)} items, and should have {size}", line)
+        return list(map(encode, cells))
+
+    return read
+
+
 def reader(layout: Header, what: str, line: int = 0) -> Callable[[Any], list[float]]:
     """Return the function that gives the components of a value, which must have a sim.Layout."""
     keys, is_dict = keys_of(layout), layout["Form"] == DICT
+    if layout.get("Symbols"):
+        return symbol_reader(layout, what, line)
     if not keys and not is_dict:
         size = len(layout["Kinds"] or ())
         return lambda value: numbers(value, size, what, line)
@@ -263,6 +297,25 @@ def whole(x: float) -> float:
     return int(x) if x.is_integer() else x
 
 
+def decoding(layout: Header, kind: int, name: str) -> str:
+    """Return an expression for what a component of a leaf stands for."""
+    number = f"whole({name})" if kind == INTEGER else name
+    if not (coding := layout.get("Coding", PLAIN)):
+        return number
+    symbols = repr(symbols_of(layout))
+    if coding == MIXED:
+        return f"({number} if {name} > {FIRST_SYMBOL} else {symbols}[{FIRST_SYMBOL} - int({name})])"
+    return f"{symbols}[int({name})]" if coding == SYMBOLIC else f"bool({name})"
+
+
+def builder(layout: Header, numpy: Any) -> Callable[[Numbers], object]:  # noqa: ANN401
+    """Return the function that makes a fresh value of a layout from its components."""
+    names = [f"x{j}" for j in range(len(layout["Kinds"]))]
+    scope: dict[str, Any] = {"whole": whole, "array": numpy and numpy.array}
+    exec(f"def build(row):\n    {', '.join(names)}, = row\n    return {display(layout, names, bool(numpy))}", scope)
+    return scope["build"]  # type: ignore[no-any-return]
+
+
 def display(layout: Header, names: list[str], numpy: bool) -> str:
     """Return an expression, over `whole` and `array`, that builds a fresh value of the layout from these variables."""
     kinds, form = layout["Kinds"], layout["Form"]
@@ -276,7 +329,7 @@ def display(layout: Header, names: list[str], numpy: bool) -> str:
         return {DICT: "{%s}", TUPLE: "(%s)", LIST: "[%s]"}[form] % " ".join(parts)
     if not names:
         return {DICT: "{}", TUPLE: "()"}.get(form, "[]")
-    items = ", ".join(f"whole({name})" if kinds[j] == INTEGER else name for j, name in enumerate(names))
+    items = ", ".join(decoding(layout, kinds[j], name) for j, name in enumerate(names))
     if form == SCALAR:
         return items
     if form == TUPLE:

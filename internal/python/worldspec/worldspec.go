@@ -11,6 +11,9 @@ import (
 // Names lists the constants. The first three are required.
 var Names = []string{"HORIZON", "ACTIONS", "START", "STATE", "POSITION", "LANDMARK"}
 
+// GameNames lists those that a game may have.
+var GameNames = Names[:2]
+
 // A parser stores a constant in a spec, and reports whether it has the form that is described.
 type parser struct {
 	parse func(*sim.Spec, any) bool
@@ -27,7 +30,8 @@ var parsers = []parser{
 }
 
 // Parse reads a world file's constants. A component that starts as an int is taken to be an Integer.
-func Parse(file string, constants map[string]any) (sim.Spec, error) {
+// lists says that the file has legal actions.
+func Parse(file string, constants map[string]any, lists bool) (sim.Spec, error) {
 	var w sim.World
 	for i, name := range Names {
 		switch value := constants[name]; {
@@ -37,7 +41,11 @@ func Parse(file string, constants map[string]any) (sim.Spec, error) {
 			return w.Spec, fmt.Errorf("%s: %s must be %s", file, name, parsers[i].form)
 		}
 	}
-	if err := w.Complete(); err != nil {
+	err := w.Complete()
+	if err == nil && lists {
+		err = w.CountChoices()
+	}
+	if err != nil {
 		return w.Spec, fmt.Errorf("%s: %w", file, err)
 	}
 	return w.Spec, nil

@@ -60,10 +60,7 @@ func New(w sim.World, tolerance sim.Tolerance, seed uint64) *Record {
 func (r *Record) Batch(samples []Sample) *sim.Batch {
 	b := r.world.NewBatch(len(samples))
 	for i, s := range samples {
-		b.SetState(i, s.trail.Before(s.t))
-		b.Action.SetRow(i, s.trail.Actions[s.t])
-		b.Next.SetRow(i, s.trail.Next[s.t].X)
-		b.Reward[i], b.Done[i] = s.trail.Rewards[s.t], s.trail.Done && s.t == len(s.trail.Actions)-1
+		s.trail.Put(b, i, s.t)
 	}
 	return b
 }

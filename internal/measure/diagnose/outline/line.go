@@ -38,6 +38,9 @@ func (o *Outline) StateLine(j int) int {
 
 // transition returns the function that gives the next state, or nil.
 func (o *Outline) transition() *syntax.Func {
+	if apply := o.function("apply_action"); apply != nil {
+		return apply
+	}
 	if o.function("reward_func") != nil {
 		return o.function("transition")
 	}
@@ -59,7 +62,18 @@ func (o *Outline) RewardLine() int {
 	if o.isEnvironment() {
 		return o.returned(o.function("step"), []item{rewardOfStep}, 0)
 	}
-	return cmp.Or(o.returned(o.function("reward_func"), []item{rewardOfPair}, 0), o.returned(o.function("reward"), nil, 0))
+	return cmp.Or(o.returned(o.function("reward_func"), []item{rewardOfPair}, 0), o.returned(o.function("reward"), nil, 0),
+		o.gameLine("returns"), o.gameLine("rewards"))
+}
+
+// LegalLine returns the line that works out the legal actions, or 0.
+func (o *Outline) LegalLine() int { return o.gameLine("legal") }
+
+func (o *Outline) gameLine(role string) (line int) {
+	for _, name := range convention.Game[role] {
+		line = cmp.Or(line, o.returned(o.function(name), nil, 0))
+	}
+	return line
 }
 
 // EndingLine returns the line that decides whether the episode ends, or 0.

@@ -57,6 +57,17 @@ func (m *Machine) Try(body func()) map[*Cell]Value {
 	return written
 }
 
+// Aside runs body on the current path, takes back all that it did, and returns what it raised.
+func (m *Machine) Aside(body func()) []graph.Raise {
+	path, mark, raises, branches := m.path, len(m.trail), m.Raises, m.Branches
+	m.Raises = nil
+	m.Survives(body)
+	m.undo(mark)
+	raised := m.Raises
+	m.path, m.Raises, m.Branches = path, raises, branches
+	return raised
+}
+
 // A Cell is a mutable place. Change it with [Machine.Set].
 type Cell struct {
 	Phase  int    // for the language's own use

@@ -1,0 +1,144 @@
+"""The game convention, lists of legal actions, and the trial games that describe a game as a world."""
+
+from __future__ import annotations
+
+import copy
+import numbers
+import random
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from ringfence_wire import Header, Numbers, ResultError, Stop, alive, orders, symbols_of
+from ringfence_wire import numbers as read_numbers
+
+SET_BITS = 52  # sim.SetBits
+TRIAL_GAMES, TRIAL_MOVES, LONGEST_TRIAL = 3000, 30_000, 1000
+MAX_FOUND = 20_000  # of moves or symbols, which is past what Go accepts
+
+
+def find(module: dict[str, Any], terms: Header, role: str) -> Any:  # noqa: ANN401
+    """Return the function that plays a part of convention.Game, or None."""
+    return next((module[name] for name in terms["game"][role] if callable(module.get(name))), None)
+
+
+class Game:
+    """A game's own functions, under one set of names."""
+
+    def __init__(self, module: dict[str, Any], terms: Header) -> None:
+        self.start, self.legal, self.apply, mover, over, self.returns, self.rewards, self.views = (
+            find(module, terms, role) for role in "start legal apply mover over returns rewards views".split()
+        )
+        if not (self.legal and self.apply and (over or mover) and (self.returns or self.rewards)):
+            raise Stop(f"{orders['name']}: {terms['not_a_game']}")
+        self.mover = mover or (lambda state: state["current_player"])
+        self.is_over = over or (lambda state: mover(state) == terms["terminal_player"])
+        self.players: list[Any] = terms["signature"]["Players"] if "signature" in terms else []
+
+    def pay(self, state: object, over: bool) -> tuple[float, float]:
+        """Return each player's reward for the move that led to a state."""
+        if self.returns and not over:
+            return 0.0, 0.0
+        paid = (self.returns or self.rewards)(state)
+        first, second, *_ = *(read_numbers(paid[player], 1, "the reward")[0] for player in self.players), 0.0
+        return first, second
+
+
+def lister(module: dict[str, Any], terms: Header, build: Callable[[Numbers], object]) -> Any:  # noqa: ANN401
+    """Return the function that gives a state's row of a sim.Listing and a status, or None."""
+    signature, legal = terms["signature"], find(module, terms, "legal")
+    if not signature["Choices"] or not legal:
+        return None
+    index = {action: a for a, action in enumerate(symbols_of(signature["Action"]) or range(signature["Choices"]))}
+    game = Game(module, terms) if signature["Players"] else None
+    shifts, mask = range(0, len(index), SET_BITS), (1 << SET_BITS) - 1
+
+    def listing(row: Numbers) -> Numbers:
+        bits = stray = mover = 0
+        for action in legal(build(row)):
+            try:
+                bits |= 1 << index[action]
+            except (KeyError, TypeError):
+                stray = 1
+        if game:
+            player = game.mover(build(row))
+            mover = game.players.index(player) if player in game.players else -1
+        return (*(bits >> shift & mask for shift in shifts), stray, mover, 0)
+
+    return listing
+
+
+def plain(value: Any) -> Any:  # noqa: ANN401
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def cells(first: Any, value: Any, what: str) -> Iterator[Any]:  # noqa: ANN401
+    """Yield what a value holds wherever the first state has a single value."""
+    first, value = plain(first), plain(value)
+    if not isinstance(first, (list, tuple, dict)):
+        if isinstance(value, (list, dict, set)):
+            raise ResultError(f"{what} becomes a {type(value).__name__}, and a state must keep its shape")
+        yield value
+        return
+    if not isinstance(value, (list, tuple, dict)) or len(value) != len(first):
+        raise ResultError(f"{what} changes its length, and a state must keep its shape")
+    for key in first if isinstance(first, dict) else range(len(first)):
+        yield from cells(first[key], value[key], what)
+
+
+def hides(game: Game, state: Mapping[str, Any]) -> bool:
+    """Report whether the players see different things, and one of them less than the state."""
+    views = game.views(copy.deepcopy(state))
+    views = list(views.values() if isinstance(views, Mapping) else views)
+
+    def is_whole(view: object) -> bool:
+        return isinstance(view, Mapping) and all(repr(view.get(key)) == repr(state[key]) for key in state)
+
+    return len({*map(repr, views)}) > 1 and not all(map(is_whole, views))
+
+
+def survey(module: dict[str, Any], terms: Header) -> dict[str, Any]:
+    """Play trial games at random, and return the fields of a worldspec.Game."""
+    game, name = Game(module, terms), orders["name"]
+    if not game.start:
+        raise Stop(f"{name}: {terms['not_a_game']}")
+    first, stream = game.start(), random.Random(0)
+    if not isinstance(first, dict):
+        return {"Start": None}
+    moves: dict[Any, None] = {}
+    held: dict[str, dict[Any, Any]] = {key: {} for key in first}
+    players: list[Any] = []
+    made = 0
+    for _ in alive(range(TRIAL_GAMES)):
+        state = game.start()
+        if repr(state) != repr(first):
+            raise Stop(f"{name}: initial_state() gives different states; chance is not supported in a game")
+        state = copy.deepcopy(state)
+        for _ in alive(range(LONGEST_TRIAL)):
+            if game.views and hides(game, state):
+                raise Stop(f"{name}: the game hides something from a player, and only perfect information is supported")
+            if game.is_over(state):
+                paid = (game.returns or game.rewards)(state)
+                players = list(paid) if isinstance(paid, Mapping) else list(range(len(paid)))
+                break
+            legal = list(game.legal(state))
+            try:
+                moves.update(dict.fromkeys(legal))
+            except TypeError:
+                raise Stop(f"{name}: a move must be an int, a string, or a tuple of those") from None
+            if not legal:
+                raise Stop(f"{name}: it lists no legal action in {state!r:.200}, and the game has not ended")
+            state, made = game.apply(state, stream.choice(sorted(legal, key=repr))), made + 1
+            for key in first:
+                for cell in cells(first[key], state[key], f'state["{key}"]'):
+                    held[key].setdefault(type(cell) if isinstance(cell, numbers.Real) else cell, cell)
+        if made > TRIAL_MOVES or max(map(len, [moves, *held.values()])) > MAX_FOUND:
+            break
+    if not players:
+        raise Stop(f"{name}: no random game ended within {LONGEST_TRIAL} moves with returns for its players")
+    return {
+        "Start": first,
+        "Arrays": [key for key in first if hasattr(first[key], "ndim")],
+        "Players": players,
+        "Moves": list(moves),
+        "Held": {key: list(found.values()) for key, found in held.items()},
+    }
