@@ -42,7 +42,7 @@ def search(job: dict[str, Any]) -> str:
     exec(job["model"], model)
     space = env.action_space
     actions: list[Any] = (
-        list(range(space.n))
+        list(range(int(space.n)))
         if isinstance(space, gym.spaces.Discrete)
         else [np.array(a) for a in itertools.product([-1.0, 0.0, 1.0], repeat=2)]
     )
