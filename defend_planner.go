@@ -29,6 +29,8 @@ type Planner struct {
 	planner plan.Method
 	defense *defense.Defense
 	stream  *random.Stream
+	judge   plan.Judge
+	noise   sim.Noise
 	chosen  *sim.Plans
 	step    *sim.Batch
 }
@@ -54,6 +56,7 @@ func NewPlanner(spec sim.Spec, m *Model, o PlannerOptions) (*Planner, error) {
 		return nil, err
 	}
 	p := &Planner{planner: plan.New(c.Spec, size), defense: d, stream: random.New(o.Seed), step: c.Spec.NewBatch(1)}
+	p.judge, p.noise = plan.Averaging(d, size.For(c.Model).Futures), sim.NoiseOf(o.Seed)
 	p.Reset()
 	return p, nil
 }
@@ -70,7 +73,8 @@ func (p *Planner) Plan(ctx context.Context, state []float64) ([]float64, error) 
 		return nil, err
 	}
 	p.planner.Draw(p.stream)
-	if err := p.planner.Choose(ctx, p.defense, sim.State{X: state}, p.chosen); err != nil {
+	p.noise = p.noise.After(1)
+	if err := p.planner.Choose(ctx, p.judge, sim.State{X: state, Noise: p.noise}, p.chosen); err != nil {
 		return nil, err
 	}
 	return p.chosen.At(0).Row(0), nil

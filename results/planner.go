@@ -23,6 +23,8 @@ type PlannerSize struct {
 	Commit     int         `json:"commit"`     // steps played between decisions
 	// States is how many states search has listed. If it is 0, search keeps Candidates states at each step.
 	States int `json:"states,omitempty"`
+	// Futures is over how many runs of the noise a sampler averages each candidate. It is 0 where nothing draws.
+	Futures int `json:"futures,omitempty"`
 	// NoAxial means that shooting leaves out the pushes along one axis.
 	NoAxial bool `json:"no_axial,omitempty"`
 	// Own means that it is a user's planner, whose size is its own affair.
@@ -79,6 +81,9 @@ func (s PlannerSize) String() string {
 		return fmt.Sprintf("%s with a beam of %d states, to the horizon", s.Name, s.Candidates)
 	}
 	text := fmt.Sprintf("%s with %d random candidates of %d steps", s.Name, s.Candidates, s.Depth())
+	if s.Futures > 0 {
+		text += fmt.Sprintf(", each averaged over %d futures", s.Futures)
+	}
 	if s.Commit > 1 {
 		text += fmt.Sprintf(", deciding every %d steps", s.Commit)
 	}

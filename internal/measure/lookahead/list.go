@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/ir/chance"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/sim"
@@ -16,7 +18,9 @@ const (
 	maxEdges   = 1 << 20
 	maxBackups = 1 << 28 // edges times steps, in the iteration of values
 	listLanes  = 1024
-	maxCrashes = 4 // routes to a crash that are kept
+	// noisySamples is how many steps stand for the outcomes of an action, where they cannot be listed.
+	noisySamples = 128
+	maxCrashes   = 4 // routes to a crash that are kept
 )
 
 // A lister lists the states of a model, breadth first.
@@ -24,15 +28,17 @@ type lister struct {
 	spec    sim.Spec
 	model   sim.Model
 	actions [][]float64
-	limit   int   // on edges
-	hidden  []int // the hidden variables that tell states apart, beside the observation
+	limit   int            // on steps of the model
+	samples int            // steps for each state and action
+	exact   *graph.Program // if not nil, the model's, whose outcomes are listed with their chances
+	hidden  []int          // the hidden variables that tell states apart, beside the observation
 	// complete means that nothing else bears on what happens next, so that the table is exact.
 	complete bool
 }
 
 // listers returns the ways to list the model, the most exact first.
 func (p *planner) listers(t plan.Task) []lister {
-	l := lister{spec: p.spec, model: p.model, actions: p.actions.all, limit: min(maxEdges, maxBackups/p.spec.Horizon)}
+	l := lister{spec: p.spec, model: p.model, actions: p.actions.all, samples: 1, limit: min(maxEdges, maxBackups/p.spec.Horizon)}
 	for ; l.limit > 0; l.limit /= 2 {
 		cost := plan.Cost{Shared: float64(2 * l.limit), Overhead: time.Duration(2*l.limit/plan.Wanted) * p.overhead}
 		if t.Episodes(cost) >= plan.Wanted {
@@ -42,14 +48,17 @@ func (p *planner) listers(t plan.Task) []lister {
 	if slices.ContainsFunc(l.spec.State.Kinds, func(k sim.Kind) bool { return k != sim.Integer }) {
 		l.limit /= 16 // such states are seldom few, so little is spent on finding out
 	}
-	program := graph.Of(l.model)
+	program, traits := graph.Of(l.model), sim.TraitsOf(l.model)
+	exact := l
+	if traits.Draws {
+		l.samples, exact.exact = noisySamples, program
+	}
 	if program == nil {
-		l.complete = !sim.TraitsOf(l.model).Opaque && len(l.spec.Hidden) == 0
+		l.complete = !traits.Opaque && !traits.Draws && len(l.spec.Hidden) == 0
 		return []lister{l}
 	}
-	exact := l
 	exact.hidden, exact.complete = influential(program), true
-	if exact.hidden == nil {
+	if exact.hidden == nil && !traits.Draws {
 		return []lister{exact}
 	}
 	return []lister{exact, l}
@@ -63,7 +72,7 @@ func influential(p *graph.Program) (hidden []int) {
 		known = len(hidden)
 		for _, n := range graph.Sorted(visible.Outputs()...) {
 			j := int(n.Value) - p.StateSize - p.ActionSize
-			if n.Op == graph.Input && j >= 0 && !slices.Contains(hidden, j) {
+			if n.Op == graph.Input && j >= 0 && j < len(p.Hidden) && !slices.Contains(hidden, j) {
 				hidden = append(hidden, j)
 				visible.Hidden = append(visible.Hidden, p.Hidden[j])
 			}
@@ -85,48 +94,101 @@ func (l *lister) appendKey(key []byte, s sim.State) []byte {
 
 // list returns the solved table of all that can follow true states at some time, or nil if that is too much.
 func (l *lister) list(ctx context.Context, roots []sim.State, now int) (*table, error) {
-	t := &table{lister: l, index: map[string]int32{}}
+	t := &table{lister: l, index: map[string]int32{}, starts: []int32{0}}
 	for _, root := range roots {
-		t.add(listed{State: root, time: now, edge: -1})
+		t.add(listed{State: root, time: now, pair: -1})
 	}
 	b, n := l.spec.NewBatch(listLanes), len(l.actions)
+	outcomes := l.outcomes()
 	for {
 		// States are in the order of their times, and those at the horizon are never stepped from.
 		open, _ := slices.BinarySearchFunc(t.states, l.spec.Horizon, func(s listed, at int) int { return s.time - at })
-		if open*n > l.limit {
+		first := len(t.starts) - 1
+		if t.spent+(open*n-first)*l.samples > l.limit {
 			return nil, nil
 		}
-		first := len(t.edges)
 		if first == open*n {
 			return t, t.solve(ctx, l.spec.Horizon-now)
 		}
-		b.Resize(min(listLanes, open*n-first))
-		for lane := range b.N {
-			b.SetState(lane, t.states[(first+lane)/n].State)
-			b.Action.SetRow(lane, l.actions[(first+lane)%n])
-		}
-		if err := step(ctx, l.model, b); err != nil {
+		if isListed, err := outcomes(ctx, t, b, first, open*n); !isListed || err != nil {
 			return nil, err
-		}
-		for lane := range b.N {
-			t.edges = append(t.edges, t.outcome(b, lane, first+lane))
 		}
 	}
 }
 
-// outcome returns the edge that a lane has taken, and lists the state that it leads to.
-func (t *table) outcome(b *sim.Batch, lane, number int) edge {
-	arrival := t.states[number/len(t.actions)].time + 1
-	switch {
-	case b.Crash(lane) != nil:
-		if len(t.crashed) < maxCrashes {
-			t.crashed = append(t.crashed, t.route(number))
-		}
-		return edge{math.Inf(-1), ended}
-	case b.Done[lane], b.Truncated[lane] && arrival < t.spec.Horizon:
-		return edge{b.Reward[lane], ended}
+// An extension lists the outcomes of some of the pairs from first up to end, or reports that it cannot.
+type extension func(ctx context.Context, t *table, b *sim.Batch, first, end int) (bool, error)
+
+func (l *lister) outcomes() extension {
+	if l.exact == nil {
+		return sampleOutcomes
 	}
-	return edge{b.Reward[lane], t.add(listed{State: b.NextState(lane), time: arrival, edge: number})}
+	chances := chance.NewLister(l.exact)
+	return func(ctx context.Context, t *table, _ *sim.Batch, first, _ int) (bool, error) {
+		from, runs := t.states[first/len(t.actions)], chances.Runs
+		outcomes := chances.List(slices.Concat(from.X, t.actions[first%len(t.actions)], from.Hidden[:len(l.exact.Hidden)]))
+		for _, o := range outcomes {
+			if o.Raise != nil && o.Raise.Escape {
+				return false, nil
+			}
+			crashed := o.Raise != nil || !linear.Finite(append(o.Next, o.Reward))
+			next := sim.State{X: o.Next, Hidden: slices.Concat(o.Hidden, from.Hidden[len(o.Hidden):])}
+			t.link(first, o.Chance, arrival{next, o.Reward, o.Done, o.Truncated, crashed})
+		}
+		t.starts, t.spent = append(t.starts, int32(len(t.edges))), t.spent+chances.Runs-runs
+		return outcomes != nil, ctx.Err()
+	}
+}
+
+// sampleOutcomes steps each pair so many times. Every pair meets the same draws.
+func sampleOutcomes(ctx context.Context, t *table, b *sim.Batch, first, end int) (bool, error) {
+	n := len(t.actions)
+	b.Resize(min(listLanes/t.samples, end-first) * t.samples)
+	for lane := range b.N {
+		pair := first + lane/t.samples
+		b.SetState(lane, t.states[pair/n].State)
+		b.Action.SetRow(lane, t.actions[pair%n])
+		b.Noise[lane] = sim.Noise(0).Fork(lane % t.samples)
+	}
+	if err := step(ctx, t.model, b); err != nil {
+		return false, err
+	}
+	for lane := range b.N {
+		to := arrival{b.NextState(lane), b.Reward[lane], b.Done[lane], b.Truncated[lane], b.Crash(lane) != nil}
+		t.link(first+lane/t.samples, 1/float64(t.samples), to)
+		if (lane+1)%t.samples == 0 {
+			t.starts = append(t.starts, int32(len(t.edges)))
+		}
+	}
+	t.spent += b.N
+	return true, nil
+}
+
+// An arrival is one outcome of a step.
+type arrival struct {
+	sim.State
+	reward                   float64
+	done, truncated, crashed bool
+}
+
+// link gives the latest pair an edge, or more chance on one that it has, and lists the state that it leads to.
+func (t *table) link(pair int, chance float64, to arrival) {
+	e, time := edge{chance, to.reward, ended}, t.states[pair/len(t.actions)].time+1
+	switch {
+	case to.crashed:
+		e.reward = math.Inf(-1)
+	case !to.done && !(to.truncated && time < t.spec.Horizon):
+		e.next = t.add(listed{State: to.State, time: time, pair: pair})
+	}
+	known := t.edges[t.starts[pair]:]
+	if i := slices.IndexFunc(known, func(k edge) bool { return k.reward == e.reward && k.next == e.next }); i >= 0 {
+		known[i].chance += chance
+		return
+	}
+	t.edges = append(t.edges, e)
+	if to.crashed && len(t.crashed) < maxCrashes {
+		t.crashed = append(t.crashed, t.route(pair))
+	}
 }
 
 // add returns the number of a state, and lists it if it is new.
@@ -140,12 +202,12 @@ func (t *table) add(s listed) int32 {
 	return i
 }
 
-// route returns the way from a root that ends with an edge.
-func (t *table) route(edge int) (r sim.Route) {
-	for edge >= 0 {
-		from := t.states[edge/len(t.actions)]
-		r.Start, r.Actions = from.State, append(r.Actions, t.actions[edge%len(t.actions)])
-		edge = from.edge
+// route returns the way from a root that ends with a pair. Under chance, it is only the actions of one.
+func (t *table) route(pair int) (r sim.Route) {
+	for pair >= 0 {
+		from := t.states[pair/len(t.actions)]
+		r.Start, r.Actions = from.State, append(r.Actions, t.actions[pair%len(t.actions)])
+		pair = from.pair
 	}
 	slices.Reverse(r.Actions)
 	return r

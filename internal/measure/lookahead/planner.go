@@ -1,6 +1,6 @@
 // Package lookahead is the planner `search`, which looks as far as the horizon and no farther.
 //
-// Where the states are few it lists them and iterates values, which is exact. Elsewhere it runs a beam
+// Where the states are few it lists them and iterates values, over chance too, which is exact. Elsewhere it runs a beam
 // search that keeps the best arrival in each cell of a grid, which promises nothing. It steers back to
 // that plan after a small surprise, and searches again after a large one.
 package lookahead
@@ -127,7 +127,7 @@ func (p *planner) Traits() plan.Traits {
 // horizon, however soon the episode ends.
 func (p *planner) Cost(length int) plan.Cost {
 	if p.table != nil {
-		return plan.Cost{Stepped: float64(4 * p.spec.Horizon), Shared: float64(len(p.table.edges))}
+		return plan.Cost{Stepped: float64(4 * p.spec.Horizon), Shared: float64(p.table.spent)}
 	}
 	const searches = 2
 	steps := searches*p.searchSteps(p.width, p.spec.Horizon) + length*p.trackingSteps()/(2*trackingCommit)

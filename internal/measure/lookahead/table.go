@@ -14,21 +14,23 @@ type table struct {
 	*lister
 	states  []listed
 	index   map[string]int32
-	edges   []edge     // by state and then action; the states at the horizon have none
+	edges   []edge
+	starts  []int32    // of each pair's edges, by state and then action; the states at the horizon have no pairs
+	spent   int        // steps of the model
 	best    [][]choice // by state, in the order of the steps left
 	crashed []sim.Route
 }
 
-// A listed state has the earliest time at which it can be reached, and the edge that does so, or −1.
+// A listed state has the earliest time at which it can be reached, and the pair that does so, or −1.
 type listed struct {
 	sim.State
-	time, edge int
+	time, pair int
 }
 
-// An edge is what an action does in a state. One that crashes has a reward of −∞.
+// An edge is one outcome of a pair, which is an action in a state. One that crashes has a reward of −∞.
 type edge struct {
-	reward float64
-	next   int32
+	chance, reward float64
+	next           int32
 }
 
 // ended is the next state of an edge that ends the episode.
@@ -40,12 +42,15 @@ type choice struct {
 	actions []int
 }
 
-// worth returns what an edge earns, when the states have these values.
-func (e edge) worth(values []float64) float64 {
-	if e.next == ended {
-		return e.reward
+// worth returns what a pair earns on average, when the states have these values.
+func (t *table) worth(pair int, values []float64) (mean float64) {
+	for _, e := range t.edges[t.starts[pair]:t.starts[pair+1]] {
+		if e.next != ended {
+			e.reward += values[e.next]
+		}
+		mean += float64(e.chance * e.reward)
 	}
-	return e.reward + values[e.next]
+	return mean
 }
 
 func (t *table) find(s sim.State) (int32, bool) {
@@ -57,12 +62,12 @@ func (t *table) find(s sim.State) (int32, bool) {
 // solve iterates the values backwards from the horizon, until that many steps are done or nothing changes.
 func (t *table) solve(ctx context.Context, steps int) error {
 	n := len(t.actions)
-	t.best = make([][]choice, len(t.edges)/n)
+	t.best = make([][]choice, (len(t.starts)-1)/n)
 	values, longer, worths := make([]float64, len(t.states)), make([]float64, len(t.states)), make([]float64, n)
 	for left := 1; left <= steps && ctx.Err() == nil; left++ {
 		for s := range t.best {
-			for a, e := range t.edges[s*n : (s+1)*n] {
-				worths[a] = e.worth(values)
+			for a := range worths {
+				worths[a] = t.worth(s*n+a, values)
 			}
 			longer[s] = slices.Max(worths)
 			t.choose(s, left, worths, longer[s])
@@ -117,7 +122,7 @@ type tableAgent struct {
 	current *table // nil once it has given up
 	// order breaks ties. It differs between episodes, since what the model thinks equal may not be.
 	order     []int
-	allowance int // edges that it may still list
+	allowance int // steps that it may still spend on listing
 	fallback  plan.Agent
 }
 
@@ -131,14 +136,14 @@ func (a *tableAgent) Decide(ctx context.Context, sofar *sim.Path) (plan.Decision
 		return a.fallback.Decide(ctx, sofar)
 	}
 	t, end := a.current, now+1
-	if now == 0 {
+	if now == 0 && len(t.edges) == len(t.starts)-1 { // under chance, later actions wait for what happens
 		end = a.spec.Horizon
 	}
 	var intended [][]float64
 	for time := now; time < end && s != ended; time++ {
 		action := t.action(s, time, a.order)
 		intended = append(intended, t.actions[action])
-		s = t.edges[int(s)*len(t.actions)+action].next
+		s = t.edges[t.starts[int(s)*len(t.actions)+action]].next
 	}
 	d := plan.NewDecision(intended...)
 	d.Optimal = t.complete
@@ -162,7 +167,7 @@ func (a *tableAgent) locate(ctx context.Context, state sim.State, now int) (s in
 	own := a.lister
 	own.limit = a.allowance
 	if a.current, err = own.list(ctx, []sim.State{state}, now); a.current != nil {
-		a.allowance -= len(a.current.edges)
+		a.allowance -= a.current.spent
 	}
 	return 0, true, err
 }

@@ -58,6 +58,7 @@ func (c cutByWorld) Step(ctx context.Context, b *sim.Batch) error {
 		b.Handle[lane] = s.own
 		if s.world != nil {
 			world.SetState(len(followed), *s.world)
+			world.Noise[len(followed)] = b.Noise[lane]
 			world.Action.SetRow(len(followed), b.Action.Row(lane))
 			followed = append(followed, lane)
 		}
@@ -83,4 +84,6 @@ func (c cutByWorld) Step(ctx context.Context, b *sim.Batch) error {
 }
 
 // Traits implements [sim.Engine].
-func (cutByWorld) Traits() sim.Traits { return sim.Traits{Opaque: true} }
+func (c cutByWorld) Traits() sim.Traits {
+	return sim.Traits{Opaque: true, Draws: sim.TraitsOf(c.model).Draws}
+}

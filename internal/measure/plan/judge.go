@@ -44,6 +44,41 @@ func (c cutAtHorizon) Mark(ctx context.Context, from sim.State, p *sim.Plans, ma
 	return c.judge.Mark(ctx, from, p.Cut(c.left), marks)
 }
 
+// Averaging returns a judge that takes the mean marks over so many futures, or the judge itself for none.
+// All the candidates meet the same futures, so luck does not part them.
+func Averaging(judge Judge, futures int) Judge {
+	if futures == 0 {
+		return judge
+	}
+	return &averaging{judge: judge, futures: futures}
+}
+
+type averaging struct {
+	judge   Judge
+	futures int
+	one     Marks
+}
+
+func (a *averaging) Mark(ctx context.Context, from sim.State, p *sim.Plans, marks Marks) error {
+	if len(a.one.Score) != p.N {
+		a.one = NewMarks(p.N)
+	}
+	clear(marks.Score)
+	noise := from.Noise
+	for future := range a.futures {
+		from.Noise = noise.Fork(future)
+		clear(a.one.Tiebreak)
+		if err := a.judge.Mark(ctx, from, p, a.one); err != nil {
+			return err
+		}
+		for i, score := range a.one.Score {
+			marks.Score[i] += score / float64(a.futures)
+			marks.Tiebreak[i] += a.one.Tiebreak[i] / float64(a.futures)
+		}
+	}
+	return nil
+}
+
 // A field is a set of candidates with their marks.
 type field struct {
 	*sim.Plans

@@ -77,7 +77,8 @@ type Episode struct {
 
 // An Agent plays one arm of one episode, and holds the work that its decisions share.
 type Agent interface {
-	// Decide plans from the last state of the true path so far.
+	// Decide plans from the last state of the true path so far. That state's noise is not the real
+	// one, so the agent cannot see its luck coming, and it is the same for every arm.
 	Decide(ctx context.Context, sofar *sim.Path) (Decision, error)
 	// End is called once, however the episode went.
 	End()

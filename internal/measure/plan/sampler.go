@@ -2,6 +2,7 @@ package plan
 
 import (
 	"context"
+	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/internal/engine/random"
@@ -52,6 +53,15 @@ func Default(name results.PlannerName) Sampler {
 	return Sampler{Name: name, Candidates: methods[name].candidates, Blocks: Lookahead / hold, Hold: hold, Commit: 1}
 }
 
+// For returns the sampler with the futures that it needs to plan on these models.
+func (s Sampler) For(models ...sim.Model) Sampler {
+	const futures = 4
+	if slices.ContainsFunc(models, func(m sim.Model) bool { return sim.TraitsOf(m).Draws }) {
+		s.Futures = futures
+	}
+	return s
+}
+
 // New returns a sampler's method for a world.
 func New(spec sim.Spec, s Sampler) Method { return methods[s.Name].make(spec, results.PlannerSize(s)) }
 
@@ -65,7 +75,7 @@ func (s Sampler) Traits() Traits {
 func (s Sampler) Cost(horizon int) Cost {
 	size := results.PlannerSize(s)
 	steps := float64(size.Decisions(horizon) * size.Depth())
-	return Cost{Scored: steps * float64(s.Candidates), Stepped: 2 * steps}
+	return Cost{Scored: steps * float64(s.Candidates*max(1, s.Futures)), Stepped: 2 * steps}
 }
 
 // Begin implements [Planner].
@@ -78,6 +88,7 @@ func (s Sampler) Begin(_ context.Context, e *Episode, judge Judge) (Agent, error
 		e.draws[size] = &draws{Method: New(e.Spec, s), stream: e.Stream}
 	}
 	shared := e.draws[size]
+	judge = Averaging(judge, s.Futures)
 	return &samplingAgent{spec: &e.Spec, draws: shared, judge: judge, commit: s.Commit, plan: shared.NewPlan()}, nil
 }
 

@@ -28,7 +28,7 @@ func Sampling(name results.PlannerName) Kind {
 		if err != nil {
 			return nil, err
 		}
-		s := Default(name)
+		s := Default(name).For(t.World.Model, t.Model)
 		if fall > 0 {
 			s = s.with(results.SizeOptions{Hold: max(1, fall/holdsInAFall)})
 		}

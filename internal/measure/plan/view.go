@@ -35,6 +35,7 @@ type view struct {
 	recent, older map[string]*visit
 	now           int
 	// Of the current decision:
+	noise     sim.Noise // each question has a fork of its own
 	questions results.Questions
 	crashed   []sim.Route
 	failure   error
@@ -67,7 +68,7 @@ func (v *view) hand(state sim.State, now int) {
 	if len(v.recent) > remembered {
 		v.recent, v.older = map[string]*visit{}, v.recent
 	}
-	v.now, v.questions, v.crashed = now, results.Questions{}, nil
+	v.now, v.noise, v.questions, v.crashed = now, state.Noise, results.Questions{}, nil
 	v.find(state.X)
 	v.recent[string(v.key)] = &visit{state: state, time: now, made: now}
 }
@@ -137,6 +138,7 @@ func (v *view) gather(b *sim.Batch) error {
 			v.inner.State.SetRow(i, x)
 		}
 		v.inner.Action.SetRow(i, action)
+		v.inner.Noise[i] = v.noise.Fork(v.questions.Steps - b.N + lane)
 		if from == nil || from.ended || !allowed {
 			v.questions.Strays++
 		}

@@ -132,9 +132,21 @@ func (p *Player) goesOn(path sim.Path) bool {
 	return !path.Ended() && len(path.Actions) < p.world.Horizon
 }
 
+// ask has an agent decide, with noise in its last state that says nothing of the real future.
+func ask(ctx context.Context, agent plan.Agent, path *sim.Path) (plan.Decision, error) {
+	last := &path.Start
+	if len(path.Next) > 0 {
+		last = &path.Next[len(path.Next)-1]
+	}
+	actual := last.Noise
+	defer func() { last.Noise = actual }()
+	last.Noise = actual.Fork(-1)
+	return agent.Decide(ctx, path)
+}
+
 // decide makes one plan and plays its first steps.
 func (p *Player) decide(ctx context.Context, arm Arm, agent plan.Agent, path *sim.Path) error {
-	d, err := agent.Decide(ctx, path)
+	d, err := ask(ctx, agent, path)
 	if err != nil {
 		return err
 	}
