@@ -92,7 +92,8 @@ type PlannerResult struct {
 type Error struct {
 	Case
 	// Met is "executed" if a planner on the model played through an error, "imagined" if it only
-	// planned through one or a candidate crashed, and otherwise "avoided".
+	// planned through one or a candidate crashed, and otherwise "avoided"; or "chance" if it shows only
+	// over many outcomes.
 	Met string `json:"met"`
 }
 
@@ -160,7 +161,7 @@ func (a *auditor) classify(ctx context.Context) (err error) {
 
 func (a *auditor) reach(ctx context.Context) error {
 	var leads []sim.Route
-	if g := a.result.Gate; !g.Passed {
+	if g := a.result.Gate; g.Failures > 0 {
 		first := cmp.Or(g.FirstCrash, &g.Counterexamples[0])
 		paths, err := rollout.Paths(ctx, a.world.Truth(), g.Seed+uint64(first.Episode), 1)
 		if err != nil {
@@ -249,6 +250,9 @@ func (a *auditor) verdict() Verdict {
 func (a *auditor) error() *Error {
 	r := a.result
 	found, met := cmp.Or(a.crash(), r.Play.FirstContact), "avoided"
+	if !a.trustsContacts() {
+		return a.errorOfChance()
+	}
 	for _, p := range r.Planners {
 		found = cmp.Or(found, p.FirstContact)
 		if p.Contacts > 0 {
@@ -264,7 +268,7 @@ func (a *auditor) error() *Error {
 		found = cmp.Or(found, &cases[0])
 	}
 	if found == nil {
-		return nil
+		return a.errorOfChance()
 	}
 	return &Error{*found, met}
 }

@@ -83,7 +83,7 @@ func (a *auditor) play(ctx context.Context) error {
 		err := a.followPlanners(ctx)
 		// More episodes can only settle the cost of an error, which is moot without one or after a crash.
 		suspect := slices.ContainsFunc(sofar, func(j verdict.Judged) bool { return a.losesBeyondReach(j.Play, j.Finding) })
-		return reach.Status != Reached && !suspect || a.crash() != nil, err
+		return reach.Status != Reached && a.result.Gate.Passed && !suspect || a.crash() != nil, err
 	})
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@ package ringfence
 import (
 	"time"
 
+	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
@@ -42,7 +43,7 @@ func newBudget(w *World, m *Model) budget {
 	if model.Batcher != nil {
 		restore += model.RestoreCost
 	}
-	return budget{imagined: pair, compared: pair + restore, horizon: w.Spec.Horizon}
+	return budget{imagined: pair, compared: pair + restore + gate.NoiseCost(m.Sim), horizon: w.Spec.Horizon}
 }
 
 // soloBudget is for an arm that plans on one side, and is not compared with the other.

@@ -137,6 +137,9 @@ func (r *AuditResult) DescribePlannedGate() string {
 	if g.Passed {
 		return "passed " + paths
 	}
+	if g.Failures == 0 {
+		return "failed, by the distribution of outcomes, on " + paths
+	}
 	return fmt.Sprintf("failed %s of %s", phrase.Number(g.FailingRollouts), paths)
 }
 
@@ -171,6 +174,7 @@ func (e *Error) Describe() string {
 	return "the model " + e.Kind.Describe() + map[string]string{
 		"executed": ", and a planner played through the error",
 		"imagined": "; a planner imagined the error but never played through it",
+		"chance":   "",
 		"avoided":  "; no plan made with the model went through the error",
 	}[e.Met]
 }

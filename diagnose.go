@@ -24,7 +24,7 @@ type DiagnoseOptions struct {
 // Diagnose says what the model gets wrong along some routes from the world's start: which part,
 // when, and on which line. [Gate], [GateLog], [Reach] and [Audit] do this for the errors that they meet.
 func Diagnose(ctx context.Context, w *World, m *Model, routes []sim.Route, o DiagnoseOptions) (results.Diagnosis, error) {
-	tolerance, err := w.tolerance(o.Tolerance, m.Sim)
+	tolerance, err := w.contactTolerance(ctx, o.Tolerance, m.Sim)
 	if err := errors.Join(err, checkSeed(o.Seed)); err != nil {
 		return nil, err
 	}
@@ -54,7 +54,7 @@ func (w *World) diagnosis(m *Model, sample *gate.Sample, tolerance sim.Tolerance
 // editor returns the search for an edit, or nil if each trial would have to start a process.
 func editor(spec sim.Spec, m *Model, tolerance sim.Tolerance) diagnose.Editor {
 	p := graph.Of(m.Sim)
-	if p == nil || m.Source.Text == "" || len(p.Hidden) > 0 {
+	if p == nil || m.Source.Text == "" || len(p.Hidden)+len(p.Draws) > 0 {
 		return nil
 	}
 	return repair.Editor(repair.Problem{
@@ -81,15 +81,21 @@ func (a *auditor) diagnose(ctx context.Context) (err error) {
 		routes = append(routes, witness.Route)
 	}
 	for _, m := range a.matches {
-		leads := play.Leads(m.Episodes)
-		routes = append(routes, leads[:min(len(leads), leadsFollowed)]...)
+		if leads := play.Leads(m.Episodes); a.trustsContacts() {
+			routes = append(routes, leads[:min(len(leads), leadsFollowed)]...)
+		}
 	}
-	p := a.world.diagnosis(a.model, &a.sample, r.Gate.Tolerance, r.Seed)
+	p := a.world.diagnosis(a.model, &a.sample, r.Gate.contact, r.Seed)
 	p.Crash = a.crash()
 	if err := follow(ctx, p, routes); err != nil {
 		return err
 	}
 	r.Diagnosis, err = diagnose.Run(ctx, p)
+	flaws := r.Gate.chanceFlaws(a.world, a.model)
+	if flaws == nil {
+		flaws = diagnose.Chance(a.world.Spec, a.model.Sim, a.model.Source, r.PlannedGate.Chance)
+	}
+	r.Diagnosis = append(r.Diagnosis, flaws...)
 	return err
 }
 

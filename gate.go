@@ -49,6 +49,10 @@ type GateResult struct {
 	Policy    results.PlannerName `json:"policy,omitempty"` // that drove the rollouts, if they were not random
 	// Aliasing, if one was found after a failure, shows that no model of observations can be right.
 	Aliasing *results.Aliasing `json:"aliasing,omitempty"`
+
+	// contact is the tolerance for a diagnosis. It is wider if the model leaves out the world's noise.
+	contact    sim.Tolerance
+	omitsNoise bool
 }
 
 // Gate compares the model with the world on every transition of many random rollouts.
@@ -59,7 +63,8 @@ func Gate(ctx context.Context, w *World, m *Model, o GateOptions) (*GateResult, 
 	var sample gate.Sample
 	r, err := runGate(ctx, w, m, o, &sample)
 	if err == nil {
-		r.Diagnosis, err = diagnose.Run(ctx, w.diagnosis(m, &sample, r.Tolerance, o.Seed))
+		r.Diagnosis, err = diagnose.Run(ctx, w.diagnosis(m, &sample, r.contact, o.Seed))
+		r.Diagnosis = append(r.Diagnosis, r.chanceFlaws(w, m)...)
 	}
 	if err == nil && !r.Passed && r.Policy == "" && w.Spec.Lister == nil { // off the true path, its actions may be illegal
 		err = r.measureDrift(ctx, w, m)
@@ -78,11 +83,19 @@ func runGate(ctx context.Context, w *World, m *Model, o GateOptions, sample *gat
 	if err := errors.Join(err1, err2, err3, checkSeed(o.Seed)); err != nil {
 		return nil, err
 	}
-	options := gate.Options{Seed: o.Seed, Rollouts: rollouts, Tolerance: tolerance, Keep: keep, Sample: sample}
+	r, err := drive(ctx, w, m, o, gate.Options{Seed: o.Seed, Rollouts: rollouts, Tolerance: tolerance, Keep: keep, Sample: sample})
+	if err != nil || sample == nil {
+		return r, err
+	}
+	return r, r.siftNoise(ctx, w, m, sample)
+}
+
+// drive runs a gate on random rollouts, or on those of a policy.
+func drive(ctx context.Context, w *World, m *Model, o GateOptions, options gate.Options) (*GateResult, error) {
 	if o.Policy != "" || o.Own != nil {
 		return gateByPolicy(ctx, w, m, o, options)
 	}
-	if o.Rollouts == 0 && rollouts < DefaultRollouts {
+	if o.Rollouts == 0 && options.Rollouts < DefaultRollouts {
 		// Episodes that end early leave time for more of them.
 		b := newBudget(w, m)
 		var err error

@@ -34,7 +34,7 @@ type match struct {
 
 // newMatch gives both arms the same planner, at the size that the slower can afford.
 func newMatch(ctx context.Context, w *World, m *Model, kind namedKind, o PlayOptions, shares int) (*match, error) {
-	tolerance, err := w.tolerance(o.Tolerance, m.Sim)
+	tolerance, err := w.contactTolerance(ctx, o.Tolerance, m.Sim)
 	if err := errors.Join(err, checkSeed(o.Seed), checkSize(o.Size)); err != nil {
 		return nil, err
 	}

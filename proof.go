@@ -24,6 +24,7 @@ const (
 	Reals = results.Reals // the proof used algebra, so rounding may still part the two
 	// WithinTolerance means that rounding to float32 is all that parts them, by no more than the gate allows.
 	WithinTolerance = results.WithinTolerance
+	Distribution    = results.Distribution // the two draw in different ways, with the same chances
 )
 
 // A Proof shows that a model equals the world on everything reachable.
@@ -63,6 +64,9 @@ func Verify(ctx context.Context, path string) (*Verification, error) {
 	return report, nil
 }
 
+// beyondDraws is how many times a step beyond reach is tried, when it depends on chance.
+const beyondDraws = 1024
+
 func (r *reacher) prove(ctx context.Context) error {
 	w, m, result := r.world, r.model, r.result
 	problem := check.Problem{
@@ -78,7 +82,7 @@ func (r *reacher) prove(ctx context.Context) error {
 		result.Tried = append(result.Tried, found.Tried)
 		return err
 	}
-	if found.Equality == Reals && !check.AllowsRounding(r.options.Tolerance, w.Spec) {
+	if (found.Equality == Reals || found.Equality == Distribution) && !check.AllowsRounding(r.options.Tolerance, w.Spec) {
 		const tried = "the model equals the world in exact arithmetic, but that allows errors of %g, and the tolerance is tighter"
 		result.Tried = append(result.Tried, fmt.Sprintf(tried, check.Tolerance))
 		return nil
@@ -99,11 +103,13 @@ func (r *reacher) prove(ctx context.Context) error {
 	// The engines, and not only the prover, must see the error there.
 	state, size := found.Beyond.State, w.Spec.State.Size()
 	start := sim.State{X: state[:size:size], Hidden: state[size:]}
-	route := sim.Route{Start: start, Actions: [][]float64{found.Beyond.Action}}
-	cases, err := gate.Routes(ctx, w.Truth(), gate.NewChecker(w.Spec, m.Sim, r.options.Tolerance), []sim.Route{route})
-	if err == nil {
-		result.Beyond = cases[0]
+	routes := []sim.Route{{Start: start, Actions: [][]float64{found.Beyond.Action[:len(w.Spec.Actions)]}}}
+	for i := 0; i < beyondDraws && len(found.Beyond.Action) > len(w.Spec.Actions); i++ {
+		routes = append(routes, routes[0])
+		routes[i].Start.Noise = start.Noise.Fork(i)
 	}
+	cases, err := gate.Routes(ctx, w.Truth(), gate.NewChecker(w.Spec, m.Sim, r.options.Tolerance).ListAgainst(w.Sim), routes)
+	result.Beyond = cmp.Or(cases...)
 	return err
 }
 

@@ -62,6 +62,10 @@ type Witness struct {
 	// Robust means that it still holds when the start and the actions change in their last digits.
 	Robust   bool `json:"robust"`
 	LastStep Case `json:"last_step"`
+	// Chance, if either side draws, is that of meeting an error with this start and these actions. The
+	// seed fixes the draws that do. Draws has a compiled world's, by step and in the order of its source.
+	Chance *Estimate   `json:"chance,omitempty"`
+	Draws  [][]float64 `json:"draws,omitempty"`
 
 	Route sim.Route `json:"-"`
 }
@@ -137,7 +141,7 @@ func (r *reacher) search(ctx context.Context, leads []sim.Route, crashesOnly boo
 		result.Search = effort
 	}
 	if found != nil {
-		result.Status, result.Witness, result.Proof, result.Tried = Reached, newWitness(r.world.Spec, found), nil, nil
+		result.Status, result.Witness, result.Proof, result.Tried = Reached, newWitness(r.world.Truth(), found), nil, nil
 	} else if result.Status == Unknown && !crashesOnly {
 		result.Tried = append(result.Tried, fmt.Sprintf("a search of %s from %s, steering at %s, met no error",
 			phrase.Count(effort.Steps, "step"), phrase.Count(effort.Cells, "place"), phrase.Count(effort.Guards, "rare branch outcome")))
@@ -145,8 +149,10 @@ func (r *reacher) search(ctx context.Context, leads []sim.Route, crashesOnly boo
 	return nil
 }
 
-func newWitness(spec sim.Spec, found *witness.Witness) *Witness {
+func newWitness(world sim.World, found *witness.Witness) *Witness {
+	spec := world.Spec
 	w := &Witness{Start: spec.State.Value(found.Start.X), Seed: found.Seed, Robust: found.Robust, LastStep: found.Case, Route: found.Route}
+	w.Chance, w.Draws = found.Chance, witness.Draws(world, found.Route)
 	for _, action := range found.Actions {
 		w.Actions = append(w.Actions, spec.Action.Value(action))
 	}

@@ -41,7 +41,7 @@ func Repair(ctx context.Context, w *World, m *Model, o RepairOptions) (*RepairRe
 	}
 	b := newBudget(w, m)
 	rollouts, err1 := orDefault("rollouts", o.Rollouts, b.rollouts(), MaxRollouts)
-	tolerance, err2 := w.tolerance(o.Tolerance, m.Sim)
+	tolerance, err2 := w.contactTolerance(ctx, o.Tolerance, m.Sim)
 	if err := errors.Join(err1, err2, checkSeed(o.Seed)); err != nil {
 		return nil, err
 	}

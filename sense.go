@@ -65,7 +65,7 @@ func Sense(ctx context.Context, w *World, m *Model, o SenseOptions) (*SenseResul
 	}
 	method := cmp.Or(o.Method, fallback)
 	rollouts, err1 := orDefault("rollouts", o.Rollouts, sense.DefaultRollouts, MaxRollouts)
-	tolerance, err2 := w.tolerance(o.Tolerance, m.Sim)
+	tolerance, err2 := w.contactTolerance(ctx, o.Tolerance, m.Sim)
 	if err := errors.Join(err1, err2, o.check(method)); err != nil {
 		return nil, err
 	}

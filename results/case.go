@@ -20,6 +20,8 @@ type Case struct {
 	Error    string    `json:"error,omitempty"` // what the crash was
 	Kind     Kind      `json:"kind"`
 	Legal    *Legality `json:"legal,omitempty"` // where the legal actions of State differ
+	// Odds, for [WrongOdds] that were found by listing, are those of the outcome that is most amiss.
+	Odds *Odds `json:"odds,omitempty"`
 
 	// Signature gives the flat vectors their shapes.
 	Signature sim.Signature `json:"-"`
@@ -94,10 +96,11 @@ const (
 	Dynamics    Kind = "dynamics"    // the next state differs in another way
 	Reward      Kind = "reward"      // the next state is right and the reward is not
 	Termination Kind = "termination" // only the end of the episode differs
+	WrongOdds   Kind = "chance"      // the outcome is possible, and the distribution differs
 )
 
 // Kinds lists every kind, the gravest first.
-var Kinds = []Kind{Crash, Legal, Omission, Invention, Dynamics, Reward, Termination}
+var Kinds = []Kind{Crash, Legal, Omission, Invention, Dynamics, Reward, Termination, WrongOdds}
 
 // Describe completes the sentence "The model ...".
 func (k Kind) Describe() string {
@@ -109,5 +112,6 @@ func (k Kind) Describe() string {
 		Dynamics:    "predicts the wrong next state",
 		Reward:      "predicts the wrong reward",
 		Termination: "is wrong about when the episode ends",
+		WrongOdds:   "draws its outcome from the wrong distribution",
 	}[k]
 }

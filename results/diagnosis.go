@@ -10,6 +10,7 @@ const (
 	PartState       Part = "state"
 	PartReward      Part = "reward"
 	PartTermination Part = "termination"
+	PartChance      Part = "chance"
 )
 
 // A Diagnosis says what is wrong with a model, the most telling flaw first. It describes the

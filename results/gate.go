@@ -27,6 +27,8 @@ type Gate struct {
 	FirstCrash      *Case         `json:"first_crash,omitempty"`
 	Tolerance       sim.Tolerance `json:"tolerance"`
 	Residuals       Residuals     `json:"residuals"`
+	// Chance is set for a model that draws. A difference there can fail a gate in which no one transition does.
+	Chance *Chance `json:"chance,omitempty"`
 	// Drift is measured in an audit, and after a failure on random rollouts.
 	Drift []Drift `json:"drift,omitempty"`
 }

@@ -15,6 +15,9 @@ const (
 	// WithinTolerance means the same formulas but for rounding to float32, and results within the gate's
 	// tolerance. It may set aside ties: inputs at which a test is within rounding of its threshold.
 	WithinTolerance Equality = "tolerance"
+	// Distribution means the same outcomes up to their last digits, with chances within 1e-9, though
+	// the two may draw them in different ways.
+	Distribution Equality = "distribution"
 )
 
 // Describe completes "the model is proved equal to the world".
@@ -22,6 +25,8 @@ func (e Equality) Describe() string {
 	switch e {
 	case Bits:
 		return ", bit for bit"
+	case Distribution:
+		return " in the chance of every outcome"
 	case WithinTolerance:
 		return " within the gate's tolerance"
 	}
@@ -48,6 +53,9 @@ func (t Terms) Caveats() (caveats []string) {
 	if t.Equality == WithinTolerance {
 		caveats = append(caveats, "Rounding to float32 parts the two by at most "+t.Tolerance.String()+" in a step.")
 	}
+	if t.Equality == Distribution {
+		caveats = append(caveats, "Two chances count as equal if they are within 1e-9.")
+	}
 	if t.Unrounded {
 		caveats = append(caveats, "The model may need the numbers behind the observation for that, as a gate allows.")
 	}
@@ -60,7 +68,8 @@ func (t Terms) Caveats() (caveats []string) {
 	return caveats
 }
 
-// A Point is a state and an action. The world's hidden variables, if any, end the state.
+// A Point is a state and an action. The world's hidden variables, if any, end the state,
+// and the random draws end the action.
 type Point struct {
 	State  []float64 `json:"state"`
 	Action []float64 `json:"action"`

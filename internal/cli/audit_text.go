@@ -52,11 +52,16 @@ func (p *page) audit(r *ringfence.AuditResult, unmet string) {
 func (p *page) auditGate(r *ringfence.AuditResult) {
 	g := r.Gate
 	defer p.excused(&g.Gate)
+	defer p.chance(&g.Gate)
 	if g.Passed {
 		p.line("gate\tpassed %s at tolerance %s", phrase.Count(g.Rollouts, "random rollout"), g.Tolerance)
 		if r.Reach.Status != ringfence.Unreachable {
 			p.line("\tan error met by up to %s of rollouts could still hide from it", phrase.Percent(g.Rarity.High))
 		}
+		return
+	}
+	if g.Failures == 0 {
+		p.line("gate\tfailed: over %s, the outcomes have the wrong distribution", phrase.Count(g.Rollouts, "random rollout"))
 		return
 	}
 	p.line("gate\tfailed: %s of %s meet an error, at tolerance %s", phrase.Share(g.Rarity), phrase.Count(g.Rollouts, "random rollout"), g.Tolerance)

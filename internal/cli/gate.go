@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -64,17 +65,44 @@ func (p *page) gate(r *ringfence.GateResult) {
 }
 
 func (p *page) tally(r *results.Gate, flaws results.Diagnosis, compared, episode string) {
-	if r.Passed {
+	switch {
+	case r.Passed:
 		p.line("passed: no error in %s", compared)
 		p.line("rarity\tan error met by up to %s of %ss could still hide (95%% bound, %s)",
 			phrase.Percent(r.Rarity.High), episode, phrase.Count(r.Rollouts, episode))
-	} else {
+	case r.Failures == 0:
+		p.line("failed: over %s, the model's outcomes have the wrong distribution", compared)
+		p.diagnosis(flaws, r.Drift)
+	default:
 		p.line("failed: wrong on %s of %s", phrase.Number(r.Failures), compared)
 		p.diagnosis(flaws, r.Drift)
 		p.line("rarity\t%s: %s of %s meet an error", phrase.Share(r.Rarity), phrase.Number(r.FailingRollouts), phrase.Count(r.Rollouts, episode))
 	}
+	p.chance(r)
 	p.line("tolerance\t%s", r.Tolerance)
 	p.excused(r)
+}
+
+func (p *page) chance(r *results.Gate) {
+	c := r.Chance
+	if c == nil {
+		return
+	}
+	var ways []string
+	if c.Listed > 0 {
+		ways = append(ways, "compared exactly in "+phrase.Count(c.Listed, "step"))
+	}
+	if c.Ranked > 0 {
+		ways = append(ways, fmt.Sprintf("compared by ranks in %s; a right model fails at most %s of gates",
+			phrase.Count(c.Ranked, "step"), phrase.Percent(c.FalseAlarm)))
+	}
+	if ways != nil {
+		p.line("chance\tdistributions were %s", strings.Join(ways, ", and "))
+	}
+	if m := c.Margin; r.Passed && m != nil {
+		p.line("\todds off by %.2g, a mean off by %.2g standard deviations or a spread off by %s could still hide, and more in a small region",
+			m.Odds, m.Mean, phrase.Percent(m.Spread))
+	}
 }
 
 func (p *page) excused(r *results.Gate) {

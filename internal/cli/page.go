@@ -78,4 +78,7 @@ func (p *page) counterexample(where string, c *ringfence.Case) {
 	} else {
 		p.line("  got\t%s", c.Got.Format(c.Signature.State))
 	}
+	if odds := c.Odds; odds != nil {
+		p.line("  odds\t%.6g in the world and %.6g in the model, of %s", odds.World, odds.Model, odds.Outcome.Format(c.Signature.State))
+	}
 }

@@ -79,6 +79,9 @@ func (p *page) reach(r *ringfence.ReachResult) {
 	}
 	if w := r.Witness; w != nil {
 		p.route("", w.Start, w.Actions, w.Seed)
+		if w.Chance != nil {
+			p.line("chance\tthe seed fixes the draws; with others, these actions meet an error %s of the time", phrase.Share(*w.Chance))
+		}
 		p.counterexample(fmt.Sprintf("step %d", w.LastStep.Step), &w.LastStep)
 	}
 }

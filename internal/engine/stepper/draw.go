@@ -13,7 +13,7 @@ import (
 func Draws(p *graph.Program, noise sim.Noise) []float64 {
 	values := make([]float64, len(p.Draws))
 	for k, d := range p.Draws {
-		drawColumn(values[k:k+1], d, k, []sim.Noise{noise})
+		DrawColumn(values[k:k+1], d, k, []sim.Noise{noise})
 	}
 	return values
 }
@@ -25,8 +25,8 @@ func DrawsOf(p *graph.Program, b *sim.Batch) sim.Columns {
 	return columns
 }
 
-// drawColumn sets the values of draw number k, one for each key.
-func drawColumn(values []float64, d graph.Draw, k int, keys []sim.Noise) {
+// DrawColumn sets the values of draw number k, one for each key.
+func DrawColumn(values []float64, d graph.Draw, k int, keys []sim.Noise) {
 	keys = keys[:len(values)]
 	switch d.Law {
 	case graph.Unit:
@@ -48,7 +48,7 @@ func drawColumn(values []float64, d graph.Draw, k int, keys []sim.Noise) {
 // drawLanes sets a column for each draw: to what the batch says, or else from its keys.
 func drawLanes(columns [][]float64, p *graph.Program, b *sim.Batch) {
 	for k, d := range p.Draws {
-		drawColumn(columns[k], d, k, b.Noise)
+		DrawColumn(columns[k], d, k, b.Noise)
 		if k >= len(b.Draws) {
 			continue
 		}
@@ -64,7 +64,7 @@ func drawLanes(columns [][]float64, p *graph.Program, b *sim.Batch) {
 func drawShared(columns [][]float64, p *graph.Program, noise sim.Noise) {
 	for k, d := range p.Draws {
 		column := columns[k]
-		drawColumn(column[:1], d, k, []sim.Noise{noise})
+		DrawColumn(column[:1], d, k, []sim.Noise{noise})
 		for filled := 1; filled < len(column); filled *= 2 {
 			copy(column[filled:], column[:filled])
 		}

@@ -64,9 +64,10 @@ func CanHide(w sim.World) bool {
 	return (len(w.Hidden) > 0 || traits.Opaque) && !traits.Draws // noise also parts two states that look alike
 }
 
-// Find returns an aliasing that the model gets wrong, or nil.
+// Find returns an aliasing that the model gets wrong, or nil. In a world that draws, twins may part by
+// chance alone, so it claims none.
 func Find(ctx context.Context, w sim.World, model sim.Model, o Options) (*results.Aliasing, error) {
-	if !CanHide(w) {
+	if !CanHide(w) || sim.TraitsOf(w.Model).Draws {
 		return nil, nil
 	}
 	o.Steps = min(o.Steps, maxNumbers/(w.State.Size()+len(w.Hidden)))

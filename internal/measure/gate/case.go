@@ -20,7 +20,7 @@ func (c *Checker) Case(lane int) results.Case {
 	}
 	got := outcome(c.Got)
 	found := results.Case{State: c.want.State.Row(lane), Action: c.want.Action.Row(lane), Expected: outcome(c.want), Kind: c.Kind(lane)}
-	found.Signature, found.Legal = c.spec.Signature, c.legality(lane)
+	found.Signature, found.Legal, found.Odds = c.spec.Signature, c.legality(lane), c.oddsOf(lane)
 	switch err := c.Got.Crash(lane); {
 	case err == nil:
 		found.Got = &got
@@ -39,6 +39,9 @@ func (c *Checker) Kind(lane int) results.Kind {
 	}
 	if c.Got.Crash(lane) != nil {
 		return results.Crash
+	}
+	if c.oddsOf(lane) != nil {
+		return results.WrongOdds
 	}
 	// One side stops if it alone keeps its position, or else if it alone zeroes a component.
 	var differs bool

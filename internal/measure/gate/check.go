@@ -24,6 +24,7 @@ type Checker struct {
 	spec      sim.Spec
 	tolerance sim.Tolerance
 	rounds    bool
+	noise     *noise // nil unless the model draws
 	want      *sim.Batch
 	wrong     []bool
 	lists     *listCheck // nil unless both sides list legal actions
@@ -31,7 +32,7 @@ type Checker struct {
 
 // NewChecker returns a checker. Of spec it needs only the signature, the position, the rounding and the lister.
 func NewChecker(spec sim.Spec, model sim.Model, tolerance sim.Tolerance) *Checker {
-	c := &Checker{model: model, spec: spec, tolerance: tolerance, rounds: worldRounds(&spec)}
+	c := &Checker{model: model, spec: spec, tolerance: tolerance, rounds: worldRounds(&spec), noise: newNoise(spec, model)}
 	if lister := sim.TraitsOf(model).Lister; lister != nil && spec.Lister != nil {
 		c.lists = &listCheck{lister: lister}
 	}
@@ -39,7 +40,8 @@ func NewChecker(spec sim.Spec, model sim.Model, tolerance sim.Tolerance) *Checke
 }
 
 // Check steps the model from the inputs of want, which the truth has already answered, and
-// returns which lanes it gets wrong. The result is valid until the next call.
+// returns which lanes it gets wrong. A model that draws is wrong only where no draws explain the
+// outcome. The result is valid until the next call.
 func (c *Checker) Check(ctx context.Context, want *sim.Batch) ([]bool, error) {
 	if c.Got == nil || len(c.wrong) < want.N {
 		c.Got, c.wrong = c.spec.NewBatch(want.N), make([]bool, want.N)
@@ -55,6 +57,9 @@ func (c *Checker) Check(ctx context.Context, want *sim.Batch) ([]bool, error) {
 		}
 	}
 	c.tolerance.Refute(want, c.Got, c.wrong)
+	if err := c.excuseNoise(ctx); err != nil {
+		return nil, err
+	}
 	if err := c.excuseRounding(ctx); err != nil {
 		return nil, err
 	}

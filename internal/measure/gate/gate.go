@@ -38,12 +38,14 @@ func Run(ctx context.Context, w sim.World, model sim.Model, o Options) (results.
 		return paths[0], err
 	}
 	var total Tally
+	study, newChecker := newStudy(w.Spec, w.Model, model, o.Tolerance)
 	advance := work.Track(ctx, "gate", o.Rollouts)
 	err := rollout.Block(ctx, w, o.Seed, o.Rollouts, func(g *group, s rollout.Step) error {
 		if s.Time == 0 {
-			g.checker, g.failing = NewChecker(w.Spec, model, o.Tolerance), map[int]bool{}
+			g.checker, g.failing = newChecker(), map[int]bool{}
 			g.first, g.errors = s.Rollout[0], make([]moments, s.N)
 		}
+		g.checker.locate(func(lane int) Place { return Place{Episode: s.Rollout[lane], Step: s.Time} })
 		wrong, err := g.checker.Check(ctx, s.Batch)
 		if err != nil {
 			return err
@@ -72,5 +74,5 @@ func Run(ctx context.Context, w sim.World, model sim.Model, o Options) (results.
 		advance(len(g.errors))
 	})
 	o.Sample.count(total.Transitions, o.Rollouts)
-	return total.Result(w.State, o.Rollouts, o.Tolerance), err
+	return study.conclude(total.Result(w.State, o.Rollouts, o.Tolerance), o.Keep), err
 }

@@ -27,6 +27,7 @@ type LogOptions struct {
 func Log(ctx context.Context, log *logs.Log, model sim.Model, o LogOptions) (results.Gate, results.Log, error) {
 	g := logGate{LogOptions: o, log: log, model: model, advance: work.Track(ctx, "gate", 0), resetLines: []int{}}
 	g.Printed = o.Printed && log.Rounded()
+	g.study, g.newChecker = newStudy(sim.Spec{Signature: log.Signature}, nil, model, o.Tolerance)
 	for {
 		blocks, err := log.Next(ctx)
 		if errors.Is(err, io.EOF) {
@@ -48,6 +49,9 @@ type logGate struct {
 	checkers []*Checker
 	advance  func(int)
 
+	study      *study
+	newChecker func() *Checker
+
 	tally      Tally
 	failing    bitset.BitSet // episodes, which may be interleaved
 	resets     int
@@ -56,7 +60,7 @@ type logGate struct {
 
 func (g *logGate) check(ctx context.Context, blocks []*logs.Block) error {
 	for len(g.checkers) < len(blocks) {
-		c := NewChecker(sim.Spec{Signature: g.log.Signature}, g.model, g.Tolerance)
+		c := g.newChecker()
 		c.IgnoreReward = !g.log.HasReward()
 		g.checkers = append(g.checkers, c)
 	}
@@ -92,7 +96,7 @@ func (g *logGate) sample(c *Checker, b *logs.Block, failures []failure) {
 	for _, f := range failures {
 		wrong[f.lane] = true
 	}
-	place := func(lane int) Place { return Place{b.Rows[lane].Episode, b.Rows[lane].Step, b.Rows[lane].Line} }
+	place := func(lane int) Place { return placeOf(b.Rows[lane]) }
 	g.Sample.add(c, wrong[:b.N], func(lane int) origin { return origin{Place: place(lane)} })
 	for lane := range b.N {
 		if !wrong[lane] && c.Got.Crash(lane) == nil {
@@ -108,6 +112,7 @@ type failure struct {
 
 // failures checks a block. What the log leaves open is filled in with the model's own answer.
 func (g *logGate) failures(ctx context.Context, c *Checker, b *logs.Block) ([]failure, error) {
+	g.prepareNoise(c, b)
 	wrong, err := c.Check(ctx, b.Batch)
 	if err != nil || !slices.Contains(wrong, true) {
 		return nil, err
@@ -120,14 +125,16 @@ func (g *logGate) failures(ctx context.Context, c *Checker, b *logs.Block) ([]fa
 			b.Next.SetRow(lane, c.Got.Next.Row(lane))
 		}
 	}
-	g.Tolerance.Refute(b.Batch, c.Got, wrong)
+	if c.noise == nil { // or else the checker has allowed for all that the log leaves open
+		g.Tolerance.Refute(b.Batch, c.Got, wrong)
+	}
 	var found []failure
 	for lane := range wrong {
 		if wrong[lane] {
 			found = append(found, failure{lane, c.Kind(lane)})
 		}
 	}
-	if g.Printed && found != nil {
+	if g.Printed && found != nil && c.noise == nil {
 		return g.beyondPrinting(ctx, b, c.Got, found)
 	}
 	return found, nil
@@ -135,7 +142,7 @@ func (g *logGate) failures(ctx context.Context, c *Checker, b *logs.Block) ([]fa
 
 func (g *logGate) fail(c *Checker, f failure, row logs.Row) {
 	const keptResets = 10
-	g.tally.count(f.kind, Place{Episode: row.Episode, Step: row.Step, Line: row.Line}, g.Keep, func() results.Case {
+	g.tally.count(f.kind, placeOf(row), g.Keep, func() results.Case {
 		found := c.Case(f.lane)
 		found.Kind = f.kind
 		if row.NoNext {
@@ -161,6 +168,9 @@ func (g *logGate) result() (results.Gate, results.Log, error) {
 	}
 	g.tally.Transitions -= reading.LastRows
 	g.Sample.count(g.tally.Transitions, g.log.Episodes())
-	result := g.tally.Result(g.log.Signature.State, g.log.Episodes(), g.Tolerance)
+	result := g.study.conclude(g.tally.Result(g.log.Signature.State, g.log.Episodes(), g.Tolerance), g.Keep)
+	if g.Sample != nil && result.Failures == 0 {
+		g.Sample.Clear()
+	}
 	return result, reading, g.log.Excuse(result, reading)
 }

@@ -15,7 +15,7 @@ const pathsAtOnce = 1024
 func Paths(ctx context.Context, spec sim.Spec, model sim.Model, o Options, path func(i int) (sim.Path, error)) (results.Gate, error) {
 	var total Tally
 	advance := work.Track(ctx, "gate", o.Rollouts)
-	newChecker := func() *Checker { return NewChecker(spec, model, o.Tolerance) }
+	study, newChecker := newStudy(spec, nil, model, o.Tolerance)
 	for first := 0; first < o.Rollouts; first += pathsAtOnce {
 		tallies := make([]Tally, min(pathsAtOnce, o.Rollouts-first))
 		err := work.EachWith(ctx, len(tallies), newChecker, func(c *Checker, i int) error {
@@ -34,11 +34,12 @@ func Paths(ctx context.Context, spec sim.Spec, model sim.Model, o Options, path 
 		}
 	}
 	o.Sample.count(total.Transitions, o.Rollouts)
-	return total.Result(spec.State, o.Rollouts, o.Tolerance), nil
+	return study.conclude(total.Result(spec.State, o.Rollouts, o.Tolerance), o.Keep), nil
 }
 
 func (t *Tally) checkPath(ctx context.Context, c *Checker, p *sim.Path, episode int, o Options) error {
 	steps := p.Batch(c.spec)
+	c.locate(func(step int) Place { return Place{Episode: episode, Step: step} })
 	wrong, err := c.Check(ctx, steps)
 	if err != nil {
 		return err

@@ -78,7 +78,7 @@ func (c *Checker) sensitiveLanes(ctx context.Context) (sensitive []int, err erro
 	for lane, wrong := range c.wrong[:c.want.N] {
 		// A recorded transition has no world behind it, to say what was rounded.
 		known := c.want.Handle[lane] != nil || c.spec.Rounding.Epsilon != nil
-		if !wrong || !known || c.Got.Crash(lane) != nil {
+		if !wrong || !known || c.Got.Crash(lane) != nil || c.oddsOf(lane) != nil {
 			continue
 		}
 		b := box{c.want.State.Row(lane), make([]float64, len(c.want.State))}

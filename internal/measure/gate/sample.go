@@ -66,7 +66,7 @@ func (s *Sample) add(c *Checker, wrong []bool, at func(lane int) origin) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for lane := range wrong {
-		if wrong[lane] {
+		if wrong[lane] && c.oddsOf(lane) == nil {
 			s.offer(c, lane, c.stratum(lane), at(lane))
 		}
 	}
@@ -154,6 +154,9 @@ func (c *Checker) stratum(lane int) (key stratumKey) {
 	key.ended = c.want.Done[lane] != c.Got.Done[lane]
 	return key
 }
+
+// Clear forgets every step.
+func (s *Sample) Clear() { s.strata = nil }
 
 // Failed reports whether any failure was met.
 func (s *Sample) Failed() bool {

@@ -7,6 +7,7 @@ import (
 	"github.com/ringfence/ringfence/results"
 
 	"github.com/ringfence/ringfence/internal/base/stats"
+	"github.com/ringfence/ringfence/internal/measure/ranks"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -23,8 +24,8 @@ type Tally struct {
 	firstFailing, lastFailing int
 }
 
-// A Place says where a transition was met; see [Case].
-type Place struct{ Episode, Step, Line int }
+// A Place says where a transition was met; see [results.Case].
+type Place = ranks.Place
 
 // Fail counts a lane that c has just found wrong, keeping it if it is among the first keep.
 // Lanes may come in any order; the caller counts episodes with FailEpisode.

@@ -13,7 +13,8 @@ import (
 // are from making a test come out that way. The measure comes from search-based software testing.
 type aim struct {
 	targets []target
-	kernel  *lanes.Func // every target's distance, from a state and an action
+	kernel  *lanes.Func // every target's distance, from a state, an action and the draws
+	draws   []draw      // of all the guides
 }
 
 // A target keeps its nearest miss for each length of route. One best miss would soon be a short
@@ -36,15 +37,16 @@ type miss struct {
 // maxTargets bounds the cost of a step, in a model with very many tests.
 const maxTargets = 192
 
-func newAim(guides []*graph.Program) *aim {
-	m := &measurer{known: map[outcome]*graph.Node{}}
+// newAim steers at the guides' tests. Their draws are the inputs from firstDraw on.
+func newAim(guides []*graph.Program, firstDraw int) *aim {
+	m := &measurer{known: map[outcome]*graph.Node{}, firstDraw: firstDraw}
 	var decisions [][]*graph.Node
 	for _, p := range guides {
 		if p != nil {
 			decisions = append(decisions, m.decisions(p))
 		}
 	}
-	a := &aim{}
+	a := &aim{draws: m.draws}
 	for _, distance := range m.targets(decisions) {
 		known := slices.ContainsFunc(a.targets, func(t target) bool { return t.distance == distance })
 		if !known && !distance.IsConst() {
@@ -108,7 +110,9 @@ func (a *aim) pick(rng *rand.Rand) *node {
 // A measurer builds branch distances, for several programs in one graph.
 type measurer struct {
 	graph.Builder
-	known map[outcome]*graph.Node
+	known     map[outcome]*graph.Node
+	firstDraw int
+	draws     []draw
 }
 
 type outcome struct {
@@ -118,7 +122,7 @@ type outcome struct {
 
 // decisions returns the conditions on which a program's results turn.
 func (m *measurer) decisions(p *graph.Program) []*graph.Node {
-	roots := m.Calm(p).Outputs()
+	roots := m.Inline(p, m.inputs(p)).Outputs()
 	var tests []*graph.Node
 	for _, n := range graph.Sorted(roots...) {
 		switch n.Op {

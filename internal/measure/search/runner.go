@@ -53,6 +53,7 @@ type runner struct {
 	goal      Goal
 	batch     *sim.Batch
 	distances sim.Columns
+	draws     sim.Columns
 	guards    [maxJobs / shares]cells.Key // by lane
 	offered   cells.Archive[struct{}]     // the earliest arrival in each cell, this round
 
@@ -110,7 +111,7 @@ func (r *runner) measure(depth func(lane int) int, here func(lane int) *node) {
 	if len(r.targets) == 0 {
 		return
 	}
-	r.aim.kernel.Eval(b.N, r.distances, slices.Concat(b.State, b.Action, b.Hidden))
+	r.aim.kernel.Eval(b.N, r.distances, slices.Concat(b.State, b.Action, b.Hidden, r.drawn()))
 	var length [maxJobs / shares]uint8
 	for lane := range b.N {
 		length[lane] = uint8((depth(lane) - 1) * lengths / r.Steps)

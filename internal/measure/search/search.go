@@ -59,7 +59,7 @@ func Run(ctx context.Context, p Problem) (results.Effort, error) {
 		rng:       generator{rand.New(rand.NewPCG(p.Seed, 0))},
 		constants: plan.Constants(p.World.Spec, true),
 		frontier:  newFrontier(p.World.Spec),
-		aim:       newAim(p.Guides),
+		aim:       newAim(p.Guides, p.World.State.Size()+len(p.World.Actions)+len(p.World.Hidden)),
 		limit:     min(p.Steps, p.World.Horizon),
 	}
 	err := s.run(ctx)
@@ -69,7 +69,10 @@ func Run(ctx context.Context, p Problem) (results.Effort, error) {
 func (s *searcher) run(ctx context.Context) error {
 	// Rounds must be many even on a small budget, since each builds on the one before.
 	width := min(maxJobs, max(16, s.Budget/(150*stride)))
-	if err := s.drawStarts(ctx, min(256, max(4, s.Budget/(40*s.limit)))); err != nil {
+	if err := s.drawStarts(ctx, s.Seed, min(256, max(4, s.Budget/(40*s.limit)))); err != nil {
+		return err
+	}
+	if err := s.drawRareStarts(ctx); err != nil {
 		return err
 	}
 	advance := work.Track(ctx, "search", s.Budget)
@@ -98,10 +101,10 @@ func (s *searcher) run(ctx context.Context) error {
 	return nil
 }
 
-func (s *searcher) drawStarts(ctx context.Context, n int) error {
-	states, err := rollout.Starts(ctx, s.World, make([]random.Stream, n), s.Seed)
+func (s *searcher) drawStarts(ctx context.Context, first uint64, n int) error {
+	states, err := rollout.Starts(ctx, s.World, make([]random.Stream, n), first)
 	for i, state := range states {
-		s.starts = append(s.starts, &node{seed: s.Seed + uint64(i), state: state})
+		s.starts = append(s.starts, &node{seed: first + uint64(i), state: state})
 	}
 	return err
 }

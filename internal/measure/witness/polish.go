@@ -35,6 +35,9 @@ func (e *editor) adopt(ctx context.Context, routes []sim.Route, steps int) (bool
 			break
 		}
 		if w.Robust, err = e.isRobust(ctx, w); w.Robust {
+			w.Robust, err = e.isSure(ctx, w)
+		}
+		if w.Robust {
 			e.best = w
 			return true, err
 		}

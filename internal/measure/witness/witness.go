@@ -19,6 +19,8 @@ type Witness struct {
 	Case results.Case // the last step
 	// Robust means that it still holds when the start and the actions change in their last digits.
 	Robust bool
+	// Chance, if either side draws, is that of meeting an error with the same start and actions.
+	Chance *results.Estimate
 }
 
 // Options describe a search for a witness.
@@ -34,11 +36,11 @@ type Options struct {
 // Find returns a witness, or nil if it found none, which does not mean that there is none.
 func Find(ctx context.Context, w sim.World, model sim.Model, o Options) (*Witness, results.Effort, error) {
 	newChecker := func() *gate.Checker {
-		c := gate.NewChecker(w.Spec, model, o.Tolerance)
+		c := gate.NewChecker(w.Spec, model, o.Tolerance).ListAgainst(w.Model)
 		c.CrashesOnly = o.CrashesOnly
 		return c
 	}
-	e := &editor{world: w, checker: newChecker(), budget: o.Budget / 4}
+	e := &editor{world: w, checker: newChecker(), budget: o.Budget / 4, sampled: gate.IsSampled(model)}
 	var effort results.Effort
 	leads := slices.Clone(o.Leads)
 	for i := 0; w.Truncates && i < len(leads); i++ {
@@ -58,6 +60,9 @@ func Find(ctx context.Context, w sim.World, model sim.Model, o Options) (*Witnes
 	if err == nil && e.best != nil {
 		err = e.confirm(ctx)
 	}
+	if err == nil && e.best != nil && (sim.TraitsOf(w.Model).Draws || sim.TraitsOf(model).Draws) {
+		e.best.Chance, err = e.chance(ctx, o.Budget/4)
+	}
 	return e.best, effort, err
 }
 
@@ -65,7 +70,8 @@ func Find(ctx context.Context, w sim.World, model sim.Model, o Options) (*Witnes
 type editor struct {
 	world   sim.World
 	checker *gate.Checker
-	budget  int // steps left for variations
+	budget  int  // steps left for variations
+	sampled bool // see [gate.IsSampled]
 	best    *Witness
 	fragile int // witnesses found that were not robust
 }
@@ -77,6 +83,11 @@ const maxFragile = 64
 func (e *editor) consider(ctx context.Context, routes []sim.Route) (bool, error) {
 	found, err := e.try(ctx, routes)
 	for _, w := range found {
+		if sure, err := e.isSure(ctx, w); err != nil {
+			return true, err
+		} else if !sure {
+			continue
+		}
 		if w.Robust, err = e.isRobust(ctx, w); w.Robust || e.best == nil {
 			e.best = w
 		}
@@ -102,6 +113,7 @@ func (e *editor) confirm(ctx context.Context) error {
 	}
 	route := e.best.Route
 	route.Start = starts[0]
+	route.Start.Noise = e.best.Start.Noise
 	cases, err := gate.Routes(ctx, original, e.checker, []sim.Route{route})
 	switch {
 	case err != nil:

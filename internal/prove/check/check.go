@@ -96,9 +96,12 @@ func Check(ctx context.Context, p Problem, claim Claim) (report Report, err erro
 
 func (s *System) check(claim Claim) (ties bool, err error) {
 	within := claim.Equality == results.WithinTolerance
+	listed := claim.Equality == results.Distribution
 	switch {
-	case claim.Equality != results.Bits && claim.Equality != results.Reals && !within:
-		return false, fmt.Errorf("the equality must be bits, reals or tolerance, not %.40q", claim.Equality)
+	case claim.Equality != results.Bits && claim.Equality != results.Reals && !within && !listed:
+		return false, fmt.Errorf("the equality must be bits, reals, tolerance or distribution, not %.40q", claim.Equality)
+	case listed && (len(claim.Invariant.States) == 0 || claim.Beyond != nil || !s.ListDraws()):
+		return false, errors.New("a proof of equal distributions needs draws and a list of states, and has no point beyond reach")
 	case within != (len(claim.Tolerance.Abs) > 0) || !within && (claim.Unrounded || claim.Tolerance.Rel != nil):
 		return false, errors.New("a proof within a tolerance must state it, and no other may")
 	case within && !s.rounds:

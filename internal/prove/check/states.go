@@ -16,7 +16,11 @@ const maxChoices = 4096
 // Finite returns every start and every action, if the world has few of each.
 func (s *System) Finite() (starts, actions [][]float64, ok bool) {
 	var choices [][]float64
-	for _, input := range s.Inputs[len(s.State) : len(s.Inputs)-1] {
+	end := len(s.Inputs) - 1
+	if s.listers != nil {
+		end -= len(s.draws)
+	}
+	for _, input := range s.Inputs[len(s.State):end] {
 		choices = append(choices, values(input, maxChoices))
 	}
 	if actions = combinations(choices, maxChoices); actions == nil {
@@ -49,16 +53,20 @@ func (s *System) checkStates(claim Claim) error {
 	if claim.Beyond != nil && listed(claim.Beyond.State, s.Steps-1) {
 		return errNotBeyond
 	}
-	worst := map[results.Equality]Match{results.Bits: Identical, results.Reals: Rounded, results.WithinTolerance: Excused}[claim.Equality]
+	worst := map[results.Equality]Match{
+		results.Bits: Identical, results.Reals: Rounded, results.WithinTolerance: Excused, results.Distribution: Rounded,
+	}[claim.Equality]
 	for _, visit := range claim.Invariant.States {
 		for _, action := range actions {
-			switch out := s.Run(Point{State: visit.State, Action: action}); {
+			successors, match := s.Successors(Point{State: visit.State, Action: action})
+			missing := slices.IndexFunc(successors, func(next []float64) bool { return !listed(next, visit.Step+1) })
+			switch {
 			case s.Spent():
 				return errors.New("the list of states is too long to check")
-			case out.Match > worst:
+			case match > worst:
 				return fmt.Errorf("the model differs from the world at state %v and action %v", visit.State, action)
-			case !out.Ends && visit.Step < s.Steps-1 && !listed(out.Next, visit.Step+1):
-				return fmt.Errorf("state %v can be reached at step %d, and is not listed by then", out.Next, visit.Step+1)
+			case missing >= 0 && visit.Step < s.Steps-1:
+				return fmt.Errorf("state %v can be reached at step %d, and is not listed by then", successors[missing], visit.Step+1)
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/ringfence/ringfence/internal/ir/chance"
 	"github.com/ringfence/ringfence/internal/ir/formula"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/ir/interval"
@@ -21,7 +22,8 @@ const (
 	maxClauses = 4 * sim.MaxComponents
 )
 
-// A System is a problem in one builder, whose inputs are the state, the action and the step.
+// A System is a problem in one builder, whose inputs are the state, the action and the step. Random
+// draws count as components of the action, and end it.
 //
 // A state is the observation and then the world's hidden variables. The model cannot read those,
 // and is taken to get their next values right. Where they determine the observation, both programs
@@ -44,6 +46,8 @@ type System struct {
 	unrounded       Transition // the model, given the numbers behind the observation
 	start           *graph.Start
 	idle            []bool // by component
+	draws           []graph.Draw
+	listers         []*chance.Lister // of the world and the model, after ListDraws
 	tape            *tape.Tape
 	truncated       *graph.Node
 	continues       *graph.Node // holds whenever the world's episode goes on
@@ -72,16 +76,17 @@ func NewSystem(p Problem, budget *solve.Budget) (*System, error) {
 		s.Inputs = append(s.Inputs, solve.Input{Range: interval.Finite})
 	}
 	var action []*graph.Node
-	for j, r := range p.Spec.Actions {
+	worldDraws, modelDraws := s.addDraws(p)
+	for j, r := range s.Spec.Actions {
 		action = append(action, b.Input(size+j))
-		s.Inputs = append(s.Inputs, solve.Input{Range: interval.Of(r.Low, r.High), Whole: p.Spec.Action.Kinds[j] == sim.Integer})
+		s.Inputs = append(s.Inputs, solve.Input{Range: interval.Of(r.Low, r.High), Whole: s.Spec.Action.Kinds[j] == sim.Integer})
 	}
 	s.Step = b.Input(len(s.Inputs))
 	s.Inputs = append(s.Inputs, solve.Input{Range: interval.Of(0, float64(p.Steps-1)), Whole: true})
-	s.Names = slices.Concat(s.names(), make([]string, len(p.Spec.Actions)), []string{formula.Step})
+	s.Names = slices.Concat(s.names(), make([]string, len(action)), []string{formula.Step})
 	s.Solver = solve.New(b, s.Inputs, budget)
 	s.Shown = s.observation(p.World)
-	s.inline(p, action)
+	s.inline(p, action, map[*graph.Program][]int{p.World: worldDraws, p.Model: modelDraws})
 	var err error
 	if s.Reset, err = s.newReset(s.start); err != nil {
 		return nil, err
@@ -91,9 +96,13 @@ func NewSystem(p Problem, budget *solve.Budget) (*System, error) {
 }
 
 // inline makes the transitions.
-func (s *System) inline(p Problem, action []*graph.Node) {
+func (s *System) inline(p Problem, action []*graph.Node, draws map[*graph.Program][]int) {
 	given := func(program *graph.Program, observation []*graph.Node) *graph.Program {
-		return s.Inline(program, slices.Concat(observation, action, s.State[s.Observed():]))
+		inputs := slices.Concat(observation, action[:program.ActionSize], s.State[s.Observed():][:len(program.Hidden)])
+		for _, j := range draws[program] {
+			inputs = append(inputs, action[j])
+		}
+		return s.Inline(program, inputs)
 	}
 	world := given(p.World, s.Shown)
 	s.ignoreIdle(world)

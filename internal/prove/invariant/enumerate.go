@@ -34,14 +34,16 @@ func (s *search) enumerate(work int) (result Result, settled bool) {
 		}
 		for _, action := range actions {
 			point := check.Point{State: visits[i].State, Action: action}
-			out := s.Run(point)
-			if out.Match > check.Excused || out.Match > check.Rounded && !s.Rounds() {
+			successors, match := s.Successors(point)
+			if match > check.Excused || match > check.Rounded && !s.Rounds() {
 				return Result{Tried: "among the reachable states, " + s.parting(point)}, true
 			}
-			worst = max(worst, out.Match)
-			if key, step := check.Key(out.Next), visits[i].Step+1; !out.Ends && step < s.Steps && !listed[key] {
-				visits = append(visits, check.Visit{Step: step, State: out.Next})
-				listed[key] = true
+			worst = max(worst, match)
+			for _, next := range successors {
+				if key, step := check.Key(next), visits[i].Step+1; step < s.Steps && !listed[key] {
+					visits = append(visits, check.Visit{Step: step, State: next})
+					listed[key] = true
+				}
 			}
 		}
 	}
@@ -55,7 +57,11 @@ func (s *search) enumerate(work int) (result Result, settled bool) {
 		observed[check.Key(visit.State[:s.Observed()])] = true
 	}
 	inside := func(observation []float64) bool { return observed[check.Key(observation)] }
-	claim.Beyond = s.beyond(s.Bool(true), claim.Equality, func(state []float64) bool { return !listed[check.Key(state)] })
+	if s.listsDraws {
+		claim.Equality = results.Distribution
+	} else {
+		claim.Beyond = s.beyond(s.Bool(true), claim.Equality, func(state []float64) bool { return !listed[check.Key(state)] })
+	}
 	line := fmt.Sprintf("the state is one of %d that are listed", len(visits))
 	return s.checked(claim, Region{[]string{line}, inside}), true
 }

@@ -6,6 +6,7 @@
 package invariant
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -64,18 +65,22 @@ func Find(ctx context.Context, p check.Problem) (Result, error) {
 		return Result{Tried: err.Error()}, ctx.Err() // a problem beyond the prover is an answer
 	}
 	result := s.find()
+	if !result.Proved && len(p.World.Draws)+len(p.Model.Draws) > 0 {
+		result = s.findDistribution(result.Tried)
+	}
 	result.Work = s.Used
 	return result, ctx.Err()
 }
 
 type search struct {
 	*check.System
-	ctx     context.Context
-	problem check.Problem
-	seen    [][]float64 // reachable states
-	parted  *check.Point
-	worst   check.Match // of the transitions seen
-	stream  *random.Stream
+	ctx        context.Context
+	problem    check.Problem
+	seen       [][]float64 // reachable states
+	parted     *check.Point
+	worst      check.Match // of the transitions seen
+	stream     *random.Stream
+	listsDraws bool // see [check.System.ListDraws]
 	// Inputs found so far: at which the model is wrong, and at which a step broke some clause.
 	wrong, breaks [][]float64
 }
@@ -112,9 +117,22 @@ func (s *search) find() Result {
 	return result
 }
 
+// findDistribution is for programs that were not shown to agree draw for draw, which they need not.
+func (s *search) findDistribution(tried string) Result {
+	s.listsDraws = s.ListDraws()
+	result, _ := s.enumerate(enumerateWork)
+	if !result.Proved {
+		const account = "with each draw taken as an action, %s; and in a listing of all outcomes, %s"
+		result.Tried = fmt.Sprintf(account, tried, cmp.Or(result.Tried, "there are too many"))
+	}
+	return result
+}
+
 func (s *search) parting(p check.Point) string {
 	what := "the model differs from the world"
-	if s.Run(p).Match == check.Unclear {
+	if _, match := s.Successors(p); match == check.Unclear && s.listsDraws {
+		what = "the outcomes are too many, or one is a crash,"
+	} else if match == check.Unclear {
 		what = "the world crashes, or a program leaves what was compiled,"
 	}
 	return fmt.Sprintf("%s at state %.6g and action %.6g", what, p.State, p.Action)

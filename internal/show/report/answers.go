@@ -56,6 +56,9 @@ func (s *section) passes() answer {
 		return answer{question, "Yes", fmt.Sprintf("No error in %s. One met by up to %s of rollouts could hide from them.",
 			phrase.Count(g.Rollouts, "random rollout"), phrase.Percent(g.Rarity.High)), good}
 	}
+	if g.Failures == 0 {
+		return answer{question, "No", "Over " + phrase.Count(g.Rollouts, "random rollout") + ", its outcomes have the wrong distribution.", bad}
+	}
 	return answer{question, "No", fmt.Sprintf("%s of %s meet an error. A gate of %d would pass it %s of the time.",
 		phrase.Share(g.Rarity), phrase.Count(g.Rollouts, "random rollout"),
 		ringfence.SmallGate, phrase.Percent(s.MissChance.Value)), bad}

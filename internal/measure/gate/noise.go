@@ -1,0 +1,236 @@
+package gate
+
+import (
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/ringfence/ringfence/internal/ir/chance"
+	"github.com/ringfence/ringfence/internal/ir/graph"
+	"github.com/ringfence/ringfence/internal/ir/interval"
+	"github.com/ringfence/ringfence/internal/measure/ranks"
+	"github.com/ringfence/ringfence/results"
+	"github.com/ringfence/ringfence/sim"
+)
+
+// noise is what a checker needs for a model that draws. An outcome is then wrong only if the model
+// cannot produce it. A cloud of the model's outcomes picks out the suspects. For a compiled model a
+// listing or interval bounds decide; for any other, a larger cloud has to.
+type noise struct {
+	sampler
+	bounds   *chance.Bounds // nil if the model can only be sampled
+	listings *listings
+	odds     map[int]*results.Odds // by lane, where listings differ
+
+	// What a gate adds.
+	study *study
+	place func(lane int) Place
+	log   *logNoise
+}
+
+const (
+	// controls is how many of the model's own outcomes are tried as if they were real; see [study].
+	controls    = 3
+	lanesAtOnce = 256
+	// leastEffort is how many more outcomes may be drawn for the suspects, however few the lanes.
+	leastEffort = 1024
+)
+
+func newNoise(spec sim.Spec, model sim.Model) *noise {
+	if !sim.TraitsOf(model).Draws {
+		return nil
+	}
+	n := &noise{sampler: sampler{model: model, spec: spec}, listings: &listings{}, odds: map[int]*results.Odds{}}
+	if !IsSampled(model) {
+		n.bounds, n.listings.model = chance.NewBounds(graph.Of(model)), newLister(graph.Of(model))
+	}
+	return n
+}
+
+// IsSampled reports whether a model draws, and can only be sampled. An outcome that a checker finds
+// wrong is then just one that many draws did not come near: [Confirm] or a gate must bear it out.
+func IsSampled(model sim.Model) bool {
+	p := graph.Of(model)
+	return sim.TraitsOf(model).Draws && (p == nil || p.Forgets != "")
+}
+
+// NoiseCost returns the nominal time that a model's draws add to the check of one transition.
+func NoiseCost(model sim.Model) time.Duration {
+	const overhead = 6 * time.Microsecond
+	if traits := sim.TraitsOf(model); traits.Draws {
+		return overhead + (ranks.PoolSize-1)*traits.StepCost
+	}
+	return 0
+}
+
+// A suspect is an outcome that a lane's cloud has not yet explained.
+type suspect struct {
+	lane    int
+	outcome outcome
+	isReal  bool
+}
+
+// excuseNoise clears the lanes whose outcome the model could have drawn.
+func (c *Checker) excuseNoise(ctx context.Context) error {
+	n := c.noise
+	if n == nil || c.CrashesOnly {
+		return nil
+	}
+	clear(n.odds)
+	var lanes []int
+	for lane := range c.want.N {
+		if c.want.Crash(lane) != nil || c.Got.Crash(lane) != nil || c.compareListings(lane) {
+			continue
+		}
+		if n.log.isOpen(lane) {
+			c.wrong[lane] = false
+		} else if c.wrong[lane] || n.study != nil {
+			lanes = append(lanes, lane)
+		}
+	}
+	for some := range slices.Chunk(lanes, lanesAtOnce) {
+		if err := c.examine(ctx, some); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Checker) examine(ctx context.Context, lanes []int) error {
+	n := c.noise
+	n.reset()
+	drawn, err := c.draw(ctx, lanes, 0, ranks.PoolSize-1)
+	if err != nil {
+		return err
+	}
+	var suspects []suspect
+	var real outcome
+	for k, lane := range lanes {
+		real = c.masked(readOutcome(real[:0], c.want, lane))
+		if n.study != nil {
+			c.rank(lane, real, drawn[k])
+		}
+		tried := drawn[k][:min(controls, len(drawn[k]))]
+		others := drawn[k][len(tried):]
+		if n.bounds != nil {
+			c.wrong[lane] = c.wrong[lane] && others.isStranger(c.slack(), real) && c.isImpossible(lane, real)
+			continue
+		}
+		if others.isStranger(c.slack(), real) {
+			suspects = append(suspects, suspect{lane, slices.Clone(real), true})
+		}
+		for _, control := range tried {
+			if n.study != nil && others.isStranger(c.slack(), control) {
+				suspects = append(suspects, suspect{lane, control, false})
+			}
+		}
+		drawn[k] = others
+	}
+	if n.bounds != nil {
+		return nil
+	}
+	if suspects, err = c.pursue(ctx, suspects, lanes, drawn); err != nil {
+		return err
+	}
+	for _, lane := range lanes {
+		isReal := func(s suspect) bool { return s.lane == lane && s.isReal }
+		c.wrong[lane] = c.wrong[lane] && slices.ContainsFunc(suspects, isReal)
+	}
+	n.study.addStrangers(suspects)
+	return nil
+}
+
+// pursue grows the suspects' clouds for as long as the effort lasts, and returns those that are left.
+func (c *Checker) pursue(ctx context.Context, suspects []suspect, all []int, drawn []cloud) ([]suspect, error) {
+	cloudOf := func(lane int) *cloud { return &drawn[slices.Index(all, lane)] }
+	effort := max(leastEffort, ranks.PoolSize*len(all))
+	for size := ranks.PoolSize - 1; len(suspects) > 0 && size < leastEffort; {
+		var lanes []int
+		for _, s := range suspects {
+			lanes = append(lanes, s.lane)
+		}
+		lanes = slices.Compact(lanes)
+		each := min(2*size, effort/len(lanes))
+		if each == 0 {
+			break
+		}
+		more, err := c.draw(ctx, lanes, size, size+each)
+		if err != nil {
+			return nil, err
+		}
+		for k, lane := range lanes {
+			*cloudOf(lane) = append(*cloudOf(lane), more[k]...)
+		}
+		suspects = slices.DeleteFunc(suspects, func(s suspect) bool { return !cloudOf(s.lane).isStranger(c.slack(), s.outcome) })
+		size, effort = size+each, effort-each*len(lanes)
+	}
+	return suspects, nil
+}
+
+func (c *Checker) draw(ctx context.Context, lanes []int, first, end int) ([]cloud, error) {
+	clouds, err := c.noise.draw(ctx, c.want, lanes, first, end)
+	for _, cloud := range clouds {
+		for _, o := range cloud {
+			c.masked(o)
+		}
+	}
+	return clouds, err
+}
+
+// masked clears the reward of an outcome if that is to be ignored.
+func (c *Checker) masked(o outcome) outcome {
+	if c.IgnoreReward {
+		o[len(o)-2] = 0
+	}
+	return o
+}
+
+// slack returns the tolerance for outcomes that are drawn.
+func (c *Checker) slack() sim.Tolerance {
+	if log := c.noise.log; log != nil {
+		return log.tolerance
+	}
+	return c.tolerance
+}
+
+// inputs returns what a program reads in a lane, but for its draws.
+func (c *Checker) inputs(p *graph.Program, lane int) []float64 {
+	return slices.Concat(c.want.State.Row(lane), c.want.Action.Row(lane), c.want.Hidden[:len(p.Hidden)].Row(lane))
+}
+
+// radius returns how far the truth may lie from the value v of input j.
+func (c *Checker) radius(j int, v float64) float64 {
+	if c.noise.log != nil {
+		return c.noise.log.radius(j, v)
+	}
+	if j >= len(c.want.State) {
+		return 0
+	}
+	return 2 * shownEpsilon(&c.spec, j) * math.Abs(v)
+}
+
+// isImpossible reports whether a compiled model is shown never to give an outcome.
+func (c *Checker) isImpossible(lane int, real outcome) bool {
+	inputs := c.inputs(graph.Of(c.model), lane)
+	box, want := make([]interval.Interval, len(inputs)), make([]interval.Interval, len(real))
+	for j, v := range inputs {
+		radius := c.radius(j, v)
+		box[j] = interval.Of(v-radius, v+radius)
+	}
+	if !slices.ContainsFunc(box, func(r interval.Interval) bool { return !r.IsPoint() }) {
+		if listed := c.noise.listings.list(c.noise.listings.model, inputs); listed != nil {
+			gives := func(o chance.Outcome) bool { return o.Raise == nil && agrees(c.slack(), real, c.masked(flatten(&o))) }
+			return !slices.ContainsFunc(listed, gives)
+		}
+	}
+	for j, v := range real {
+		abs, rel := c.slack().At(j)
+		want[j] = interval.Point(v).Add(interval.Around(abs + float64(rel*math.Abs(v))))
+	}
+	last := len(real) - 1
+	if want[last] = interval.Point(real[last]); c.IgnoreReward {
+		want[last-1] = interval.Any
+	}
+	return c.noise.bounds.Excludes(box, want)
+}
