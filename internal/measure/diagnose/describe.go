@@ -152,7 +152,8 @@ func (d *diagnoser) rule(members []*step, ofModel bool) string {
 		words = append(words, e.Describe(d.outline.State))
 	}
 	total := len(steps)
-	if left := slices.DeleteFunc(steps, func(s effect.Step) bool { return effect.Explain(effects, s, tolerance) }); 5*len(left) > total {
+	left := slices.DeleteFunc(steps, func(s effect.Step) bool { return effect.Explain(effects, s, tolerance) })
+	if 5*len(left) > total {
 		return ""
 	}
 	return strings.Join(words, "; or ")
@@ -179,7 +180,8 @@ func (d *diagnoser) offBy(name string, j int, f *results.Flaw, members []*step) 
 	if shift, ok := constant(func(_, want, got float64) float64 { return got - want }); ok {
 		return fmt.Sprintf("%s is too %s by %s", name, []string{"low", "high"}[rank(shift > 0)], number(math.Abs(shift)))
 	}
-	if excess, ok := constant(func(was, want, got float64) float64 { return (got-was)/(want-was) - 1 }); ok && math.Abs(excess) >= 1e-3 {
+	excess, ok := constant(func(was, want, got float64) float64 { return (got-was)/(want-was) - 1 })
+	if ok && math.Abs(excess) >= 1e-3 {
 		if f.Part == results.PartReward {
 			return fmt.Sprintf("%s is %s times the world's", name, number(1+excess))
 		}

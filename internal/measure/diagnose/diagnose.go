@@ -68,12 +68,20 @@ func Run(ctx context.Context, p Problem) (results.Diagnosis, error) {
 	if crashed := func(s *step) bool { return s.Got == nil }; p.Crash != nil && !slices.ContainsFunc(d.steps, crashed) {
 		d.steps = append(d.steps, imagined(*p.Crash, p.World.Spec))
 	}
-	for _, stage := range []func(context.Context) error{d.wander, d.group, d.sharpen, d.edit} {
+	for _, stage := range []func(context.Context) error{optional(d.wander), d.group, optional(d.sharpen), optional(d.edit)} {
 		if err := stage(ctx); err != nil {
 			return nil, err
 		}
 	}
 	return d.diagnosis(), nil
+}
+
+// optional lets a stage that only asks for more evidence fail: the failures already met stand without it.
+func optional(stage func(context.Context) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		_ = stage(ctx)
+		return ctx.Err()
+	}
 }
 
 // imagined returns a crash as a step. The world has no answer to it, so none is expected.

@@ -68,7 +68,8 @@ func (f *File) stateHooks(rules caller, spec sim.Spec) []hook {
 		return "next_state = " + shaped(spec.State, rules.call(state, flat(spec.State, "next_state"), "action"))
 	})
 	within := f.methodHooks(rules, spec)
-	return slices.Concat(f.wrap("step", rules, spec), within[:min(len(within), maxHooks)], f.wrap("transition", rules, spec), afterwards)
+	within = within[:min(len(within), maxHooks)]
+	return slices.Concat(f.wrap("step", rules, spec), within, f.wrap("transition", rules, spec), afterwards)
 }
 
 // unused returns a name that the file does not mention.
