@@ -21,11 +21,13 @@ const hugeError = 1e140
 // measure adds the errors of the last Check to the moments of each lane.
 func (c *Checker) measure(of func(lane int) *moments) {
 	size := len(c.want.Next)
-	anyCrash := slices.ContainsFunc(c.Got.Fault, func(err error) bool { return err != nil })
 	for j := range size + 1 {
 		want, got := column(c.want, j), column(c.Got, j)
+		if slices.Equal(want, got) {
+			continue
+		}
 		for lane := range want {
-			if got[lane] == want[lane] || (anyCrash || c.wrong[lane]) && c.Got.Crash(lane) != nil {
+			if got[lane] == want[lane] || c.wrong[lane] && c.Got.Crash(lane) != nil {
 				continue
 			}
 			m := of(lane)
