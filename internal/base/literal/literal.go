@@ -121,7 +121,9 @@ func Plainest(v float64, fits func(float64) bool) float64 {
 
 // Between returns the plainest number from one value up to, but not including, another.
 func Between(included, excluded float64) float64 {
-	fits := func(v float64) bool { return v != excluded && min(included, excluded) <= v && v <= max(included, excluded) }
+	fits := func(v float64) bool {
+		return v != excluded && min(included, excluded) <= v && v <= max(included, excluded)
+	}
 	if v := Plainest((included+excluded)/2, fits); fits(v) {
 		return v
 	}

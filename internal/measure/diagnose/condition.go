@@ -27,7 +27,7 @@ func (d *diagnoser) contrasts(g *group, s *step) bool {
 		return true
 	case g.part == results.PartTermination:
 		// A missing ending cannot show where the model ends the episode anyway.
-		return (!s.wrong() || s.usual) && s.Expected.Done == s.Got.Done && !(g.ends && s.Got.Done)
+		return (!s.wrong() || s.usual) && s.Expected.Done == s.Got.Done && (!g.ends || !s.Got.Done)
 	case !s.wrong():
 		return s.Expected.Done == s.Got.Done // or else it was only excused
 	}

@@ -45,8 +45,9 @@ func (t *Tally) checkPath(ctx context.Context, c *Checker, p *sim.Path, episode 
 		return err
 	}
 	c.measure(func(int) *moments { return &t.errors })
-	again := func(int) (sim.Path, error) { return *p, nil }
-	o.Sample.add(c, wrong, func(step int) origin { return origin{Place{Episode: episode, Step: step}, again} })
+	o.Sample.add(c, wrong, func(step int) origin {
+		return origin{Place{Episode: episode, Step: step}, func(int) (sim.Path, error) { return *p, nil }}
+	})
 	for step := range wrong {
 		if wrong[step] {
 			t.Fail(c, step, Place{Episode: episode, Step: step}, o.Keep)
