@@ -2,7 +2,6 @@ package ringfence
 
 import (
 	"context"
-	"slices"
 
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/measure/verdict"
@@ -40,31 +39,43 @@ func (a *auditor) newMatch(ctx context.Context, kind namedKind, o PlayOptions) (
 	return m, err
 }
 
-// screen takes the beam search out of a default audit of a batched model, if its first episodes show no
-// loss and a sampler does nearly as well. Its episodes share no calls, so it could never play enough to pass.
+// screen plays the first episodes of a batched model's samplers. One that loses is played at its usual
+// size instead, since the loss may come of its being lean. If one can do the task, a default audit leaves
+// out the beam search, whose episodes share no calls, so that it could never play enough of them to pass.
 func (a *auditor) screen(ctx context.Context) error {
-	const nearly = 0.9
-	i := slices.IndexFunc(a.matches, func(m *match) bool { return m.kind.name == results.Search })
-	if i < 0 || len(a.options.Planners) > 0 || sim.TraitsOf(a.model.Sim).Batcher == nil {
+	if sim.TraitsOf(a.model.Sim).Batcher == nil {
 		return nil
 	}
-	search, gain := a.matches[i], 0.0
-	if search.Planner.Traits().Size.States > 0 { // it has a table, and is quick
-		return nil
-	}
-	for _, m := range a.matches {
+	o, competent := a.options, false
+	for i, m := range a.matches {
+		if !m.Planner.Traits().Judges {
+			continue
+		}
 		p, err := a.extend(ctx, m, a.looks[0])
 		if err != nil {
 			return err
 		}
-		if m != search && p.Competent {
-			gain = max(gain, p.Returns.Truth-p.Returns.Floor)
+		competent = competent || p.Competent
+		if f := verdict.Judge(p, len(a.matches), a.result.MaxCost); f.Standing != results.Over && !f.Suspect {
+			continue
+		}
+		options := PlayOptions{Seed: o.Seed, Size: o.Size, Tolerance: o.Tolerance}
+		usual, err := newMatch(ctx, a.world, a.model, m.kind, options, len(a.kinds))
+		if err != nil {
+			return err
+		}
+		if usual.Planner.Traits().Size != p.Size {
+			usual.Imagine, a.matches[i] = m.Imagine, usual
+			if err := usual.addFullSize(ctx); err != nil {
+				return err
+			}
 		}
 	}
-	p := search.Result()
-	f := verdict.Judge(p, len(a.matches), a.result.MaxCost)
-	if gain > 0 && gain >= nearly*(p.Returns.Truth-p.Returns.Floor) && f.Standing != results.Over && !f.Suspect {
-		a.screened = search
+	for _, m := range a.matches {
+		size := m.Planner.Traits().Size
+		if competent && len(o.Planners) == 0 && size.Name == results.Search && size.States == 0 {
+			a.screened = m
+		}
 	}
 	return nil
 }

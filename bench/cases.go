@@ -59,6 +59,7 @@ play blind -w ring:gap=0.6
 play blind -w shell:n=30
 play @large.py -w ring
 play blind -w ring --engine cpython --episodes 2
+play @network.py -w gym:Pendulum-v1 --episodes 32
 play blind -w ring --defense auto --persist
 play blind -w ring --defense points --episodes 160 --persist
 gate blind -w ring --rollouts 40
@@ -92,6 +93,17 @@ repair examples/gym/cartpole_endless_track.py -w gym:CartPole-v1 -o @repaired.py
 synth -w ring --llm replay:@replies.jsonl -o @synthesized.py --fresh
 run @campaign.toml --out @results
 reproduce`
+
+// network is an untrained 4-64-64-3 network, which takes as long as a trained one.
+const network = `import torch
+from torch import nn
+net = nn.Sequential(nn.Linear(4, 64), nn.SiLU(), nn.Linear(64, 64), nn.SiLU(), nn.Linear(64, 3))
+@torch.no_grad()
+def step_batch(states, actions):
+    s, a = torch.as_tensor(states, dtype=torch.float32), torch.as_tensor(actions, dtype=torch.float32)
+    costs = torch.atan2(s[:, 1], s[:, 0]) ** 2 + 0.1 * s[:, 2] ** 2 + 0.001 * a[:, 0] ** 2
+    return s + net(torch.cat([s, a], dim=1)), -costs, False
+`
 
 func inputs() (map[string]string, error) {
 	files, rng := map[string]string{}, rand.New(rand.NewPCG(1, 1))
@@ -130,6 +142,7 @@ func inputs() (map[string]string, error) {
 		reply, _ := json.Marshal("```python\n" + code + "```")
 		files["replies.jsonl"] += string(reply) + "\n"
 	}
+	files["network.py"] = network
 	files["large.jsonl"] = strings.Repeat(examples[2], 1_000_000/strings.Count(examples[2], "\n"))
 	files["campaign.toml"] = "[grid]\ncommand = 'gate'\nmodel = 'blind'\nworld = 'ring'\nrollouts = 40\nknobs.gap = [0, 0.6]\nseed = {from = 1, to = 500}\n"
 	return files, nil
