@@ -12,7 +12,7 @@ __all__ = ["audit", "gate", "init", "play", "reach", "repair", "reproduce", "run
 __version__ = "0.1.0"
 
 # The globals that mean something in a model or a world file.
-FUNCTIONS = ["step", "reward", "terminal", "transition", "reward_func", "step_batch", "legal_actions", "initial_state", "apply_action", "is_terminal", "returns"]
+FUNCTIONS = ["step", "reward", "terminal", "transition", "reward_func", "step_batch", "legal_actions", "initial_state", "apply_action", "is_terminal", "returns", "get_initial_state", "new_initial_state", "get_legal_actions", "get_current_player", "current_player", "get_returns", "get_rewards", "rewards", "get_observations"]
 CONSTANTS = ["HORIZON", "ACTIONS", "START", "STATE", "POSITION", "LANDMARK"]
 ENDING = r"(?i)^_*(((is|has|check|get|compute)_?)?((episode|game)_?)?(is_)?(terminal|terminated|terminates|termination|done|finished|ended)(_?(func|function|fn|condition|check))?|((is|check)_?)?(is|episode|game)_?(is_)?over|(is|check)_?((terminal|final|end)_?state|(episode_?)?end)|should_?(terminate|end))$"
 
@@ -63,7 +63,7 @@ def audit(
         lookahead: steps in a candidate (default 40, fewer on a fast plant)
         max_cost: the most loss to tolerate, as a share of what planning gains over the floor
         memory: the megabytes that one CPython process may use
-        planner: shooting, cem, mppi, or a Python file that defines plan(model, state, rng) (default: every built-in one)
+        planner: search, shooting, cem, mppi, or a Python file that defines plan(model, state, rng) (default: every built-in one)
         python: the interpreter for what does not compile (default: the active environment's)
         read: a further file or folder that a confined model may read (repeatable)
         relative_tolerance: relative tolerance, in the same form (by default it follows the world's precision; 0 if --tolerance is given)
@@ -112,7 +112,7 @@ def gate(
         layout: the library that wrote the log (default: found from its columns)
         log: recorded transitions, as the truth: JSON, CSV, NPZ, Parquet, HDF5 or a dataset's folder
         memory: the megabytes that one CPython process may use
-        policy: drive 100 rollouts by a planner, not at random: shooting, cem, mppi, or a Python file that defines plan(model, state, rng)
+        policy: drive 100 rollouts by a planner, not at random: search, shooting, cem, mppi, or a Python file that defines plan(model, state, rng)
         python: the interpreter for what does not compile (default: the active environment's)
         read: a further file or folder that a confined model may read (repeatable)
         relative_tolerance: relative tolerance, in the same form (by default it follows the world's precision; 0 if --tolerance is given)
@@ -188,7 +188,7 @@ def play(
         memory: the megabytes that one CPython process may use
         no_axial: leave out shooting's constant pushes along one axis
         persist: keep the defense's memory from one episode to the next
-        planner: shooting, cem, mppi, or a Python file that defines plan(model, state, rng)
+        planner: search, shooting, cem, mppi, or a Python file that defines plan(model, state, rng)
         position: the state components to fence (default: the world's POSITION)
         python: the interpreter for what does not compile (default: the active environment's)
         radius: the radius of points, nerve and freedom (default 0.5)

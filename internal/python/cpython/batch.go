@@ -63,9 +63,9 @@ func (m *Model) scoreAlike(ctx context.Context, all []sim.Scoring) error {
 		if plans.Steps() == 0 {
 			return nil
 		}
-		n := to - from
+		n, key := to-from, worker.Key(all[0].From.Noise.Fork(from))
 		body, err := p.Call(ctx, worker.Request{
-			Header: map[string]any{"op": "score", "blocks": plans.Blocks, "hold": plans.Hold},
+			Header: map[string]any{"op": "score", "blocks": plans.Blocks, "hold": plans.Hold, "key": key},
 			Body:   rows[8*width*from : 8*width*to], Units: worker.Units(n + plans.Steps()), Limit: 8 * n,
 		}, nil)
 		if err != nil {

@@ -218,7 +218,7 @@ func (m *Model) step(ctx context.Context, p *worker.Process, b *sim.Batch, from,
 	for lane := from; lane < to; lane++ {
 		questions = worker.AppendLane(worker.AppendLane(questions, b.State, lane), b.Action, lane)
 	}
-	for lane := from; lane < to && !m.batched; lane++ {
+	for lane := from; lane < to; lane++ {
 		questions = worker.AppendFloats(questions, worker.Key(b.Noise[lane]))
 	}
 	header, limit := map[string]any{"op": "step"}, n*(size+worker.FaultSize)

@@ -1,13 +1,15 @@
 """Serves a model that defines step_batch(states, actions), giving (next_states, rewards, dones).
 
 A library's rounding may vary with the size of a batch. So ringfence alone decides which rows share
-a call, and two answers count as the same here unless they differ by more than rounding.
+a call, and two answers count as the same here unless they differ by more than rounding. A library's
+generator cannot be seeded row by row either, so a request has one key for all its draws.
 """
 
 from __future__ import annotations
 
 import contextlib
 import gc
+import hashlib
 import sys
 import types
 from collections.abc import Callable, Mapping
@@ -106,20 +108,37 @@ class BatchServer:
         self.is_narrow = False  # it has returned float32, or less
         self.cost = self.estimate_cost()
         chance.watch_all()
+        self.keys = chance.Keys()
+        self.draws = self.seems_to_draw()
         gc.freeze()  # collections need not walk the libraries again
+
+    def probe(self, n: int) -> Rows:
+        """Return the outcomes of n copies of one made-up transition."""
+        row = [0.0 if kind == INTEGER else 0.25 for kind in self.state["Kinds"] + self.action["Kinds"]]
+        rows = np.tile(row, (n, 1))
+        return np.column_stack(self.call(rows[:, : self.size], rows[:, self.size :]))
+
+    def seems_to_draw(self) -> bool:
+        """Report whether outcomes vary with the key. Noise can have a scale of 0."""
+        with contextlib.suppress(Exception):
+            outcomes = [self.keyed(lambda: self.probe(64), key) for key in range(8)]
+            return any(differ(outcome, outcomes[0], 0).any() for outcome in outcomes[1:] if self.keys.drawing)
+        return bool(self.keys.drawing)
+
+    def keyed(self, run: Callable[[], Rows], key: float) -> Rows:
+        def run_watched() -> Rows:
+            self.keys.use(chance.everywhere(), key)
+            with self.keys.watching(chance.everywhere):
+                return run()
+
+        return chance.until_keyed(run_watched)
 
     def estimate_cost(self) -> float:
         """Return the nominal nanoseconds of one row: its share of a call, its own lines, and the weights."""
-        probe = [0.0 if kind == INTEGER else 0.25 for kind in self.state["Kinds"] + self.action["Kinds"]]
-
-        def call(n: int) -> None:
-            rows = np.tile(probe, (n, 1))
-            self.call(rows[:, : self.size], rows[:, self.size :])
-
         for n in (16, 64):  # the first call of a size may import or compile
             with contextlib.suppress(Exception):
-                call(n)
-        few, many = nominal_cost(lambda: call(16)), nominal_cost(lambda: call(64))
+                self.probe(n)
+        few, many = nominal_cost(lambda: self.probe(16)), nominal_cost(lambda: self.probe(64))
         return few / 500 + max(0, many - few) / 48 + count_weights(self.function) / 30
 
     def call(self, states: Rows, actions: Rows) -> tuple[Rows, Rows, Rows]:
@@ -179,7 +198,7 @@ class BatchServer:
         return after, rewards, status
 
     def describe(self) -> Header:
-        return {"cost": self.cost, "batched": True, "narrow": self.is_narrow}
+        return {"cost": self.cost, "batched": True, "narrow": self.is_narrow, "draws": self.draws}
 
     def step(self, _header: Header, body: bytes) -> Reply:
         faults = Faults(self.size)
@@ -187,11 +206,14 @@ class BatchServer:
         def run(rows: Rows) -> Rows:
             return np.column_stack(self.attempt(rows[:, : self.size], rows[:, self.size :], faults))
 
-        questions = np.frombuffer(body).reshape(-1, self.size + self.action_size)
-        outcomes = self.checked(run, questions)
-        if len(questions) >= 8 and self.stepped < FIRST:
+        width = self.size + self.action_size
+        n = len(body) // (8 * (width + 1))  # the rows are followed by their keys
+        questions = np.frombuffer(body, count=n * width).reshape(n, width)
+        key = int.from_bytes(hashlib.blake2b(body[-8 * n :], digest_size=6).digest(), "little")
+        outcomes = self.checked(run, questions, key)
+        if n >= 8 and self.stepped < FIRST and not self.keys.drawing:
             self.stepped += 1
-            few = max(4, len(questions) // 16)
+            few = max(4, n // 16)
             if differ(run(questions[-few:]), outcomes[-few:], 0.01).mean() > 0.5:
                 advice = "put a network with batch normalisation in eval mode"
                 raise Stop(f"{orders['name']}: in step_batch, a row's result depends on the other rows; {advice}")
@@ -201,7 +223,7 @@ class BatchServer:
         """Each row of the body is a candidate: its start, and then an action for each block."""
         blocks, hold = header["blocks"], header["hold"]
         candidates = np.frombuffer(body).reshape(-1, self.size + blocks * self.action_size)
-        return {}, self.checked(lambda rows: self.roll_out(rows, blocks, hold), candidates).tobytes()
+        return {}, self.checked(lambda rows: self.roll_out(rows, blocks, hold), candidates, header["key"]).tobytes()
 
     def roll_out(self, candidates: Rows, blocks: int, hold: int) -> Rows:
         n, faults = len(candidates), Faults(self.size)
@@ -222,14 +244,12 @@ class BatchServer:
         scores[running] = totals
         return scores
 
-    def checked(self, run: Callable[[Rows], Rows], rows: Rows) -> Rows:
-        """Run a request, and again if it drew random numbers or its turn has come."""
-        before = chance.mark(chance.watched)
-        results = run(rows)
-        drew = chance.mark(chance.watched) != before
+    def checked(self, run: Callable[[Rows], Rows], rows: Rows, key: float) -> Rows:
+        """Run a request, and again if its turn has come."""
+        results = self.keyed(lambda: run(rows), key)
         self.served += 1
-        if drew or self.served <= FIRST or self.served % SAMPLE == 0:
-            changed = np.flatnonzero(differ(run(rows), results, 1e-4))
+        if self.served <= FIRST or self.served % SAMPLE == 0:
+            changed = np.flatnonzero(differ(self.keyed(lambda: run(rows), key), results, 1e-4))
             if len(changed):
-                raise unsteady(rows[changed[0], : self.size], drew)
+                raise unsteady(rows[changed[0], : self.size])
         return results

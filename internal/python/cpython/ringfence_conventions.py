@@ -66,12 +66,10 @@ def parts(result: Any, form: str, line: int) -> Any:  # noqa: ANN401
     return result
 
 
-def unsteady(state: Any, drew: bool, kept: tuple[int, str] | None = None) -> Stop:  # noqa: ANN401
+def unsteady(state: Any, kept: tuple[int, str] | None = None) -> Stop:  # noqa: ANN401
     """Return the refusal of a model that gave two answers from one state."""
     cause = "it keeps state between calls, or reads a clock or noise"
-    if drew:
-        cause = "it draws random numbers"
-    elif kept:
+    if kept:
         cause = f"it keeps state between calls, perhaps in {kept[1]} on line {kept[0]}"
     return Stop(
         f"{orders['name']}: the model is not deterministic ({cause}): "

@@ -185,7 +185,7 @@ class Server:
         sampled = self.served // SAMPLE
         outcomes = self.checked(run, questions, 1)
         if self.sentinel and self.served // SAMPLE > sampled and run([self.sentinel[0]])[0][:size] != self.sentinel[1]:
-            raise unsteady(self.sentinel[0][0][: self.state_size], False, self.kept)
+            raise unsteady(self.sentinel[0][0][: self.state_size], self.kept)
         if not self.sentinel and not faults.index:
             self.sentinel = questions[0], outcomes[0][:size]
         header, body = faults.reply(b"".join(outcome[:size] for outcome in outcomes))
@@ -236,7 +236,7 @@ class Server:
         size = self.outcome.size  # equal states may be pickled differently
         for i, result in zip(again, run([items[i] for i in again])):
             if result[:size] != results[i][:size]:
-                raise unsteady(start or items[i][0][: self.state_size], False, self.kept)
+                raise unsteady(start or items[i][0][: self.state_size], self.kept)
         return results
 
     def describe(self) -> Header:
