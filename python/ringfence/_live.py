@@ -124,7 +124,8 @@ def model_exports(model: Any, role: str) -> Exports:
     functions = {name: x for name, x in members.items() if callable(x) or (name == "terminal" and x is None)}
     if "Environment" in names and not {"reward", "reward_func", "step_batch"} & functions.keys():
         return Exports({**constants, **functions}, get("Environment")())
-    if "step" in functions and not {"reward", "step_batch"} & functions.keys() and not isinstance(model, types.ModuleType):
+    is_module = isinstance(model, types.ModuleType)
+    if "step" in functions and not {"reward", "step_batch"} & functions.keys() and not is_module:
         step = functions.pop("step")
         return Exports({**constants, **functions}, environment_of(step, model))
     if functions:
