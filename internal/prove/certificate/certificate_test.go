@@ -121,7 +121,7 @@ func TestTamperingIsRejected(t *testing.T) {
 		{"a point where the model is right", bits, func(c *Certificate) { c.Beyond.State[0] = 300 }, "not wrong"},
 		{"a point with a forbidden action", bits, func(c *Certificate) { c.Beyond.Action[0] = 2 }, "not wrong"},
 		{"a point of the wrong length", bits, func(c *Certificate) { c.Beyond.State = nil }, "not wrong"},
-		{"another equality", bits, func(c *Certificate) { c.Equality = "exact" }, "bits, reals or tolerance"},
+		{"another equality", bits, func(c *Certificate) { c.Equality = "exact" }, "bits, reals, tolerance or distribution"},
 		{"states for a continuous world", bits, func(c *Certificate) {
 			c.Invariant = check.Invariant{States: []check.Visit{{State: make([]float64, 4)}}}
 		}, "few starts"},
