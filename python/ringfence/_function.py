@@ -94,8 +94,8 @@ class Function:
         self.globals = {i.argval for i in instructions if i.opname.endswith(("_GLOBAL", "LOAD_NAME"))}
         if reflects := sorted(REFLECTION & {*self.names, *code.co_freevars}):
             raise self.refusal(f"its use of {reflects[0]}")
-        for node in ast.walk(self.node):
-            if isinstance(node, ast.Nonlocal) and {*node.names} & {*code.co_freevars}:
+        for inner in ast.walk(node):
+            if isinstance(inner, ast.Nonlocal) and {*inner.names} & {*code.co_freevars}:
                 raise self.refusal("nonlocal")
 
     def refusal(self, what: str) -> Unwritable:
