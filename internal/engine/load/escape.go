@@ -2,6 +2,7 @@ package load
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"math"
 	"slices"
@@ -18,6 +19,9 @@ type escaping struct {
 	*stepper.Model
 	finder *stepper.Model // see escapeFinder
 	open   func(ctx context.Context, why error) (Loaded, error)
+
+	// redraws means that CPython makes draws of its own, and not those that led to the escape.
+	redraws bool
 
 	mu     sync.Mutex
 	python sim.Model
@@ -110,6 +114,11 @@ func (e *escaping) redo(ctx context.Context, b *sim.Batch, ask question, take fu
 	if len(lanes) == 0 {
 		return nil
 	}
+	for i := 0; e.redraws && i < len(lanes); i++ {
+		if err := e.escapesByChance(ctx, b.StateOf(lanes[i]), b.Action.Row(lanes[i]), 32); err != nil {
+			return fmt.Errorf("%w; use --engine cpython", err)
+		}
+	}
 	python, err := e.interpreter(ctx, b.Fault[lanes[0]])
 	if err != nil {
 		return err
@@ -128,6 +137,25 @@ func (e *escaping) redo(ctx context.Context, b *sim.Batch, ask question, take fu
 		take(lane, rest, i)
 	}
 	return nil
+}
+
+// escapesByChance returns an escape that a transition meets with some of so many keys and not with all.
+// Drawing such a step again would skew its odds.
+func (e *escaping) escapesByChance(ctx context.Context, from sim.State, action []float64, keys int) error {
+	b := sim.NewBatch(keys, len(from.X), len(action))
+	for lane := range keys {
+		b.SetState(lane, from)
+		b.Action.SetRow(lane, action)
+		b.Noise[lane] = from.Noise.Fork(lane)
+	}
+	if err := e.Model.Step(ctx, b); err != nil {
+		return err
+	}
+	escapes := slices.DeleteFunc(b.Fault, func(fault error) bool { return !isEscape(fault) })
+	if len(escapes) == 0 || len(escapes) == keys {
+		return nil
+	}
+	return fmt.Errorf("%w, which its draws often lead to", escapes[0])
 }
 
 // Score goes by steps over the candidates that escape, and over no others.

@@ -75,7 +75,7 @@ func Variant(ctx context.Context, s Script, w sim.World, o Options) (Loaded, err
 	if err != nil {
 		return Loaded{}, fmt.Errorf("%w (it must compile, to share the world's %s)", err, w.Hidden[0].Name)
 	}
-	return l.run(p)
+	return l.run(ctx, p)
 }
 
 // World loads a world file. A world is trusted, and it is compiled whenever it can be.
@@ -98,7 +98,7 @@ func World(ctx context.Context, s Script, o Options) (Loaded, sim.Spec, error) {
 			_, err = cpython.Spec(ctx, s.File, o.Python)
 		}
 		if err == nil {
-			loaded, err = loader{s, spec.Signature, o}.run(p)
+			loaded, err = loader{s, spec.Signature, o}.run(ctx, p)
 		}
 	}
 	spec.Lister = sim.TraitsOf(loaded.Model).Lister
@@ -128,7 +128,7 @@ func (l loader) load(ctx context.Context) (Loaded, error) {
 	p, err := compile.Program(l.File, l.sig)
 	switch {
 	case err == nil:
-		return l.run(p)
+		return l.run(ctx, p)
 	case !isUnsupported(err):
 		return Loaded{}, err
 	case l.options.Engine != "":
@@ -137,7 +137,7 @@ func (l loader) load(ctx context.Context) (Loaded, error) {
 	return l.interpret(ctx, err)
 }
 
-func (l loader) run(p *graph.Program) (Loaded, error) {
+func (l loader) run(ctx context.Context, p *graph.Program) (Loaded, error) {
 	m, err := newEscaping(p, l.options.compiledEngine(), l.interpret)
 	if err != nil {
 		return Loaded{}, err
@@ -145,6 +145,13 @@ func (l loader) run(p *graph.Program) (Loaded, error) {
 	// CPython cannot take over hidden variables, so beside those an escape stays a fault.
 	if len(p.Hidden) > 0 || !slices.ContainsFunc(p.AllRaises(), func(r graph.Raise) bool { return r.Escape }) {
 		return Loaded{Model: m.Model, Note: p.Forgets}, nil
+	}
+	m.redraws = len(p.Draws) > 0
+	for x := 0.0; m.redraws && x <= 2; x++ { // most such escapes show in any state
+		from := sim.State{X: slices.Repeat([]float64{x}, p.StateSize)}
+		if why := m.escapesByChance(ctx, from, slices.Repeat([]float64{min(x, 1)}, p.ActionSize), 512); why != nil {
+			return l.interpret(ctx, why)
+		}
 	}
 	return Loaded{Model: m, Note: p.Forgets}, nil
 }

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
@@ -124,6 +125,31 @@ func TestModelsFollowTheNoise(t *testing.T) {
 		if sim.TraitsOf(openNoisy(t, "", body)).Draws {
 			t.Errorf("%s counts as noise", body)
 		}
+	}
+}
+
+// A loop that its draws keep going for longer than was unrolled must not come out shorter for that.
+func TestLongLoopsKeepTheirOdds(t *testing.T) {
+	const n, mean, deviation = 2000, 19, 19.5
+	check := func(b *sim.Batch) {
+		if got := stat.Mean(b.Reward, nil); math.Abs(got-mean) > 4*deviation/math.Sqrt(n) {
+			t.Errorf("the loop turns %v times on average, and should turn %v times", got, mean)
+		}
+	}
+	m := openNoisy(t, "", "while random.random() < 0.95: y += 1\n    return [x, y]")
+	check(futures(t, m, sim.Spec{Signature: plane}, sim.State{X: []float64{0, 0}}, n))
+	s, _ := openCompiled(t, "noisy.py:Long")
+	from := firstStart(t, s)
+	from.Hidden[0] = 299 // the count of steps
+	check(futures(t, s, s.Spec, from, n))
+
+	b := plane.NewBatch(64)
+	for lane := range b.N {
+		b.State[0][lane], b.Noise[lane] = 9, sim.NoiseOf(uint64(lane))
+	}
+	m = openNoisy(t, "", "while x > 5 and random.random() < 0.95: y += 1\n    return [x, y]")
+	if err := m.Step(t.Context(), b); err == nil || !strings.Contains(err.Error(), "use --engine cpython") {
+		t.Errorf("got %v", err)
 	}
 }
 

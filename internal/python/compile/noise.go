@@ -118,12 +118,13 @@ func (m *machine) exponential(g generator) num {
 // binomial counts successes, one draw for each trial.
 func (m *machine) binomial(g generator, x []num) num {
 	n, p := m.integer(x[0]), m.real(x[1])
-	if n.Hi > maxTurns {
-		m.Refuse("a binomial draw that may have more than %d trials", maxTurns)
+	if n.Lo > maxTurns {
+		m.Refuse("a binomial draw of more than %d trials", maxTurns)
 	}
-	m.Escape(m.Not(m.And(m.LessEq(m.int(0), n), m.LessEq(m.float(0), p), m.LessEq(p, m.float(1)))), "a binomial draw from these")
+	fits := m.And(m.LessEq(m.int(0), n), m.LessEq(n, m.int(maxTurns)), m.LessEq(m.float(0), p), m.LessEq(p, m.float(1)))
+	m.Escape(m.Not(fits), "a binomial draw of so many trials, or with such odds")
 	count := m.int(0)
-	for trial := range int(n.Hi) {
+	for trial := range int(max(0, min(n.Hi, maxTurns))) {
 		m.flow.When(m.Less(m.int(trial), n), func() {
 			succeeds := m.And(m.Less(m.int(trial), n), m.Less(m.unit(g), p))
 			count = m.Binary("+", count, boolean(succeeds))

@@ -94,7 +94,9 @@ func (j *Judge) Reset(ctx context.Context, seeds []uint64) ([]sim.State, error) 
 func (j *Judge) Step(ctx context.Context, b *sim.Batch) error {
 	script := j.script(b)
 	inputs, outcome := slices.Concat(b.State, b.Action, b.Hidden, script), len(b.State)+3
-	question := func(body []byte, lane int) []byte { return worker.AppendLane(body, inputs, lane) }
+	question := func(body []byte, lane int) []byte {
+		return worker.AppendFloats(worker.AppendLane(body, inputs, lane), worker.Key(b.Noise[lane]))
+	}
 	return j.ask(ctx, "advance", b.N, len(script), outcome+j.inputs(), question, func(lane int, record []byte, faults []string) bool {
 		b.Truncated[lane] = worker.Float(record, outcome-1) == 1
 		b.NextHidden.SetRow(lane, floats(record, outcome+j.inputs()-j.hidden, j.hidden))

@@ -120,13 +120,13 @@ class Judge:
         """Give, for each row of inputs, the outcome, 1 or 0 for truncation, and the inputs of the next step."""
         size, results = self.copy.size, list[float]()
         faults = Faults(size)
-        for question in alive(rows(body, header["inputs"] + header["draws"])):
-            row, draws = question[: header["inputs"]], question[header["inputs"] :]
+        for question in alive(rows(body, header["inputs"] + header["draws"] + 1)):
+            row, (*draws, key) = question[: header["inputs"]], question[header["inputs"] :]
             try:
                 for place in header["places"]:
                     self.restore(place, row)
-                with scripted.following(draws, self.generators if draws else []):
-                    outcome = self.copy.step([*row[size : size + len(self.copy.ranges)], 0])
+                with scripted.following(key, draws, self.generators if draws else []):
+                    outcome = self.copy.step([*row[size : size + len(self.copy.ranges)], key])
                 results += [*outcome, *(row if any(outcome[-2:]) else self.inputs(header, list(outcome[:size])))]
             except Exception as error:
                 causes.resets.clear()

@@ -14,10 +14,15 @@ from typing import Any
 import numpy as np
 
 script: list[float] = []  # the next draw comes last
+sequel = random.Random(0)  # for a step that goes on where the graph cannot
 
 
 def take() -> float:
-    return script.pop() if script else 0.5  # no result reads those past the end
+    return script.pop() if script else sequel.random()
+
+
+def take_normal() -> float:
+    return script.pop() if script else sequel.gauss(0, 1)
 
 
 def below(count: int) -> int:
@@ -65,7 +70,7 @@ class Python(random.Random):
         return below(n)
 
     def gauss(self, mu: float = 0.0, sigma: float = 1.0) -> float:
-        return mu + sigma * take()
+        return mu + sigma * take_normal()
 
     normalvariate = gauss
 
@@ -82,18 +87,20 @@ class Numpy:
     def random(self, size: Any = None) -> Any:
         return each(take, size)
 
-    standard_normal = random
+    def standard_normal(self, size: Any = None) -> Any:
+        return each(take_normal, size)
 
     def rand(self, *shape: int) -> Any:
         return each(take, shape or None)
 
-    randn = rand
+    def randn(self, *shape: int) -> Any:
+        return each(take_normal, shape or None)
 
     def uniform(self, low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
         return each(lambda a, b: float(a) + (float(b) - float(a)) * take(), size, low, high)
 
     def normal(self, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
-        return each(lambda mean, deviation: float(mean) + float(deviation) * take(), size, loc, scale)
+        return each(lambda mean, deviation: float(mean) + float(deviation) * take_normal(), size, loc, scale)
 
     def lognormal(self, mean: Any, sigma: Any, size: Any = None) -> Any:
         return each(lambda a, b: math.exp(self.normal(a, b)), size, mean, sigma)
@@ -150,8 +157,10 @@ def sites(owners: Iterable[object]) -> list[tuple[dict[str, Any], str]]:
 
 
 @contextlib.contextmanager
-def following(draws: Iterable[float], places: list[tuple[dict[str, Any], str]]) -> Iterator[None]:
-    """For a while, make the generators in these places give the draws that are not NaN."""
+def following(key: float, draws: Iterable[float], places: list[tuple[dict[str, Any], str]]) -> Iterator[None]:
+    """For a while, make the generators in these places give the draws that are not NaN, and then those of a key."""
+    if places:
+        sequel.seed(key)
     script[:] = reversed([x for x in draws if not math.isnan(x)])
     real = [(scope, name, scope[name]) for scope, name in places if stand_in(scope.get(name))]
     for scope, name, x in real:

@@ -66,3 +66,14 @@ class Late(Silent):
 
     def gust(self):
         return self.np_random.normal() if self.t > 55 else 0.0
+
+
+class Long(Silent):
+    """Late in an episode, its draws keep a loop going for longer than the compiler unrolls it."""
+
+    def step(self, action):
+        self.t += 1
+        turns = 0
+        while self.np_random.random() < (0.95 if self.t > 290 else 0.1):
+            turns += 1
+        return np.zeros(1), turns, False, False, {}
