@@ -67,7 +67,7 @@ func (b budget) episodes(c plan.Cost, shares int) int {
 
 // shooting returns that sampler at the size that fits a share of the time for play.
 func (b budget) shooting(w *World, shares int) plan.Sampler {
-	return plan.Default(results.Shooting).Fit(b.task(w, nil, SizeOptions{}, shares))
+	return plan.Default(results.Shooting).For(w.Sim).Fit(b.task(w, nil, SizeOptions{}, shares))
 }
 
 // task returns the task of a planner on a model, in a share of the time for play.

@@ -61,6 +61,7 @@ func OpenWorld(ctx context.Context, name string, o LoadOptions) (*World, error) 
 	if err != nil {
 		return nil, err
 	}
+	options.Python.Noisy = sim.TraitsOf(loaded.Model).Draws
 	w := &World{Model: *loadedModel(name, script, loaded), Spec: spec, env: loaded.Env, options: options}
 	if o.Engine == Portable {
 		w.liftBan = sync.OnceFunc(lanes.BanNative())

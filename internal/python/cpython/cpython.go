@@ -50,6 +50,8 @@ type Options struct {
 	Dir     string        // the model's own folder, whose modules and weights it may read; "" for none
 	Read    []string      // further files and folders that it may read
 	Role    Role
+	// Noisy means that the world draws. A model that draws at all then counts as noisy, however seldom that shows.
+	Noisy bool
 }
 
 // A Model is a Python file running in a pool of workers. It is safe for concurrent use.
@@ -95,7 +97,7 @@ func Open(ctx context.Context, f source.File, sig sim.Signature, o Options) (*Mo
 		Draws, Batched, Narrow, Lists bool
 	}
 	pool, err := open(ctx, f, o, withGameTerms(map[string]any{
-		"op": "bind", "signature": sig, "carry": o.Role != AsModel, "world": o.Role == AsWorld,
+		"op": "bind", "signature": sig, "carry": o.Role != AsModel, "world": o.Role == AsWorld, "noisy": o.Noisy,
 		"ending": convention.Ending.String(), "state": convention.State.String(), "entry_points": convention.EntryPoints,
 	}), &bound)
 	if err != nil {

@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 
 # Nanoseconds that a step costs at least, with this library loaded. Counting calls misses work done in C.
 FLOORS = {"numpy": 4_000, "scipy": 8_000, "torch": 64_000, "jax": 128_000, "tensorflow": 512_000}
+# One that mentions one of these too is more likely to fix its own draws.
+SEEDING = {"seed", "Random", "RandomState", "default_rng", "PRNGKey", "key"}
 SEEDING_COST = 6_000  # of one generator
 # One transition in so many is repeated, once the first few hundred all have been.
 SAMPLE, FIRST = 64, 256
@@ -131,13 +133,13 @@ class Server:
         floors = [floor for library, floor in FLOORS.items() if library in sys.modules]
         self.cost = max([counted_cost(lambda: self.binding.transition(probe)), *floors])
         chance.watch_all()
-        self.draws = self.seems_to_draw([probe, other])
+        self.draws = self.seems_to_draw([probe, other], terms["noisy"])
         gc.freeze()  # collections need not walk the libraries again
 
     def use(self, key: float) -> None:
         self.keys.use(chance.everywhere(), key)
 
-    def seems_to_draw(self, probes: list[list[float]]) -> bool:
+    def seems_to_draw(self, probes: list[list[float]], is_world_noisy: bool) -> bool:
         """Report whether outcomes vary with the key, or may do so in other states. Noise can have a scale of 0."""
 
         def outcome(probe: Numbers, key: int) -> object:
@@ -156,7 +158,9 @@ class Server:
 
         varied = chance.until_keyed(varies)
         self.cost += SEEDING_COST * len(self.keys.drawing)
-        return varied if self.keys.drawing else not DRAWING.isdisjoint(self.binding.mentioned)
+        if self.keys.drawing:
+            return varied or is_world_noisy
+        return bool(DRAWING & self.binding.mentioned) and (is_world_noisy or not SEEDING & self.binding.mentioned)
 
     def step(self, header: Header, body: bytes) -> Reply:
         transition, pack, faults = self.binding.transition, self.outcome.pack, Faults(self.shown)

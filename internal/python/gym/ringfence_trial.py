@@ -1,4 +1,4 @@
-"""Tries an environment out before it is trusted: does it repeat itself, does it draw, and how can its states be restored?"""
+"""Tries an environment out before it is trusted: does it repeat itself, does it draw, and how is it restored?"""
 
 # ruff: noqa: B905 (Python 3.9 has no strict zip)
 from __future__ import annotations
