@@ -14,7 +14,7 @@ import (
 const maxRows = 2048
 
 // loneStepCost is a row's nominal share of the message and the call, in the small batches of a gate or a search.
-const loneStepCost = time.Microsecond
+const loneStepCost = 10 * time.Microsecond
 
 // inChunks cuts n rows into equal chunks, and shares those among the workers. The cuts depend on
 // n alone, since a row's rounding may depend on the size of its batch.
