@@ -56,6 +56,9 @@ func (s *simulator) sample(ctx context.Context, starts []sim.State) (*sim.Batch,
 	length := min(s.Spec.Horizon, checkedSteps)
 	for t := range length {
 		s.drawActions(b, stream, t)
+		if err := s.keepLegal(ctx, b, stream); err != nil {
+			return nil, err
+		}
 		if err := s.Model.Step(ctx, b); err != nil {
 			return nil, err
 		}
@@ -101,6 +104,20 @@ func (s *simulator) drawActions(b *sim.Batch, stream *random.Stream, t int) {
 			}
 		}
 	}
+}
+
+// keepLegal draws again where an action is illegal.
+func (s *simulator) keepLegal(ctx context.Context, b *sim.Batch, stream *random.Stream) error {
+	if s.Spec.Choices == 0 {
+		return nil
+	}
+	err := s.List(ctx, b)
+	for lane := 0; err == nil && lane < b.N; lane++ {
+		if n := b.Legal.Count(lane); n > 0 && !b.Legal.Has(lane, int(b.Action[0][lane])) {
+			b.Action[0][lane] = float64(b.Legal.Nth(lane, stream.Below(n)))
+		}
+	}
+	return err
 }
 
 // newWays returns a function that tells, for each of n lanes, which of the source's tests hold.

@@ -42,6 +42,7 @@ func Gym(ctx context.Context, n Name, o Options) (Loaded, sim.Spec, error) {
 		if s, why = newSimulator(ctx, env, o); why == nil {
 			spec := w.Spec
 			spec.Signature, spec.Hidden, spec.Rounding.Unrounder = s.Spec.Signature, s.Spec.Hidden, s
+			spec.Lister = s.Traits().Lister
 			return Loaded{Model: s, Note: s.note(), Env: s.Env, Interpreted: &w}, spec, nil
 		}
 	}

@@ -127,6 +127,7 @@ func (e *episode) reset(method value) {
 func (e *episode) advance(method value) {
 	e.seed = num{}
 	e.heap.install(func(s *shape) { e.Refuse("%s, which is kept between steps and is not a fixed set of numbers", s.name) })
+	e.legal = e.mask()
 	results := e.unpack(e.invoke(method, e.packAction()), 5, -1)
 	done, truncated := e.done(results[2]), e.truth(results[3])
 	outcome := tuple{e.components(e.State, results[0], "the observation"), e.reward(results[1]), done}
@@ -136,6 +137,17 @@ func (e *episode) advance(method value) {
 	}
 	e.next = nil
 	e.flow.When(e.Not(e.Or(e.step.Done, truncated)), func() { e.next = e.heap.capture() })
+}
+
+// mask returns the legal actions, which the outermost wrapper keeps if the environment has them.
+func (e *episode) mask() *graph.Listing {
+	if e.Choices == 0 {
+		return nil
+	}
+	allowed := e.split(func() value {
+		return tupleOf(e.unpack(e.attribute(e.instance, "action_mask"), e.Choices, -1), e.done)
+	})
+	return &graph.Listing{Allowed: nodesOf(allowed.(tuple)), Stray: e.Graph.Bool(false), Mover: e.Graph.Const(0)}
 }
 
 // packAction returns an action in the types that the real environment is handed.

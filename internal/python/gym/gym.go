@@ -27,7 +27,7 @@ var scripts embed.FS
 
 // modules returns the worker's source, each module after those that it imports.
 func modules() (all []worker.Module) {
-	for _, name := range []string{"causes", "make", "spaces", "replay", "rounding", "mujoco", "snapshot", "trial", "describe", "scripted", "judge", "gym"} {
+	for _, name := range []string{"causes", "make", "spaces", "mask", "replay", "rounding", "mujoco", "snapshot", "trial", "describe", "scripted", "judge", "gym"} {
 		text, _ := scripts.ReadFile("ringfence_" + name + ".py") // cannot fail on embedded files
 		all = append(all, worker.Module{Name: "ringfence_" + name, Text: string(text)})
 	}
@@ -52,6 +52,7 @@ type recipe struct {
 	Rounds      bool              `json:"rounds"`      // it keeps no more of an action than a float32 holds
 	Independent bool              `json:"independent"` // instances in one process share no state
 	Moving      []string          `json:"moving"`      // large attributes that snapshots must hold
+	Mask        string            `json:"mask"`        // where it gives the action mask that it enforces
 	Replay      string            `json:"replay"`      // why there are no snapshots
 }
 
@@ -154,7 +155,12 @@ func (w *World) Episodes() string {
 func (w *World) Traits() sim.Traits {
 	// Outside a score, outcomes are sent back, some states are saved, and a sample is replayed.
 	const restoreCost = 15 * time.Microsecond
-	return sim.Traits{Engine: "cpython", StepCost: w.StepCost(), RestoreCost: restoreCost, Opaque: true, Draws: w.found.Draws}
+	t := sim.Traits{Engine: "cpython", StepCost: w.StepCost(), RestoreCost: restoreCost, Opaque: true, Draws: w.found.Draws}
+	if w.found.Recipe.Mask != "" {
+		t.Lister = w
+		t.RestoreCost *= 4 // the sampler and the comparison each restore the state for its mask
+	}
+	return t
 }
 
 // StepCost is estimated from the calls that one step makes. Under replay it includes a share of

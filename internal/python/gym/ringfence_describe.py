@@ -17,7 +17,7 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from ringfence_wire import Header
+from ringfence_wire import Header, orders
 
 MAX_ITEMS, MAX_OBJECTS = 100_000, 400_000
 PYTHON = sysconfig.get_paths()["stdlib"]
@@ -102,7 +102,9 @@ def definitions(node: ast.AST, owner: str = "") -> Iterator[tuple[ast.FunctionDe
 @functools.cache
 def sources(path: str) -> dict[tuple[str, int], Header | None]:
     """Return the source of each function in a file by its name and first line, or None if two share those."""
-    lines, found = linecache.getlines(path), dict[tuple[str, int], Any]()
+    own = {f"<{module['name']}>": module["text"] for module in orders["modules"]}
+    lines = own[path].splitlines(keepends=True) if path in own else linecache.getlines(path)
+    found = dict[tuple[str, int], Any]()
     for node, owner in definitions(ast.parse("".join(lines))):
         text = [line.encode() for line in lines[node.lineno - 1 : node.end_lineno]]
         if isinstance(node, ast.Lambda):
@@ -230,7 +232,7 @@ class Description:
         elif isinstance(x, types.FunctionType) and hasattr(x, "registry"):
             cases = [(kind, case) for kind, case in vars(x)["registry"].items() if is_readable(kind.__module__)]
             entry.update(type="dispatcher", text=x.__name__, items=[self.add(part) for case in cases for part in case])
-        elif isinstance(x, types.FunctionType) and not str(x.__globals__.get("__name__")).startswith("ringfence_"):
+        elif isinstance(x, types.FunctionType) and not is_instrument(x):
             return self.function(entry, x)
         elif isinstance(x, types.FunctionType) or type(x).__name__ == "_lru_cache_wrapper":
             return hasattr(x, "__wrapped__") and self.describe(entry, x.__wrapped__)
@@ -326,6 +328,12 @@ class Globals:
 
     def __init__(self, variables: dict[str, Any]) -> None:
         self.__dict__ = variables
+
+
+def is_instrument(x: types.FunctionType) -> bool:
+    """Report whether a function is one of ours that only watches another."""
+    module = str(x.__globals__.get("__name__"))
+    return module.startswith("ringfence_") and module != "ringfence_mask"
 
 
 def is_generated(x: object) -> bool:

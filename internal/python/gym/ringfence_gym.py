@@ -83,6 +83,10 @@ class Server:
                 self.starter.check_constant()
         return {"sizes": list(map(len, snapshots))}, b"".join(snapshots + starts)
 
+    def masks(self, _header: Header, questions: list[Question]) -> Reply:
+        copies = (self.pool.live.get(question.history) or self.restore(question) for question in alive(questions))
+        return {}, b"".join(bits(copy.mask()) for copy in copies)
+
     def step(self, header: Header, questions: list[Question]) -> Reply:
         """Take each question's actions, until they or the episode run out."""
         faults, size = Faults(self.state_size), self.move_size

@@ -19,6 +19,7 @@ import ringfence_chance as chance
 import ringfence_spaces as spaces
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 from ringfence_make import make
+from ringfence_mask import KeepsMask
 from ringfence_wire import Header, Numbers, alive, numbers, orders, reader, rows
 
 # A state's history is the seed of its reset, then every move since. A move is an action and then the key to its noise.
@@ -73,6 +74,8 @@ class Copy:
         while type(env) in (TimeLimit, OrderEnforcing, PassiveEnvChecker):  # they change no transition
             self.limit = min(self.limit, vars(env).get("_max_episode_steps", math.inf))
             env = vars(env)["env"]
+        if recipe["mask"]:
+            env = KeepsMask(env, recipe["mask"])
         self.env, self.layers = env, layers(env)
         self.state_layout = spaces.layout(env.observation_space, "observation")
         self.action_layout = spaces.layout(env.action_space, "action")
@@ -117,6 +120,10 @@ class Copy:
             seen: set[int] = set()
             self.paths = [(layer, path) for layer in self.layers for path in generator_paths(layer, seen)]
         return self.read(self.observation)
+
+    def mask(self) -> list[bool]:
+        """Return which actions are legal now, or nothing if all are."""
+        return self.env.action_mask if isinstance(self.env, KeepsMask) else []
 
     def make_move(self, move: Numbers) -> Any:  # noqa: ANN401
         if keys.drawing:

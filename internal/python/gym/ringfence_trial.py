@@ -13,8 +13,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from gymnasium.spaces import Discrete
 from gymnasium.wrappers import TimeLimit
 from ringfence_causes import check_api, refusal, resets_itself
+from ringfence_mask import enforced_mask
 from ringfence_mujoco import engine_cost
 from ringfence_replay import SEED, Copy, keys
 from ringfence_rounding import epsilon
@@ -58,11 +60,13 @@ def draw_actions(copy: Copy, seed: int, count: int) -> list[Numbers]:
 
 
 def follow(copy: Copy, actions: list[Numbers]) -> list[bytes]:
-    """Step until the actions or the episode run out."""
+    """Step until the actions or the episode run out. An illegal action is replaced, also in the list."""
     outcomes = []
     with copy.watched():
-        for action in alive(actions):
-            outcome = copy.step(action)
+        for t, action in alive(enumerate(actions)):
+            if legal := [a for a, allowed in enumerate(copy.mask()) if allowed]:
+                actions[t] = [action[0] if action[0] in legal else legal[int(action[0]) % len(legal)], action[1]]
+            outcome = copy.step(actions[t])
             outcomes.append(bits(outcome))
             if any(outcome[-2:]):
                 break
@@ -201,6 +205,9 @@ def horizon(copy: Copy, rollouts: list[Rollout]) -> tuple[int, bool, str]:
 def first_copy(recipe: Header) -> tuple[Copy, list[Rollout]]:
     """Make a copy and record rollouts on it, with float32 or int actions if it refuses float64 or np.int64."""
     copy = Copy(recipe)
+    if isinstance(copy.env.action_space, Discrete):
+        recipe["mask"] = enforced_mask(copy.env)
+        copy = Copy(recipe)
     try:
         return copy, record(copy)
     except Exception:
@@ -274,7 +281,7 @@ def examine(recipe: Header) -> Header:
             recipe["replay"] = f"a restored snapshot raised {type(error).__name__}"
     return {
         "recipe": recipe,
-        "signature": {"State": state, "Action": copy.action_layout},
+        "signature": {"State": state, "Action": copy.action_layout, "Choices": len(copy.mask())},
         "actions": [{"low": low, "high": high} for low, high in copy.ranges],
         "horizon": steps,
         "horizon_reason": reason,
