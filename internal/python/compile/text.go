@@ -158,6 +158,21 @@ func defineStrings() {
 			return run(m, s, a[1:])
 		})
 	}
+	define("ord", "_", func(m *machine, a []value) value {
+		s := m.string(a[0])
+		if len(s) != 1 {
+			m.Refuse("ord of this string")
+		}
+		return m.int(int(s[0]))
+	})
+	define("chr", "_", func(m *machine, a []value) value {
+		code := m.count(a[0])
+		if code < 0 || code > unicode.MaxASCII {
+			m.Refuse("chr of this number")
+		}
+		return string(rune(code))
+	})
+	on("isdigit", "", func(m *machine, s string, _ []value) value { return m.bool(s != "" && strings.Trim(s, "0123456789") == "") })
 	on("lower", "", func(_ *machine, s string, _ []value) value { return strings.ToLower(s) })
 	on("upper", "", func(_ *machine, s string, _ []value) value { return strings.ToUpper(s) })
 	on("strip", "", func(_ *machine, s string, _ []value) value { return strings.TrimFunc(s, isSpace) })

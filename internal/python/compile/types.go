@@ -17,7 +17,14 @@ func defineTypes() {
 		}
 		return m.real(orElse(a[0], m.int(0)))
 	})
-	define("int", "_?", func(m *machine, a []value) value { return m.Cast(m.scalar(orElse(a[0], m.int(0))), number.Int) })
+	define("int", "_?", func(m *machine, a []value) value {
+		if some(a[0], is[string]) {
+			if s, ok := m.pick(a[0]).(string); ok {
+				return m.parseInt(s)
+			}
+		}
+		return m.Cast(m.scalar(orElse(a[0], m.int(0))), number.Int)
+	})
 	define("bool", "_?", func(m *machine, a []value) value { return boolean(m.truth(orElse(a[0], none{}))) })
 	define("str", "_?", func(m *machine, a []value) value { return m.str(orElse(a[0], "")) })
 	define("tuple", "_?", func(m *machine, a []value) value { return m.collect(orElse(a[0], tuple{})) })
@@ -55,6 +62,14 @@ func defineTypes() {
 			define(name, "", nil)
 		}
 	}
+}
+
+func (m *machine) parseInt(s string) value {
+	n, err := strconv.ParseInt(strings.Trim(s, " "), 10, 32)
+	if err != nil {
+		m.Escape(m.Graph.Bool(true), "int of this string")
+	}
+	return m.Integer(n)
 }
 
 func (m *machine) parseFloat(s string) value {

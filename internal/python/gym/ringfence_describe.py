@@ -17,6 +17,7 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from ringfence_mask import KeepsMask
 from ringfence_wire import Header, orders
 
 MAX_ITEMS, MAX_OBJECTS = 100_000, 400_000
@@ -333,12 +334,12 @@ class Globals:
 def is_instrument(x: types.FunctionType) -> bool:
     """Report whether a function is one of ours that only watches another."""
     module = str(x.__globals__.get("__name__"))
-    return module.startswith("ringfence_") and module != "ringfence_mask"
+    return module.startswith("ringfence_") and module != KeepsMask.__module__
 
 
 def is_generated(x: object) -> bool:
     """Report whether x is a method or a field that a dataclass, a named tuple or __slots__ added."""
     x = getattr(x, "__wrapped__", x) if isinstance(x, types.FunctionType) else x
-    if isinstance(x, types.FunctionType):
+    if isinstance(x, types.FunctionType) and x.__module__ != KeepsMask.__module__:
         return x.__code__.co_filename.startswith("<") or is_library(str(x.__globals__.get("__name__")))
     return type(x).__name__ in ("member_descriptor", "getset_descriptor", "_tuplegetter")
