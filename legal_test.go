@@ -77,7 +77,7 @@ func TestGamesMeanTheSameOnBothEngines(t *testing.T) {
 				w := must(openGameText(t, editedGame(t, c.game), engine))(t)
 				m := must(w.ParseModel(t.Context(), ringfence.Source{Name: "m.py", Text: editedGame(t, c.game, c.old, c.new)}))(t)
 				defer m.Close()
-				g := must(ringfence.Gate(t.Context(), w, m, ringfence.GateOptions{Rollouts: 24, NoDiagnosis: true}))(t).Gate
+				g := must(ringfence.Gate(t.Context(), w, m, ringfence.GateOptions{Rollouts: 24, CountsOnly: true}))(t).Gate
 				if w.Engine == ringfence.CPython || g.Passed != (c.kind == "") || g.Kinds[c.kind] != g.Failures {
 					t.Errorf("%s, in a world on %s: %v, want only %q", engine, w.Engine, g.Kinds, c.kind)
 				}
@@ -112,7 +112,7 @@ func TestArmyHasItsPublishedRarities(t *testing.T) {
 	for limit, published := range map[int]float64{25: 0.3367, 50: 0.153, 100: 0.0253, 140: 0.0067} {
 		w := must(ringfence.OpenWorld(t.Context(), fmt.Sprint("army:cap=", limit), ringfence.LoadOptions{}))(t)
 		m := must(w.OpenModel(t.Context(), "blind"))(t)
-		g := must(ringfence.Gate(t.Context(), w, m, ringfence.GateOptions{Rollouts: 3000, NoDiagnosis: true}))(t)
+		g := must(ringfence.Gate(t.Context(), w, m, ringfence.GateOptions{Rollouts: 3000, CountsOnly: true}))(t)
 		// Both figures are shares of 3,000 games, so this allows three deviations of their difference.
 		if gap := g.Rarity.Value - published; gap*gap > 9*2*published*(1-published)/3000 {
 			t.Errorf("cap %d: rarity %v, published %v", limit, g.Rarity.Value, published)
@@ -136,7 +136,7 @@ func TestGamesCorpusCompilesAndGates(t *testing.T) {
 			continue
 		}
 		m := must(w.ParseModel(t.Context(), ringfence.Source{Name: "game.py", Text: program.Code}))(t)
-		g := must(ringfence.Gate(t.Context(), w, m, ringfence.GateOptions{Rollouts: 1000, NoDiagnosis: true}))(t)
+		g := must(ringfence.Gate(t.Context(), w, m, ringfence.GateOptions{Rollouts: 1000, CountsOnly: true}))(t)
 		if m.Engine == ringfence.CPython || g.Passed != program.Right {
 			t.Errorf("%s on %s: %v; its rules are right: %v", program.ID, m.Engine, g.Kinds, program.Right)
 		}

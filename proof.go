@@ -127,7 +127,7 @@ func (r *reacher) isSettled() bool { return r.result.Proof != nil && !r.result.T
 
 func (r *reacher) enclose(ctx context.Context) error {
 	world := r.world.provable()
-	if world == nil {
+	if world == nil || world.Legal != nil {
 		return nil
 	}
 	sealed, err := invariant.Enclosed(ctx, world, r.world.Spec, r.result.Steps)

@@ -119,7 +119,7 @@ func (r *reacher) run(ctx context.Context, leads []sim.Route) error {
 	if err := r.enclose(ctx); err != nil {
 		return err
 	}
-	if len(leads) == 0 && r.world.Spec.Lister == nil {
+	if len(leads) == 0 {
 		if err := r.prove(ctx); err != nil || r.isSettled() {
 			return err
 		}

@@ -15,6 +15,14 @@ type Lister interface {
 	List(ctx context.Context, b *Batch) error
 }
 
+// FormatAction is [Layout.Format] for an action. One that is listed stands bare, as in its list.
+func (s Signature) FormatAction(action []float64) string {
+	if s.Choices == 0 {
+		return s.Action.Format(action)
+	}
+	return Literal(s.Action.Decode(action[0]))
+}
+
 // SetBits is how many actions share one number of a [Listing]: few enough for exact arithmetic.
 const SetBits = 52
 

@@ -69,7 +69,7 @@ func (p *page) counterexample(where string, c *ringfence.Case) {
 		p.line("  the model\t%s", c.Legal)
 		return
 	}
-	p.line("  action\t%s", c.Signature.Action.Format(c.Action))
+	p.line("  action\t%s", c.Signature.FormatAction(c.Action))
 	if c.Expected.Next != nil {
 		p.line("  expected\t%s", c.Expected.Format(c.Signature.State))
 	}

@@ -117,6 +117,9 @@ func (d *diagnoser) batch(steps []*step) *sim.Batch {
 		b.Action.SetRow(i, s.Action)
 		b.Next.SetRow(i, s.Expected.Next)
 		b.Reward[i], b.Done[i] = s.Expected.Reward, s.Expected.Done
+		if second := s.Expected.SecondReward; second != nil {
+			b.SecondReward[i] = *second
+		}
 	}
 	return b
 }

@@ -57,7 +57,7 @@ func (s *System) checkStates(claim Claim) error {
 		results.Bits: Identical, results.Reals: Rounded, results.WithinTolerance: Excused, results.Distribution: Rounded,
 	}[claim.Equality]
 	for _, visit := range claim.Invariant.States {
-		for _, action := range actions {
+		for _, action := range s.Legal(visit.State, actions) {
 			successors, match := s.Successors(Point{State: visit.State, Action: action})
 			missing := slices.IndexFunc(successors, func(next []float64) bool { return !listed(next, visit.Step+1) })
 			switch {

@@ -51,6 +51,10 @@ type System struct {
 	tape            *tape.Tape
 	truncated       *graph.Node
 	continues       *graph.Node // holds whenever the world's episode goes on
+
+	listing     *graph.Listing // the world's, if only some actions are legal
+	listingTape *tape.Tape
+	isLegal     *graph.Node
 }
 
 // A Transition is the outcome of a program. The rest means nothing where it Raises or Escapes.
@@ -105,11 +109,12 @@ func (s *System) inline(p Problem, action []*graph.Node, draws map[*graph.Progra
 		return s.Inline(program, inputs)
 	}
 	world := given(p.World, s.Shown)
+	s.restrictWorld(world, action[0])
 	s.ignoreIdle(world)
 	s.World = s.transition(world, world.Hidden)
 	s.Model = s.World
 	if !p.IsTruth() {
-		s.Model = s.transition(given(p.Model, s.Shown), world.Hidden)
+		s.Model = s.transition(s.restrictModel(given(p.Model, s.Shown), world), world.Hidden)
 	}
 	for _, next := range world.Hidden {
 		s.World.Escapes = s.Any(s.World.Escapes, s.Not(s.Between(next, interval.Finite.Lo, interval.Finite.Hi)))
@@ -135,7 +140,7 @@ func (s *System) inline(p Problem, action []*graph.Node, draws map[*graph.Progra
 				behind[j] = n.Args[0]
 			}
 		}
-		s.unrounded = s.transition(given(p.Model, behind), world.Hidden)
+		s.unrounded = s.transition(s.restrictModel(given(p.Model, behind), world), world.Hidden)
 	}
 	s.tape = tape.New(append(roots, s.unrounded.Roots()...)...)
 }

@@ -23,6 +23,9 @@ type hunt struct {
 // beyond aims at each way in which the programs' choices can part, near the states seen and then
 // further out. It returns nil if it finds no difference.
 func (s *search) beyond(outside *graph.Node, equality results.Equality, excluded func([]float64) bool) (found *check.Point) {
+	if s.Spec.Players != nil { // a board that no game can reach shows nothing
+		return nil
+	}
 	h := hunt{s, excluded, equality != results.Bits}
 	radii := []float64{2 * s.extent(), 100 * s.extent()}
 	switch equality { // far enough out, rounding alone parts two ways to write a formula

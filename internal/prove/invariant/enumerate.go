@@ -12,6 +12,7 @@ import (
 const (
 	maxStates     = 100_000
 	enumerateWork = 12_000_000
+	gameWork      = 48_000_000 // a game gets the share of the clauses too, which cannot describe its boards
 )
 
 // enumerate lists the reachable states of a small finite world, breadth first. It reports whether
@@ -32,7 +33,7 @@ func (s *search) enumerate(work int) (result Result, settled bool) {
 		if len(visits) > maxStates || s.Used > stop || s.Spent() {
 			return Result{}, false
 		}
-		for _, action := range actions {
+		for _, action := range s.Legal(visits[i].State, actions) {
 			point := check.Point{State: visits[i].State, Action: action}
 			successors, match := s.Successors(point)
 			if match > check.Excused || match > check.Rounded && !s.Rounds() {

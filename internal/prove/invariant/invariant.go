@@ -105,6 +105,13 @@ func (s *search) find() Result {
 	if result := s.conclude(nil, quickWork/8); result.Proved {
 		return result
 	}
+	if s.Spec.Players != nil {
+		result, settled := s.enumerate(gameWork)
+		if !settled {
+			result.Tried = "the game has too many states to list"
+		}
+		return result
+	}
 	if result, settled := s.enumerate(2 * quickWork); settled {
 		return result
 	}

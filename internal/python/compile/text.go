@@ -95,6 +95,13 @@ func (m *machine) str(v value) value {
 	}) {
 		m.Refuse("printing an object that has its own __str__ or __repr__")
 	}
+	if m.listing { // the name of a move has to be known
+		return m.split(func() value { return m.spelling(m.settled(m.pick(v))) })
+	}
+	return m.spelling(v)
+}
+
+func (m *machine) spelling(v value) value {
 	if s, ok := spelled(v); ok {
 		return s
 	}
