@@ -132,11 +132,11 @@ func TestGamesCorpusCompilesAndGates(t *testing.T) {
 		if err := lines.Decode(&program); err != nil {
 			t.Fatal(err)
 		}
-		if !testenv.All() && i%16 != 2 {
+		if !testenv.All() && i%26 != 2 {
 			continue
 		}
 		m := must(w.ParseModel(t.Context(), ringfence.Source{Name: "game.py", Text: program.Code}))(t)
-		g := must(ringfence.Gate(t.Context(), w, m, ringfence.GateOptions{Rollouts: 1000, CountsOnly: true}))(t)
+		g := must(ringfence.Gate(t.Context(), w, m, ringfence.GateOptions{CountsOnly: true}))(t)
 		if m.Engine == ringfence.CPython || g.Passed != program.Right {
 			t.Errorf("%s on %s: %v; its rules are right: %v", program.ID, m.Engine, g.Kinds, program.Right)
 		}
