@@ -133,7 +133,7 @@ class Keys:
     def use(self, sources: Sequence[Any], key: float) -> None:
         for i in self.drawing:
             source, seed = sources[i], int(key) << 16 | i
-            bits = getattr(source, "bit_generator", None)
+            bits: Any = getattr(source, "bit_generator", None)
             if type(bits).__name__ == "PCG64":  # this is several times faster than seeding it
                 state = {"state": seed * PCG_MULTIPLIER % (1 << 128), "inc": 2 * seed + 1}
                 bits.state = {"bit_generator": "PCG64", "state": state, "has_uint32": 0, "uinteger": 0}
