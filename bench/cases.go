@@ -81,6 +81,8 @@ audit blind -w shell:n=6
 audit filled -w ring:gap=0.6,channel=hidden
 play blind -w ring --planner search
 play truth -w gym:Taxi-v3 --planner search
+play blind -w ring:noise=0.05 --episodes 128
+play truth -w gym:FrozenLake-v1 --planner search --episodes 1000
 audit @large.py -w ring
 audit examples/gym/mountaincar_no_wall.py -w gym:MountainCar-v0
 gate examples/gym/pendulum.py -w gym:Pendulum-v1:engine=cpython --rollouts 200

@@ -112,20 +112,56 @@ func (m *Model) Step(ctx context.Context, b *sim.Batch) error {
 
 // Score implements [sim.Scorer].
 func (m *Model) Score(ctx context.Context, from sim.State, p *sim.Plans, scores []float64) error {
-	if m.traits.Draws { // a fused loop takes new inputs only with each block
-		return m.Walk(ctx, from, p, scores, func(_, _ sim.Moment) {})
-	}
 	if err := accepts(m.program, len(from.X), len(p.At(0)), len(from.Hidden)); err != nil {
 		return err
 	}
 	w := pool.Get().(*buffers)
 	defer pool.Put(w)
 	w.floats = m.appendCarried(w.floats[:0], from)
-	if err := m.score().Run(ctx, scores[:p.N], w.floats, p.Action, p.Blocks, p.Hold); err != nil {
+	if err := m.run(ctx, w.floats, from.Noise, p, scores[:p.N]); err != nil {
 		return err
 	}
 	markCrashes(scores[:p.N])
 	return m.noteTruncations(ctx, from, p)
+}
+
+// run rolls the candidates out in one loop. That takes new inputs only with each block, so where there
+// are draws each step is a block, and what depends on the action alone is computed beforehand.
+func (m *Model) run(ctx context.Context, start []float64, noise sim.Noise, p *sim.Plans, scores []float64) error {
+	if !m.traits.Draws {
+		return m.score().Run(ctx, scores, start, p.Action, p.Blocks, p.Hold)
+	}
+	const maxNumbers = 1 << 20
+	walker, w, draws := m.walker(), pool.Get().(*buffers), len(m.program.Draws)
+	defer pool.Put(w)
+	count := p.Blocks*walker.held + p.Steps()*draws
+	n := max(1, min(p.N, maxNumbers/max(1, count))) // lanes at a time
+	w.floats = slices.Grow(w.floats[:0], count*n)[:count*n]
+	column := func(i int) []float64 { return w.floats[i*n:][:n] }
+	w.columns = w.columns[:0]
+	for t := range p.Steps() {
+		for i := range walker.held {
+			w.columns = append(w.columns, column(t/p.Hold*walker.held+i))
+		}
+		for k := range draws {
+			w.columns = append(w.columns, column(p.Blocks*walker.held+t*draws+k))
+		}
+		drawShared(w.columns[len(w.columns)-draws:], m.program, noise.After(t))
+	}
+	inputs := slices.Repeat([][]float64{w.floats[:min(n, len(w.floats))]}, len(start)+m.program.ActionSize)
+	for first := 0; first < p.N; first += n {
+		some := scores[first:min(p.N, first+n)]
+		for t := 0; t < p.Steps() && walker.held > 0; t += p.Hold {
+			for j, action := range p.At(t) {
+				inputs[len(start)+j] = action[first:]
+			}
+			walker.block.Eval(len(some), w.columns[t*(walker.held+draws):][:walker.held], inputs)
+		}
+		if err := walker.loop.Run(ctx, some, start, w.columns, p.Steps(), 1); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // noteTruncations sets [sim.Plans.Truncated].

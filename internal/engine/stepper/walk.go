@@ -13,7 +13,8 @@ import (
 // A walker is the scorer's loop, opened so that Go can look between its steps.
 type walker struct {
 	block, step *lanes.Func
-	held        int // the values that depend on the action alone, which block gives to step
+	loop        *lanes.Loop // of step
+	held        int         // the values that depend on the action alone, which block gives to step
 }
 
 func newWalker(p *graph.Program, machine lanes.Machine) *walker {
@@ -49,7 +50,7 @@ func newWalker(p *graph.Program, machine lanes.Machine) *walker {
 		}
 		return b.Input(carried + i)
 	})
-	return &walker{machine.Func(held...), machine.Func(step...), len(held)}
+	return &walker{machine.Func(held...), machine.Func(step...), machine.Loop(withoutUnread(step, p.StateSize)...), len(held)}
 }
 
 // Walk is [sim.WalkBySteps], by the graph that [Model.Score] runs.
