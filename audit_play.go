@@ -144,7 +144,9 @@ func (a *auditor) gatePlanned(ctx context.Context) error {
 		}
 	}
 	o := gate.Options{Rollouts: len(best.Paths), Tolerance: a.result.Gate.Tolerance, Keep: defaultCounterexamples}
-	o.Sample = &a.sample
+	if !a.result.Gate.omitsNoise && a.trustsContacts() { // or else chance explains some of its failures
+		o.Sample = &a.sample
+	}
 	g, err := gate.Paths(ctx, a.world.Spec, a.model.Sim, o, func(i int) (sim.Path, error) { return best.Paths[i], nil })
 	if err == nil {
 		g.Drift, err = gate.Drift(ctx, a.world.Spec, a.model.Sim, best.Paths[:min(o.Rollouts, DefaultEpisodes)], plan.Lookahead)

@@ -160,7 +160,9 @@ func (p *PlannerResult) loses() string {
 
 func (r *ReachResult) caveat() string {
 	caveat := r.Equality.Describe()
-	if r.Equality != Bits {
+	if r.Equality == Distribution {
+		caveat = "," + caveat
+	} else if r.Equality != Bits {
 		caveat += "; rounding may still part the two, most of all within a hair of a boundary"
 	}
 	if r.Compiled {

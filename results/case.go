@@ -20,7 +20,7 @@ type Case struct {
 	Error    string    `json:"error,omitempty"` // what the crash was
 	Kind     Kind      `json:"kind"`
 	Legal    *Legality `json:"legal,omitempty"` // where the legal actions of State differ
-	// Odds, for [WrongOdds] that were found by listing, are those of the outcome that is most amiss.
+	// Odds, for [WrongOdds] in a finite world, are those of the outcome that is most amiss.
 	Odds *Odds `json:"odds,omitempty"`
 
 	// Signature gives the flat vectors their shapes.

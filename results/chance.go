@@ -6,7 +6,8 @@ type Chance struct {
 	FalseAlarm float64 `json:"false_alarm"`
 	// Listed counts the transitions whose outcomes were listed on both sides, and compared exactly.
 	Listed int `json:"listed"`
-	// Ranked counts those whose real outcome was ranked among the model's.
+	// Ranked counts those whose real outcome was ranked among the model's. Ranks are not
+	// tested once single transitions have failed.
 	Ranked      int          `json:"ranked"`
 	Differences []Difference `json:"differences"`
 	// Margin is nil unless the ranks show no difference.
@@ -37,7 +38,7 @@ const (
 type Difference struct {
 	Aspect Aspect `json:"aspect"`
 	// Columns count the components of the next state, then the reward, then the termination. A
-	// correlation has two, and odds that were listed have none.
+	// correlation has two, and the odds of a whole outcome have none.
 	Columns []int `json:"columns"`
 	// Region is where it is plainest. Without bounds, that is everywhere.
 	Region []Bound `json:"region"`
@@ -58,7 +59,7 @@ type Bound struct {
 	High  *float64 `json:"high"`
 }
 
-// Odds are the exact chances of one outcome.
+// Odds are the chances of one outcome: exact where they were listed, and otherwise estimated to two digits.
 type Odds struct {
 	Outcome Outcome `json:"outcome"`
 	World   float64 `json:"world"`

@@ -29,7 +29,7 @@ type Flaw struct {
 	Condition string `json:"condition"`
 	// Line is where the model goes wrong: that of Edit, or else where it works out the wrong part.
 	Line  *int    `json:"line"`
-	Share float64 `json:"share"` // of the failures, estimated from a sample of them
+	Share float64 `json:"share"` // of the failures, estimated from a sample of them; 0 for [PartChance]
 
 	What  string   `json:"what"`           // what is wrong, in a clause
 	Names []string `json:"names"`          // of Components

@@ -36,7 +36,7 @@ func (p *page) diagnosis(flaws results.Diagnosis, drift []results.Drift) {
 			p.line("  drift\t%.2g from the true state after 1 step, and %.2g after %d on its own predictions",
 				drift[0].Distance.Value, drift[last].Distance.Value, drift[last].Steps)
 		}
-		if len(flaws) > 1 {
+		if len(flaws) > 1 && f.Part != results.PartChance {
 			p.line("  share\t%s of the failures", phrase.Percent(f.Share))
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/measure/ranks"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -69,17 +70,6 @@ func (s *sampler) draw(ctx context.Context, from *sim.Batch, lanes []int, first,
 	return clouds, nil
 }
 
-// agrees reports whether got counts as want.
-func agrees(t sim.Tolerance, want, got outcome) bool {
-	last := len(want) - 1
-	for j := range last {
-		if !t.Accepts(j, want[j], got[j]) {
-			return false
-		}
-	}
-	return want[last] == got[last]
-}
-
 // extent returns the least and the greatest value in a column.
 func (c cloud) extent(j int) (low, high float64) {
 	low, high = math.Inf(1), math.Inf(-1)
@@ -97,7 +87,7 @@ func (c cloud) extent(j int) (low, high float64) {
 // isStranger reports whether an outcome seems not to belong: it lies far outside the cloud, or it is
 // new where nearly all have come more than once (after Good, 1953).
 func (c cloud) isStranger(t sim.Tolerance, o outcome) bool {
-	if len(c) == 0 || slices.ContainsFunc(c, func(other outcome) bool { return agrees(t, o, other) }) {
+	if len(c) == 0 || slices.ContainsFunc(c, func(other outcome) bool { return ranks.Agrees(t, o, other) }) {
 		return false
 	}
 	for j, v := range o {

@@ -1,13 +1,14 @@
 package gate
 
 import (
-	"fmt"
+	"encoding/binary"
 	"math"
 	"slices"
 	"sync"
 
 	"github.com/ringfence/ringfence/internal/ir/chance"
 	"github.com/ringfence/ringfence/internal/ir/graph"
+	"github.com/ringfence/ringfence/internal/measure/ranks"
 	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -35,10 +36,10 @@ func newLister(p *graph.Program) *lister {
 
 // list returns nil if the outcomes are too many, or if the graph cannot follow some.
 func (ls *listings) list(l *lister, inputs []float64) []chance.Outcome {
-	key := fmt.Sprint(inputs)
+	key, _ := binary.Append(nil, binary.LittleEndian, inputs)
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
-	listed, known := l.known[key]
+	listed, known := l.known[string(key)]
 	if known {
 		return listed
 	}
@@ -47,7 +48,7 @@ func (ls *listings) list(l *lister, inputs []float64) []chance.Outcome {
 		listed = nil
 	}
 	if len(l.known) < maxKnown {
-		l.known[key] = listed
+		l.known[string(key)] = listed
 	}
 	return listed
 }
@@ -86,10 +87,11 @@ func (c *Checker) compareListings(lane int) bool {
 	if want == nil || got == nil || slices.ContainsFunc(want, raises) || slices.ContainsFunc(got, raises) {
 		return false
 	}
-	gap := chance.Compare(want, got, func(want, got *chance.Outcome) bool { return agrees(c.tolerance, flatten(want), flatten(got)) })
+	alike := func(want, got *chance.Outcome) bool { return ranks.Agrees(c.tolerance, flatten(want), flatten(got)) }
+	gap := chance.Compare(want, got, alike)
 	c.wrong[lane] = gap != nil
 	real := readOutcome(nil, c.want, lane)
-	if gap != nil && slices.ContainsFunc(got, func(o chance.Outcome) bool { return agrees(c.tolerance, real, flatten(&o)) }) {
+	if gap != nil && slices.ContainsFunc(got, func(o chance.Outcome) bool { return ranks.Agrees(c.tolerance, real, flatten(&o)) }) {
 		odds := results.Outcome{Next: gap.Next, Reward: gap.Reward, Done: gap.Done}
 		n.odds[lane] = &results.Odds{Outcome: odds, World: gap.Want, Model: gap.Got}
 	}

@@ -172,5 +172,8 @@ func (g *logGate) result() (results.Gate, results.Log, error) {
 	if g.Sample != nil && result.Failures == 0 {
 		g.Sample.Clear()
 	}
+	if result.Failures == 0 {
+		return result, reading, nil
+	}
 	return result, reading, g.log.Excuse(result, reading)
 }

@@ -220,7 +220,9 @@ func (c *Checker) isImpossible(lane int, real outcome) bool {
 	}
 	if !slices.ContainsFunc(box, func(r interval.Interval) bool { return !r.IsPoint() }) {
 		if listed := c.noise.listings.list(c.noise.listings.model, inputs); listed != nil {
-			gives := func(o chance.Outcome) bool { return o.Raise == nil && agrees(c.slack(), real, c.masked(flatten(&o))) }
+			gives := func(o chance.Outcome) bool {
+				return o.Raise == nil && ranks.Agrees(c.slack(), real, c.masked(flatten(&o)))
+			}
 			return !slices.ContainsFunc(listed, gives)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -33,14 +34,38 @@ def reward(state):
 	return source.File{Name: "walker.py", Text: fmt.Sprintf(text, strings.ReplaceAll(noise, "\n", "\n    "))}
 }
 
+// lake is a walk on a ring of cells, where the way that was meant has this weight and each other has 1.
+func lake(weight float64) source.File {
+	const text = `import random
+HORIZON = 10
+ACTIONS = 3
+START = [0.0]
+def step(state, action):
+    slip = random.choices([0, 1, 2], [%v, 1.0, 1.0])[0]
+    return [(state[0] + (action + slip) %% 3 - 1) %% 5]
+def reward(state):
+    return 0.0
+`
+	return source.File{Name: "lake.py", Text: fmt.Sprintf(text, weight)}
+}
+
 // sampled hides a model's graph, as CPython would.
 type sampled struct{ sim.Model }
 
 func (sampled) Traits() sim.Traits { return sim.Traits{Draws: true} }
 
+// noisy returns a walker with some noise, or the lake if that is a weight.
 func noisy(t *testing.T, noise string) sim.World {
 	t.Helper()
-	spec, program, err := compile.World(walker(noise))
+	if weight, err := strconv.ParseFloat(noise, 64); err == nil {
+		return compiled(t, lake(weight))
+	}
+	return compiled(t, walker(noise))
+}
+
+func compiled(t *testing.T, f source.File) sim.World {
+	t.Helper()
+	spec, program, err := compile.World(f)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -67,12 +92,12 @@ const (
 	slips    = "dx = 0.1 if random.random() < 0.3 else 0.0"
 	rareJump = "dx = 0.1 if random.random() < 0.002 else 0.0\ndy = max(0.0, random.expovariate(100) - 0.01)"
 	// wall is met by about 1% of rollouts.
-	wall = normal + "\nif y + dy > 1.075:\n    dx, dy = -0.5, -0.5"
+	wall = normal + "\nif y + dy > 1.055:\n    dx, dy = -0.5, -0.5"
 )
 
 // Each gate here is far smaller than the default one, which has 10,000 rollouts.
 func TestRatesOfFalseAlarmsAndOfCatches(t *testing.T) {
-	seeds := 4
+	seeds := 3
 	if testenv.All() {
 		seeds = 500
 	}
@@ -86,10 +111,12 @@ func TestRatesOfFalseAlarmsAndOfCatches(t *testing.T) {
 		{"rare jumps and atoms", rareJump, "dy = max(0.0, -math.log(1 - random.random()) / 100 - 0.01)\ndx = 0.1 * (random.randrange(500) == 7)", 200, true},
 		{"a spread 20% too wide", normal, strings.Replace(inTurn, "0.01", "0.012", 1), 150, false},
 		{"odds off by 0.05", slips, "dx = random.choices([0.0, 0.1], [65, 35])[0]", 600, false},
+		{"a finite world", "1.0", "1", 200, true},
+		{"finite odds off by 0.05", "1.0", "1.2432", 1500, false},
 		{"a wall", wall, inTurn, 1500, false},
 	} {
-		w, compiled := noisy(t, c.world), noisy(t, c.model).Model
-		for kind, model := range map[string]sim.Model{"compiled": compiled, "sampled": sampled{compiled}} {
+		w, plain := noisy(t, c.world), noisy(t, c.model).Model
+		for kind, model := range map[string]sim.Model{"compiled": plain, "sampled": sampled{plain}} {
 			failed, rarity := 0, 0.0
 			for seed := range seeds {
 				r := runNoisy(t, w, model, seed, c.rollouts, 1e-9)

@@ -134,17 +134,18 @@ func (s *study) conclude(r results.Gate, keep int) results.Gate {
 	}
 	if s.sampled && r.FirstCrash == nil && r.Kinds[results.Legal] == 0 && !s.hasStrangers() {
 		clean := (&Tally{Transitions: r.Transitions}).Result(s.spec.State, r.Rollouts, r.Tolerance)
-		clean.Residuals = r.Residuals
+		clean.Residuals, clean.Rarity.High = r.Residuals, r.Rarity.High // they may have been errors after all
 		r = clean
 	}
-	r.Chance = &results.Chance{FalseAlarm: FalseAlarm, Listed: s.listed, Ranked: s.ranks.Len()}
+	r.Chance = &results.Chance{FalseAlarm: FalseAlarm, Listed: s.listed, Differences: s.wrongOdds()}
+	if !r.Passed { // ranks would only say the same, and less well
+		return r
+	}
 	differences, margin := s.ranks.Differences(s.spec.Signature, ranksShare)
-	r.Chance.Differences, r.Chance.Margin = append(s.wrongOdds(), differences...), margin
-	if r.Passed && len(differences) > 0 {
-		r.Passed = false
-		for _, d := range differences[:min(len(differences), keep)] {
-			r.Counterexamples = append(r.Counterexamples, d.Example)
-		}
+	r.Passed, r.Chance.Ranked, r.Chance.Margin = len(differences) == 0, s.ranks.Len(), margin
+	r.Chance.Differences = append(r.Chance.Differences, differences...)
+	for _, d := range differences[:min(len(differences), keep)] {
+		r.Counterexamples = append(r.Counterexamples, d.Example)
 	}
 	return r
 }

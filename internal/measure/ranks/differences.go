@@ -17,7 +17,7 @@ type finding struct {
 }
 
 // Differences returns the plainest difference in each column. It finds any in a right model with a
-// chance of at most errorRate, of which half is for sums over all steps and half for those over regions.
+// chance of at most errorRate, in thirds: for sums over all steps, for those over regions, and for the learnt score.
 // The first sixteenth of the steps only lays the regions out, so that they are fixed before they are tested.
 // If it finds none, it says what could still hide.
 func (t *Test) Differences(signature sim.Signature, errorRate float64) ([]results.Difference, *results.Margin) {
@@ -25,6 +25,10 @@ func (t *Test) Differences(signature sim.Signature, errorRate float64) ([]result
 		return nil, nil
 	}
 	slices.SortFunc(t.steps, func(a, b *step) int { return cmp.Or(a.Line-b.Line, a.Episode-b.Episode, a.Step-b.Step) })
+	learnt, histories := t.learn()
+	if learnt.evidence() > threshold(errorRate/3, 1) {
+		return []results.Difference{t.wrongOdds(histories, signature)}, nil
+	}
 	varying, pools := t.varying()
 	scores, pilot := newScores(varying), 1+len(t.steps)/16
 	planes, regions := newPlanes(t.steps[:pilot]), 0
@@ -35,7 +39,7 @@ func (t *Test) Differences(signature sim.Signature, errorRate float64) ([]result
 			cells[k] = append(cells[k], int16(p.cell(s)))
 		}
 	}
-	overall, local := threshold(errorRate/2, len(scores)), threshold(errorRate/2, len(scores)*regions)
+	overall, local := threshold(errorRate/3, len(scores)), threshold(errorRate/3, len(scores)*regions)
 
 	var findings []finding
 	terms := make([]sum, len(t.steps))
@@ -64,7 +68,7 @@ func (t *Test) Differences(signature sim.Signature, errorRate float64) ([]result
 		}
 	}
 	if findings == nil {
-		return nil, margin(overall, pools)
+		return nil, margin(overall, pools, len(histories))
 	}
 	var differences []results.Difference
 	for _, f := range plainest(findings) {
@@ -109,10 +113,10 @@ func plainest(findings []finding) (kept []finding) {
 func (t *Test) describe(f finding, signature sim.Signature) results.Difference {
 	d := results.Difference{Columns: slices.Compact([]int{f.column, f.other}), Region: f.region.bounds()}
 	var (
-		errors         []float64
-		variance, most float64
-		distinct       int
-		total          sum
+		errors   []float64
+		variance float64
+		distinct int
+		total    sum
 	)
 	steps := slices.DeleteFunc(slices.Clone(t.steps), func(s *step) bool { return !f.region.holds(s) })
 	for _, s := range steps {
@@ -120,7 +124,7 @@ func (t *Test) describe(f finding, signature sim.Signature) results.Difference {
 		errors, variance, distinct = append(errors, c.mean-c.real), variance+c.variance, distinct+int(c.distinct)
 		total.add(f.of(s))
 	}
-	most = math.Inf(-1)
+	most := math.Inf(-1)
 	for _, s := range steps {
 		term := f.of(s)
 		if lean := math.Copysign(1, total.low) * (term.low + term.high); lean > most {
@@ -149,8 +153,10 @@ func finite(v float64) float64 {
 }
 
 // margin takes the worst case for odds, which is even ones, and normal noise for the rest. The divisors
-// are the information that one pool's ranks hold about each.
-func margin(threshold float64, pools int) *results.Margin {
-	errors := deviations(threshold) / math.Sqrt(float64(pools))
-	return &results.Margin{Odds: min(1, errors/1.9), Mean: errors / 0.9, Spread: errors / 1.1}
+// are a little under the root of the information that one pool's ranks hold about each.
+// Odds that lean another way for each of many labels have to be learnt, which costs as in a chi-squared test.
+func margin(threshold float64, pools, labels int) *results.Margin {
+	z, root := deviations(threshold), math.Sqrt(float64(pools))
+	learning := math.Sqrt(z * (z + float64(2*math.Sqrt(float64(labels)))))
+	return &results.Margin{Odds: min(1, learning/root/1.9), Mean: z / root / 0.8, Spread: z / root / 0.85}
 }

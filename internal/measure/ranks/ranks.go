@@ -45,6 +45,7 @@ type step struct {
 	inputs  []float64 // the state and the action
 	size    int       // of the pool
 	columns []column
+	labels  []label // of the members, or nil
 }
 
 // A column is one number of the outcomes in a pool. Its ranks count from 0 in halves.
@@ -68,6 +69,7 @@ func (t *Test) Wants(at Place) bool {
 // the termination.
 func (t *Test) Add(at Place, inputs []float64, pool [][]float64, tolerance sim.Tolerance) {
 	s := &step{Place: at, inputs: inputs, size: len(pool), columns: make([]column, len(pool[0]))}
+	s.labels = labels(inputs, pool, tolerance)
 	var values [PoolSize]float64
 	for j := range s.columns {
 		for i, outcome := range pool {

@@ -40,9 +40,9 @@ func TestPlantedFaultsAreNeverProved(t *testing.T) {
 		worlds = 500
 	}
 	var trials []trial
-	for seed := range worlds {
+	for seed := range worlds + worlds/3 {
 		r := rand.New(rand.NewPCG(uint64(seed), 0))
-		s := generate(r)
+		s := generate(r, seed >= worlds)
 		w := open(t, s, "")
 		if seed%20 == 0 {
 			passesGate(t, open(t, s, ringfence.CPython), s)

@@ -21,7 +21,7 @@ func oneOf[T any](r *rand.Rand, options ...T) T { return options[r.IntN(len(opti
 
 // generate returns a small world of two components. Its thresholds are multiples of its stride,
 // so that plain actions meet them exactly wherever the start allows.
-func generate(r *rand.Rand) specimen {
+func generate(r *rand.Rand, noisy bool) specimen {
 	stride := oneOf(r, 1, 0.5, 0.1, 0.1, 0.3)
 	strides := func(n int) string { return strconv.FormatFloat(float64(n)*stride, 'f', 2, 64) }
 	side := oneOf(r, [2]int{3, 4}, [2]int{5, 12}, [2]int{6, 8})
@@ -55,6 +55,14 @@ func generate(r *rand.Rand) specimen {
 		spelling{"abs(x - CX) <= RADIUS", "(x - CX) ** 2 <= RADIUS * RADIUS"},
 	)
 	reward := oneOf(r, spelling{"-1.0", "-1.0"}, spelling{"0.1 * x - 0.1 * y", "(x - y) / 10"})
+	if noisy { // the judge tries one draw a step, in each quarter of its range
+		noise := oneOf(r,
+			spelling{"x2 += STRIDE * random.choice([0, 1, 0, -1])", "x2 += STRIDE * random.choices([-1, 0, 1], [1.0, 2.0, 1.0])[0]"},
+			spelling{"if random.random() < 0.25:\n    x2 = x", "if random.randrange(4) > 2.5:\n    x2 = x"},
+			spelling{"y2 += random.uniform(-STRIDE, STRIDE)", "y2 += STRIDE * (2.0 * random.random() - 1.0)"},
+		)
+		move = spelling{move[0] + "\n" + noise[0], move[1] + "\n" + noise[1]}
+	}
 	program := func(way int) string {
 		step := strings.ReplaceAll(read+"\n"+move[way]+"\n"+rule[way], "\n", "\n    ")
 		return numbers.Replace(fmt.Sprintf(programText, step, goal[way], reward[way]))
@@ -64,6 +72,7 @@ func generate(r *rand.Rand) specimen {
 }
 
 const programText = `import math
+import random
 
 def step(state, action):
     x, y = state

@@ -42,7 +42,7 @@ func TestPlantedFaultsAreNeverProvedOfEnvironments(t *testing.T) {
 	var trials []trial
 	for seed := range worlds {
 		r := rand.New(rand.NewPCG(uint64(seed), 1))
-		s := generate(r)
+		s := generate(r, false)
 		s.world = strings.NewReplacer("HORIZON", "LIMIT", "ACTIONS", "MOVES", "START", "ORIGIN").Replace(s.world + environmentText)
 		w := open(t, s, "")
 		trials = append(trials, try(t, w, s, "rewrite", s.rewritten), try(t, w, s, "rewrite", s.copy))

@@ -12,7 +12,7 @@ from typing import Any
 
 State = tuple[float, ...]
 Outcome = tuple[State, float, bool]
-Transition = Callable[[State, Any], Outcome]
+Transition = Callable[[State, Any], list[Outcome]]
 
 MAX_STATES = 1500
 
@@ -21,14 +21,42 @@ class DepartureError(Exception):
     """The model is wrong on a transition."""
 
 
+class Quantile:
+    """Stands in for the module random, with every draw at one quantile of its law."""
+
+    def __init__(self, level: float) -> None:
+        self.level = level
+
+    def random(self) -> float:
+        return self.level
+
+    def uniform(self, low: float, high: float) -> float:
+        return low + (high - low) * self.level
+
+    def randrange(self, count: int) -> int:
+        return int(count * self.level)
+
+    def choice(self, options: list[int]) -> int:
+        return options[self.randrange(len(options))]
+
+    def choices(self, options: list[int], weights: list[float]) -> list[int]:
+        return [options[sum(total <= self.level * sum(weights) for total in itertools.accumulate(weights))]]
+
+
 def load(text: str) -> tuple[dict[str, Any], Transition]:
     names: dict[str, Any] = {}
     exec(text, names)
     step, reward, terminal = names["step"], names["reward"], names["terminal"]
 
-    def transition(state: State, action: Any) -> Outcome:
-        after = step(list(state), action)
-        return tuple(after), reward(after), terminal(after)
+    quantiles = [Quantile(k / 8) for k in ((1, 3, 5, 7) if "random." in text else (4,))]
+
+    def transition(state: State, action: Any) -> list[Outcome]:
+        """Equally likely outcomes, in order."""
+        outcomes = []
+        for names["random"] in quantiles:
+            after = step(list(state), action)
+            outcomes.append((tuple(after), reward(after), terminal(after)))
+        return sorted(outcomes)
 
     return names, transition
 
@@ -46,7 +74,7 @@ class Judge:
             if isinstance(space, int)
             else [list(a) for a in itertools.product(*[(low, (low + high) / 2, high) for low, high in space])]
         )
-        self.known: dict[tuple[State, int], State | None] = {}
+        self.known: dict[tuple[State, int], list[State]] = {}
 
     def starts(self) -> list[State]:
         """One drawn start and, where ties count too, the two corners."""
@@ -55,16 +83,16 @@ class Judge:
         drawn = tuple(rng.uniform(low, high) if low < high else low for low, high in ranges)
         return list(dict.fromkeys([drawn, *zip(*ranges, strict=True)] if self.corners else [drawn]))
 
-    def step(self, state: State, choice: int) -> State | None:
-        """The world's next state, or None if the episode ends."""
+    def step(self, state: State, choice: int) -> list[State]:
+        """The world's next states, but for those that end the episode."""
         if (state, choice) not in self.known:
             action = self.actions[choice]
-            want, got = self.world(state, action), self.model(state, action)
-            if want != got:
+            wants, gots = self.world(state, action), self.model(state, action)
+            for want, got in zip(wants, gots * (len(wants) // len(gots)), strict=True):
                 gaps = (abs(a - b) for a, b in zip((*want[0], want[1]), (*got[0], got[1]), strict=True))
                 if want[2] != got[2] or max(gaps) > self.tolerance:
                     raise DepartureError(f"from {state} under {action}, {got} for {want}")
-            self.known[state, choice] = None if want[2] else want[0]
+            self.known[state, choice] = [after for after, _, done in wants if not done]
         return self.known[state, choice]
 
     def exhaust(self, start: State) -> bool:
@@ -72,7 +100,7 @@ class Judge:
         seen, level = {start}, {start}
         for _ in range(self.horizon):
             after = (self.step(state, choice) for state in sorted(level) for choice in range(len(self.actions)))
-            level = {state for state in after if state is not None} - seen
+            level = set(itertools.chain(*after)) - seen
             seen |= level
             if len(seen) > MAX_STATES:
                 return False
@@ -82,7 +110,7 @@ class Judge:
         state: State | None = start
         while state is not None and steps > 0:
             yield state
-            state, steps = self.step(state, choice), steps - 1
+            state, steps = next(reversed(self.step(state, choice)), None), steps - 1
 
     def search(self) -> str:
         """Where that fails, try every plan that holds one action and then another."""
