@@ -60,6 +60,8 @@ func TestGamesMeanTheSameOnBothEngines(t *testing.T) {
 		{"a stray move", "tictactoe", "if cell == 0]", "if cell == 0] + [99]", results.Legal},
 		{"another type", "nim", "[(heap, n) for", "[(heap, n, 0) for", results.Legal},
 		{"a listing that raises", "tictactoe", "if cell == 0]", "if 1 // (2 - cell) == 0]", results.Crash},
+		{"a strange square", "tictactoe", "if cell == 0]", "if {0: 1, 1: 0}[cell]]", results.Crash},
+		{"a checked move", "tictactoe", "    board = list(", "    assert action in legal_actions(state)\n    board = list(", ""},
 		{"the mover", "spiel", `MARKS.index(state["turn"])`, `MARKS.index("x")`, results.Legal},
 		{"the second reward", "spiel", "[1.0, -1.0]", "[1.0, 0.0]", results.Reward},
 		{"a strange symbol", "connect_four", `"O" if state`, `"o" if state`, results.Crash},

@@ -30,7 +30,7 @@ func newLister(p *graph.Program, machine lanes.Machine) *lister {
 	}
 }
 
-// setsGraph returns the columns of a [sim.Listing], and whether anything was raised.
+// setsGraph returns the columns of a [sim.Listing], and whether anything may have been raised.
 func setsGraph(listing *graph.Listing) (roots []*graph.Node) {
 	var b graph.Builder
 	legal := listing.With(b.Rebuild(listing.Outputs(), nil))
@@ -41,11 +41,7 @@ func setsGraph(listing *graph.Listing) (roots []*graph.Node) {
 		}
 		roots = append(roots, set)
 	}
-	raised := b.Bool(false)
-	for _, raise := range legal.Raises {
-		raised = b.Apply(graph.Or, raised, raise.When)
-	}
-	return append(roots, legal.Mover, legal.Stray, raised)
+	return append(roots, legal.Mover, legal.Stray, suspect(&b, legal.Raises))
 }
 
 // List implements [sim.Lister].

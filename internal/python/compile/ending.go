@@ -18,7 +18,7 @@ func (t *transition) withEndings(call func() tuple, endless bool) func() tuple {
 	}
 	var endings []func(next tuple) value
 	var unclear string
-	helpers := t.helpers()
+	helpers := t.mentionedBy(convention.EntryPoints)
 	for _, name := range endingNames(t.globals) {
 		callee := t.globals.get(name)
 		switch {
@@ -85,11 +85,11 @@ func endingNames(namespaces ...*namespace) (names []string) {
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return !convention.Ending.MatchString(name) })
 }
 
-// helpers returns the names that the entry points mention, directly or through other functions.
-func (t *transition) helpers() map[string]bool {
+// mentionedBy returns the names that some entry points mention, directly or through other functions.
+func (t *transition) mentionedBy(entryPoints []string) map[string]bool {
 	found := map[string]bool{}
-	pending := slices.Clone(convention.EntryPoints)
-	for _, name := range convention.EntryPoints {
+	pending := slices.Clone(entryPoints)
+	for _, name := range entryPoints {
 		if fn := functionOf(t.globals.get(name)); fn != nil {
 			pending = append(pending, fn.Name)
 		}

@@ -21,8 +21,9 @@ func (t *transition) game() func() tuple {
 		t.reject(nil, convention.NotAGame)
 	}
 	t.take(name, apply, "state", "action")
-	return func() tuple {
-		next := t.afterMove(t.nextState).(tuple)
+	t.listing = true
+	move := func(state tuple) value {
+		next := t.afterMove(state, t.nextState).(tuple)
 		var done *graph.Node
 		if over != nil {
 			done = t.truth(t.ask(over, t.pack(t.State, next)))
@@ -35,18 +36,28 @@ func (t *transition) game() func() tuple {
 		}, func() value { return slices.Repeat(tuple{t.float(0)}, len(t.Players)) }).(tuple)
 		return append(tuple{next, paid[0], boolean(done)}, paid[1:]...)
 	}
+	return func() tuple { return t.forMove(move).(tuple) }
+}
+
+// forMove runs body on the state, and by mover if a move needs the legal actions, to check it or to see the end.
+func (t *transition) forMove(body func(state tuple) value) value {
+	used := t.mentionedBy(slices.Concat(convention.Game["apply"], convention.Game["over"], convention.Game["mover"]))
+	if _, legal := t.role("legal"); used[legal] {
+		return t.byMover(t.state, body)
+	}
+	return body(t.state)
 }
 
 // afterMove calls apply_action, and returns what read makes of the result. A move with a string in it
 // is parsed by the source, so each one is applied on a path of its own.
-func (t *transition) afterMove(read func(next value) tuple) value {
+func (t *transition) afterMove(state tuple, read func(next value) tuple) value {
 	apply, _ := t.role("apply")
 	return t.split(func() value {
 		action := t.action
 		if strings.Contains(sim.Literal(t.Action.Symbols), `"`) {
 			action = tuple{t.int(t.bisect(action[0].(num), 0, t.Choices-1))}
 		}
-		return read(t.ask(apply, t.pack(t.State, t.state), t.pack(t.Action, action)))
+		return read(t.ask(apply, t.pack(t.State, state), t.pack(t.Action, action)))
 	})
 }
 
@@ -112,7 +123,7 @@ func (s *survey) begin() {
 			}
 		}
 	})
-	s.phase, s.boards = stepping, true
+	s.phase, s.boards, s.listing = stepping, true, true
 }
 
 // describe returns the spec that follows from what is known so far, and adopts its signature.
@@ -173,12 +184,13 @@ func (s *survey) findMoves() {
 func (s *survey) findHeld() {
 	s.flow.Aside(func() {
 		s.state, s.action = s.inputs(s.State, 0), s.inputs(s.Action, s.State.Size())
-		s.afterMove(func(next value) tuple {
+		holdAll := func(next value) tuple {
 			for i, key := range s.State.Keys {
 				s.hold(key, s.State.Parts[i], s.index(next, key))
 			}
 			return nil
-		})
+		}
+		s.forMove(func(state tuple) value { return s.afterMove(state, holdAll) })
 	})
 }
 

@@ -50,8 +50,8 @@ func (t *transition) list() *graph.Listing {
 // whileListing runs body on the state, apart from the transition, and returns its raises.
 // Unless every path raises, use is given the result.
 func (t *transition) whileListing(body func(state tuple) value, use func(value)) []graph.Raise {
+	defer func(was bool) { t.listing = was }(t.listing)
 	t.listing = true
-	defer func() { t.listing = false }()
 	draws := len(t.draws)
 	raises := t.flow.Aside(func() { use(t.byMover(t.inputs(t.State, 0), body)) })
 	if len(t.draws) > draws {

@@ -33,7 +33,7 @@ type machine struct {
 	seed        num // of the episode, during an environment's reset
 	streams     int // see [generator]
 
-	listing bool // legal actions are being listed; see [sparse]
+	listing bool // it runs a game or a listing of legal actions; see [sparse]
 	boards  bool // a list takes an item at an unknown index by a select in each place
 
 	tabling          tabling

@@ -6,8 +6,8 @@ import (
 	"github.com/ringfence/ringfence/internal/ir/graph"
 )
 
-// A sparse is the contents of a list in which each item has a condition of its own. Only a listing
-// of legal actions makes one: there hundreds of constants are appended, each behind its tests, and
+// A sparse is the contents of a list in which each item has a condition of its own. Only a game or a
+// listing of legal actions makes one: there hundreds of constants are appended, each behind its tests, and
 // a choice of tuples by length would grow with the square of their number.
 //
 // It lives only in the cell of a list. Whatever needs positions reads it through [machine.dense].
