@@ -75,13 +75,14 @@ func (b *Batch) Resize(n int) {
 	b.Noise, b.Reward, b.Fault = b.Noise[:n], b.Reward[:n], b.Fault[:n]
 }
 
-// Advance makes the next states the current ones, by exchanging their buffers.
+// Advance makes the next states the current ones, by exchanging their buffers, and moves the noise on.
 func (b *Batch) Advance() {
 	b.State, b.Next = b.Next, b.State
 	b.Hidden, b.NextHidden = b.NextHidden, b.Hidden
 	b.Handle, b.NextHandle = b.NextHandle, b.Handle
-	for lane, noise := range b.Noise {
-		b.Noise[lane] = noise.After(1)
+	keys := b.Noise
+	for lane, key := range keys {
+		keys[lane] = key.After(1)
 	}
 }
 

@@ -20,8 +20,10 @@ func BenchmarkRing(b *testing.B) {
 		const lanes, steps = 208, 40
 		batch, plans, scores := spec.NewBatch(lanes), sim.NewPlans(lanes, 4, steps/4, 1), make([]float64, lanes)
 		for what, run := range map[string]func() (int, error){
-			"step":  func() (int, error) { return lanes, w.Model.Step(b.Context(), batch) },
-			"score": func() (int, error) { return lanes * steps, sim.Score(b.Context(), w.Model, batch.StateOf(0), plans, scores) },
+			"step": func() (int, error) { return lanes, w.Model.Step(b.Context(), batch) },
+			"score": func() (int, error) {
+				return lanes * steps, sim.Score(b.Context(), w.Model, batch.StateOf(0), plans, scores)
+			},
 		} {
 			b.Run(name+"/"+what, func(b *testing.B) {
 				total := 0

@@ -177,7 +177,7 @@ func (t *table) link(pair int, chance float64, to arrival) {
 	switch {
 	case to.crashed:
 		e.reward = math.Inf(-1)
-	case !to.done && !(to.truncated && time < t.spec.Horizon):
+	case !to.done && (!to.truncated || time >= t.spec.Horizon):
 		e.next = t.add(listed{State: to.State, time: time, pair: pair})
 	}
 	known := t.edges[t.starts[pair]:]
