@@ -25,14 +25,16 @@ import (
 // which cannot send a temperature of 0, and hides Retry-After.
 type server struct {
 	Options
-	model    string
-	url      *url.URL
-	header   http.Header
-	key      string
-	keyHint  string // what to do if the server wants another key
-	official bool   // it wants max_completion_tokens, which some others ignore
-	pause    time.Duration
-	redactor *strings.Replacer
+	model   string
+	url     *url.URL
+	header  http.Header
+	key     string
+	keyHint string // what to do if the server wants another key
+	// modern means that it wants max_completion_tokens. Reasoning models refuse max_tokens, and Ollama knows no other.
+	modern    bool
+	transport http.RoundTripper // nil for the default
+	pause     time.Duration
+	redactor  *strings.Replacer
 }
 
 // OpenAI returns a model on OpenAI's server, or on one like it at a base URL.
@@ -42,8 +44,10 @@ func OpenAI(model string, o Options) (Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.official = s.url.Hostname() == "api.openai.com"
-	if s.official && s.key == "" {
+	host := "." + s.url.Hostname()
+	official := strings.HasSuffix(host, ".api.openai.com")
+	s.modern = official || strings.HasSuffix(host, ".azure.com")
+	if official && s.key == "" {
 		return nil, errors.New("set OPENAI_API_KEY, or give the base URL of another server")
 	}
 	if s.url.Path == "" {
@@ -58,6 +62,9 @@ func OpenAI(model string, o Options) (Provider, error) {
 
 const completions = "/chat/completions"
 
+// azureVersion is a dated API that serves reasoning models, which the stable one of 2024-10-21 predates.
+const azureVersion = "2025-04-01-preview"
+
 // Azure returns a deployment on Azure OpenAI.
 func Azure(deployment string, o Options) (Provider, error) {
 	base := cmp.Or(o.BaseURL, os.Getenv("AZURE_OPENAI_ENDPOINT"))
@@ -71,7 +78,7 @@ func Azure(deployment string, o Options) (Provider, error) {
 	if s.key == "" {
 		return nil, errors.New(s.keyHint)
 	}
-	s.official = true
+	s.modern = true
 	s.header.Set(openai.AzureAPIKeyHeader, s.key)
 	if strings.HasSuffix(s.url.Path, "/openai/v1") { // the form without versions
 		s.url.Path += completions
@@ -80,7 +87,7 @@ func Azure(deployment string, o Options) (Provider, error) {
 	root, _, _ := strings.Cut(s.url.Path, "/openai")
 	s.url.Path = root + "/openai/deployments/" + deployment + completions
 	s.url.RawQuery = url.Values{"api-version": {cmp.Or(s.url.Query().Get("api-version"),
-		os.Getenv("AZURE_OPENAI_API_VERSION"), os.Getenv("OPENAI_API_VERSION"), "2024-10-21")}}.Encode()
+		os.Getenv("AZURE_OPENAI_API_VERSION"), os.Getenv("OPENAI_API_VERSION"), azureVersion)}}.Encode()
 	return s, nil
 }
 
@@ -113,7 +120,25 @@ const (
 	longestPause = 5 * time.Minute
 )
 
+// Ask tries the other name for the token limit if the server objects to one, since its address does
+// not always tell which it takes.
 func (s *server) Ask(ctx context.Context, p Prompt) (Reply, error) {
+	reply, err := s.send(ctx, p, s.modern)
+	if s.MaxTokens == 0 || !errors.As(err, new(tokenFieldError)) {
+		return reply, s.explain(ctx, err)
+	}
+	reply, again := s.send(ctx, p, !s.modern)
+	if errors.As(again, new(tokenFieldError)) {
+		return reply, s.explain(ctx, err)
+	}
+	s.modern = s.modern != (again == nil)
+	return reply, s.explain(ctx, again)
+}
+
+// A tokenFieldError is a rejection that names max_completion_tokens, as wanted or as unknown.
+type tokenFieldError struct{ error }
+
+func (s *server) send(ctx context.Context, p Prompt, modern bool) (Reply, error) {
 	request := struct {
 		openai.ChatCompletionRequest
 		Temperature *float64 `json:"temperature,omitempty"`
@@ -122,7 +147,7 @@ func (s *server) Ask(ctx context.Context, p Prompt) (Reply, error) {
 	request.Messages = []openai.ChatCompletionMessage{
 		{Role: openai.ChatMessageRoleSystem, Content: p.System}, {Role: openai.ChatMessageRoleUser, Content: p.User},
 	}
-	if s.official {
+	if modern {
 		request.MaxCompletionTokens = s.MaxTokens
 	} else {
 		request.MaxTokens = s.MaxTokens //nolint:staticcheck // Ollama knows no other
@@ -134,25 +159,26 @@ func (s *server) Ask(ctx context.Context, p Prompt) (Reply, error) {
 	pauses := &backoff.ExponentialBackOff{
 		InitialInterval: s.pause / 2, RandomizationFactor: 0.25, Multiplier: 2, MaxInterval: time.Minute,
 	}
-	reply, err := backoff.Retry(ctx, func() (Reply, error) { return s.post(ctx, body, p) },
+	return backoff.Retry(ctx, func() (Reply, error) { return s.post(ctx, body, p) },
 		backoff.WithBackOff(pauses), backoff.WithMaxTries(tries), backoff.WithMaxElapsedTime(0))
-	if ctx.Err() != nil && err != nil {
-		return Reply{}, ctx.Err()
+}
+
+// explain names the server in a failure, and takes the key out of it.
+func (s *server) explain(ctx context.Context, err error) error {
+	if err == nil {
+		return nil
 	}
-	if err != nil {
-		said := err.Error()
-		if len(s.key) > 2 {
-			said = strings.ReplaceAll(said, s.key, blank)
-		}
-		return Reply{}, fmt.Errorf("%s: %w", s.url.Host, quote(s.redactor, said))
+	said := err.Error()
+	if len(s.key) > 2 {
+		said = strings.ReplaceAll(said, s.key, blank)
 	}
-	return reply, nil
+	return cmp.Or(ctx.Err(), fmt.Errorf("%s: %w", s.url.Host, quote(s.redactor, said)))
 }
 
 // post makes one attempt. Its error says whether another is worth making, and when.
 func (s *server) post(ctx context.Context, body []byte, p Prompt) (Reply, error) {
 	client := http.Client{
-		Timeout: cmp.Or(s.Timeout, DefaultTimeout),
+		Timeout: cmp.Or(s.Timeout, DefaultTimeout), Transport: s.transport,
 		// Go would hand Azure's key header on to any host.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
@@ -178,10 +204,12 @@ func (s *server) post(ctx context.Context, body []byte, p Prompt) (Reply, error)
 	return s.decode(answer, p)
 }
 
-// dropped lets a lost connection be tried again. A wrong address would stay wrong, and a reply
+// dropped lets a lost connection or stream be tried again. A wrong address would stay wrong, and a reply
 // that timed out would be paid for twice.
 func dropped(err error) error {
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
+	// Package http exports no type for a reset stream, a GOAWAY or a lost HTTP/2 connection.
+	isHTTP2 := strings.Contains(err.Error(), "stream error: ") || strings.Contains(err.Error(), "http2: ")
+	if isHTTP2 || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
 		errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE) {
 		return err
 	}
@@ -193,6 +221,9 @@ func (s *server) refusal(response *http.Response, answer []byte) error {
 	err := fmt.Errorf("%s: %s", response.Status, complaint(answer))
 	if status == http.StatusUnauthorized {
 		err = fmt.Errorf("%w; %s", err, s.keyHint)
+	}
+	if status == http.StatusBadRequest && bytes.Contains(answer, []byte("max_completion_tokens")) {
+		err = tokenFieldError{err}
 	}
 	busy := status == http.StatusTooManyRequests || status == http.StatusRequestTimeout || status >= 500
 	if !busy || bytes.Contains(answer, []byte("insufficient_quota")) {
@@ -253,6 +284,9 @@ func (s *server) decode(answer []byte, p Prompt) (Reply, error) {
 		choice := completion.Choices[0]
 		for _, part := range choice.Message.MultiContent {
 			choice.Message.Content += part.Text
+		}
+		if choice.Message.Refusal != "" {
+			choice.Message.Content, choice.Finish = choice.Message.Refusal, Refused
 		}
 		reply = Reply{Text: s.redactor.Replace(choice.Message.Content), Finish: s.redactor.Replace(choice.Finish)}
 	}

@@ -30,6 +30,9 @@ type Reply struct {
 	Usage  results.Tokens `json:"usage"`
 }
 
+// Refused is the Finish of a reply whose Text says why the language model would not answer.
+const Refused = "refusal"
+
 // Options tune a provider.
 type Options = results.LLMOptions
 

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -97,6 +98,63 @@ func TestAzure(t *testing.T) {
 	}
 }
 
+func TestAzureAsksForAVersionWithReasoningModels(t *testing.T) {
+	url, requests := serve(t, turn{200, "", fine})
+	t.Setenv("AZURE_OPENAI_API_VERSION", "")
+	t.Setenv("OPENAI_API_VERSION", "")
+	_, err := ask(t, Azure, "o3", Options{BaseURL: url})
+	if version := (*requests)[0].URL.Query().Get("api-version"); err != nil || version < "2024-12-01" {
+		t.Errorf("asked for version %q: %v", version, err)
+	}
+}
+
+func TestTheTokenLimitTakesTheNameThatTheServerWants(t *testing.T) {
+	const objection = `{"error": {"message": "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."}}`
+	url, requests := serve(t, turn{400, "", objection}, turn{200, "", fine})
+	p, _ := OpenAI("o3", Options{BaseURL: url, MaxTokens: 9})
+	for range 2 {
+		if _, err := p.Ask(t.Context(), hello); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for i, r := range *requests {
+		if r.body["max_completion_tokens"] == 9.0 != (i > 0) || r.body["max_tokens"] == 9.0 != (i == 0) || i > 2 {
+			t.Errorf("request %d was %v", i, r.body)
+		}
+	}
+	url, requests = serve(t, turn{400, "", "max_completion_tokens is too large"}, turn{400, "", objection})
+	if _, err := ask(t, Azure, "o3", Options{BaseURL: url, MaxTokens: 9}); !strings.Contains(fmt.Sprint(err), "too large") || len(*requests) != 2 {
+		t.Errorf("got %v after %d requests", err, len(*requests))
+	}
+}
+
+func TestADroppedHTTP2StreamIsTriedAgain(t *testing.T) {
+	t.Setenv("OPENAI_API_KEY", key)
+	var requests atomic.Int64
+	mock := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.ProtoMajor != 2 {
+			t.Errorf("the protocol is %s", r.Proto)
+		}
+		switch requests.Add(1) {
+		case 1: // before the header
+			panic(http.ErrAbortHandler)
+		case 2: // within the body
+			_, _ = io.WriteString(w, fine[:20])
+			_ = http.NewResponseController(w).Flush()
+			panic(http.ErrAbortHandler)
+		}
+		_, _ = io.WriteString(w, fine)
+	}))
+	mock.EnableHTTP2 = true
+	mock.StartTLS()
+	defer mock.Close()
+	p, _ := OpenAI("m", Options{BaseURL: mock.URL})
+	p.(*server).transport, p.(*server).pause = mock.Client().Transport, time.Microsecond
+	if reply, err := p.Ask(t.Context(), hello); err != nil || reply.Text != "hi" || requests.Load() != 3 {
+		t.Errorf("got %+v, %v after %d requests", reply, err, requests.Load())
+	}
+}
+
 func TestServerQuirks(t *testing.T) {
 	ok := turn{200, "", fine}
 	for name, c := range map[string]struct {
@@ -118,6 +176,7 @@ func TestServerQuirks(t *testing.T) {
 		"no usage":    {[]turn{{200, "", `{"choices": [{"message": {"content": "a b"}}]}`}}, 1, "{3 2 true}"},
 		"reasoning":   {[]turn{{200, "", strings.Replace(fine, "2}", `2, "total_tokens": 50}`, 1)}}, 1, "{7 43 false}"},
 		"null":        {[]turn{{200, "", `{"choices": [{"message": {"content": null}, "finish_reason": "length"}]}`}}, 1, "{ length"},
+		"refusal":     {[]turn{{200, "", `{"choices": [{"message": {"content": null, "refusal": "I cannot"}, "finish_reason": "stop"}]}`}}, 1, "{I cannot refusal"},
 		"endless":     {[]turn{{200, "", strings.Repeat(" ", maxReply+1)}}, 1, "larger than the limit"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -148,6 +207,13 @@ func TestKeyStaysOffPlainHTTP(t *testing.T) {
 func TestClipped(t *testing.T) {
 	p := Prompt{User: strings.Repeat("step([0.8444218515250481, -0.7579544029403025]) == 0.420571580830845\n", 120)}
 	for counted, want := range map[int]bool{512: true, 2048: true, 4095: true, 4096: true, 3500: false, 7000: false, len(p.User) / 4: false} {
+		if got := p.Clipped(results.Tokens{Prompt: counted}); got != want {
+			t.Errorf("%d tokens of about %d: clipped is %v", counted, p.Tokens(), got)
+		}
+	}
+	// This prompt is only a little over Ollama's cut, so the count alone does not give it away.
+	p.User = p.User[:len(p.User)*2300/p.Tokens()]
+	for counted, want := range map[int]bool{2050: true, 2051: true, 2060: true, 2100: false} {
 		if got := p.Clipped(results.Tokens{Prompt: counted}); got != want {
 			t.Errorf("%d tokens of about %d: clipped is %v", counted, p.Tokens(), got)
 		}

@@ -30,6 +30,12 @@ func (p Prompt) Clipped(u results.Tokens) bool {
 	}
 	size := len(p.System) + len(p.User)
 	window := 1 << (bits.Len(uint(u.Prompt+2)) - 1)
-	full := window >= 2048 && u.Prompt <= window+2 && u.Prompt < size
+	// Ollama cuts to half its window, and half of the first tokens that it always keeps: usually 4 or 5.
+	// A count a little further up is suspect only if it is also too low.
+	slack := 3
+	if u.Prompt < p.Tokens() {
+		slack = 16
+	}
+	full := window >= 2048 && u.Prompt <= window+slack && u.Prompt < size
 	return full || u.Prompt < min(p.Tokens()*3/4, size/5)
 }

@@ -24,6 +24,8 @@ var patterns = sync.OnceValue(func() (p struct{ colour, thought, thinking, fence
 // is the provider's failure. Text that is no model is returned too, and fails like a wrong one.
 func extract(reply llm.Reply) (string, error) {
 	switch reply.Finish {
+	case llm.Refused:
+		return "", fmt.Errorf("the language model refused: %s", shorten(reply.Text))
 	case "length", "max_tokens", "content_filter", "error", "abort":
 		return "", fmt.Errorf("the reply was cut off (%s)", reply.Finish)
 	}

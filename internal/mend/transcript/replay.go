@@ -99,11 +99,15 @@ func (r *replay) add(value any) error {
 		if v["role"] == "user" || v["role"] == "system" {
 			return nil
 		}
+		if refusal, _ := v["refusal"].(string); refusal != "" {
+			r.left = append(r.left, Exchange{Reply: llm.Reply{Text: refusal, Finish: llm.Refused}})
+			return nil
+		}
 		for _, key := range replyKeys {
 			if v[key] != nil {
 				before := len(r.left)
 				err := r.add(v[key])
-				if finish, ok := v["finish_reason"].(string); ok && len(r.left) > before {
+				if finish, ok := v["finish_reason"].(string); ok && len(r.left) > before && r.left[before].Reply.Finish == "" {
 					r.left[before].Reply.Finish = finish
 				}
 				return err
