@@ -2,6 +2,7 @@ package web
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/ringfence/ringfence/results"
@@ -15,11 +16,12 @@ type Chart struct {
 	Title, Caption string
 	X, Y           Scale // only Label, Log and Categories need be set
 	Series         []Series
+	Flag           string // what it means that a point is flagged
 }
 
 // NewChart returns a chart with plain axes of these labels.
 func NewChart(title, x, y, caption string, series ...Series) Chart {
-	return Chart{title, caption, Scale{Label: x}, Scale{Label: y}, series}
+	return Chart{Title: title, Caption: caption, X: Scale{Label: x}, Y: Scale{Label: y}, Series: series}
 }
 
 // A Series is one set of points.
@@ -41,12 +43,13 @@ const (
 
 // A Point is an estimate at X.
 type Point struct {
-	X float64
-	Y results.Estimate
+	X       float64
+	Y       results.Estimate
+	Flagged bool // it is crossed out; see [Chart.Flag]
 }
 
 // Exactly returns a point with no interval.
-func Exactly(x, y float64) Point { return Point{x, results.Estimate{Value: y, Low: y, High: y}} }
+func Exactly(x, y float64) Point { return Point{X: x, Y: results.Estimate{Value: y, Low: y, High: y}} }
 
 // A Drawing is a chart in pixels.
 type Drawing struct {
@@ -56,7 +59,7 @@ type Drawing struct {
 }
 
 // Strokes are the SVG paths of one series.
-type Strokes struct{ Name, Class, Line, Whiskers, Markers, Key string }
+type Strokes struct{ Name, Class, Line, Whiskers, Markers, Key, Flags string }
 
 var markers = [MaxSeries]string{
 	"m-3.5 0a3.5 3.5 0 1 0 7 0a3.5 3.5 0 1 0-7 0z", "m-3-3h6v6h-6z", "m0-4l4 7h-8z", "m0-4.5l4 4.5l-4 4.5l-4-4.5z",
@@ -87,21 +90,24 @@ func (c Chart) Draw() Drawing {
 }
 
 func (d Drawing) strokes(s Series, number int, shift float64) Strokes {
-	var line, whiskers, dots strings.Builder
+	var line, whiskers, dots, flags strings.Builder
 	height := func(v float64) float64 { return min(max(d.Y.Place(v), d.Y.To), d.Y.From) }
 	for i, p := range s.Points {
 		x, y := d.X.Place(p.X)+shift, height(p.Y.Value)
 		if s.Style == Joined {
 			fmt.Fprintf(&line, "%c%.1f %.1f", "ML"[min(i, 1)], x, y)
 		}
-		if p.Y.Low < p.Y.High {
+		if p.Y.Low < p.Y.High && !(math.IsInf(p.Y.Low, 0) && math.IsInf(p.Y.High, 0)) {
 			fmt.Fprintf(&whiskers, "M%.1f %.1fV%.1f", x, height(p.Y.Low), height(p.Y.High))
+		}
+		if p.Flagged {
+			fmt.Fprintf(&flags, "M%.1f %.1fm-7-7l14 14m0-14l-14 14", x, y)
 		}
 		if s.Style != Bars {
 			fmt.Fprintf(&dots, "M%.1f %.1f%s", x, y, markers[number])
 		}
 	}
-	strokes := Strokes{s.Name, fmt.Sprint("c", number), line.String(), whiskers.String(), dots.String(), ""}
+	strokes := Strokes{s.Name, fmt.Sprint("c", number), line.String(), whiskers.String(), dots.String(), "", flags.String()}
 	if s.Style == Bars {
 		strokes.Class += " bars"
 	}

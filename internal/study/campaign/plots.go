@@ -3,31 +3,27 @@ package campaign
 import (
 	"cmp"
 	"embed"
-	"encoding/json"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/ringfence/ringfence/internal/base/stats"
-	"github.com/ringfence/ringfence/internal/measure/play"
 	"github.com/ringfence/ringfence/internal/show/web"
-	"github.com/ringfence/ringfence/results"
 )
 
 //go:embed report.html
 var templates embed.FS
 
 // headlines are the fields that are plotted unless a grid names its own.
-var headlines = []string{"play_cost", "play.play_cost", "rarity", "gate.rarity", "holes",
+var headlines = []string{"loss", "play.loss", "play_cost", "play.play_cost", "rarity", "gate.rarity", "holes",
 	"passed", "held_out_passed", "search.steps"}
 
 // What a page can show; the CSV has the rest.
 const (
 	maxSeries = 8 * web.MaxSeries
 	maxPoints = 400
+	maxListed = 100
 )
 
 // A plot gathers one field of one grid: along one axis, a series for each combination of the other
@@ -42,17 +38,54 @@ type plot struct {
 	clipped bool
 }
 
-// A pool holds the cells that differ only in their seed.
-type pool struct {
-	values  []float64
-	own     *results.Estimate // the last cell's own interval
-	yesOrNo bool
+type plots struct {
+	campaign        *Campaign
+	all             []*plot
+	failed, crashed roll
 }
 
-type plots struct {
-	campaign *Campaign
-	all      []*plot
-	failed   int
+// A roll counts cells, and lists the first of them.
+type roll struct {
+	Count  int
+	Listed []struct{ Cell, Why string }
+}
+
+func (r *roll) add(c cell, why string) {
+	if r.Count++; r.Count <= maxListed {
+		name := c.grid.Command + ": " + c.describe(func(int) bool { return true })
+		r.Listed = append(r.Listed, struct{ Cell, Why string }{name, why})
+	}
+}
+
+// describe gives the cell's value on some of its axes.
+func (c cell) describe(wanted func(axis int) bool) string {
+	var words []string
+	for k, axis := range c.grid.Axes {
+		if wanted(k) {
+			words = append(words, axis.Name+" = "+cmp.Or(c.values[k], "none"))
+		}
+	}
+	return strings.Join(words, ", ")
+}
+
+// subject names what all the cells of a grid are about: the model, the world and its knobs, or the log.
+func (g *Grid) subject() string {
+	return g.cell(0).describe(func(k int) bool {
+		name := g.Axes[k].Name
+		isSubject := slices.Contains([]string{modelAxis, "world", "log", "points"}, name) || strings.HasPrefix(name, knobPrefix)
+		return isSubject && len(g.Axes[k].Values) == 1
+	})
+}
+
+// crashes reports whether a result says that its model crashed.
+func crashes(result any) bool {
+	if verdict, _ := lookup(result, "verdict"); verdict == "crashes" {
+		return true
+	}
+	return slices.ContainsFunc([]string{"first_crash", "gate.first_crash"}, func(field string) bool {
+		crash, _ := lookup(result, field)
+		return crash != nil
+	})
 }
 
 func newPlots(c *Campaign) *plots {
@@ -83,49 +116,39 @@ func (g *Grid) horizontal() int {
 
 func (p *plots) add(c cell, record *Record) {
 	if record.Error != "" {
-		p.failed++
+		p.failed.add(c, record.Error)
 	}
 	result := record.decoded()
+	if crashes(result) {
+		p.crashed.add(c, "")
+	}
 	for _, plot := range p.all {
-		if field, found := lookup(result, plot.field); found && plot.grid == c.grid {
-			plot.add(c, field)
+		if plot.grid == c.grid {
+			plot.add(c, result)
 		}
 	}
 }
 
-func (p *plot) add(c cell, field any) {
-	var own *results.Estimate
-	if object, ok := field.(map[string]any); ok {
-		data, _ := json.Marshal(object) // it came from JSON
-		if json.Unmarshal(data, &own) == nil {
-			field = object["value"]
-		}
-	}
-	value, isNumber := asNumber(field)
-	yes, isBool := field.(bool)
-	if yes {
-		value = 1
-	} else if !isNumber && !isBool {
+func (p *plot) add(c cell, result any) {
+	measured, ok := read(result, p.field)
+	if !ok {
 		return
 	}
 	var x string
-	var others []string
-	for k, axis := range p.grid.Axes {
-		if k == p.x {
-			x = c.values[k]
-		} else if len(axis.Values) > 1 && axis.Name != "seed" {
-			others = append(others, axis.Name+" = "+cmp.Or(c.values[k], "none"))
-		}
+	if p.x >= 0 {
+		x = c.values[p.x]
 	}
-	key := [2]string{strings.Join(others, ", "), x}
+	axes := p.grid.Axes
+	key := [2]string{c.describe(func(k int) bool { return k != p.x && len(axes[k].Values) > 1 && axes[k].Name != "seed" }), x}
 	if p.pools[key] == nil {
 		if !admit(&p.series, key[0], maxSeries) || !admit(&p.xs, x, maxPoints) {
 			p.clipped = true
 			return
 		}
-		p.pools[key] = &pool{own: own, yesOrNo: isBool}
+		p.pools[key] = &pool{}
 	}
-	p.pools[key].values = append(p.pools[key].values, value)
+	p.pools[key].readings = append(p.pools[key].readings, measured)
+	p.pools[key].crashed = p.pools[key].crashed || crashes(result)
 }
 
 // admit adds a name to a list if it is new and there is room, and reports whether it is now there.
@@ -134,19 +157,6 @@ func admit(names *[]string, name string, room int) bool {
 		*names = append(*names, name)
 	}
 	return slices.Contains(*names, name)
-}
-
-func (p *pool) estimate() results.Estimate {
-	mean := stats.Mean(p.values, play.Tail)
-	switch n := len(p.values); {
-	case p.yesOrNo:
-		return stats.Wilson(int(math.Round(mean.Value*float64(n))), n)
-	case n > 1:
-		return mean
-	case p.own != nil:
-		return *p.own
-	}
-	return web.Exactly(0, mean.Value).Y
 }
 
 func (p *plot) charts() (charts []web.Chart) {
@@ -161,7 +171,7 @@ func (p *plot) charts() (charts []web.Chart) {
 	if p.x >= 0 {
 		x.Label = p.grid.Axes[p.x].Name
 	}
-	caption := "Bars are 95% intervals: a cell's own, or over the seeds where there are several. " +
+	caption := "Bars are 95% intervals: a cell's own, or over the seeds where there are several; a rarity pools their rollouts. " +
 		"Cells without a value are left out."
 	if p.clipped {
 		caption += fmt.Sprintf(" Only the first %d series and %d points are drawn; results.csv has them all.",
@@ -169,6 +179,13 @@ func (p *plot) charts() (charts []web.Chart) {
 	}
 	for names := range slices.Chunk(p.series, web.MaxSeries) {
 		chart := web.Chart{Title: p.grid.Command + ": " + p.field, Caption: caption, X: x, Y: web.Scale{Label: p.field}}
+		subject := p.grid.subject()
+		if len(names) == 1 { // there is no legend to name it
+			subject = strings.Trim(subject+", "+names[0], ", ")
+		}
+		if subject != "" {
+			chart.Title += ", for " + subject
+		}
 		for _, name := range names {
 			series := web.Series{Name: name, Style: style}
 			for i, text := range p.xs {
@@ -176,7 +193,10 @@ func (p *plot) charts() (charts []web.Chart) {
 					places[i] = float64(i)
 				}
 				if pool := p.pools[[2]string{name, text}]; pool != nil {
-					series.Points = append(series.Points, web.Point{X: places[i], Y: pool.estimate()})
+					series.Points = append(series.Points, web.Point{X: places[i], Y: pool.estimate(), Flagged: pool.crashed})
+					if pool.crashed {
+						chart.Flag = "The model crashes. A crash keeps a planner away, so a cost there flatters it."
+					}
 				}
 			}
 			slices.SortFunc(series.Points, func(a, b web.Point) int { return cmp.Compare(a.X, b.X) })
@@ -193,7 +213,7 @@ func (p *plots) write(w io.Writer, analysis *Analysis) error {
 		charts = append(charts, plot.charts()...)
 	}
 	page, err := web.Render(templates, nil,
-		map[string]any{"Campaign": p.campaign, "Failed": p.failed, "Charts": charts, "Analysis": analysis})
+		map[string]any{"Campaign": p.campaign, "Failed": p.failed, "Crashed": p.crashed, "Charts": charts, "Analysis": analysis})
 	if err == nil {
 		_, err = w.Write(page)
 	}
