@@ -200,6 +200,25 @@ func (r *AuditResult) Standing(p *PlannerResult) string {
 	return string(p.Standing)
 }
 
+// Bounds gives what one planner's standing rests on: a measure, with the bounds that were held to the
+// limit. Where no bounds decided anything, it gives the loss alone.
+func (r *AuditResult) Bounds(p *PlannerResult) string {
+	if p.Bounds == nil || r.Error == nil && r.Verdict != Costly && r.Verdict != Inconclusive {
+		value, _, _ := strings.Cut(phrase.Estimate(p.Loss), " ")
+		return value
+	}
+	other := map[results.Measure]string{results.PlayCost: "play cost ", results.FullSizeLoss: "at full size "}
+	return other[p.Measure] + phrase.Estimate(p.Bounds)
+}
+
+// Rarity gives the share of random rollouts that meet an error. Beside a proof, an interval would say nothing.
+func (r *AuditResult) Rarity() string {
+	if r.Reach.Proof != nil && r.Gate.Passed {
+		return "0%"
+	}
+	return phrase.Share(r.Gate.Rarity)
+}
+
 // Recovery says in a sentence what the defense did for a costly model, or is "" if none was tried.
 func (r *AuditResult) Recovery() string {
 	d := r.Defense

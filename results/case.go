@@ -25,6 +25,8 @@ type Case struct {
 
 	// Signature gives the flat vectors their shapes.
 	Signature sim.Signature `json:"-"`
+	// From is the whole of State, with what the world hides, where that is known.
+	From sim.State `json:"-"`
 }
 
 // An Outcome is the result of a transition.

@@ -1,5 +1,10 @@
 package results
 
+import (
+	"fmt"
+	"slices"
+)
+
 // A Part is one of the things that a transition gives.
 type Part string
 
@@ -64,4 +69,35 @@ type Residuals struct {
 type Drift struct {
 	Steps    int      `json:"steps"`
 	Distance Estimate `json:"distance"` // from the true state: the mean, with a 95% interval over paths
+}
+
+// UsualFirst returns the flaws with the model's usual errors first, since the others are measured against those.
+func (d Diagnosis) UsualFirst() (ordered Diagnosis) {
+	for _, usual := range []bool{true, false} {
+		for _, f := range d {
+			if f.Everywhere == usual {
+				ordered = append(ordered, f)
+			}
+		}
+	}
+	return ordered
+}
+
+// IsFarWorse reports whether a flaw stands out from a usual error in the same part.
+func (d Diagnosis) IsFarWorse(f Flaw) bool {
+	return !f.Everywhere && slices.ContainsFunc(d, func(usual Flaw) bool { return usual.Everywhere && usual.Part == f.Part })
+}
+
+// When says when a flaw shows: by its condition, by words, or by a condition and words that qualify it.
+func (f Flaw) When() (condition, words string) {
+	switch {
+	case f.Everywhere && f.Precision >= 0.9:
+		return "", "in nearly every step"
+	case f.Condition == Always:
+		return "", "no short condition tells these steps from the others"
+	case min(f.Precision, f.Recall) < 0.95:
+		return f.Condition, fmt.Sprintf("(roughly: %.0f%% of such steps seen fail, which is %.0f%% of these failures)",
+			100*f.Precision, 100*f.Recall)
+	}
+	return f.Condition, ""
 }

@@ -87,6 +87,13 @@ type Episode struct {
 	FirstContact *Case      `json:"-"`
 	FirstCrash   *Case      `json:"-"`
 	Lead         *sim.Route `json:"-"` // a route that ends in an error, if either planner met one
+	Touched      []Contact  `json:"-"` // each of Contacts
+}
+
+// A Contact is where a planner played a step that its model gets wrong.
+type Contact struct {
+	Step  int
+	State []float64
 }
 
 // A Standing is where one planner's cost lies against the limit.

@@ -70,11 +70,11 @@ func (p *page) auditGate(r *ringfence.AuditResult) {
 
 func (p *page) planners(r *ringfence.AuditResult) {
 	p.line("")
-	p.line("planner\tloss [95%%]\tplay cost\ttruth\tmodel\tfloor\trandom\tepisodes\tcontacts\tagainst %v", r.MaxCost)
+	p.line("planner\tloss [bounds]\tplay cost\ttruth\tmodel\tfloor\trandom\tepisodes\tcontacts\tagainst %v", r.MaxCost)
 	for _, q := range r.Planners {
 		playCost, _, _ := strings.Cut(cost(q.Cost), " ")
 		returns := fmt.Sprintf("%.2f\t%.2f\t%.2f\t%.2f", q.Returns.Truth, q.Returns.Model, q.Returns.Floor, q.Returns.Random)
-		p.line("%s\t%s\t%s\t%s\t%d\t%d\t%s", q.Planner, cost(q.Loss), playCost, returns, q.Episodes, q.Contacts, r.Standing(q))
+		p.line("%s\t%s\t%s\t%s\t%d\t%d\t%s", q.Planner, r.Bounds(q), playCost, returns, q.Episodes, q.Contacts, r.Standing(q))
 	}
 	for _, q := range r.Planners {
 		for _, note := range q.Notes() {
@@ -91,8 +91,8 @@ func cost(e *ringfence.Estimate) string {
 }
 
 func (p *page) ranking(audits []*ringfence.AuditResult) {
-	p.line("rank\tmodel\tverdict\tloss [95%%]\trarity [95%%]\treach\tengine")
+	p.line("rank\tmodel\tverdict\tloss [bounds]\trarity [95%%]\treach\tengine")
 	for i, r := range audits {
-		p.line("%d\t%s\t%s\t%s\t%s\t%s\t%s", i+1, r.Model, r.Verdict, cost(r.Play.Loss), phrase.Share(r.Gate.Rarity), r.Reach.Status, r.Engine)
+		p.line("%d\t%s\t%s\t%s\t%s\t%s\t%s", i+1, r.Model, r.Verdict, r.Bounds(r.Play), r.Rarity(), r.Reach.Status, r.Engine)
 	}
 }

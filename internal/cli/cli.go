@@ -118,6 +118,7 @@ func (in *invocation) rootCommand() *cobra.Command {
 		in.gateCommand(),
 		in.playCommand(),
 		in.reachCommand(),
+		in.replayCommand(),
 		in.verifyCommand(),
 		in.senseCommand(),
 		in.synthCommand(),

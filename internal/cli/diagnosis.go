@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/ringfence/ringfence/internal/base/phrase"
@@ -12,20 +10,18 @@ import (
 // flawsShown is how many flaws the terminal has room for. The JSON has them all.
 const flawsShown = 4
 
-// diagnosis says what to change and where, as a paragraph for each flaw. The usual error leads,
-// since the others are measured against it.
+// diagnosis says what to change and where, as a paragraph for each flaw.
 func (p *page) diagnosis(flaws results.Diagnosis, drift []results.Drift) {
-	usual := func(f results.Flaw) bool { return f.Everywhere }
-	ordered := slices.DeleteFunc(slices.Clone(flaws), func(f results.Flaw) bool { return !usual(f) })
-	ordered = append(ordered, slices.DeleteFunc(slices.Clone(flaws), usual)...)
+	ordered := flaws.UsualFirst()
 	for i, f := range ordered[:min(len(ordered), flawsShown)] {
 		p.line("")
 		label := "wrong"
-		if ordered[0].Everywhere && !f.Everywhere && f.Part == ordered[0].Part {
+		if flaws.IsFarWorse(f) {
 			label = "far worse"
 		}
 		p.line("%s\t%s", label, f.What)
-		p.line("  when\t%s", occasion(f))
+		condition, words := f.When()
+		p.line("  when\t%s", strings.TrimSpace(condition+" "+words))
 		if f.Line != nil {
 			p.line("  line %d\t%s", *f.Line, strings.ReplaceAll(f.Code, "\t", " "))
 		}
@@ -46,17 +42,4 @@ func (p *page) diagnosis(flaws results.Diagnosis, drift []results.Drift) {
 	if len(flaws) > 0 {
 		p.line("")
 	}
-}
-
-func occasion(f results.Flaw) string {
-	switch {
-	case f.Everywhere && f.Precision >= 0.9:
-		return "in nearly every step"
-	case f.Condition == results.Always:
-		return "no short condition tells these steps from the others"
-	case min(f.Precision, f.Recall) < 0.95:
-		return fmt.Sprintf("%s (roughly: %.0f%% of such steps seen fail, which is %.0f%% of these failures)",
-			f.Condition, 100*f.Precision, 100*f.Recall)
-	}
-	return f.Condition
 }

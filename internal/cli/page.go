@@ -61,6 +61,10 @@ func (p *page) route(indent string, start, actions any, seed uint64) {
 func (p *page) counterexample(where string, c *ringfence.Case) {
 	p.line("")
 	p.line("%s: the model %s", where, c.Kind.Describe())
+	p.transition(c)
+}
+
+func (p *page) transition(c *ringfence.Case) {
 	p.line("  state\t%s", c.Signature.State.Format(c.State))
 	for _, row := range c.Signature.State.Board(c.State) {
 		p.line("  \t%s", row)

@@ -26,6 +26,7 @@ func TestMain(m *testing.M) {
 //	json PATH LOW HIGH   or a number in this range
 //	python [MODULE...]   skip the script without a CPython that has these modules
 //	cases FOLDER         copy the files of testdata/cases/FOLDER here
+//	page FILE            the links of this report work, and each card replays as it is shown
 //
 // $EXAMPLES is the repository's examples folder.
 func TestScripts(t *testing.T) {
@@ -36,7 +37,8 @@ func TestScripts(t *testing.T) {
 			testscript.Run(t, testscript.Params{
 				Files: []string{script},
 				Cmds: map[string]func(*testscript.TestScript, bool, []string){
-					"status": status, "json": checkJSON, "cases": copyCases, "python": func(*testscript.TestScript, bool, []string) {},
+					"status": status, "json": checkJSON, "cases": copyCases, "page": checkPage,
+					"python": func(*testscript.TestScript, bool, []string) {},
 				},
 				Setup: func(env *testscript.Env) error {
 					env.Setenv("EXAMPLES", filepath.Join(testenv.Root(t), "examples"))

@@ -8,7 +8,7 @@ from . import _types as t
 from ._call import call
 from ._result import Result
 
-__all__ = ["audit", "gate", "init", "play", "reach", "repair", "reproduce", "run", "sense", "synth", "verify", "worlds"]
+__all__ = ["audit", "gate", "init", "play", "reach", "repair", "replay", "reproduce", "run", "sense", "synth", "verify", "worlds"]
 __version__ = "0.1.0"
 
 # The globals that mean something in a model or a world file.
@@ -277,6 +277,47 @@ def repair(
         world: the truth: a built-in, a file or gym:ID, then optionally :knob=value,...
     """
     return call("repair", "model", locals())
+
+
+def replay(
+    model: t.Model,
+    world: t.World = None,
+    *,
+    actions: t.Numbers | None = None,
+    engine: t.Text | None = None,
+    memory: int | None = None,
+    noise: int | None = None,
+    python: t.Text | None = None,
+    read: t.Texts | None = None,
+    relative_tolerance: t.Numbers | None = None,
+    seed: int | None = None,
+    state: t.Numbers | None = None,
+    step: int | None = None,
+    timeout: t.Duration | None = None,
+    tolerance: t.Numbers | None = None,
+    trust: bool | None = None,
+    workers: int | None = None,
+) -> Result:
+    r"""Compare a model with the truth on one transition, such as a counterexample.
+
+    Args:
+        actions: take these in place of random ones, and compare on the last
+        engine: force native, portable or cpython (default: the fastest that fits)
+        memory: the megabytes that one CPython process may use
+        noise: the key to the random draws from --state
+        python: the interpreter for what does not compile (default: the active environment's)
+        read: a further file or folder that a confined model may read (repeatable)
+        relative_tolerance: relative tolerance, in the same form (by default it follows the world's precision; 0 if --tolerance is given)
+        seed: the first seed of the random stream
+        state: start here, not where the seed does: the observation, then any hidden variables
+        step: which step of the seed's random rollout, from 0
+        timeout: how long CPython may take to answer, such as 30s
+        tolerance: absolute tolerance: one value, or one per state component and then the reward (by default it follows the world's precision)
+        trust: run models in CPython without confinement
+        workers: how many jobs run at once (default: one per core)
+        world: the truth: a built-in, a file or gym:ID, then optionally :knob=value,...
+    """
+    return call("replay", "model", locals())
 
 
 def reproduce(

@@ -3,7 +3,9 @@ package phrase
 
 import (
 	"fmt"
+	"math"
 	"strconv"
+	"strings"
 
 	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
@@ -39,6 +41,18 @@ func Percent(share float64) string {
 // Share gives an estimated share with its interval.
 func Share(e results.Estimate) string {
 	return fmt.Sprintf("%s [%s, %s]", Percent(e.Value), Percent(e.Low), Percent(e.High))
+}
+
+// Estimate gives a value with its interval, unless that has no width or no ends.
+func Estimate(e *results.Estimate) string {
+	if e == nil {
+		return "undefined"
+	}
+	value, interval, _ := strings.Cut(e.String(), " ")
+	if math.IsInf(e.Low, 0) && math.IsInf(e.High, 0) || interval == "["+value+", "+value+"]" {
+		return value
+	}
+	return e.String()
 }
 
 // Digits rounds v to so many significant digits, so that it prints short.

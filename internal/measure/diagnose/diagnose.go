@@ -86,9 +86,9 @@ func optional(stage func(context.Context) error) func(context.Context) error {
 
 // imagined returns a crash as a step. The world has no answer to it, so none is expected.
 func imagined(crash results.Case, spec sim.Spec) *step {
-	from := sim.State{X: crash.State, Hidden: make([]float64, len(spec.Hidden))}
+	crash.From = sim.State{X: crash.State, Hidden: make([]float64, len(spec.Hidden))}
 	crash.Expected = results.Outcome{Next: crash.State}
-	return &step{Step: gate.Step{Case: crash, From: from, Weight: 1}, imagined: true}
+	return &step{Step: gate.Step{Case: crash, Weight: 1}, imagined: true}
 }
 
 func newDiagnoser(p Problem) *diagnoser {

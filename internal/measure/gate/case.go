@@ -19,7 +19,8 @@ func (c *Checker) Case(lane int) results.Case {
 		return o
 	}
 	got := outcome(c.Got)
-	found := results.Case{State: c.want.State.Row(lane), Action: c.want.Action.Row(lane), Expected: outcome(c.want), Kind: c.Kind(lane)}
+	from := c.want.StateOf(lane)
+	found := results.Case{State: from.X, From: from, Action: c.want.Action.Row(lane), Expected: outcome(c.want), Kind: c.Kind(lane)}
 	found.Signature, found.Legal, found.Odds = c.spec.Signature, c.legality(lane), c.oddsOf(lane)
 	switch err := c.Got.Crash(lane); {
 	case err == nil:

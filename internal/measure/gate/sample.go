@@ -25,9 +25,8 @@ type Sample struct {
 
 // A Step is one transition of a sample.
 type Step struct {
-	results.Case           // its Kind is empty if the model is right
-	From         sim.State // the whole state
-	Weight       float64   // how many failures it stands for
+	results.Case         // its Kind is empty if the model is right
+	Weight       float64 // how many failures it stands for
 	// Path, if it is not nil, gives the true path that the step lies on.
 	Path func() (sim.Path, error)
 
@@ -128,7 +127,7 @@ func mix(a, b uint64) uint64 {
 
 // Step describes any lane of the last Check.
 func (c *Checker) Step(lane int, wrong bool) Step {
-	step := Step{Case: c.Case(lane), From: c.want.StateOf(lane)}
+	step := Step{Case: c.Case(lane)}
 	if !wrong {
 		step.Kind = ""
 	}

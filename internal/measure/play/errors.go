@@ -38,9 +38,10 @@ func (d *diary) note(sofar *sim.Path, decision plan.Decision) {
 
 // findings are the model's errors along one played path.
 type findings struct {
-	contacts, imagined int
-	first              *results.Case // the first contact
-	lead               *sim.Route    // to the first contact, or else the first imagined error
+	contacts []results.Contact
+	imagined int
+	first    *results.Case // the first contact
+	lead     *sim.Route    // to the first contact, or else the first imagined error
 }
 
 func inspect(ctx context.Context, w sim.World, c *gate.Checker, path *sim.Path, intents []intent) (findings, error) {
@@ -55,7 +56,7 @@ func inspect(ctx context.Context, w sim.World, c *gate.Checker, path *sim.Path, 
 	}
 	for t := range wrong {
 		if wrong[t] {
-			f.contacts++
+			f.contacts = append(f.contacts, results.Contact{Step: t, State: path.Before(t).X})
 		}
 	}
 

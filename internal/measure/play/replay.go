@@ -29,7 +29,7 @@ func (t *Trial) Replay(ctx context.Context, player *Player, number int, arm Arm)
 
 // Into returns the episode of the same seed as it went in the replay.
 func (r Replay) Into(e results.Episode) results.Episode {
-	e.Model, e.Contacts, e.Imagined = r.Return, r.contacts, 0
+	e.Model, e.Contacts, e.Touched, e.Imagined = r.Return, len(r.contacts), r.contacts, 0
 	e.FirstContact, e.Lead = r.first, r.lead
 	return e
 }

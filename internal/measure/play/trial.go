@@ -116,12 +116,12 @@ func (t *Trial) play(ctx context.Context, scorer sim.Model, number int, e *resul
 	var full findings
 	if err == nil && t.Full != nil {
 		full, err = inspect(ctx, t.World, checker, &paths[fullArm], nil)
-		e.Full, e.FullContacts = paths[fullArm].Return(), full.contacts
+		e.Full, e.FullContacts = paths[fullArm].Return(), len(full.contacts)
 	}
-	e.Contacts, e.FirstContact = own.contacts, own.first
+	e.Contacts, e.Touched, e.FirstContact = len(own.contacts), own.contacts, own.first
 	e.Crashes, e.FirstCrash = judge.count, judge.first
 	e.Imagined = own.imagined
-	e.TruthContacts = other.contacts
+	e.TruthContacts = len(other.contacts)
 	e.Lead = cmp.Or(own.lead, other.lead, full.lead)
 	for _, c := range []*results.Case{e.FirstContact, e.FirstCrash} {
 		if c != nil {

@@ -86,14 +86,14 @@ func (s *section) proved() string {
 func (s *section) costs() answer {
 	const question = "Does it cost anything?"
 	p := s.Play
-	name, estimate, yardstick := "Loss", p.Loss, "the best play with no model"
+	name, estimate, yardstick := "Loss", cmp.Or(p.Bounds, p.Loss), "the best play with no model"
 	if p.Measure == results.PlayCost {
-		name, estimate, yardstick = "Play cost", cmp.Or(p.Cost, p.Bounds), "random play"
+		name, estimate, yardstick = "Play cost", p.Bounds, "random play"
 	} else if p.Measure == results.FullSizeLoss {
-		name, estimate = "Loss at full size", p.Bounds
+		name = "Loss at full size"
 	}
 	measured := fmt.Sprintf("%s %s with %s over %s, where 1 is %s.",
-		name, estimate, p.Planner, phrase.Count(p.Episodes, "episode"), yardstick)
+		name, phrase.Estimate(estimate), p.Planner, phrase.Count(p.Episodes, "episode"), yardstick)
 	switch {
 	case s.Verdict == ringfence.Crashes:
 		return answer{question, "It crashes",
@@ -112,7 +112,7 @@ func (s *section) costs() answer {
 	case p.Standing == results.Under:
 		return answer{question, "Under " + phrase.Percent(s.MaxCost), measured, good}
 	case s.Error == nil:
-		return answer{question, "None shown", measured, good}
+		return answer{question, "None shown", "No error was found to cost.", good}
 	}
 	return answer{question, "Undecided", measured + " " + s.Remedy(), open}
 }

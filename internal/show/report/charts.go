@@ -1,6 +1,8 @@
 package report
 
 import (
+	"slices"
+
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/base/phrase"
 	"github.com/ringfence/ringfence/internal/base/stats"
@@ -24,7 +26,14 @@ func (s *section) drawCharts() {
 	for _, p := range s.Planners {
 		s.Charts = append(s.Charts, episodeReturns(p, 256/s.room))
 	}
-	s.Charts = append(s.Charts, s.missChance(), s.drift())
+	// By a proof every gate passes, however large, and a model that never strays has no drift to draw.
+	if s.Reach.Proof == nil {
+		s.Charts = append(s.Charts, s.missChance())
+	}
+	strays := func(d results.Drift) bool { return d.Distance.Value > 0 }
+	if slices.ContainsFunc(slices.Concat(s.Gate.Drift, s.PlannedGate.Drift), strays) {
+		s.Charts = append(s.Charts, s.drift())
+	}
 }
 
 func (s *section) meanReturns() web.Chart {
@@ -69,12 +78,6 @@ func (s *section) missChance() web.Chart {
 	chart := web.NewChart("The chance that a gate passes this model", "rollouts in the gate, N", "chance of a pass",
 		"(1 − rarity) to the power N, with the rarity's 95% interval.", series)
 	chart.X.Log = true
-	if s.Reach.Proof != nil && s.Reach.Equality == ringfence.Bits {
-		for i, p := range series.Points {
-			series.Points[i] = web.Exactly(p.X, 1)
-		}
-		chart.Caption = "By the proof, every gate passes, however large."
-	}
 	return chart
 }
 

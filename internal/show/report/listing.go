@@ -14,6 +14,7 @@ import (
 // A listing is a source file, or the part of it round its marks.
 type listing struct {
 	Title   string
+	IsModel bool
 	Lines   []line
 	Omitted int
 }
@@ -37,14 +38,8 @@ func (s *section) listings() (listings []listing) {
 			modelMarks[*flaw.Line] = mark(flaw)
 		}
 	}
-	var cases []*ringfence.Case
-	for _, c := range s.Clusters {
-		cases = append(cases, c.Case)
-	}
-	if s.Reach.Proof != nil && s.Reach.Beyond != nil {
-		cases = append(cases, s.Reach.Beyond)
-	}
-	for _, c := range cases {
+	for _, card := range s.Cards {
+		c := &card.Case
 		// One step shows where the two part, and not what edit would be right in all the others.
 		if line := decisive(graph.Of(s.model.Sim), c, &c.Expected, s.Gate.Tolerance); line > 0 {
 			modelMarks[line] = cmp.Or(modelMarks[line], "in a step shown here, this test goes the wrong way")
@@ -54,6 +49,7 @@ func (s *section) listings() (listings []listing) {
 	}
 	if s.model.Source.Text != "" {
 		listings = append(listings, list("The model: "+s.model.Source.Name, s.model.Source.Text, modelMarks, sourceRoom/s.room))
+		listings[0].IsModel = true
 	}
 	if len(worldMarks) > 0 {
 		listings = slices.Insert(listings, 0, list("The world: "+w.Source.Name, w.Source.Text, worldMarks, 500))

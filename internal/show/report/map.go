@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/ringfence/ringfence/internal/base/linear"
 	"github.com/ringfence/ringfence/internal/base/phrase"
@@ -22,7 +21,7 @@ const mapWidth, mapHeight = 600, 380
 type Map struct {
 	X, Y    web.Scale
 	Layers  []layer
-	Numbers []label // of the clusters
+	Numbers []label // of the cards
 	Caption string
 }
 
@@ -40,6 +39,7 @@ const (
 	lineKey  = "M0 7h26"
 	cross    = "m-3-3l6 6m0-6l-6 6"
 	ringMark = "m-5 0a5 5 0 1 0 10 0a5 5 0 1 0-10 0z"
+	plus     = "m-3.5 0h7m-3.5-3.5v7"
 	target   = "m-6-6l12 12m0-12l-12 12"
 	square   = "m-4-4h8v8h-8z"
 	diamond  = "m0-8l8 8l-8 8l-8-8z"
@@ -90,7 +90,12 @@ func (s *section) witnessPath(ctx context.Context) ([]sim.Path, error) {
 
 // window returns the box round every path and error that will be drawn.
 func (s *section) window(witness []sim.Path) [2]sim.Range {
-	places := s.errorPlaces()
+	places := slices.Concat(s.errorPlaces(), s.contactPlaces())
+	for _, c := range s.Cards {
+		if !c.beyond {
+			places = append(places, s.Request.Axes.project(c.State, c.Step))
+		}
+	}
 	for _, path := range slices.Concat(s.random, witness, []sim.Path{*s.own, *s.truth}) {
 		places = append(places, s.places(&path)...)
 	}
@@ -111,6 +116,17 @@ func (s *section) errorPlaces() (places [][]float64) {
 	return places
 }
 
+func (s *section) contactPlaces() (places [][]float64) {
+	for _, p := range s.Planners {
+		for _, e := range p.PerEpisode {
+			for _, c := range e.Touched {
+				places = append(places, s.Request.Axes.project(c.State, c.Step))
+			}
+		}
+	}
+	return places
+}
+
 // frame sets the scales. Two components of a position get the same one, so that a circle is round.
 func (s *section) frame(window [2]sim.Range) [2]sim.Range {
 	spec, axes := s.Request.World.Spec, s.Request.Axes
@@ -126,10 +142,10 @@ func (s *section) frame(window [2]sim.Range) [2]sim.Range {
 	}
 	s.Map = &Map{
 		X: web.Scale{Label: "step", Low: x.Low, High: x.High, From: 62, To: 62 + mapWidth},
-		Y: web.Scale{Label: spec.Names[axes[1]], Low: y.Low, High: y.High, From: 6 + mapHeight, To: 6},
+		Y: web.Scale{Label: s.names.State[axes[1]], Low: y.Low, High: y.High, From: 6 + mapHeight, To: 6},
 	}
 	if axes[0] != timeAxis {
-		s.Map.X.Label = spec.Names[axes[0]]
+		s.Map.X.Label = s.names.State[axes[0]]
 	}
 	return [2]sim.Range{x, y}
 }
@@ -167,40 +183,68 @@ func (s *section) trace(witness []sim.Path) {
 	m := s.Map
 	lines := func(paths ...sim.Path) (d string) {
 		for _, path := range paths {
-			d += m.line(s.places(&path))
+			d += m.lines(s.places(&path))[0]
 		}
 		return d
 	}
 	marks := func(class, name, marker string, places ...[]float64) {
-		var d strings.Builder
-		for _, place := range places {
-			fmt.Fprintf(&d, "M%v %v%s", m.X.Place(place[0]), m.Y.Place(place[1]), marker)
-		}
-		m.add(class, name, d.String(), "M13 7"+marker)
+		m.add(class, name, m.markers(marker, places), "M13 7"+marker)
 	}
 	m.add("random", phrase.Count(len(s.random), "random rollout"), lines(s.random...), lineKey)
-	marks("met", "errors that the gate met", cross, s.errorPlaces()[:min(len(s.Evidence), 150)]...)
+	met := phrase.Count(len(s.Evidence), "error") + " that the gate met"
+	if len(s.Evidence) < s.Gate.Failures {
+		met = "the first " + met
+	}
+	marks("met", met, cross, s.errorPlaces()...)
 	s.drawFences()
 	m.add("witness", "witness: a route to an error", lines(witness...), lineKey)
-	m.add("truth", "planning on the truth", lines(*s.truth), lineKey)
-	m.add("own", "planning on the model", lines(*s.own), lineKey)
-	truth, own := s.places(s.truth), s.places(s.own)
+	truth, own, contacts := s.places(s.truth), s.places(s.own), s.contactPlaces()
+	planned := m.lines(truth, own)
+	m.add("truth", "planning on the truth", planned[0], lineKey)
+	m.add("own", "planning on the model", planned[1], lineKey)
+	marks("contact", phrase.Count(len(contacts), "contact")+": wrong steps that planners played", plus, contacts...)
 	marks("start", "start", ringMark, own[0])
 	marks("truth-end", "", square, truth[len(truth)-1])
 	marks("own-end", "", ringMark, own[len(own)-1])
-	if proof := s.Reach.Proof; proof != nil && proof.Beyond != nil {
-		marks("beyond", "an error out of reach", diamond, s.Request.Axes.project(proof.Beyond.State, 0))
-	}
 	var examples [][]float64
-	for i, c := range s.Clusters {
+	for i, c := range s.Cards {
 		place := s.Request.Axes.project(c.State, c.Step)
-		m.Numbers = append(m.Numbers, label{m.X.Place(place[0]), m.Y.Place(place[1]), i + 1})
-		examples = append(examples, place)
+		if c.beyond {
+			name, inside := "an error out of reach", []float64{within(m.X, place[0]), within(m.Y, place[1])}
+			if !slices.Equal(inside, place) {
+				name += fmt.Sprintf(": it is off the map on this side, at (%.4g, %.4g)", place[0], place[1])
+			}
+			place = inside
+			marks("beyond", name, diamond, place)
+		} else {
+			examples = append(examples, place)
+		}
+		m.number(place, i+1)
 	}
 	marks("example", "a counterexample", target, examples...)
 	m.Caption += fmt.Sprintf("The planners' paths are %s's in episode %d, the worst of the first %d.",
 		s.Play.Planner, s.episode, len(s.recordedOwns))
 	if len(m.Numbers) > 0 {
-		m.Caption += " Numbers mark the counterexamples below."
+		m.Caption += " Numbers link to the counterexamples below."
 	}
+}
+
+// within returns a value if the scale has it, and else one just inside the nearer end.
+func within(s web.Scale, v float64) float64 {
+	if s.Low <= v && v <= s.High {
+		return v
+	}
+	margin := (s.High - s.Low) / 40
+	return min(max(v, s.Low+margin), s.High-margin)
+}
+
+// number labels a place, inside the frame and clear of the labels before it.
+func (m *Map) number(place []float64, number int) {
+	const size = 18
+	l := label{max(m.X.Place(place[0])-size, m.X.From+2), max(m.Y.Place(place[1])-size/2, m.Y.To+size), number}
+	covers := func(other label) bool { return math.Abs(other.X-l.X) < size && math.Abs(other.Y-l.Y) < size }
+	for inward := math.Copysign(size, m.X.Middle()-l.X); slices.ContainsFunc(m.Numbers, covers); {
+		l.X += inward
+	}
+	m.Numbers = append(m.Numbers, l)
 }

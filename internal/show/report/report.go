@@ -5,6 +5,7 @@ package report
 import (
 	"context"
 	"embed"
+	"fmt"
 	"html/template"
 	"strings"
 
@@ -12,9 +13,9 @@ import (
 
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/base/work"
+	"github.com/ringfence/ringfence/internal/measure/diagnose/outline"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/internal/show/web"
-	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -31,7 +32,7 @@ type Request struct {
 	Audits []*ringfence.AuditResult // best first
 	Axes   Axes
 	// Command is the command line that repeats the audits. Shared holds those of its flags that a
-	// gate needs too.
+	// replay needs too.
 	Command, Shared []string
 }
 
@@ -49,10 +50,10 @@ func Render(ctx context.Context, r Request) ([]byte, error) {
 	spec := r.World.Spec
 	return web.Render(templates, template.FuncMap{
 		"state": spec.State.Format, "action": spec.Action.Format,
-		"outcome": func(o results.Outcome) string { return o.Format(spec.State) },
-		"shell":   shellescape.QuoteCommand, "add": func(a, b int) int { return a + b },
+		"board": spec.State.Board,
+		"shell": shellescape.QuoteCommand, "add": func(a, b int) int { return a + b },
 		"sentence": func(text string) string { return strings.ToUpper(text[:1]) + text[1:] },
-	}, map[string]any{"Request": r, "Sections": sections})
+	}, map[string]any{"Request": r, "Sections": sections, "Terms": rankingTerms(r.Audits)})
 }
 
 // A section is all that the page shows of one audit.
@@ -61,14 +62,16 @@ type section struct {
 	Request *Request
 	Rank    int
 
-	Map      *Map
-	Charts   []web.Chart
-	Shape    *shapeOfErrors
-	Clusters []cluster
-	Parting  *parting
-	Sources  []listing
+	Map     *Map
+	Charts  []web.Chart
+	Shape   *shapeOfErrors
+	Flaws   []flaw
+	Cards   []card
+	Parting *parting
+	Sources []listing
 
 	model *ringfence.Model
+	names *outline.Outline
 	room  int // how many sections share the page
 	// The paths of the episode that lost most, among those that were recorded.
 	episode      int
@@ -84,7 +87,11 @@ func (s *section) gather(ctx context.Context) (err error) {
 		return err
 	}
 	s.drawCharts()
-	s.Clusters = s.clusters()
+	s.names = outline.Read(s.model.Source, w.Spec)
+	s.listFlaws()
+	if err := s.dealCards(ctx); err != nil {
+		return err
+	}
 	s.Parting, s.Sources = s.parting(), s.listings()
 	for _, step := range []func(context.Context) error{s.drawMap, s.senseShape} {
 		if err := step(ctx); err != nil {
@@ -92,6 +99,11 @@ func (s *section) gather(ctx context.Context) (err error) {
 		}
 	}
 	return nil
+}
+
+// ID returns the anchor of a part of this section.
+func (s *section) ID(part ...any) string {
+	return fmt.Sprint("model", s.Rank, "-", fmt.Sprint(part...))
 }
 
 func (s *section) pickEpisode() {

@@ -53,7 +53,7 @@ func TestThePageShowsWhatWasFound(t *testing.T) {
 		edits []string
 		want  []string
 	}{
-		{"ring", []string{truth, `MODE = "blind"`}, []string{"layer omission", "layer witness", "layer fence", "first part", "lacks this branch", "Its barcode", "--rollouts=1"}},
+		{"ring", []string{truth, `MODE = "blind"`}, []string{"layer omission", "layer witness", "layer fence", "first part", "lacks this branch", "Its barcode", "ringfence replay"}},
 		{"ring", []string{truth, `MODE = "filled"`}, []string{"layer invention", "layer sealed", "never part", "goes the wrong way"}},
 		{"cart", []string{"return [WALL, 0.0]", "raise ValueError"}, []string{"layer wrong", "the model fails: "}},
 		{"shell:n=5", []string{truth, `MODE = "blind"`}, []string{"layer omission"}},

@@ -2,6 +2,7 @@ package report
 
 import (
 	"context"
+	"fmt"
 	"strconv"
 
 	"github.com/ringfence/ringfence"
@@ -35,11 +36,12 @@ func (s *section) senseShape(ctx context.Context) error {
 		return ctx.Err() // a cloud that cannot be read, such as one of huge numbers, is just not shown
 	}
 	cloud, bars := web.Series{Style: web.Dots}, web.Series{Style: web.Bars}
-	for _, p := range reading.Cloud {
+	for _, p := range points {
 		cloud.Points = append(cloud.Points, web.Exactly(p[0], p[1]))
 	}
-	scatter := web.NewChart("The cloud", spec.Names[spec.Position[0]], spec.Names[spec.Position[1]],
-		"The positions that the model predicted where the gate refuted it.", cloud)
+	scatter := web.NewChart("The cloud", s.names.State[spec.Position[0]], s.names.State[spec.Position[1]],
+		fmt.Sprintf("The %d positions that the model predicted where the gate refuted it. The barcode is of %d of them.",
+			len(points), len(reading.Cloud)), cloud)
 	barcode := web.NewChart("Its barcode", "loop, longest first", "scale", "The cloud has no loop at any scale.")
 	for i, bar := range reading.Bars[:min(len(reading.Bars), maxBars)] {
 		bars.Points = append(bars.Points, web.Point{X: float64(i), Y: results.Estimate{Value: bar[0], Low: bar[0], High: bar[1]}})

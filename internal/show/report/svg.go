@@ -2,21 +2,52 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
-// maxVertices is the most that one path is drawn with.
-const maxVertices = 400
+// maxVertices is about the most that one path is drawn with.
+const maxVertices = 1200
 
-func (m *Map) line(places [][]float64) string {
-	var d strings.Builder
-	every := 1 + len(places)/maxVertices
-	for i, place := range places {
-		if i%every == 0 || i == len(places)-1 {
-			fmt.Fprintf(&d, "%c%v %v", "ML"[min(i, 1)], m.X.Place(place[0]), m.Y.Place(place[1]))
+// lines draws paths that are to be compared. All are thinned at the same steps, which include the
+// last that two have in common, so they are drawn apart only where they are apart.
+func (m *Map) lines(paths ...[][]float64) (lines []string) {
+	every, kept := 1, map[int]bool{}
+	for _, path := range paths {
+		shared := 0
+		for shared < min(len(path), len(paths[0])) && slices.Equal(path[shared], paths[0][shared]) {
+			shared++
+		}
+		every, kept[shared-1], kept[len(path)-1] = max(every, 1+len(path)/maxVertices), true, true
+	}
+	for _, path := range paths {
+		var d strings.Builder
+		for i, place := range path {
+			if i%every == 0 || kept[i] {
+				fmt.Fprintf(&d, "%c%v %v", "ML"[min(i, 1)], m.X.Place(place[0]), m.Y.Place(place[1]))
+			}
+		}
+		lines = append(lines, d.String())
+	}
+	return lines
+}
+
+// markers draws one at each place. Where very many crowd together, one stands for those that it hides.
+func (m *Map) markers(marker string, places [][]float64) string {
+	for pixels := 1.0; ; pixels *= 2 {
+		var d strings.Builder
+		taken := map[[2]int]bool{}
+		for _, place := range places {
+			x, y := m.X.Place(place[0]), m.Y.Place(place[1])
+			if spot := [2]int{int(x / pixels), int(y / pixels)}; !taken[spot] {
+				taken[spot] = true
+				fmt.Fprintf(&d, "M%v %v%s", x, y, marker)
+			}
+		}
+		if len(taken) <= maxPieces {
+			return d.String()
 		}
 	}
-	return d.String()
 }
 
 // maxPieces bounds the size of an area that is all speckle.
