@@ -26,6 +26,7 @@ type noise struct {
 	// What a gate adds.
 	study *study
 	place func(lane int) Place
+	point []float64
 	log   *logNoise
 }
 
@@ -196,7 +197,7 @@ func (c *Checker) slack() sim.Tolerance {
 
 // inputs returns what a program reads in a lane, but for its draws.
 func (c *Checker) inputs(p *graph.Program, lane int) []float64 {
-	return slices.Concat(c.want.State.Row(lane), c.want.Action.Row(lane), c.want.Hidden[:len(p.Hidden)].Row(lane))
+	return append(c.appendPoint(nil, lane), c.want.Hidden[:len(p.Hidden)].Row(lane)...)
 }
 
 // radius returns how far the truth may lie from the value v of input j.

@@ -2,6 +2,7 @@ package gate_test
 
 import (
 	"fmt"
+	"math"
 	"reflect"
 	"runtime"
 	"strconv"
@@ -160,6 +161,19 @@ func TestAGateSaysWhatDiffersAndWhere(t *testing.T) {
 		if d.Aspect != c.aspect || !reflect.DeepEqual(d.Columns, c.columns) || input != c.input {
 			t.Errorf("%q: %+v", c.world, d)
 		}
+	}
+}
+
+// No one step shows this wall, since it moves the point no further than the noise might.
+func TestARareWallWithinTheNoiseIsFound(t *testing.T) {
+	w := noisy(t, normal+"\nif x > 1.18:\n    dx -= 0.015")
+	r := runNoisy(t, w, noisy(t, inTurn).Model, 0, 10_000, 1e-9)
+	if r.Passed || r.Failures > 0 {
+		t.Fatalf("passed %v with %d failures", r.Passed, r.Failures)
+	}
+	d := r.Chance.Differences[0]
+	if len(d.Region) != 1 || d.Region[0].Input != 0 || math.Abs(*d.Region[0].Low-1.18) > 0.02 || math.Abs(d.Bias-0.015) > 0.003 {
+		t.Errorf("found %+v", d)
 	}
 }
 

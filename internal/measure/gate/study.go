@@ -57,18 +57,29 @@ func (c *Checker) locate(place func(lane int) Place) {
 // rank offers a lane's pool to the study.
 func (c *Checker) rank(lane int, real outcome, drawn cloud) {
 	n := c.noise
-	if at := n.place(lane); n.study.ranks.Wants(at) {
+	n.point = c.appendPoint(n.point[:0], lane)
+	if at := n.place(lane); n.study.ranks.Wants(at, n.point) {
 		if pool := n.log.comparable(append(cloud{real}, drawn...)); len(pool) > 1 {
-			n.study.ranks.Add(at, append(c.want.State.Row(lane), c.want.Action.Row(lane)...), pool, c.slack())
+			n.study.ranks.Add(at, slices.Clone(n.point), pool, c.slack())
 		}
 	}
+}
+
+// appendPoint appends a lane's state and action.
+func (c *Checker) appendPoint(point []float64, lane int) []float64 {
+	for _, columns := range [...]sim.Columns{c.want.State, c.want.Action} {
+		for _, column := range columns {
+			point = append(point, column[lane])
+		}
+	}
+	return point
 }
 
 func (s *study) addListed(c *Checker, lane int) {
 	if s == nil {
 		return
 	}
-	inputs := append(c.want.State.Row(lane), c.want.Action.Row(lane)...)
+	inputs := c.appendPoint(nil, lane)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.listed, s.all = s.listed+1, widen(s.all, inputs)

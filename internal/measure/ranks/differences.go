@@ -9,72 +9,116 @@ import (
 	"github.com/ringfence/ringfence/sim"
 )
 
-// A finding is a score that is too far from its mean in some region.
+// A finding is a score that is too far from its mean over some steps.
 type finding struct {
 	score
-	region   region
 	evidence float64
+	bounds   []results.Bound
+	steps    func() []*step
 }
 
-// Differences returns the plainest difference in each column. It finds any in a right model with a
-// chance of at most errorRate, in thirds: for sums over all steps, for those over regions, and for the learnt score.
-// The first sixteenth of the steps only lays the regions out, so that they are fixed before they are tested.
-// If it finds none, it says what could still hide.
+// Differences returns the plainest difference in each column or, if it finds none, what could still hide.
+// It finds any in a right model with a chance of at most errorRate. That is split evenly between the
+// sums over all steps, those over regions, those over tails, and the learnt score.
 func (t *Test) Differences(signature sim.Signature, errorRate float64) ([]results.Difference, *results.Margin) {
 	if len(t.steps) == 0 {
 		return nil, nil
 	}
-	slices.SortFunc(t.steps, func(a, b *step) int { return cmp.Or(a.Line-b.Line, a.Episode-b.Episode, a.Step-b.Step) })
-	learnt, histories := t.learn()
-	if learnt.evidence() > threshold(errorRate/3, 1) {
-		return []results.Difference{t.wrongOdds(histories, signature)}, nil
-	}
+	slices.SortFunc(t.steps, inOrder)
 	varying, pools := t.varying()
-	scores, pilot := newScores(varying), 1+len(t.steps)/16
-	planes, regions := newPlanes(t.steps[:pilot]), 0
-	cells := make([][]int16, len(planes))
-	for k, p := range planes {
-		regions += p.regions()
-		for _, s := range t.steps[pilot:] {
-			cells[k] = append(cells[k], int16(p.cell(s)))
-		}
-	}
-	overall, local := threshold(errorRate/3, len(scores)), threshold(errorRate/3, len(scores)*regions)
-
+	scores := newScores(varying)
+	e := newExaminer(t, errorRate/4, len(scores))
 	var findings []finding
-	terms := make([]sum, len(t.steps))
 	for _, f := range scores {
-		var total sum
-		for i, s := range t.steps {
-			terms[i] = f.of(s)
-			total.add(terms[i])
-		}
-		found := finding{score: f}
-		if total.evidence() > overall {
-			found.evidence = total.evidence()
-		}
-		for k, p := range planes {
-			sums := make([]sum, p.cells())
-			for i, cell := range cells[k] {
-				sums[cell].add(terms[pilot+i])
-			}
-			// A smaller region has to be clearly better, or it only follows the noise.
-			if r, evidence := p.best(sums); evidence > max(local, 1.1*found.evidence) {
-				found.region, found.evidence = r, evidence
-			}
-		}
-		if found.evidence > 0 {
+		if found := e.examine(f); found.evidence > 0 {
 			findings = append(findings, found)
 		}
 	}
+	learnt, histories := t.learn()
+	if learnt.evidence() > threshold(errorRate/4, 1) && !slices.ContainsFunc(findings, isLocal) {
+		return []results.Difference{t.wrongOdds(histories, signature)}, nil
+	}
 	if findings == nil {
-		return nil, margin(overall, pools, len(histories))
+		return nil, margin(e.overall, pools, len(histories))
 	}
 	var differences []results.Difference
 	for _, f := range plainest(findings) {
-		differences = append(differences, t.describe(f, signature))
+		differences = append(differences, f.describe(signature))
 	}
 	return differences, nil
+}
+
+func isLocal(f finding) bool { return len(f.bounds) > 0 }
+
+func inOrder(a, b *step) int { return cmp.Or(a.Line-b.Line, a.Episode-b.Episode, a.Step-b.Step) }
+
+// An examiner holds one score after another to all the sums. The first sixteenth of the steps only
+// lays the regions out, so that they are fixed before they are tested.
+type examiner struct {
+	*Test
+	pilot  int
+	planes []plane
+	cells  [][]int16 // by plane, of each step after the pilot
+	cuts   [][]cut   // by tail
+	terms  []sum
+
+	overall, inRegion, inTail float64 // thresholds
+}
+
+func newExaminer(t *Test, errorRate float64, scores int) *examiner {
+	e := &examiner{Test: t, pilot: 1 + len(t.steps)/16, terms: make([]sum, len(t.steps))}
+	e.planes = newPlanes(t.steps[:e.pilot])
+	regions := 0
+	for _, p := range e.planes {
+		cells := make([]int16, len(t.steps)-e.pilot)
+		for i, s := range t.steps[e.pilot:] {
+			cells[i] = int16(p.cell(s))
+		}
+		e.cells, regions = append(e.cells, cells), regions+p.regions()
+	}
+	for _, tail := range t.tails {
+		e.cuts = append(e.cuts, tail.cuts())
+	}
+	e.overall, e.inRegion = threshold(errorRate, scores), threshold(errorRate, scores*regions)
+	e.inTail = threshold(errorRate, scores*len(t.tails)*tailEdges)
+	return e
+}
+
+// examine returns the finding with the most evidence, which is 0 if no sum passes its threshold.
+func (e *examiner) examine(f score) finding {
+	var total sum
+	for i, s := range e.steps {
+		e.terms[i] = f.of(s)
+		total.add(e.terms[i])
+	}
+	found, everywhere := finding{score: f}, 0.0
+	if total.evidence() > e.overall {
+		found = finding{f, total.evidence(), []results.Bound{}, func() []*step { return e.steps }}
+		everywhere = 1.1 * found.evidence // a part has to be clearly better, or it only follows the noise
+	}
+	for k, p := range e.planes {
+		sums := make([]sum, p.cells())
+		for i, cell := range e.cells[k] {
+			sums[cell].add(e.terms[e.pilot+i])
+		}
+		if r, evidence := p.best(sums); evidence > max(e.inRegion, everywhere, found.evidence) {
+			outside := func(s *step) bool { return !r.holds(s) }
+			found = finding{f, evidence, r.bounds(), func() []*step { return slices.DeleteFunc(slices.Clone(e.steps), outside) }}
+		}
+	}
+	for k, tail := range e.tails {
+		var total sum
+		done := 0
+		for _, c := range e.cuts[k] {
+			for ; done < c.steps; done++ {
+				total.add(f.of(tail.steps[done]))
+			}
+			if evidence := total.evidence(); evidence > max(e.inTail, everywhere, found.evidence) {
+				found = finding{f, evidence, []results.Bound{c.bound}, func() []*step { return tail.steps[:c.steps] }}
+			}
+		}
+	}
+	return found
 }
 
 // varying returns the columns that vary in some pool, and the number of pools in which the one that
@@ -110,15 +154,15 @@ func plainest(findings []finding) (kept []finding) {
 	return kept
 }
 
-func (t *Test) describe(f finding, signature sim.Signature) results.Difference {
-	d := results.Difference{Columns: slices.Compact([]int{f.column, f.other}), Region: f.region.bounds()}
+func (f finding) describe(signature sim.Signature) results.Difference {
+	d := results.Difference{Columns: slices.Compact([]int{f.column, f.other}), Region: f.bounds}
 	var (
 		errors   []float64
 		variance float64
 		distinct int
 		total    sum
 	)
-	steps := slices.DeleteFunc(slices.Clone(t.steps), func(s *step) bool { return !f.region.holds(s) })
+	steps := f.steps()
 	for _, s := range steps {
 		c := s.columns[f.column]
 		errors, variance, distinct = append(errors, c.mean-c.real), variance+c.variance, distinct+int(c.distinct)

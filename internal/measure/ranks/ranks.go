@@ -11,7 +11,6 @@
 package ranks
 
 import (
-	"cmp"
 	"slices"
 	"sync"
 
@@ -28,6 +27,7 @@ type Test struct {
 	mu    sync.Mutex
 	steps []*step
 	level int // one step in 2^level is kept
+	tails []tail
 }
 
 // Limits on what a test keeps.
@@ -59,10 +59,10 @@ type column struct {
 }
 
 // Wants reports whether Add might keep the step at a place. It saves work, and changes no result.
-func (t *Test) Wants(at Place) bool {
+func (t *Test) Wants(at Place, inputs []float64) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return at.isKept(t.level)
+	return at.isKept(t.level) || slices.ContainsFunc(t.tails, func(tail tail) bool { return tail.wants(inputs) })
 }
 
 // Add takes a pool of outcomes, the real one first. Each is the next state, the reward, and 1 or 0 for
@@ -85,6 +85,12 @@ func (t *Test) Add(at Place, inputs []float64, pool [][]float64, tolerance sim.T
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if t.tails == nil {
+		t.tails = newTails(len(inputs))
+	}
+	for k := range t.tails {
+		t.tails[k].add(s)
+	}
 	if at.isKept(t.level) {
 		t.steps = append(t.steps, s)
 	}
@@ -98,6 +104,10 @@ func (t *Test) Add(at Place, inputs []float64, pool [][]float64, tolerance sim.T
 // near. Among other near values, it may take any place.
 func (c *column) rank(values []float64, isNear func(float64) bool) {
 	c.real, c.example = values[0], values[1]
+	if !slices.ContainsFunc(values, func(v float64) bool { return v != c.real }) {
+		c.mean, c.distinct = c.real, 1
+		return
+	}
 	c.mean, c.variance = moments(values[1:])
 	var below, near uint8
 	nearest, alike := c.real, true
@@ -114,14 +124,20 @@ func (c *column) rank(values []float64, isNear func(float64) bool) {
 		values[0], c.low, c.high = nearest, 2*below+near, 2*below+near
 	}
 	for i, v := range values {
+		var less, equal uint8
 		for _, other := range values {
-			c.ranks[i] += uint8(1 + cmp.Compare(v, other))
+			less, equal = less+one(other < v), equal+one(other == v)
 		}
-		c.ranks[i]--
-		if !slices.Contains(values[:i], v) {
-			c.distinct++
-		}
+		c.ranks[i] = 2*less + equal - 1
+		c.distinct += one(equal == 1 || !slices.Contains(values[:i], v))
 	}
+}
+
+func one(holds bool) uint8 {
+	if holds {
+		return 1
+	}
+	return 0
 }
 
 func moments(values []float64) (mean, variance float64) {
