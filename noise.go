@@ -55,10 +55,11 @@ func (a *auditor) trustsContacts() bool {
 	return !gate.IsSampled(a.model.Sim) || a.result.Reach.Witness != nil || a.crash() != nil
 }
 
-// errorOfChance returns a gate's example, for a failure that has no witness. It returns nil if both passed.
+// errorOfChance returns a gate's example, for a failure that has no witness. It returns nil if both
+// passed, or if a proof shows that the failure was a false alarm.
 func (a *auditor) errorOfChance() *Error {
 	for _, g := range []*results.Gate{&a.result.Gate.Gate, &a.result.PlannedGate.Gate} {
-		if !g.Passed {
+		if !g.Passed && a.result.Reach.Proof == nil {
 			return &Error{g.Counterexamples[0], "chance"}
 		}
 	}

@@ -66,12 +66,14 @@ gate blind -w ring --rollouts 40
 gate blind -w ring
 gate blind -w ring --rollouts 100000
 gate examples/gym/mountaincar_continuous_no_speed_limit.py -w gym:MountainCarContinuous-v0
+gate blind -w ring:noise=0.05
 gate blind -w shell:n=30
 gate @large.py -w ring
 gate examples/logs/slider.py --log examples/logs/slider.jsonl
 gate examples/logs/slider.py --log @large.jsonl
 reach filled -w ring --certificate @proof.json
 verify @proof.json
+reach filled -w ring:noise=0.05
 reach filled -w shell:n=6
 reach filled -w ring:gap=0.6,channel=hidden
 audit blind -w ring

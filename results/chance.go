@@ -1,5 +1,7 @@
 package results
 
+import "fmt"
+
 // Chance is the part of a gate that compares distributions, for a model that draws random numbers.
 type Chance struct {
 	// FalseAlarm bounds the chance that the whole gate fails a model with the world's distribution.
@@ -20,6 +22,12 @@ type Margin struct {
 	Odds   float64 `json:"odds"`   // in the probability of an outcome
 	Mean   float64 `json:"mean"`   // in standard deviations of the noise
 	Spread float64 `json:"spread"` // as a share of the standard deviation
+}
+
+func (m *Margin) String() string {
+	const text = "odds off by %.2g, a mean off by %.2g standard deviations or a spread off by %.3g%% could still hide, " +
+		"and more in a small region"
+	return fmt.Sprintf(text, m.Odds, m.Mean, 100*m.Spread)
 }
 
 // An Aspect is a way in which two distributions differ.

@@ -100,8 +100,7 @@ func (p *page) chance(r *results.Gate) {
 		p.line("chance\tdistributions were %s", strings.Join(ways, ", and "))
 	}
 	if m := c.Margin; r.Passed && m != nil {
-		p.line("\todds off by %.2g, a mean off by %.2g standard deviations or a spread off by %s could still hide, and more in a small region",
-			m.Odds, m.Mean, phrase.Percent(m.Spread))
+		p.line("\t%s", m)
 	}
 }
 

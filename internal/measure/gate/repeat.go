@@ -15,7 +15,8 @@ import (
 func Confirm(ctx context.Context, w sim.World, c *Checker, from sim.State, action []float64) (bool, error) {
 	const repeats, needed, atOnce = 64, 12, 8
 	b, unexplained := w.NewBatch(atOnce), 0
-	for first := 0; first < repeats && unexplained < needed; first += atOnce {
+	isHopeful := func(tried int) bool { return unexplained >= tried/atOnce }
+	for first := 0; first < repeats && unexplained < needed && isHopeful(first); first += atOnce {
 		for lane := range atOnce {
 			b.SetState(lane, from)
 			b.Action.SetRow(lane, action)
@@ -28,7 +29,11 @@ func Confirm(ctx context.Context, w sim.World, c *Checker, from sim.State, actio
 		if err != nil {
 			return false, err
 		}
-		unexplained += len(slices.DeleteFunc(wrong, func(wrong bool) bool { return !wrong }))
+		for lane := range wrong {
+			if wrong[lane] {
+				unexplained++
+			}
+		}
 	}
 	return unexplained >= needed, nil
 }

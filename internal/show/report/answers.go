@@ -53,8 +53,8 @@ func (s *section) passes() answer {
 			phrase.Count(g.Rollouts, "random rollout"), s.DescribePlannedGate()), bad}
 	}
 	if g.Passed {
-		return answer{question, "Yes", fmt.Sprintf("No error in %s. One met by up to %s of rollouts could hide from them.",
-			phrase.Count(g.Rollouts, "random rollout"), phrase.Percent(g.Rarity.High)), good}
+		return answer{question, "Yes", fmt.Sprintf("No error in %s. One met by up to %s of rollouts could hide from them.%s",
+			phrase.Count(g.Rollouts, "random rollout"), phrase.Percent(g.Rarity.High), margin(g.Chance)), good}
 	}
 	if g.Failures == 0 {
 		return answer{question, "No", "Over " + phrase.Count(g.Rollouts, "random rollout") + ", its outcomes have the wrong distribution.", bad}
@@ -62,6 +62,13 @@ func (s *section) passes() answer {
 	return answer{question, "No", fmt.Sprintf("%s of %s meet an error. A gate of %d would pass it %s of the time.",
 		phrase.Share(g.Rarity), phrase.Count(g.Rollouts, "random rollout"),
 		ringfence.SmallGate, phrase.Percent(s.MissChance.Value)), bad}
+}
+
+func margin(c *results.Chance) string {
+	if c == nil || c.Margin == nil {
+		return ""
+	}
+	return fmt.Sprintf(" In its noise, %s.", c.Margin)
 }
 
 func (s *section) isCorrect() answer {
