@@ -148,7 +148,7 @@ func (a *auditor) gate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	a.result.Gate, a.result.Evidence = g, g.Counterexamples
+	a.result.Gate, a.result.Evidence = g, g.Counterexamples[:min(g.Failures, len(g.Counterexamples))]
 	g.Counterexamples = g.Counterexamples[:min(len(g.Counterexamples), defaultCounterexamples)]
 	return g.measureDrift(ctx, a.world, a.model)
 }

@@ -61,7 +61,7 @@ func CanHide(w sim.World) bool {
 	if w.Lister != nil {
 		return false
 	}
-	return (len(w.Hidden) > 0 || traits.Opaque) && !traits.Draws // noise also parts two states that look alike
+	return len(w.Hidden) > 0 || traits.Opaque
 }
 
 // Find returns an aliasing that the model gets wrong, or nil. In a world that draws, twins may part by

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ringfence/ringfence/internal/base/linear"
 	"github.com/ringfence/ringfence/internal/base/maths"
+	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -16,7 +17,7 @@ import (
 // world that has no such plane, or no region of its own to measure against. Plain may be nil.
 func Classify(ctx context.Context, w sim.World, model, plain sim.Model) (results.Class, error) {
 	opaque := sim.TraitsOf(w.Model).Opaque || sim.TraitsOf(model).Opaque || sim.TraitsOf(plain).Opaque
-	if opaque || len(w.Position) < 2 || w.State.Kinds[w.Position[0]] == sim.Integer {
+	if opaque || !drawAlike(model, plain) || len(w.Position) < 2 || w.State.Kinds[w.Position[0]] == sim.Integer {
 		return "", nil
 	}
 	mark, err := landmark(ctx, w, plain)
@@ -138,4 +139,15 @@ func (s Slice) Bounds(marks []bool) (box [2]sim.Range, found bool) {
 	}
 	copy(box[:], linear.Box(marked))
 	return box, marked != nil
+}
+
+// drawAlike reports whether a model meets the same noise as the plain dynamics, if there are any.
+// Otherwise it would seem to leave them everywhere.
+func drawAlike(model, plain sim.Model) bool {
+	if plain == nil || !sim.TraitsOf(model).Draws && !sim.TraitsOf(plain).Draws {
+		return true
+	}
+	p, q := graph.Of(model), graph.Of(plain)
+	sameLaw := func(a, b graph.Draw) bool { return a.Law == b.Law && a.High == b.High }
+	return p != nil && q != nil && slices.EqualFunc(p.Draws, q.Draws, sameLaw)
 }

@@ -129,7 +129,7 @@ func (s *search) findDistribution(tried string) Result {
 	s.listsDraws = s.ListDraws()
 	result, _ := s.enumerate(enumerateWork)
 	if !result.Proved {
-		const account = "with each draw taken as an action, %s; and in a listing of all outcomes, %s"
+		const account = "draw for draw, which is more than is needed, %s; and in a listing of all outcomes, %s"
 		result.Tried = fmt.Sprintf(account, tried, cmp.Or(result.Tried, "there are too many"))
 	}
 	return result
