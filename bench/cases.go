@@ -86,6 +86,8 @@ play truth -w gym:Taxi-v3 --planner search
 play blind -w ring:noise=0.05 --episodes 128
 play truth -w gym:FrozenLake-v1 --planner search --episodes 1000
 audit @large.py -w ring
+gate examples/gym/pendulum.py -w gym:Pendulum-v1 --rollouts 100000
+play examples/gym/pendulum.py -w gym:Pendulum-v1 --episodes 256
 audit examples/gym/mountaincar_no_wall.py -w gym:MountainCar-v0
 gate examples/gym/pendulum.py -w gym:Pendulum-v1:engine=cpython --rollouts 200
 reach examples/gym/mountaincar.py -w gym:MountainCar-v0
