@@ -69,3 +69,10 @@ func TestAnUnboundedEstimateSurvivesJSON(t *testing.T) {
 		}
 	}
 }
+
+func TestNormalTailAgreesWithErfc(t *testing.T) {
+	for x := -9.0; x < 30; x += 0.01 {
+		near(t, "the ratio of tails", NormalTail(x)/(math.Erfc(x/math.Sqrt2)/2), 1, 1e-12)
+	}
+	near(t, "the tail at infinity", NormalTail(math.Inf(1)), 0, 0)
+}

@@ -8,9 +8,9 @@ package chance
 
 import (
 	"encoding/binary"
-	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/stats"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/ir/tape"
 )
@@ -127,7 +127,7 @@ func (s span) chance(d graph.Draw) float64 {
 	if s.high < 0 { // the difference keeps its digits only in the upper tail
 		s = span{-s.high, -s.low}
 	}
-	return (math.Erfc(s.low/math.Sqrt2) - math.Erfc(s.high/math.Sqrt2)) / 2
+	return stats.NormalTail(s.low) - stats.NormalTail(s.high)
 }
 
 // typical returns a value well within the span.
