@@ -2,7 +2,6 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -136,20 +135,26 @@ func (in *invocation) rootCommand() *cobra.Command {
 
 // print writes a result: as JSON under --json, or else as the text that describe gives.
 func (in *invocation) print(result any, describe func(*page)) error {
-	if in.json && in.events == nil {
+	var text strings.Builder
+	if !in.json || in.events != nil {
+		table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+		describe(&page{table})
+		_ = table.Flush() // a builder does not fail
+	}
+	return in.printText(result, text.String())
+}
+
+func (in *invocation) printText(result any, text string) error {
+	switch {
+	case in.events != nil:
+		return in.events.finish(result, text)
+	case in.json:
 		encoder := json.NewEncoder(in.stdout)
 		encoder.SetEscapeHTML(false)
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(result)
 	}
-	var text bytes.Buffer
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	describe(&page{table})
-	_ = table.Flush() // a buffer does not fail
-	if in.events != nil {
-		return in.events.finish(result, text.String())
-	}
-	_, err := text.WriteTo(in.stdout)
+	_, err := io.WriteString(in.stdout, text)
 	return err
 }
 

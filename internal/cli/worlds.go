@@ -55,19 +55,17 @@ func (in *invocation) initCommand() *cobra.Command {
 		if err := checkWorld(cmd.Context(), args[0]); err != nil {
 			return err
 		}
-		if *output == "" && !in.json {
-			_, err = fmt.Fprint(in.stdout, f.Text)
+		result := map[string]string{"world": args[0], "file": *output, "source": f.Text}
+		if *output == "" {
+			return in.printText(result, f.Text)
+		}
+		if _, err := os.Lstat(*output); err == nil && !*force {
+			return fmt.Errorf("%s exists; add --force to replace it", *output)
+		}
+		if err := source.Write(*output, []byte(f.Text)); err != nil {
 			return err
 		}
-		if *output != "" {
-			if _, err := os.Lstat(*output); err == nil && !*force {
-				return fmt.Errorf("%s exists; add --force to replace it", *output)
-			}
-			if err := source.Write(*output, []byte(f.Text)); err != nil {
-				return err
-			}
-		}
-		return in.print(map[string]string{"world": args[0], "file": *output, "source": f.Text}, func(p *page) {
+		return in.print(result, func(p *page) {
 			p.line("wrote %s; try: ringfence audit blind --world %s", *output, filepath.ToSlash(*output))
 		})
 	}
