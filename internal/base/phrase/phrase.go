@@ -55,11 +55,5 @@ func Estimate(e *results.Estimate) string {
 	return e.String()
 }
 
-// Digits rounds v to so many significant digits, so that it prints short.
-func Digits(v float64, digits int) float64 {
-	v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', digits, 64), 64) // it was printed just now
-	return v
-}
-
 // Vector shows numbers at full precision, so that they can be pasted into Python.
 func Vector(values []float64) string { return sim.Layout{}.Format(values) }

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ringfence/ringfence/internal/base/phrase"
+	"github.com/ringfence/ringfence/internal/base/literal"
 )
 
 // A precision says how a column was rounded when it was printed: to so many decimal places, or to
@@ -99,7 +99,7 @@ func precisionOf(values []float64) (p precision, rounded bool) {
 
 // shortest prints v in scientific notation, without the digits that a float32 would have added.
 func shortest(v float64) string {
-	switch short := phrase.Digits(v, 5); {
+	switch short := literal.Digits(v, 5); {
 	case math.Abs(short-v) <= noise(v):
 		return strconv.FormatFloat(short, 'e', -1, 64)
 	case float64(float32(v)) == v:

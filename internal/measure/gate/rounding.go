@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ringfence/ringfence/internal/base/phrase"
+	"github.com/ringfence/ringfence/internal/base/literal"
 	"github.com/ringfence/ringfence/internal/measure/precision"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -152,7 +152,7 @@ func (c *Checker) isLatticeTie(lane int) bool {
 	for j, column := range c.want.State {
 		v := column[lane]
 		epsilon := min(c.spec.Epsilon(j), sim.Epsilon32)
-		isShort := epsilon == 0 || math.Abs(v-phrase.Digits(v, 3)) <= 16*epsilon*math.Abs(v)
+		isShort := epsilon == 0 || math.Abs(v-literal.Digits(v, 3)) <= 16*epsilon*math.Abs(v)
 		if !isShort || c.Got.Next[j][lane] != c.want.Next[j][lane] {
 			return false
 		}

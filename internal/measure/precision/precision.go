@@ -10,7 +10,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/ringfence/ringfence/internal/base/phrase"
+	"github.com/ringfence/ringfence/internal/base/literal"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -138,7 +138,7 @@ func (o *output) tolerance() (abs, rel float64) {
 	} else if o.whole { // so far: a fraction may yet come, and so may a large whole number
 		rel = min(rel, max(5e-7, o.epsilon))
 	}
-	return max(abs, phrase.Digits(4*o.noise, 1)), rel
+	return max(abs, literal.Digits(4*o.noise, 1)), rel
 }
 
 // shortest returns one value if all are the same.

@@ -3,7 +3,7 @@ package ranks
 import (
 	"slices"
 
-	"github.com/ringfence/ringfence/internal/base/phrase"
+	"github.com/ringfence/ringfence/internal/base/literal"
 	"github.com/ringfence/ringfence/results"
 )
 
@@ -45,7 +45,7 @@ func newAxis(input int, steps []*step) axis {
 // roundWithin returns a number of few digits that is so near to v.
 func roundWithin(v, slack float64) float64 {
 	for digits := 1; digits < 16; digits++ {
-		if short := phrase.Digits(v, digits); max(short-v, v-short) <= slack {
+		if short := literal.Digits(v, digits); max(short-v, v-short) <= slack {
 			return short
 		}
 	}

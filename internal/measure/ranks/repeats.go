@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ringfence/ringfence/internal/base/phrase"
+	"github.com/ringfence/ringfence/internal/base/literal"
 	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -122,6 +122,6 @@ func (t *Test) wrongOdds(histories map[label]history, signature sim.Signature) r
 		}
 	}
 	example := worst.describe(signature)
-	example.Odds = &results.Odds{Outcome: example.Expected, World: phrase.Digits(world/steps, 2), Model: phrase.Digits(model/steps, 2)}
+	example.Odds = &results.Odds{Outcome: example.Expected, World: literal.Digits(world/steps, 2), Model: literal.Digits(model/steps, 2)}
 	return results.Difference{Aspect: results.AspectOdds, Columns: []int{}, Region: []results.Bound{}, Steps: len(t.steps), Example: example}
 }

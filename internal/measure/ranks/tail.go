@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/ringfence/ringfence/internal/base/phrase"
+	"github.com/ringfence/ringfence/internal/base/literal"
 	"github.com/ringfence/ringfence/results"
 )
 
@@ -56,7 +56,7 @@ type cut struct {
 func (t *tail) cuts() (cuts []cut) {
 	var last float64
 	for i, s := range t.steps {
-		edge := phrase.Digits(s.inputs[t.input], tailDigits)
+		edge := literal.Digits(s.inputs[t.input], tailDigits)
 		if i > 0 && edge != last {
 			c := cut{i, results.Bound{Input: t.input, Low: new(last)}}
 			if t.sign < 0 {

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ringfence/ringfence/internal/base/phrase"
+	"github.com/ringfence/ringfence/internal/base/literal"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/ir/interval"
 	"github.com/ringfence/ringfence/internal/ir/tape"
@@ -213,7 +213,7 @@ func (q quantity) moving() (candidates []bound) {
 }
 
 // roundUp leaves room for rounding, and gives a number that is short to read.
-func roundUp(v float64) float64 { return phrase.Digits(v*1.0006, 4) }
+func roundUp(v float64) float64 { return literal.Digits(v*1.0006, 4) }
 
 func (q quantity) conditions(b bound) []*graph.Node {
 	drifted := func(op graph.Op, rate float64) *graph.Node {

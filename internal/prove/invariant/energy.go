@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ringfence/ringfence/internal/base/phrase"
+	"github.com/ringfence/ringfence/internal/base/literal"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/prove/check"
 )
@@ -21,7 +21,7 @@ func (s *search) energies() (norms []*graph.Node) {
 		// p·x² + 2q·x·v + r·v², divided by r, as a sum of two squares.
 		shear, scale := q/r, math.Sqrt(float64(p*r)-float64(q*q))/r
 		if x, v := s.State[i], s.State[pair[1]]; scale > 0 && scale < 1e6 {
-			times := func(k float64) *graph.Node { return s.Apply(graph.Mul, x, s.Const(phrase.Digits(k, 6))) }
+			times := func(k float64) *graph.Node { return s.Apply(graph.Mul, x, s.Const(literal.Digits(k, 6))) }
 			norms = append(norms, s.Apply(graph.Hypot, times(scale), s.Apply(graph.Add, v, times(shear))))
 		}
 	}

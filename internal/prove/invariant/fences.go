@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ringfence/ringfence/internal/base/phrase"
+	"github.com/ringfence/ringfence/internal/base/literal"
 	"github.com/ringfence/ringfence/internal/ir/formula"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/ir/tape"
@@ -85,7 +85,7 @@ func (s *search) eased(fences []*graph.Node) (eased []*graph.Node) {
 		k := slices.IndexFunc(fence.Args, (*graph.Node).IsConst)
 		if k >= 0 && (fence.Op == graph.Less || fence.Op == graph.LessEq) {
 			args, limit := slices.Clone(fence.Args), fence.Args[k].Value
-			args[k] = s.Const(phrase.Digits(limit+float64(float64(2*k-1)*0.002*max(1, math.Abs(limit))), 4))
+			args[k] = s.Const(literal.Digits(limit+float64(float64(2*k-1)*0.002*max(1, math.Abs(limit))), 4))
 			eased = append(eased, s.Apply(fence.Op, args...))
 		}
 	}
