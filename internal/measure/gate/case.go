@@ -13,7 +13,7 @@ import (
 func (c *Checker) Case(lane int) results.Case {
 	outcome := func(b *sim.Batch) results.Outcome {
 		o := results.Outcome{Next: b.Next.Row(lane), Reward: b.Reward[lane], Done: b.Done[lane]}
-		if len(c.spec.Players) > 1 {
+		if c.knowsSecondReward() {
 			o.SecondReward = new(b.SecondReward[lane])
 		}
 		return o

@@ -16,7 +16,7 @@ type listCheck struct {
 // checkRules also marks the lanes in which the model is wrong about the second player's reward, or
 // about the legal actions. A model that fails to list them has crashed.
 func (c *Checker) checkRules(ctx context.Context) error {
-	for lane := 0; len(c.spec.Players) > 1 && !c.IgnoreReward && lane < c.want.N; lane++ {
+	for lane := 0; c.knowsSecondReward() && lane < c.want.N; lane++ {
 		c.wrong[lane] = c.wrong[lane] || !c.acceptsSecondReward(lane) && c.want.Crash(lane) == nil
 	}
 	l := c.lists
@@ -45,8 +45,11 @@ func (c *Checker) checkRules(ctx context.Context) error {
 	return nil
 }
 
+// knowsSecondReward is false for a log of a game, which records one reward and has no lister.
+func (c *Checker) knowsSecondReward() bool { return len(c.spec.Players) > 1 && c.spec.Lister != nil }
+
 func (c *Checker) acceptsSecondReward(lane int) bool {
-	return c.tolerance.Accepts(len(c.want.Next), c.want.SecondReward[lane], c.Got.SecondReward[lane])
+	return !c.knowsSecondReward() || c.tolerance.Accepts(len(c.want.Next), c.want.SecondReward[lane], c.Got.SecondReward[lane])
 }
 
 func (l *listCheck) differs(lane int) bool {

@@ -60,7 +60,7 @@ func (m *machine) length(v value) num {
 		case *list, *dict:
 			return m.length(cellOf(v).Get())
 		case *sparse:
-			return m.sparseLength(v)
+			return m.sparseLength(v.parts)
 		case *labels:
 			return m.int(v.shape[0])
 		case *view:

@@ -18,9 +18,10 @@ type sparse struct {
 	nonempty *graph.Node
 }
 
+// A guarded stands for some parts where a condition holds, and for others elsewhere.
 type guarded struct {
-	when  *graph.Node
-	parts tuple
+	when    *graph.Node
+	yes, no tuple
 }
 
 func (s *sparse) hasGuards() bool { return slices.ContainsFunc(s.parts, is[*guarded]) }
@@ -31,7 +32,12 @@ func partsOf(contents value) tuple {
 	case *sparse:
 		return v.parts
 	case *choice:
-		return tupleOf(v.options, func(o option) value { return &guarded{o.when, o.value.(tuple)} })
+		last := len(v.options) - 1
+		parts := v.options[last].value.(tuple)
+		for _, o := range slices.Backward(v.options[:last]) {
+			parts = tuple{&guarded{o.when, o.value.(tuple), parts}}
+		}
+		return parts
 	}
 	return contents.(tuple)
 }
@@ -54,11 +60,8 @@ func (m *machine) mergeSparse(cond *graph.Node, yes, no value) value {
 	if len(x) == 1 && len(y) == 1 && !is[*guarded](x[0]) && !is[*guarded](y[0]) { // the length is still known
 		return &sparse{parts: append(parts, m.Merge(cond, x[0], y[0]))}
 	}
-	if len(x) > 0 {
-		parts = append(parts, &guarded{cond, x})
-	}
-	if len(y) > 0 {
-		parts = append(parts, &guarded{m.Not(cond), y})
+	if len(x)+len(y) > 0 {
+		parts = append(parts, &guarded{cond, x, y})
 	}
 	return &sparse{parts: parts}
 }
@@ -73,7 +76,7 @@ func (m *machine) dense(v value) value {
 	add = func(items value, parts tuple) value {
 		for _, part := range parts {
 			if g, ok := part.(*guarded); ok {
-				items = m.Merge(g.when, add(items, g.parts), items)
+				items = m.Merge(g.when, add(items, g.yes), add(items, g.no))
 			} else {
 				items = m.appended(items, part)
 			}
@@ -92,7 +95,8 @@ func (m *machine) unfold(when *graph.Node, parts tuple) (items []option) {
 	m.Spend(len(parts))
 	for _, part := range parts {
 		if g, ok := part.(*guarded); ok {
-			items = append(items, m.unfold(m.And(when, g.when), g.parts)...)
+			items = append(items, m.unfold(m.And(when, g.when), g.yes)...)
+			items = append(items, m.unfold(m.And(when, m.Not(g.when)), g.no)...)
 		} else {
 			items = append(items, option{when, part})
 		}
@@ -110,10 +114,15 @@ func (m *machine) nonempty(s *sparse) *graph.Node {
 	return s.nonempty
 }
 
-func (m *machine) sparseLength(s *sparse) num {
+func (m *machine) sparseLength(parts tuple) num {
+	defer m.descend()()
 	n := m.int(0)
-	for _, item := range m.unfold(m.Graph.Bool(true), s.parts) {
-		n = m.Binary("+", n, boolean(item.when))
+	for _, part := range parts {
+		more := m.int(1)
+		if g, ok := part.(*guarded); ok {
+			more = m.Select(g.when, m.sparseLength(g.yes), m.sparseLength(g.no))
+		}
+		n = m.Binary("+", n, more)
 	}
 	return n
 }
@@ -144,7 +153,10 @@ func (m *machine) iterateSparse(l *list, s *sparse, parts tuple, yield func(valu
 	defer m.descend()()
 	for _, part := range parts {
 		if g, ok := part.(*guarded); ok {
-			m.flow.When(g.when, func() { m.iterateSparse(l, s, g.parts, yield) })
+			side := func(parts tuple) func() value {
+				return func() value { m.iterateSparse(l, s, parts, yield); return nil }
+			}
+			m.flow.Branch(g.when, side(g.yes), side(g.no))
 			continue
 		}
 		yield(part)
@@ -162,7 +174,7 @@ func (m *machine) sortSparse(s *sparse, op string) value {
 	}
 	precedes := func(x, y option) int { return int(m.truth(m.compare(op, x.value, y.value)).Value) }
 	slices.SortStableFunc(items, func(x, y option) int { return precedes(y, x) - precedes(x, y) })
-	guard := func(item option) value { return &guarded{item.when, tuple{item.value}} }
+	guard := func(item option) value { return &guarded{when: item.when, yes: tuple{item.value}} }
 	return &sparse{parts: tupleOf(items, guard), nonempty: m.nonempty(s)}
 }
 
