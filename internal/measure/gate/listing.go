@@ -90,8 +90,8 @@ func (c *Checker) compareListings(lane int) bool {
 	alike := func(want, got *chance.Outcome) bool { return ranks.Agrees(c.tolerance, flatten(want), flatten(got)) }
 	gap := chance.Compare(want, got, alike)
 	c.wrong[lane] = gap != nil
-	real := readOutcome(nil, c.want, lane)
-	if gap != nil && slices.ContainsFunc(got, func(o chance.Outcome) bool { return ranks.Agrees(c.tolerance, real, flatten(&o)) }) {
+	actual := readOutcome(nil, c.want, lane)
+	if gap != nil && slices.ContainsFunc(got, func(o chance.Outcome) bool { return ranks.Agrees(c.tolerance, actual, flatten(&o)) }) {
 		odds := results.Outcome{Next: gap.Next, Reward: gap.Reward, Done: gap.Done}
 		n.odds[lane] = &results.Odds{Outcome: odds, World: gap.Want, Model: gap.Got}
 	}

@@ -106,20 +106,20 @@ func (c *Checker) examine(ctx context.Context, lanes []int) error {
 		return err
 	}
 	var suspects []suspect
-	var real outcome
+	var actual outcome
 	for k, lane := range lanes {
-		real = c.masked(readOutcome(real[:0], c.want, lane))
+		actual = c.masked(readOutcome(actual[:0], c.want, lane))
 		if n.study != nil {
-			c.rank(lane, real, drawn[k])
+			c.rank(lane, actual, drawn[k])
 		}
 		tried := drawn[k][:min(controls, len(drawn[k]))]
 		others := drawn[k][len(tried):]
 		if n.bounds != nil {
-			c.wrong[lane] = c.wrong[lane] && others.isStranger(c.slack(), real) && c.isImpossible(lane, real)
+			c.wrong[lane] = c.wrong[lane] && others.isStranger(c.slack(), actual) && c.isImpossible(lane, actual)
 			continue
 		}
-		if others.isStranger(c.slack(), real) {
-			suspects = append(suspects, suspect{lane, slices.Clone(real), true})
+		if others.isStranger(c.slack(), actual) {
+			suspects = append(suspects, suspect{lane, slices.Clone(actual), true})
 		}
 		for _, control := range tried {
 			if n.study != nil && others.isStranger(c.slack(), control) {
@@ -212,9 +212,9 @@ func (c *Checker) radius(j int, v float64) float64 {
 }
 
 // isImpossible reports whether a compiled model is shown never to give an outcome.
-func (c *Checker) isImpossible(lane int, real outcome) bool {
+func (c *Checker) isImpossible(lane int, actual outcome) bool {
 	inputs := c.inputs(graph.Of(c.model), lane)
-	box, want := make([]interval.Interval, len(inputs)), make([]interval.Interval, len(real))
+	box, want := make([]interval.Interval, len(inputs)), make([]interval.Interval, len(actual))
 	for j, v := range inputs {
 		radius := c.radius(j, v)
 		box[j] = interval.Of(v-radius, v+radius)
@@ -222,17 +222,17 @@ func (c *Checker) isImpossible(lane int, real outcome) bool {
 	if !slices.ContainsFunc(box, func(r interval.Interval) bool { return !r.IsPoint() }) {
 		if listed := c.noise.listings.list(c.noise.listings.model, inputs); listed != nil {
 			gives := func(o chance.Outcome) bool {
-				return o.Raise == nil && ranks.Agrees(c.slack(), real, c.masked(flatten(&o)))
+				return o.Raise == nil && ranks.Agrees(c.slack(), actual, c.masked(flatten(&o)))
 			}
 			return !slices.ContainsFunc(listed, gives)
 		}
 	}
-	for j, v := range real {
+	for j, v := range actual {
 		abs, rel := c.slack().At(j)
 		want[j] = interval.Point(v).Add(interval.Around(abs + float64(rel*math.Abs(v))))
 	}
-	last := len(real) - 1
-	if want[last] = interval.Point(real[last]); c.IgnoreReward {
+	last := len(actual) - 1
+	if want[last] = interval.Point(actual[last]); c.IgnoreReward {
 		want[last-1] = interval.Any
 	}
 	return c.noise.bounds.Excludes(box, want)

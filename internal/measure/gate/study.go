@@ -55,11 +55,11 @@ func (c *Checker) locate(place func(lane int) Place) {
 }
 
 // rank offers a lane's pool to the study.
-func (c *Checker) rank(lane int, real outcome, drawn cloud) {
+func (c *Checker) rank(lane int, actual outcome, drawn cloud) {
 	n := c.noise
 	n.point = c.appendPoint(n.point[:0], lane)
 	if at := n.place(lane); n.study.ranks.Wants(at, n.point) {
-		if pool := n.log.comparable(append(cloud{real}, drawn...)); len(pool) > 1 {
+		if pool := n.log.comparable(append(cloud{actual}, drawn...)); len(pool) > 1 {
 			n.study.ranks.Add(at, slices.Clone(n.point), pool, c.slack())
 		}
 	}
@@ -112,13 +112,13 @@ func (s *study) addStrangers(left []suspect) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for len(left) > 0 {
-		count, real := 0, 0
+		count, actual := 0, 0
 		for ; count < len(left) && left[count].lane == left[0].lane; count++ {
 			if left[count].isReal {
-				real = 1
+				actual = 1
 			}
 		}
-		s.strangers[count][real]++
+		s.strangers[count][actual]++
 		left = left[count:]
 	}
 }

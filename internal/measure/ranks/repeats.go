@@ -86,7 +86,7 @@ func (t *Test) learn() (total sum, histories map[label]history) {
 		if s.labels == nil {
 			continue
 		}
-		var real, mean, squares float64
+		var actual, mean, squares float64
 		for i, l := range s.labels {
 			part := share(s.labels, l)
 			if part == 0 || slices.Index(s.labels, l) < i {
@@ -95,12 +95,12 @@ func (t *Test) learn() (total sum, histories map[label]history) {
 			h := histories[l]
 			w := h.weight()
 			if i == 0 {
-				real, h.observed = w, h.observed+1
+				actual, h.observed = w, h.observed+1
 			}
 			mean, squares = mean+float64(part*w), squares+float64(part*w*w)
 			histories[l] = history{h.observed, h.expected + part}
 		}
-		total.add(sum{real - mean, real - mean, max(0, squares-float64(mean*mean))})
+		total.add(sum{actual - mean, actual - mean, max(0, squares-float64(mean*mean))})
 	}
 	return total, histories
 }

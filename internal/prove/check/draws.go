@@ -26,6 +26,9 @@ func (s *System) addDraws(p Problem) (world, model []int) {
 		}
 		model = append(model, first+k)
 	}
+	if s.hasTail = hasLogOfDraws(p.World) || hasLogOfDraws(p.Model); s.hasTail {
+		s.draws = append(s.draws, graph.Draw{Law: graph.Normal, Low: -normalReach, High: normalReach})
+	}
 	s.Spec.Actions, s.Spec.Action.Kinds = slices.Clip(s.Spec.Actions), slices.Clip(s.Spec.Action.Kinds)
 	for _, d := range s.draws {
 		r, kind := chance.Range(d, normalReach), sim.Float64
@@ -36,6 +39,33 @@ func (s *System) addDraws(p Problem) (world, model []int) {
 		s.Spec.Action.Kinds = append(s.Spec.Action.Kinds, kind)
 	}
 	return world, model
+}
+
+// isLogOfDraws reports whether a node is a logarithm of nothing but the inputs from firstDraw on.
+func isLogOfDraws(n *graph.Node, firstDraw int) bool {
+	isOther := func(n *graph.Node) bool { return n.Op == graph.Input && int(n.Value) < firstDraw }
+	return (n.Op == graph.Log || n.Op == graph.Log1p) && !slices.ContainsFunc(graph.Sorted(n), isOther)
+}
+
+func hasLogOfDraws(p *graph.Program) bool {
+	isTail := func(n *graph.Node) bool { return isLogOfDraws(n, p.FirstDraw()) }
+	return len(p.Draws) > 0 && slices.ContainsFunc(graph.Sorted(p.Outputs()...), isTail)
+}
+
+// unbounded lets the logarithms of draws fall without bound, by the last of the draws. Exponential noise
+// is made so, and only the 53 bits of a uniform draw would keep it above -37.
+func (s *System) unbounded(p *graph.Program) *graph.Program {
+	if !s.hasTail {
+		return p
+	}
+	end := len(s.State) + len(s.Spec.Actions)
+	further := s.Apply(graph.Abs, s.Input(end-1))
+	return s.Substitute(p, func(n *graph.Node) *graph.Node {
+		if !isLogOfDraws(n, end-len(s.draws)) {
+			return nil
+		}
+		return s.Apply(graph.Select, s.Apply(graph.Less, n, s.Const(-36)), s.Apply(graph.Sub, n, further), n)
+	})
 }
 
 // ListDraws has [System.Finite] leave the draws out of the actions, and [System.Successors] list their

@@ -47,6 +47,7 @@ type System struct {
 	start           *graph.Start
 	idle            []bool // by component
 	draws           []graph.Draw
+	hasTail         bool             // see unbounded
 	listers         []*chance.Lister // of the world and the model, after ListDraws
 	tape            *tape.Tape
 	truncated       *graph.Node
@@ -106,7 +107,7 @@ func (s *System) inline(p Problem, action []*graph.Node, draws map[*graph.Progra
 		for _, j := range draws[program] {
 			inputs = append(inputs, action[j])
 		}
-		return s.Inline(program, inputs)
+		return s.unbounded(s.Inline(program, inputs))
 	}
 	world := given(p.World, s.Shown)
 	s.restrictWorld(world, action[0])

@@ -30,6 +30,8 @@ func TestOnlyNoiseThatCannotCrossIsProved(t *testing.T) {
 	for noise, want := range map[string]ringfence.Status{
 		"random.uniform(-0.4, 0.4)":                   ringfence.Unreachable,
 		"max(-0.4, min(0.4, random.gauss(0.0, 0.1)))": ringfence.Unreachable,
+		"min(0.4, random.expovariate(10.0))":          ringfence.Unreachable,
+		"random.expovariate(1e6)":                     ringfence.Unknown,
 		"random.gauss(0.0, 1e-6)":                     ringfence.Unknown,
 		"(2.0 if random.random() < 1e-30 else 0.0)":   ringfence.Unknown,
 		"(2.0 if random.random() < 1e-5 else 0.0)":    ringfence.Reached,
