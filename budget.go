@@ -34,6 +34,7 @@ type budget struct {
 	imagined time.Duration // one step of each, inside a candidate
 	compared time.Duration // one step of each, in the gate or the search
 	horizon  int
+	sampled  bool // see [gate.IsSampled]
 }
 
 func newBudget(w *World, m *Model) budget {
@@ -43,7 +44,8 @@ func newBudget(w *World, m *Model) budget {
 	if model.Batcher != nil {
 		restore += model.RestoreCost
 	}
-	return budget{imagined: pair, compared: pair + restore + gate.NoiseCost(m.Sim), horizon: w.Spec.Horizon}
+	compared := pair + restore + gate.NoiseCost(m.Sim)
+	return budget{imagined: pair, compared: compared, horizon: w.Spec.Horizon, sampled: gate.IsSampled(m.Sim)}
 }
 
 // soloBudget is for an arm that plans on one side, and is not compared with the other.
@@ -54,7 +56,13 @@ func soloBudget(w *World, on sim.Model) budget {
 
 func (b budget) steps(t time.Duration) int { return int(t / b.compared) }
 
-func (b budget) rollouts() int { return min(DefaultRollouts, max(8, b.steps(gateTime)/b.horizon)) }
+func (b budget) rollouts() int {
+	steps := b.steps(gateTime)
+	if b.sampled { // an error has to be met several times before it counts
+		steps *= 2
+	}
+	return min(DefaultRollouts, max(8, steps/b.horizon))
+}
 
 func (b budget) searchSteps() int { return min(maxDefaultSearch, b.steps(searchTime)) }
 
