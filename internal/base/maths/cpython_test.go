@@ -60,7 +60,7 @@ for name in sys.argv[1:]:
 
 func TestAgainstCPython(t *testing.T) {
 	pairs, args := arguments(), []string{"-c", script}
-	for op := graph.Mod; op < graph.Bool; op++ {
+	for op := graph.Mod; op <= graph.Tanh; op++ {
 		args = append(args, op.String())
 	}
 	in, _ := binary.Append(nil, binary.NativeEndian, pairs)
@@ -71,7 +71,7 @@ func TestAgainstCPython(t *testing.T) {
 		t.Fatal(err)
 	}
 	answers, want := bytes.NewReader(out), make([]float64, len(pairs)/2)
-	for op := graph.Mod; op < graph.Bool; op++ {
+	for op := graph.Mod; op <= graph.Tanh; op++ {
 		if err := binary.Read(answers, binary.NativeEndian, want); err != nil {
 			t.Fatal(err)
 		}
@@ -94,7 +94,7 @@ func TestAgainstCPython(t *testing.T) {
 // Published results depend on these bits, so no machine or compiler may change them.
 func TestBitsAreTheSameEverywhere(t *testing.T) {
 	hash := sha256.New()
-	for op := graph.Mod; op < graph.Bool; op++ {
+	for op := graph.Mod; op <= graph.Tanh; op++ {
 		fmt.Fprintf(hash, "%x", results(op, arguments()))
 	}
 	if got := fmt.Sprintf("%.8x", hash.Sum(nil)); got != "99bde9bcb9f70962" {
