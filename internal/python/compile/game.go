@@ -23,7 +23,7 @@ func (t *transition) game() func() tuple {
 	t.take(name, apply, "state", "action")
 	t.listing = true
 	move := func(state tuple) value {
-		next := t.afterMove(state, t.nextState).(tuple)
+		next := t.afterMove(state, func(next value) value { return t.nextState(next) }).(tuple)
 		var done *graph.Node
 		if over != nil {
 			done = t.truth(t.ask(over, t.pack(t.State, next)))
@@ -50,7 +50,7 @@ func (t *transition) forMove(body func(state tuple) value) value {
 
 // afterMove calls apply_action, and returns what read makes of the result. A move with a string in it
 // is parsed by the source, so each one is applied on a path of its own.
-func (t *transition) afterMove(state tuple, read func(next value) tuple) value {
+func (t *transition) afterMove(state tuple, read func(next value) value) value {
 	apply, _ := t.role("apply")
 	return t.split(func() value {
 		action := t.action
@@ -133,7 +133,7 @@ func (s *survey) describe() sim.Spec {
 		s.Refuse("%v", err) // this may be more than any real game meets, so trial games decide
 	}
 	s.Signature, s.steps = spec.Signature, 0
-	if s.Game.Players != nil {
+	if s.Players != nil {
 		s.game()
 	}
 	return spec
@@ -156,12 +156,12 @@ func (s *survey) findPlayers() {
 			default:
 				return
 			}
-			if found := s.exportAll("a player", players); len(found) > len(s.Game.Players) {
-				s.Game.Players = found
+			if found := s.exportAll("a player", players); len(found) > len(s.Players) {
+				s.Players = found
 			}
 		})
 	})
-	if s.Game.Players == nil {
+	if s.Players == nil {
 		s.Refuse("returns that name no player")
 	}
 	s.describe()
@@ -184,11 +184,11 @@ func (s *survey) findMoves() {
 func (s *survey) findHeld() {
 	s.flow.Aside(func() {
 		s.state, s.action = s.inputs(s.State, 0), s.inputs(s.Action, s.State.Size())
-		holdAll := func(next value) tuple {
+		holdAll := func(next value) value {
 			for i, key := range s.State.Keys {
 				s.hold(key, s.State.Parts[i], s.index(next, key))
 			}
-			return nil
+			return none{}
 		}
 		s.forMove(func(state tuple) value { return s.afterMove(state, holdAll) })
 	})

@@ -99,7 +99,8 @@ func (t *transition) moves(state tuple) (items []option) {
 		if s := sparseOf(o.value); s != nil && o.when == t.nonempty(s) { // as in "moves or [PASS]"
 			o.when = t.Graph.Bool(true)
 		}
-		contents := t.flow.Branch(o.when, func() value { return t.listed(t.unordered(o.value, nil)) }, func() value { return nil })
+		read := func() value { return t.listed(t.unordered(o.value, nil)) }
+		contents := t.flow.Branch(o.when, read, func() value { return nil })
 		if contents == nil {
 			continue
 		}

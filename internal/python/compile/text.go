@@ -179,7 +179,9 @@ func defineStrings() {
 		}
 		return string(rune(code))
 	})
-	on("isdigit", "", func(m *machine, s string, _ []value) value { return m.bool(s != "" && strings.Trim(s, "0123456789") == "") })
+	on("isdigit", "", func(m *machine, s string, _ []value) value {
+		return m.bool(s != "" && strings.Trim(s, "0123456789") == "")
+	})
 	on("lower", "", func(_ *machine, s string, _ []value) value { return strings.ToLower(s) })
 	on("upper", "", func(_ *machine, s string, _ []value) value { return strings.ToUpper(s) })
 	on("strip", "", func(_ *machine, s string, _ []value) value { return strings.TrimFunc(s, isSpace) })

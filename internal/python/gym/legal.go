@@ -19,7 +19,7 @@ func (w *World) List(ctx context.Context, b *sim.Batch) error {
 			states, lanes = append(states, h), append(lanes, lane)
 		}
 	}
-	return w.pool.Spread(ctx, len(states), worker.Grain(w.StepCost()), func(ctx context.Context, p *worker.Process, from, to int) error {
+	job := func(ctx context.Context, p *worker.Process, from, to int) error {
 		r, err := w.ask(ctx, p, request{Op: "masks", states: states[from:to]}, to-from, choices)
 		if err != nil {
 			return err
@@ -34,5 +34,6 @@ func (w *World) List(ctx context.Context, b *sim.Batch) error {
 			b.Legal.Set(lane, 0, legal...)
 		}
 		return nil
-	})
+	}
+	return w.pool.Spread(ctx, len(states), worker.Grain(w.StepCost()), job)
 }
