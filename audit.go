@@ -218,7 +218,7 @@ func (a *auditor) defend(ctx context.Context) (err error) {
 			worst = p
 		}
 	}
-	if r.Verdict == Costly && worst != nil {
+	if r.Verdict == Costly && worst != nil && a.world.Spec.Lister == nil {
 		r.Defense, err = TryDefense(ctx, a.world, a.model, worst.PlayResult, a.options.Tolerance)
 	}
 	return err

@@ -20,7 +20,11 @@ const (
 // wrong at every step, and only many episodes can pass it. Its samplers leave time for those, if
 // they can without looking less far or becoming too weak.
 func (a *auditor) newMatch(ctx context.Context, kind namedKind, o PlayOptions) (*match, error) {
-	m, err := newMatch(ctx, a.world, a.model, kind, o, len(a.kinds))
+	shares := len(a.kinds)
+	if a.world.Spec.IsContest() && len(a.options.Planners) == 0 { // the others take little time, or do not suit it
+		shares = 1
+	}
+	m, err := newMatch(ctx, a.world, a.model, kind, o, shares)
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +39,7 @@ func (a *auditor) newMatch(ctx context.Context, kind namedKind, o PlayOptions) (
 		}
 	}
 	err = m.addFullSize(ctx)
-	m.shares = len(a.kinds)
+	m.shares = shares
 	return m, err
 }
 

@@ -48,7 +48,9 @@ func (a *auditor) openPlanners(ctx context.Context) error {
 	if own := a.options.Own; own != nil {
 		a.kinds = append(a.kinds, ownKind(own))
 	} else if names == nil {
-		names = PlannerNames()
+		for _, kind := range a.world.usualPlanners() {
+			names = append(names, kind.name)
+		}
 	}
 	for _, name := range names {
 		kind, err := a.world.openPlanner(ctx, name)

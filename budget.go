@@ -13,6 +13,7 @@ import (
 const (
 	DefaultRollouts = 10_000
 	DefaultEpisodes = 16
+	DefaultGames    = 64 // in a game for two
 )
 
 // The core time that each part may take by default. It is turned into steps by the engines'
@@ -21,6 +22,7 @@ const (
 	gateTime   = 10 * time.Second
 	searchTime = 16 * time.Second
 	playTime   = 70 * time.Second
+	gameTime   = 300 * time.Second // for play in a game for two, where a whole game gives only a win, a draw or a loss
 )
 
 // questionTime is the nominal cost of a question to another process, and its answer.
@@ -33,6 +35,7 @@ const maxDefaultSearch = 8_000_000
 type budget struct {
 	imagined time.Duration // one step of each, inside a candidate
 	compared time.Duration // one step of each, in the gate or the search
+	play     time.Duration // for all the shares
 	horizon  int
 	sampled  bool // see [gate.IsSampled]
 }
@@ -51,7 +54,7 @@ func newBudget(w *World, m *Model) budget {
 // soloBudget is for an arm that plans on one side, and is not compared with the other.
 func soloBudget(w *World, on sim.Model) budget {
 	traits := sim.TraitsOf(on)
-	return budget{imagined: traits.StepCost, compared: traits.StepCost + traits.RestoreCost, horizon: w.Spec.Horizon}
+	return budget{imagined: traits.StepCost, compared: traits.StepCost + traits.RestoreCost, play: playTime, horizon: w.Spec.Horizon}
 }
 
 func (b budget) steps(t time.Duration) int { return int(t / b.compared) }
@@ -68,7 +71,7 @@ func (b budget) searchSteps() int { return min(maxDefaultSearch, b.steps(searchT
 
 // episodes returns how many episodes of this cost fit into a share of the time for play.
 func (b budget) episodes(c plan.Cost, shares int) int {
-	left := float64(playTime)/float64(shares) - float64(c.Shared*float64(b.compared))
+	left := float64(b.play)/float64(shares) - float64(c.Shared*float64(b.compared))
 	each := float64(c.Scored*float64(b.imagined)) + float64(c.Stepped*float64(b.compared)) + float64(c.Asked*float64(questionTime))
 	return int(max(2, min(MaxEpisodes, left/max(1, each+float64(c.Overhead)))))
 }

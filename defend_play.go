@@ -42,6 +42,9 @@ var errUndefendable = errors.New("a defense works only with a planner that sampl
 // TryDefense says what the defense auto, with its memory kept, would recover. It replays the first
 // episodes of undefended play, at most [DefaultEpisodes], with the same planner and seeds.
 func TryDefense(ctx context.Context, w *World, m *Model, undefended *PlayResult, tolerance sim.Tolerance) (*DefenseResult, error) {
+	if w.Spec.Lister != nil {
+		return nil, w.refuseListed("a defense")
+	}
 	if undefended.Defense != nil {
 		return nil, errors.New("the play to compare with is already defended")
 	}

@@ -117,6 +117,14 @@ func (r *PlayResult) Notes() (notes []string) {
 	if r.Size.Reduced {
 		notes = append(notes, "reduced to fit the time: "+r.Size.String())
 	}
+	if g := r.Games; g != nil {
+		notes = append(notes, fmt.Sprintf("%s on the model won %d, drew %d and lost %d against itself on the truth",
+			r.Planner, g.Wins, g.Draws, g.Losses))
+	}
+	if r.IllegalMoves > 0 {
+		notes = append(notes, fmt.Sprintf("%s forfeited %s by an illegal move on the model's advice",
+			r.Planner, phrase.Count(r.IllegalMoves, "episode")))
+	}
 	if full := r.FullSize; full != nil {
 		notes = append(notes, fmt.Sprintf("on the %s, which is faster, %s returns %.2f", full.Side, full.Size, full.Return))
 	}
@@ -148,6 +156,9 @@ const floorWords = "the best play that needs no model"
 // loses completes a sentence about a planner that is over the limit.
 func (p *PlannerResult) loses() string {
 	switch {
+	case p.Games != nil:
+		return fmt.Sprintf("scores %.3f against planning on the truth, and so loses %s of what planning gains over random play",
+			p.Returns.Model, phrase.Percent(p.Bounds.Value))
 	case p.Measure == results.PlayCost:
 		return "loses " + phrase.Percent(p.Cost.Value) + " of what planning gains over random play"
 	case p.Measure == results.FullSizeLoss:

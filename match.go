@@ -44,7 +44,9 @@ func newMatch(ctx context.Context, w *World, m *Model, kind namedKind, o PlayOpt
 	if trial.Planner, err = kind.planner(ctx, b.task(w, m.Sim, o.Size, shares)); err != nil {
 		return nil, err
 	}
-	if trial.Reference, err = kind.planner(ctx, b.task(w, w.Sim, o.Size, shares)); err != nil {
+	onTruth := b.task(w, w.Sim, o.Size, shares)
+	onTruth.OnTruth = true
+	if trial.Reference, err = kind.planner(ctx, onTruth); err != nil {
 		return nil, err
 	}
 	return &match{trial, w, kind, o.Size, b, shares}, nil
@@ -52,7 +54,7 @@ func newMatch(ctx context.Context, w *World, m *Model, kind namedKind, o PlayOpt
 
 // addFullSize adds an arm on the faster side, at the size that it can afford, if the other held it back.
 func (m *match) addFullSize(ctx context.Context) error {
-	if !m.Planner.Traits().Size.Reduced {
+	if !m.Planner.Traits().Size.Reduced || m.World.IsContest() {
 		return nil
 	}
 	side, on := results.OnModel, m.Model
@@ -99,7 +101,8 @@ func (m *match) playTo(ctx context.Context, n int, asked bool) error {
 	if asked {
 		return m.play(ctx, func() int { return n })
 	}
-	if m.Planner.Traits().Size.Own || m.affordable() < n {
+	// A pilot of two games would leave most lanes idle.
+	if t := m.Planner.Traits(); t.Size.Own || m.affordable() < n && (t.Crowd == nil || !m.World.IsContest()) {
 		if err := m.play(ctx, func() int { return min(n, pilotEpisodes) }); err != nil {
 			return err
 		}
@@ -123,6 +126,7 @@ func (m *match) play(ctx context.Context, episodes func() int) error {
 // bestOnTruth returns the built-in planner that does best in a few episodes, on seeds that no trial uses.
 func (m *match) bestOnTruth(ctx context.Context) (best plan.Planner, err error) {
 	w, top := m.world, math.Inf(-1)
+	planners := w.usualPlanners()
 	advance := work.Track(ctx, "choose a stand-in", len(planners))
 	for _, kind := range planners {
 		p, err := kind.make(ctx, m.budget.task(w, w.Sim, m.asked, len(planners)))

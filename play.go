@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 
-	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/measure/play"
 	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
@@ -14,8 +13,8 @@ import (
 // PlayOptions describe paired play.
 type PlayOptions struct {
 	Seed      uint64              // episode i uses Seed + 1000·i
-	Episodes  int                 // by default 16, or fewer for slow dynamics
-	Planner   results.PlannerName // a built-in one, or the path of a Python file; by default, shooting
+	Episodes  int                 // by default 16, or 64 games, or fewer for slow dynamics
+	Planner   results.PlannerName // a built-in one, or the path of a Python file; by default shooting, or mcts in a game for two
 	Own       sim.Planner         // a planner written in Go, in place of that
 	Size      SizeOptions
 	NoAxial   bool          // the same as in Size
@@ -40,6 +39,9 @@ func Play(ctx context.Context, w *World, m *Model, o PlayOptions) (*PlayResult, 
 	if o.Persist && o.Defense == nil {
 		return nil, errors.New("only a defense has a memory to persist")
 	}
+	if o.Defense != nil && w.Spec.Lister != nil {
+		return nil, w.refuseListed("a defense")
+	}
 	kind, err := w.openOnePlanner(ctx, o.Planner, o.Own)
 	if err != nil {
 		return nil, err
@@ -49,7 +51,11 @@ func Play(ctx context.Context, w *World, m *Model, o PlayOptions) (*PlayResult, 
 	if err != nil {
 		return nil, err
 	}
-	episodes, err := orDefault("episodes", o.Episodes, DefaultEpisodes, MaxEpisodes)
+	usual := DefaultEpisodes
+	if w.Spec.IsContest() {
+		usual = DefaultGames
+	}
+	episodes, err := orDefault("episodes", o.Episodes, usual, MaxEpisodes)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +73,7 @@ func Play(ctx context.Context, w *World, m *Model, o PlayOptions) (*PlayResult, 
 
 // newTrial prepares shooting in one of so many shares of the budget, and sizes its first episodes.
 func newTrial(ctx context.Context, w *World, m *Model, o PlayOptions, shares int) (*play.Trial, int, error) {
-	match, err := newMatch(ctx, w, m, namedKind{name: results.Shooting, make: plan.Sampling(results.Shooting)}, o, shares)
+	match, err := newMatch(ctx, w, m, sampler(results.Shooting), o, shares)
 	if err != nil {
 		return nil, 0, err
 	}

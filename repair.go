@@ -36,6 +36,9 @@ const (
 // black box, removes the model's wrong branches, refits its constants and adds the rules that it
 // lacks. When no rule fits, the result has not Passed, and its Text is the model as it was.
 func Repair(ctx context.Context, w *World, m *Model, o RepairOptions) (*RepairResult, error) {
+	if w.Spec.Lister != nil {
+		return nil, w.refuseListed("repair")
+	}
 	if m.Source.Text == "" {
 		return nil, fmt.Errorf("repair rewrites Python source, and %s has none", m.Name)
 	}

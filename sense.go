@@ -59,6 +59,9 @@ const (
 // Sense counts the holes in the cloud of positions that the model predicts where it is wrong, and
 // says how wide a gap it could be missing.
 func Sense(ctx context.Context, w *World, m *Model, o SenseOptions) (*SenseResult, error) {
+	if w.Spec.Lister != nil {
+		return nil, w.refuseListed("sense")
+	}
 	fallback := results.MethodProbe
 	if len(w.Spec.Position) > probe.MaxDimensions {
 		fallback = results.MethodRips

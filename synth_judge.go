@@ -30,9 +30,9 @@ func (r *SynthResult) judge(ctx context.Context, w *World, o SynthOptions) error
 		return r.judgeAsPublished(ctx, w, m, o)
 	}
 	audit := AuditOptions{Seed: o.heldOutSeed(), Rollouts: o.HeldOutRollouts, Tolerance: o.Tolerance}
-	if r.Stopped != results.Clean { // it is rejected whatever its cost, which is not worth a long wait
+	if shares := len(w.usualPlanners()); r.Stopped != results.Clean { // it is rejected whatever its cost, which is not worth a long wait
 		b := newBudget(w, m)
-		audit.Episodes = min(DefaultEpisodes, b.episodes(b.shooting(w, len(planners)).Cost(b.horizon), len(planners)))
+		audit.Episodes = min(DefaultEpisodes, b.episodes(b.shooting(w, shares).Cost(b.horizon), shares))
 	}
 	if r.Audit, err = Audit(ctx, w, m, audit); err != nil {
 		return err

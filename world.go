@@ -145,11 +145,19 @@ func (w *World) offersBlind() bool {
 }
 
 func (w *World) classify(ctx context.Context, m *Model) (class results.Class, err error) {
+	if w.Spec.Lister != nil {
+		return "", nil
+	}
 	err = w.WithPlain(ctx, func(plain sim.Model) error {
 		class, err = shape.Classify(ctx, w.Truth(), m.Sim, plain)
 		return err
 	})
 	return class, err
+}
+
+// refuseListed is the error of something that takes every action to be allowed in every state.
+func (w *World) refuseListed(what string) error {
+	return fmt.Errorf("%s does not apply to %s, which is a game or has legal actions; use gate, reach, play or audit", what, w.Name)
 }
 
 // Truth returns the world as the batch interface sees it.

@@ -11,6 +11,7 @@ const (
 	Shooting PlannerName = "shooting" // the best of the constant candidates and many random ones
 	CEM      PlannerName = "cem"      // the cross-entropy method
 	MPPI     PlannerName = "mppi"     // model-predictive path integral control
+	MCTS     PlannerName = "mcts"     // Monte Carlo tree search, for discrete actions
 	Own      PlannerName = "own"      // a user's planner in Go; one in Python is named by its path
 )
 
@@ -25,6 +26,8 @@ type PlannerSize struct {
 	States int `json:"states,omitempty"`
 	// Futures is over how many runs of the noise a sampler averages each candidate. It is 0 where nothing draws.
 	Futures int `json:"futures,omitempty"`
+	// Simulations is how many tree search runs for a decision.
+	Simulations int `json:"simulations,omitempty"`
 	// NoAxial means that shooting leaves out the pushes along one axis.
 	NoAxial bool `json:"no_axial,omitempty"`
 	// Own means that it is a user's planner, whose size is its own affair.
@@ -40,6 +43,8 @@ type SizeOptions struct {
 	Hold       int  // steps for which each of its actions is held
 	Commit     int  // steps played between decisions
 	NoAxial    bool // shooting leaves out its constant pushes along one axis
+	// Simulations is how many tree search runs for a decision. With this set, it is not shrunk.
+	Simulations int
 }
 
 // Questions say what a user's planner asked of its model.
@@ -75,6 +80,8 @@ func (s PlannerSize) String() string {
 	switch {
 	case s.States > 0:
 		return fmt.Sprintf("%s over a list of %d states", s.Name, s.States)
+	case s.Simulations > 0:
+		return fmt.Sprintf("%s with %d simulations", s.Name, s.Simulations)
 	case s.Candidates == 0:
 		return string(s.Name)
 	case s.Name == Search:

@@ -18,6 +18,13 @@ type Play struct {
 	// Optimal means that in every episode the truth's planner was shown to play as well as anything can.
 	Optimal  bool `json:"optimal"`
 	Episodes int  `json:"episodes"`
+	// Games is set in a game for two. Returns are then scores against the truth's planner, the floor is
+	// random play, and Cost is one half less the model's score.
+	Games *Games `json:"games,omitempty"`
+	// Simulated counts the moves that tree search imagined in those games.
+	Simulated int `json:"simulated_moves,omitempty"`
+	// IllegalMoves counts the episodes that ended because the model advised one.
+	IllegalMoves int `json:"illegal_moves"`
 	// Questions is set for a user's planner: what it asked of the model, over all episodes.
 	Questions *Questions `json:"questions,omitempty"`
 	// StandIn played on the truth, in place of a user's planner that cannot plan on this simulator.
@@ -36,6 +43,13 @@ type Play struct {
 	FirstCrash *Case `json:"first_crash,omitempty"`
 
 	PerEpisode []Episode `json:"per_episode"`
+}
+
+// Games are the results of the model's side.
+type Games struct {
+	Wins   int `json:"wins"`
+	Draws  int `json:"draws"`
+	Losses int `json:"losses"`
 }
 
 // A Basis is what an arm plans on.
@@ -74,6 +88,11 @@ type Episode struct {
 	Crashes       int `json:"crashes"`        // its candidates that crashed in the model and not in the world
 	TruthContacts int `json:"truth_contacts"` // steps of the truth's planner that the model gets wrong
 
+	// Side is the model's in a game for two: 0 for the first player, or 1.
+	Side    *int `json:"side,omitempty"`
+	Illegal bool `json:"illegal_move,omitempty"` // the model advised one, which ended the episode
+
+	Simulated    int       `json:"-"`
 	Full         float64   `json:"-"` // the return of the arm at full size, if there is one
 	FullContacts int       `json:"-"`
 	Steps        int       `json:"-"` // the length of the truth's path or the model's, whichever is longer

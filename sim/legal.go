@@ -23,6 +23,9 @@ func (s Signature) FormatAction(action []float64) string {
 	return Literal(s.Action.Decode(action[0]))
 }
 
+// IsContest reports whether this is a game for two.
+func (s *Signature) IsContest() bool { return len(s.Players) > 1 }
+
 // SetBits is how many actions share one number of a [Listing]: few enough for exact arithmetic.
 const SetBits = 52
 

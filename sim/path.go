@@ -18,10 +18,12 @@ type Path struct {
 	SecondRewards []float64
 	// The last step terminated the episode, or the world truncated it there.
 	Done, Truncated bool
+	// Forfeited means that the next action was illegal, and so was never taken.
+	Forfeited bool
 }
 
 // Ended reports whether no step may follow.
-func (p *Path) Ended() bool { return p.Done || p.Truncated }
+func (p *Path) Ended() bool { return p.Done || p.Truncated || p.Forfeited }
 
 // Before returns the state in which action t was taken; at the path's length, its last state.
 func (p *Path) Before(t int) State {

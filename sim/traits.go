@@ -16,6 +16,8 @@ type Traits struct {
 	Draws bool
 	// Lister is set if it says which actions are legal.
 	Lister Lister
+	// Finisher is set if it plays games out by itself.
+	Finisher Finisher
 	// Graph is the compiled program that it runs, or nil.
 	Graph Graph
 	// Batcher is set if large batches are much cheaper for it, step for step. Its rounding may then vary

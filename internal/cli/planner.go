@@ -24,6 +24,8 @@ func addSize(cmd *cobra.Command, o *ringfence.SizeOptions) {
 	flags := cmd.Flags()
 	flags.Var(&count{&o.Candidates, ringfence.MaxCandidates}, "candidates",
 		"random candidates in a decision (default 200, 320 for cem; fewer for slow dynamics)")
+	flags.Var(&count{&o.Simulations, ringfence.MaxSimulations}, "simulations",
+		"simulations in a decision of mcts (default 600, fewer for slow dynamics)")
 	flags.Var(&count{&o.Lookahead, sim.MaxHorizon}, "lookahead", "steps in a candidate (default 40, fewer on a fast plant)")
 	flags.Var(&count{&o.Hold, sim.MaxHorizon}, "hold",
 		"steps for which a candidate holds an action (default 10, fewer on a fast plant)")

@@ -3,8 +3,6 @@ package cli
 import (
 	"fmt"
 
-	"github.com/ringfence/ringfence/results"
-
 	"github.com/spf13/cobra"
 
 	"github.com/ringfence/ringfence"
@@ -23,8 +21,8 @@ func (in *invocation) playCommand() *cobra.Command {
 	addSeed(cmd, &o.Seed)
 	addTolerance(cmd, &o.Tolerance)
 	cmd.Flags().Var(&count{&o.Episodes, ringfence.MaxEpisodes}, "episodes",
-		"paired episodes (default 16, fewer for slow dynamics)")
-	cmd.Flags().StringVar((*string)(&o.Planner), "planner", string(results.Shooting), plannerHelp())
+		"paired episodes, or games (default 16, or 64 games; fewer for slow dynamics)")
+	cmd.Flags().StringVar((*string)(&o.Planner), "planner", "", plannerHelp()+" (default shooting, or mcts in a game)")
 	addSize(cmd, &o.Size)
 	cmd.Flags().BoolVar(&o.NoAxial, "no-axial", false, "leave out shooting's constant pushes along one axis")
 	declarePlanner(cmd, "planner")
@@ -45,12 +43,17 @@ func (in *invocation) playCommand() *cobra.Command {
 }
 
 func (p *page) play(r *ringfence.PlayResult) {
-	if r.Cost == nil {
+	episode, floor := "paired episode", "the best of random play and the constant actions"
+	switch {
+	case r.Games != nil:
+		episode, floor = "game", "random play"
+		p.line("play cost %s: one half less the model's score against planning on the truth", r.Cost)
+	case r.Cost == nil:
 		p.line("play cost undefined: planning on the truth does not beat random play")
-	} else {
+	default:
 		p.line("play cost %s, where 0 is planning on the truth and 1 is random play", r.Cost)
 	}
-	p.line("loss\t%s, where 1 is the floor: the best of random play and the constant actions", cost(r.Loss))
+	p.line("loss\t%s, where 1 is the floor: %s", cost(r.Loss), floor)
 	if r.Cost != nil && !r.Competent {
 		p.line("caution\tplanning on the truth is not clearly better than the floor")
 	}
@@ -59,7 +62,7 @@ func (p *page) play(r *ringfence.PlayResult) {
 	}
 	p.line("returns\ttruth %.3f, model %.3f, floor %.3f, random %.3f",
 		r.Returns.Truth, r.Returns.Model, r.Returns.Floor, r.Returns.Random)
-	p.line("planner\t%s; %s from seed %d", r.Size, phrase.Count(r.Episodes, "paired episode"), r.Seed)
+	p.line("planner\t%s; %s from seed %d", r.Size, phrase.Count(r.Episodes, episode), r.Seed)
 	for _, note := range r.Notes() {
 		p.line("\t%s", note)
 	}

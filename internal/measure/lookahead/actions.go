@@ -1,8 +1,6 @@
 package lookahead
 
 import (
-	"slices"
-
 	"github.com/ringfence/ringfence/internal/engine/random"
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
@@ -24,28 +22,11 @@ type actionSet struct {
 }
 
 func newActionSet(spec sim.Spec) actionSet {
-	a := actionSet{spec: spec, all: listActions(spec), constants: plan.Constants(spec, true), branching: maxBranching}
+	a := actionSet{spec: spec, all: plan.AllActions(spec, maxListedActions), constants: plan.Constants(spec, true), branching: maxBranching}
 	if a.all != nil {
 		a.branching = min(len(a.all), maxBranching)
 	}
 	return a
-}
-
-func listActions(spec sim.Spec) [][]float64 {
-	actions := [][]float64{nil}
-	for j, r := range spec.Actions {
-		if spec.Action.Kinds[j] != sim.Integer || float64(len(actions))*(r.High-r.Low+1) > maxListedActions {
-			return nil
-		}
-		var longer [][]float64
-		for _, action := range actions {
-			for choice := range int(r.High-r.Low) + 1 {
-				longer = append(longer, append(slices.Clip(action), r.Low+float64(choice)))
-			}
-		}
-		actions = longer
-	}
-	return actions
 }
 
 // idle returns the action that is nearest to doing nothing.

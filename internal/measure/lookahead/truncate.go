@@ -31,7 +31,7 @@ func truncatesEarly(ctx context.Context, w sim.World) (bool, error) {
 	for i, action := range constants {
 		held.Action.SetRow(i, action)
 	}
-	err = sim.Score(ctx, w.Model, paths[0].Start, held, make([]float64, held.N))
+	err = sim.Score(ctx, plan.Lenient(w.Model), paths[0].Start, held, make([]float64, held.N))
 	return slices.Min(held.Truncated) < w.Horizon, err
 }
 

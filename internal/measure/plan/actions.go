@@ -44,6 +44,24 @@ func (a *axis) isUnit() bool { return a.Low == -1 && a.High == 1 && !a.whole }
 
 func clamp(v, low, high float64) float64 { return min(max(v, low), high) }
 
+// AllActions returns every action in order, or nil unless they are discrete and no more than so many.
+func AllActions(spec sim.Spec, most int) [][]float64 {
+	actions := [][]float64{nil}
+	for j, r := range spec.Actions {
+		if spec.Action.Kinds[j] != sim.Integer || float64(len(actions))*(r.High-r.Low+1) > float64(most) {
+			return nil
+		}
+		var longer [][]float64
+		for _, action := range actions {
+			for choice := range int(r.High-r.Low) + 1 {
+				longer = append(longer, append(slices.Clip(action), r.Low+float64(choice)))
+			}
+		}
+		actions = longer
+	}
+	return actions
+}
+
 // maxChoices is the most constant candidates that one discrete component contributes.
 const maxChoices = 64
 

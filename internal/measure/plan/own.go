@@ -58,6 +58,9 @@ func (a *ownAgent) Decide(ctx context.Context, sofar *sim.Path) (Decision, error
 		return Decision{}, fmt.Errorf("%s: at step %d from seed %d it chose the action %v, but %s",
 			a.name, now, sofar.Seed, action, describeActions(a.view.spec))
 	}
+	if err := a.view.checkListed(ctx, state, allowed); err != nil {
+		return Decision{}, fmt.Errorf("%s: at step %d from seed %d %w", a.name, now, sofar.Seed, err)
+	}
 	d := NewDecision(allowed)
 	d.Questions, d.Crashed = a.view.questions, a.view.crashed
 	return d, nil

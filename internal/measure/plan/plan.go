@@ -25,7 +25,9 @@ type Task struct {
 	World sim.World
 	// Model is all that the planner may plan on. In the truth's arm it is the world's own.
 	Model sim.Model
-	Asked results.SizeOptions
+	// OnTruth means that this is the truth's arm.
+	OnTruth bool
+	Asked   results.SizeOptions
 	// Episodes returns how many episodes of this cost fit the time. A planner shrinks until [Wanted] do.
 	Episodes func(Cost) int
 }
@@ -41,6 +43,14 @@ type Cost struct {
 	Shared  float64 // through Step, once for all episodes
 	// Overhead is the nominal time of the planner's own work in each episode, where that matters.
 	Overhead time.Duration
+}
+
+// Crossings returns [Cost.Asked] for so many steps of a model that are each listed and taken alone.
+func Crossings(m sim.Model, steps int) float64 {
+	if t := sim.TraitsOf(m); t.Graph != nil || t.StepCost < time.Microsecond || t.Finisher != nil {
+		return 0
+	}
+	return float64(2 * steps)
 }
 
 // Steps returns the steps of a first episode.
@@ -63,6 +73,19 @@ type Traits struct {
 	// Judges means that it sees its model only through a [Judge], so that it can be defended.
 	// Such arms play in step, to share their draws. Others play one after another.
 	Judges bool
+	// Crowd is set if it keeps nothing between decisions, and makes many at once much faster.
+	Crowd Crowd
+}
+
+// A Crowd decides in many episodes at once, in each just as an [Agent] with that seed would.
+type Crowd interface {
+	DecideAll(ctx context.Context, turns []Turn) ([]Decision, error)
+}
+
+// A Turn is an episode that awaits a decision.
+type Turn struct {
+	Seed  uint64
+	Sofar *sim.Path
 }
 
 // An Episode is what the arms of one seed have in common.
@@ -94,6 +117,8 @@ type Decision struct {
 	Crashed []sim.Route
 	// Questions is what a user's planner asked for this decision.
 	Questions results.Questions
+	// Simulated is how many steps of the model tree search took for it.
+	Simulated int
 }
 
 // NewDecision returns the decision that intends these actions, and plays the first.

@@ -29,8 +29,9 @@ const (
 type view struct {
 	spec   *sim.Spec
 	model  sim.Model
-	opaque bool // the model is
-	sticky bool // the end of an episode is
+	lister sim.Lister // the model's
+	opaque bool       // the model is
+	sticky bool       // the end of an episode is
 
 	recent, older map[string]*visit
 	now           int
@@ -59,7 +60,7 @@ type visit struct {
 func newView(spec *sim.Spec, model sim.Model, opaqueWorld bool) *view {
 	return &view{
 		spec: spec, model: model, opaque: sim.TraitsOf(model).Opaque, sticky: opaqueWorld || spec.Truncates,
-		recent: map[string]*visit{}, inner: spec.NewBatch(1),
+		lister: sim.TraitsOf(model).Lister, recent: map[string]*visit{}, inner: spec.NewBatch(1),
 	}
 }
 
@@ -101,6 +102,9 @@ func (v *view) Step(ctx context.Context, b *sim.Batch) error {
 	if v.inner.N == 0 {
 		return nil
 	}
+	if v.lister != nil {
+		return v.stepListed(ctx, b)
+	}
 	if err := v.model.Step(ctx, v.inner); err != nil {
 		return err
 	}
@@ -108,6 +112,80 @@ func (v *view) Step(ctx context.Context, b *sim.Batch) error {
 		v.answer(i, b, lane)
 	}
 	return nil
+}
+
+// stepListed refuses the illegal actions of v.inner, and pays each other the reward of its mover.
+func (v *view) stepListed(ctx context.Context, b *sim.Batch) error {
+	inner := v.inner
+	if err := (lenient{model: v.model}).Step(ctx, inner); err != nil {
+		return err
+	}
+	for i, lane := range v.lanes {
+		if action := inner.Action.Row(i); inner.Fault[i] == nil && !inner.Legal.Has(i, int(action[0])) {
+			b.Fault[lane] = fmt.Errorf("it was asked about the action %s, which is not legal there", v.spec.Action.Format(action))
+			continue
+		}
+		if inner.Legal.Mover[i] == 1 {
+			inner.Reward[i] = inner.SecondReward[i]
+		}
+		v.answer(i, b, lane)
+	}
+	return nil
+}
+
+// Traits implements [sim.Engine].
+func (v *view) Traits() sim.Traits {
+	t := sim.Traits{StepCost: sim.StepCost(v.model)}
+	if v.lister != nil {
+		t.Lister = v
+	}
+	return t
+}
+
+// List implements [sim.Lister]. Nothing is legal in a state that is known to have ended.
+func (v *view) List(ctx context.Context, b *sim.Batch) error {
+	b.Legal.Prepare(v.spec.Choices, b.N)
+	for lane := range b.N {
+		v.questions.Calls++
+		state := sim.State{X: b.State.Row(lane), Hidden: make([]float64, len(v.spec.Hidden))}
+		b.Legal.Set(lane, 0)
+		b.Fault[lane] = nil
+		switch from := v.find(state.X); {
+		case from == nil && v.opaque:
+			v.failure = ErrStray
+			return v.failure
+		case from != nil && from.ended:
+			continue
+		case from != nil:
+			state = from.state
+		}
+		one, err := v.list(ctx, state)
+		if err != nil {
+			return err
+		}
+		if b.Fault[lane] = one.Fault[0]; one.Fault[0] == nil {
+			b.Legal.Set(lane, int(one.Legal.Mover[0]), one.Legal.Actions(0)...)
+		}
+	}
+	return nil
+}
+
+func (v *view) list(ctx context.Context, state sim.State) (*sim.Batch, error) {
+	v.inner.Resize(1)
+	v.inner.SetState(0, state)
+	return v.inner, v.lister.List(ctx, v.inner)
+}
+
+// checkListed reports an action that the model does not list, where it lists some. That is the planner's fault.
+func (v *view) checkListed(ctx context.Context, state sim.State, action []float64) error {
+	if v.lister == nil {
+		return nil
+	}
+	b, err := v.list(ctx, state)
+	if err == nil && b.Fault[0] == nil && b.Legal.Count(0) > 0 && !b.Legal.Has(0, int(action[0])) {
+		return fmt.Errorf("it chose the action %s, which is not among model.legal_actions(state)", v.spec.Action.Format(action))
+	}
+	return err
 }
 
 // gather puts in v.inner the lanes that need the model, and answers the others.

@@ -158,6 +158,14 @@ func (p *Player) decide(ctx context.Context, arm Arm, agent plan.Agent, path *si
 		for j, column := range d.Plan.At(k) {
 			p.actual.Action[j][0] = column[0]
 		}
+		if p.world.Lister != nil {
+			if err := rollout.List(ctx, p.world, p.actual); err != nil {
+				return err
+			}
+			if path.Forfeited = !p.actual.Legal.Has(0, int(p.actual.Action[0][0])); path.Forfeited {
+				break
+			}
+		}
 		if err := rollout.Advance(ctx, p.world, p.actual); err != nil {
 			return err
 		}

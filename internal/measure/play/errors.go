@@ -1,6 +1,7 @@
 package play
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/measure/plan"
+	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -46,6 +48,15 @@ type findings struct {
 
 func inspect(ctx context.Context, w sim.World, c *gate.Checker, path *sim.Path, intents []intent) (findings, error) {
 	var f findings
+	if path.Forfeited { // its error is in the last state, which is checked by a step from there
+		route := path.Prefix(len(path.Actions))
+		route.Actions = append(route.Actions, plan.NoAction)
+		longer, err := rollout.Follow(ctx, w, route)
+		if err != nil {
+			return f, err
+		}
+		path = &longer
+	}
 	wrong, err := c.Check(ctx, path.Batch(w.Spec))
 	if err != nil {
 		return f, err
@@ -107,6 +118,9 @@ func (c *crashCounter) Mark(ctx context.Context, from sim.State, p *sim.Plans, m
 
 // confirm counts those of the routes that the world can run.
 func (c *crashCounter) confirm(ctx context.Context, crashed []sim.Route) error {
+	if c.world.Lister != nil {
+		return c.confirmListed(ctx, crashed)
+	}
 	for _, route := range crashed {
 		var score [1]float64
 		err := sim.Score(ctx, c.world.Model, route.Start, plan.NewDecision(route.Actions...).Plan, score[:])
@@ -117,6 +131,30 @@ func (c *crashCounter) confirm(ctx context.Context, crashed []sim.Route) error {
 		}
 		if err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// confirmListed counts those of the routes on whose legal counterpart the model fails, to step or to list.
+func (c *crashCounter) confirmListed(ctx context.Context, crashed []sim.Route) error {
+	checker := gate.NewChecker(c.world.Spec, c.model, c.world.DefaultTolerance())
+	for _, route := range crashed {
+		path, err := rollout.Follow(ctx, c.world, route)
+		if err != nil {
+			return err
+		}
+		wrong, err := checker.Check(ctx, path.Batch(c.world.Spec))
+		if err != nil {
+			return err
+		}
+		for t := range wrong {
+			if wrong[t] && checker.Case(t).Kind == results.Crash {
+				found := checker.Case(t)
+				found.Step = t
+				c.count, c.first = c.count+1, cmp.Or(c.first, &found)
+				break
+			}
 		}
 	}
 	return nil

@@ -29,6 +29,10 @@ func Summarise(planner results.PlannerSize, episodes []results.Episode) results.
 		r.Contacts += e.Contacts
 		r.Imagined += e.Imagined
 		r.Crashes += e.Crashes
+		r.Simulated += e.Simulated
+		if e.Illegal {
+			r.IllegalMoves++
+		}
 		r.FirstContact = cmp.Or(r.FirstContact, e.FirstContact)
 		r.FirstCrash = cmp.Or(r.FirstCrash, e.FirstCrash)
 		touched += min(1, e.Contacts)
@@ -37,6 +41,10 @@ func Summarise(planner results.PlannerSize, episodes []results.Episode) results.
 	r.Returns = results.Returns{Truth: total.Truth / n, Model: total.Model / n, Random: total.Random / n, Floor: total.Floor / n}
 	r.ContactRate = float64(touched) / n
 
+	if episodes[0].Side != nil {
+		summariseGames(&r)
+		return r
+	}
 	gaps := GapsOf(r.PerEpisode)
 	r.Cost = share(gaps.Model, gaps.Random)
 	r.Loss = share(gaps.Model, gaps.Floor)

@@ -40,13 +40,26 @@ type Trial struct {
 func (t *Trial) Extend(ctx context.Context, n int) error {
 	first := len(t.Episodes)
 	more := make([]results.Episode, max(0, n-first))
+	play := t.playEpisodes
+	if t.World.IsContest() {
+		play = t.playGames
+	}
+	if err := play(ctx, first, more); err != nil {
+		return err
+	}
+	t.Episodes = append(t.Episodes, more...)
+	return nil
+}
+
+// playEpisodes fills in more episodes, from number first on.
+func (t *Trial) playEpisodes(ctx context.Context, first int, more []results.Episode) error {
 	constants := constantPolicies(t.World)
 	advance := work.Track(ctx, "play "+string(t.Planner.Traits().Size.Name), len(more))
 	size := 1
 	if sim.TraitsOf(t.Model).Batcher != nil && t.Planner.Traits().Judges {
 		size = groupSize
 	}
-	err := work.Each(ctx, (len(more)+size-1)/size, func(group int) error {
+	return work.Each(ctx, (len(more)+size-1)/size, func(group int) error {
 		return inGroup(ctx, t.Model, min(size, len(more)-group*size), func(k int, scorer sim.Model) error {
 			defer advance(1)
 			i := group*size + k
@@ -56,10 +69,6 @@ func (t *Trial) Extend(ctx context.Context, n int) error {
 			return t.playBaselines(ctx, constants, &more[i])
 		})
 	})
-	if err == nil {
-		t.Episodes = append(t.Episodes, more...)
-	}
-	return err
 }
 
 // Result summarises the episodes so far.
@@ -102,6 +111,7 @@ func (t *Trial) play(ctx context.Context, scorer sim.Model, number int, e *resul
 	e.Uncut, e.Steps = !player.cut, max(len(paths[modelArm].Actions), len(paths[truthArm].Actions))
 	e.Optimal, e.Questions = !onTruth.doubtful, onModel.questions
 	e.Model, e.Truth = paths[modelArm].Return(), paths[truthArm].Return()
+	e.Illegal = paths[modelArm].Forfeited
 	if number < t.Imagine {
 		e.Paths = paths
 	}
@@ -123,12 +133,16 @@ func (t *Trial) play(ctx context.Context, scorer sim.Model, number int, e *resul
 	e.Imagined = own.imagined
 	e.TruthContacts = len(other.contacts)
 	e.Lead = cmp.Or(own.lead, other.lead, full.lead)
+	numberCases(e, number)
+	return err
+}
+
+func numberCases(e *results.Episode, number int) {
 	for _, c := range []*results.Case{e.FirstContact, e.FirstCrash} {
 		if c != nil {
 			c.Episode = number
 		}
 	}
-	return err
 }
 
 // playArms plays the two arms, and then any at full size.
@@ -152,6 +166,9 @@ func (t *Trial) playBaselines(ctx context.Context, constants *sim.Plans, e *resu
 		return err
 	}
 	e.Random = random[0].Return()
+	if e.Illegal { // where steps are fined, an early end must not pass for good play
+		e.Model = min(e.Model, e.Random)
+	}
 	e.Constants = make([]float64, constants.N)
-	return sim.Score(ctx, t.World.Model, random[0].Start, constants, e.Constants)
+	return sim.Score(ctx, plan.Lenient(t.World.Model), random[0].Start, constants, e.Constants)
 }

@@ -50,9 +50,15 @@ func Legalize(ctx context.Context, w sim.World, b *sim.Batch) error {
 		return err
 	}
 	for lane, action := range b.Action[0][:b.N] {
-		if a := int(action); !b.Legal.Has(lane, a) {
-			b.Action[0][lane] = float64(b.Legal.Nth(lane, max(a, 0)%b.Legal.Count(lane)))
-		}
+		b.Action[0][lane] = Substitute(&b.Legal, lane, action)
 	}
 	return nil
+}
+
+// Substitute returns an action if it is legal in a lane, and otherwise the legal one that it picks. There must be one.
+func Substitute(legal *sim.Listing, lane int, action float64) float64 {
+	if a := int(action); !legal.Has(lane, a) {
+		return float64(legal.Nth(lane, max(a, 0)%legal.Count(lane)))
+	}
+	return action
 }

@@ -34,6 +34,7 @@ func Looks(most int) []int {
 
 // Judge reads the play of one of so many planners.
 func Judge(p results.Play, planners int, limit float64) results.Finding {
+	p = play.Paired(p)
 	tail := errorRate / float64(len(sizes)*planners)
 	if p.FullSize != nil && p.FullSize.Side == results.OnModel {
 		tail /= 2 // there are two ways to be over

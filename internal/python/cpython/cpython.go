@@ -169,6 +169,9 @@ func (m *Model) Traits() sim.Traits {
 	if m.choices > 0 {
 		t.Lister = m
 	}
+	if m.isGame && !m.draws {
+		t.Finisher = m
+	}
 	return t
 }
 

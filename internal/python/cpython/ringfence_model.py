@@ -220,6 +220,24 @@ class Server:
         candidates = [(actions, handle, 0.0) for actions in rows(body[8 * shared :], blocks * self.action_size)]
         return {}, b"".join(self.checked(run, candidates, blocks * hold, start))
 
+    def finish(self, header: Header, body: bytes) -> Reply:
+        pack = struct.Struct("3d").pack
+
+        def run(playouts: Sequence[Item]) -> list[bytes]:
+            outcomes = []
+            for row, handle, _ in alive(playouts):
+                if self.carrier:
+                    self.carrier.restore(handle)
+                try:
+                    outcomes.append(pack(*lister.finish(row)))
+                except BaseException as error:
+                    escalate(error)
+                    outcomes.append(pack(math.nan, 0, 0))
+            return outcomes
+
+        playouts = [(row, handle, 0.0) for row, handle in zip(rows(body, self.state_size + 2), handles_of(header))]
+        return {}, b"".join(self.checked(run, playouts, 1))
+
     def checked(self, run: Run, items: list[Item], steps: int, start: Numbers = ()) -> list[bytes]:
         """Run items of so many steps each, and repeat enough of them to trust the results."""
 
@@ -254,7 +272,9 @@ class Lister:
     def __init__(self, terms: Header) -> None:
         state, words = terms["signature"]["State"], -(-terms["signature"]["Choices"] // game.SET_BITS)
         self.size, self.shown = len(state["Kinds"]), words + 1
-        self.listing = words and game.lister(vars(module), terms, state_builder(state, find_numpy(has_array(state))))
+        build = words and state_builder(state, find_numpy(has_array(state)))
+        self.listing = build and game.lister(vars(module), terms, build)
+        self.finish = terms["signature"]["Players"] and game.finisher(vars(module), terms, build)
 
     def list(self, header: Header, body: bytes) -> Reply:
         faults, pack, listings = Faults(self.shown), struct.Struct(f"{self.shown + 2}d").pack, []
@@ -304,6 +324,8 @@ def handle(header: Header, body: bytes) -> Reply:
         return server.step(header, body)
     if op == "score":
         return server.score(header, body)
+    if op == "finish" and isinstance(server, Server):
+        return server.finish(header, body)
     if op == "list":
         return lister.list(header, body)
     if op == "spec":

@@ -95,10 +95,33 @@ func (a *agent) Act(ctx context.Context, state []float64) ([]float64, error) {
 	return action, nil
 }
 
+// list answers a state alone with its legal actions, or with a header that says why there is no answer.
+func (a *agent) list(ctx context.Context, state []byte) (header any, body []byte, err error) {
+	b := a.batch
+	b.Resize(1)
+	for j, column := range b.State {
+		column[0] = worker.Float(state, j)
+	}
+	if err := sim.TraitsOf(a.model).Lister.List(ctx, b); err != nil {
+		return nil, nil, err
+	}
+	if fault := b.Fault[0]; fault != nil {
+		return fault.Error(), nil, nil //nolint:nilerr // as in step
+	}
+	body = worker.AppendFloats(nil, b.Legal.Mover[0]) // so that the answer is never empty
+	for _, action := range b.Legal.Actions(0) {
+		body = worker.AppendFloats(body, float64(action))
+	}
+	return nil, body, nil
+}
+
 // step answers rows of a state and an action with rows of the next state, the reward and 1 if done.
 // If a step fails, the answer is only a header with the reason.
 func (a *agent) step(ctx context.Context, question []byte) (header any, body []byte, err error) {
 	size := a.spec.State.Size()
+	if len(question) == 8*size && a.spec.Lister != nil {
+		return a.list(ctx, question)
+	}
 	width := size + a.spec.Action.Size()
 	n := len(question) / (8 * width)
 	if n == 0 || len(question) != 8*width*n {

@@ -35,6 +35,7 @@ class Space:
         numpy = sys.modules.get("numpy")
         self.size = len(layout["Kinds"])
         self.is_discrete = all(kind == INTEGER for kind in layout["Kinds"])
+        self.is_plain = self.size == 1 and not layout.get("Symbols")
         self.reader = functools.cache(functools.partial(reader, layout))
         value = display(layout, [f"x[{j}]" for j in range(self.size)], bool(numpy))
         self.build: Callable[[Numbers], Any] = eval(
@@ -42,7 +43,7 @@ class Space:
         )
 
     def read(self, value: object, what: str, line: int = 0) -> list[float]:
-        if self.size == 1 and type(value) in (int, float):
+        if self.is_plain and type(value) in (int, float):
             return [value]  # type: ignore[list-item]
         return self.reader(what, line)(value)
 
@@ -50,8 +51,8 @@ class Space:
 class Model:
     """The model of one episode, as `plan` sees it."""
 
-    def __init__(self, states: Space, actions: Space, bounds: list[tuple[float, float]]) -> None:
-        self.action_bounds = list(bounds)
+    def __init__(self, states: Space, actions: Space, bounds: list[tuple[float, float]], listed: bool) -> None:
+        self.action_bounds, self._listed = list(bounds), listed
         self._states, self._actions = states, actions
         self._pack = struct.Struct(f"{states.size + actions.size}d").pack
         self._outcome = struct.Struct(f"{states.size + 2}d")
@@ -73,6 +74,13 @@ class Model:
 
     def legal_actions(self, state: object) -> list[Any] | None:
         """Return every action that may be taken in a state, or None if actions are continuous."""
+        if self._listed:
+            try:
+                row = self._states.read(state, "the state")
+            except ResultError as error:
+                raise ValueError(f"in legal_actions of the model, {error}") from None
+            _mover, *actions = struct.iter_unpack("d", self._ask(struct.pack(f"{len(row)}d", *row)))
+            return list(map(self._actions.build, actions))
         if not self._actions.is_discrete:
             return None
         choices = [range(int(low), int(high) + 1) for low, high in self.action_bounds]
@@ -130,6 +138,7 @@ class Server:
         self.states, self.actions = Space(header["signature"]["State"]), Space(header["signature"]["Action"])
         number = int if self.actions.is_discrete else float
         self.bounds = [(number(r["low"]), number(r["high"])) for r in header["actions"]]
+        self.listed = bool(header["signature"]["Choices"])
         self.preloaded = set(sys.modules)
         self.begin(0)  # so that a broken file fails now, and libraries are imported before any episode
 
@@ -146,7 +155,7 @@ class Server:
             inspect.signature(self.plan).bind(None, None, None)
         except (KeyError, TypeError, ValueError):
             raise Stop(f"{orders['name']}: a planner's file must define plan(model, state, rng)") from None
-        self.model, self.rng = Model(self.states, self.actions, self.bounds), random.Random(seed)
+        self.model, self.rng = Model(self.states, self.actions, self.bounds, self.listed), random.Random(seed)
 
     def act(self, body: bytes) -> bytes:
         state = self.states.build(struct.unpack(f"{self.states.size}d", body))
