@@ -150,7 +150,7 @@ func (a *auditor) gatePlanned(ctx context.Context) error {
 		o.Sample = &a.sample
 	}
 	g, err := gate.Paths(ctx, a.world.Spec, a.model.Sim, o, func(i int) (sim.Path, error) { return best.Paths[i], nil })
-	if err == nil {
+	if err == nil && a.world.Spec.Lister == nil { // off the true path, its actions may be illegal
 		g.Drift, err = gate.Drift(ctx, a.world.Spec, a.model.Sim, best.Paths[:min(o.Rollouts, DefaultEpisodes)], plan.Lookahead)
 	}
 	a.result.PlannedGate = &results.PlannedGate{Gate: g, Planner: best.Planner, Side: best.Side, Return: top}

@@ -48,7 +48,11 @@ func newBudget(w *World, m *Model) budget {
 		restore += model.RestoreCost
 	}
 	compared := pair + restore + gate.NoiseCost(m.Sim)
-	return budget{imagined: pair, compared: compared, horizon: w.Spec.Horizon, sampled: gate.IsSampled(m.Sim)}
+	b := budget{imagined: pair, compared: compared, play: playTime, horizon: w.Spec.Horizon, sampled: gate.IsSampled(m.Sim)}
+	if w.Spec.IsContest() {
+		b.play = gameTime
+	}
+	return b
 }
 
 // soloBudget is for an arm that plans on one side, and is not compared with the other.

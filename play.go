@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/ringfence/ringfence/internal/measure/mcts"
 	"github.com/ringfence/ringfence/internal/measure/play"
 	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
@@ -71,9 +72,13 @@ func Play(ctx context.Context, w *World, m *Model, o PlayOptions) (*PlayResult, 
 	return playResult(w, m, match.Trial), nil
 }
 
-// newTrial prepares shooting in one of so many shares of the budget, and sizes its first episodes.
+// newTrial prepares shooting, or in a game for two a small tree search, in one of so many shares of the budget, and sizes its first episodes.
 func newTrial(ctx context.Context, w *World, m *Model, o PlayOptions, shares int) (*play.Trial, int, error) {
-	match, err := newMatch(ctx, w, m, sampler(results.Shooting), o, shares)
+	kind := sampler(results.Shooting)
+	if w.Spec.IsContest() {
+		kind, o.Size.Simulations = namedKind{results.MCTS, mcts.New}, mcts.DefaultSimulations/10
+	}
+	match, err := newMatch(ctx, w, m, kind, o, shares)
 	if err != nil {
 		return nil, 0, err
 	}

@@ -85,6 +85,9 @@ func Synth(ctx context.Context, w *World, o SynthOptions) (*SynthResult, error) 
 	if err := o.complete(w); err != nil {
 		return nil, err
 	}
+	if w.Spec.Lister != nil && (o.Repair || o.Guidance != results.DefaultGuidance) {
+		return nil, w.refuseListed("synthesis with repair or guidance")
+	}
 	r := &SynthResult{World: w.Name, Protocol: "default", Class: "invalid", Output: o.Output, Transcript: o.Transcript}
 	if o.Paper {
 		r.Protocol = "paper"

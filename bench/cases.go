@@ -52,6 +52,7 @@ func cases(dir string) ([]benchmark, error) {
 
 const commands = `play blind -w ring --episodes 128 --engine portable
 play blind -w ring
+play blind -w army --episodes 64
 play blind -w ring --planner cem
 play blind -w ring --planner mppi
 play blind -w ring --planner examples/planners/steer.py

@@ -44,6 +44,9 @@ func (p *page) figures(r *paper.Result) {
 		if m.OK {
 			remark, matched = "yes", matched+1
 		}
+		if m.Within != nil {
+			remark += "; held to [" + paper.Format(m.Within[0]) + ", " + paper.Format(m.Within[1]) + "]"
+		}
 		if m.Precise != nil {
 			remark += "; " + m.Precise.String() + " over " + phrase.Count(paper.PreciseEpisodes, "episode")
 		}
@@ -51,6 +54,6 @@ func (p *page) figures(r *paper.Result) {
 	}
 	p.footer(phrase.Number(matched) + " of " + phrase.Count(len(r.Figures), "figure") + " match.")
 	if len(r.Skipped) > 0 {
-		p.line("%s more cannot be recomputed; --json and --report say why.", phrase.Number(len(r.Skipped)))
+		p.line("%s more were not recomputed; --json and --report say why.", phrase.Number(len(r.Skipped)))
 	}
 }

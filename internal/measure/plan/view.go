@@ -122,7 +122,7 @@ func (v *view) stepListed(ctx context.Context, b *sim.Batch) error {
 	}
 	for i, lane := range v.lanes {
 		if action := inner.Action.Row(i); inner.Fault[i] == nil && !inner.Legal.Has(i, int(action[0])) {
-			b.Fault[lane] = fmt.Errorf("it was asked about the action %s, which is not legal there", v.spec.Action.Format(action))
+			b.Fault[lane] = fmt.Errorf("it was asked about the action %s, which is not legal there", v.spec.FormatAction(action))
 			continue
 		}
 		if inner.Legal.Mover[i] == 1 {
@@ -183,7 +183,7 @@ func (v *view) checkListed(ctx context.Context, state sim.State, action []float6
 	}
 	b, err := v.list(ctx, state)
 	if err == nil && b.Fault[0] == nil && b.Legal.Count(0) > 0 && !b.Legal.Has(0, int(action[0])) {
-		return fmt.Errorf("it chose the action %s, which is not among model.legal_actions(state)", v.spec.Action.Format(action))
+		return fmt.Errorf("it chose the action %s, which is not among model.legal_actions(state)", v.spec.FormatAction(action))
 	}
 	return err
 }

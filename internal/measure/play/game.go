@@ -87,7 +87,7 @@ func (t *Trial) recordGame(ctx context.Context, checker *gate.Checker, g *game, 
 		return err
 	}
 	found, err := inspect(ctx, t.World, checker, &g.Path, nil)
-	e.Contacts, e.FirstContact, e.Lead = found.contacts, found.first, found.lead
+	e.Contacts, e.Touched, e.FirstContact, e.Lead = len(found.contacts), found.contacts, found.first, found.lead
 	e.Crashes, e.FirstCrash = crashes.count, crashes.first
 	numberCases(e, number)
 	return err

@@ -20,11 +20,15 @@ func (l *Loop) examples(ctx context.Context, m int) ([]results.Case, error) {
 	}
 	var all []results.Case
 	for _, p := range paths {
+		b := p.Batch(l.World.Spec)
 		for t, action := range p.Actions {
 			all = append(all, results.Case{
 				State: p.Before(t).X, Action: action,
 				Expected: results.Outcome{Next: p.Next[t].X, Reward: p.Rewards[t], Done: p.Done && t+1 == len(p.Actions)},
 			})
+			if l.World.IsContest() {
+				all[len(all)-1].Expected.SecondReward = new(b.SecondReward[t])
+			}
 		}
 	}
 	return spread(all, m), nil
@@ -51,6 +55,9 @@ func (l *Loop) recheck(ctx context.Context, model sim.Model, cases []results.Cas
 		truth.Action.SetRow(i, c.Action)
 		truth.Next.SetRow(i, c.Expected.Next)
 		truth.Reward[i], truth.Done[i] = c.Expected.Reward, c.Expected.Done
+		if second := c.Expected.SecondReward; second != nil {
+			truth.SecondReward[i] = *second
+		}
 	}
 	checker := gate.NewChecker(l.World.Spec, model, l.Gate.Tolerance)
 	wrong, err := checker.Check(ctx, truth)

@@ -43,6 +43,11 @@ Model an environment with these functions. Import nothing but math, unless you m
 The state is %s. The action is %s.
 Each number of the next state, and the reward, must be right to within %s.`,
 		describe(w.spec.State, w.spec.Names, nil), describe(w.spec.Action, nil, w.spec.Actions), w.tolerance)
+	if w.spec.Players != nil {
+		text = w.gameTask()
+	} else if w.spec.Lister != nil {
+		text += listingContract
+	}
 	if w.text != "" {
 		text += "\n\n# Description\n" + w.text
 	}
@@ -96,11 +101,21 @@ func (w writer) examples(cases []results.Case) string {
 }
 
 func (w writer) input(c results.Case) string {
+	if w.spec.Players != nil {
+		return "state " + w.spec.State.Format(c.State) + ", action " + w.spec.FormatAction(c.Action)
+	}
 	return "state " + value(c.State, w.spec.State) + ", action " + value(c.Action, w.spec.Action)
 }
 
 func (w writer) outcome(o results.Outcome) string {
-	text := "next state " + value(o.Next, w.spec.State) + ", reward " + number(o.Reward, sim.Float64)
+	next := value(o.Next, w.spec.State)
+	if w.spec.Players != nil {
+		next = w.spec.State.Format(o.Next)
+	}
+	text := "next state " + next + ", reward " + number(o.Reward, sim.Float64)
+	if o.SecondReward != nil {
+		text += " and " + number(*o.SecondReward, sim.Float64)
+	}
 	if o.Done {
 		text += ", terminal"
 	}
@@ -115,6 +130,10 @@ func (w writer) failures(heading string, cases []results.Case) string {
 	lines := []string{heading}
 	for _, c := range cases {
 		lines = append(lines, w.input(c))
+		if c.Legal != nil {
+			lines = append(lines, "  in this state your module "+shorten(c.Legal.String()))
+			continue
+		}
 		if c.Expected.Next != nil {
 			lines = append(lines, "  real:  "+w.outcome(c.Expected))
 		}
@@ -175,7 +194,7 @@ func (l *Loop) prompt(examples []results.Case, last *version) llm.Prompt {
 	w := writer{l.World.Spec, l.Spec, l.Gate.Tolerance}
 	sections := []string{w.contract()}
 	if last == nil || !l.Paper {
-		sections = append(sections, w.examples(examples))
+		sections = append(sections, w.examples(examples), l.legal)
 	}
 	request := requestFirst
 	if last != nil {

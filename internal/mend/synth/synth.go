@@ -49,6 +49,7 @@ type Loop struct {
 	turns   []*results.Version
 	kept    *version
 	outline string
+	legal   string         // the section on legal actions
 	found   []results.Case // by the searches, against any version
 }
 
@@ -87,6 +88,9 @@ func (l *Loop) Run(ctx context.Context) (results.Synthesis, error) {
 func (l *Loop) refine(ctx context.Context) error {
 	shown, _ := evidence(l.Guidance)
 	examples, err := l.examples(ctx, shown)
+	if err == nil {
+		l.legal, err = l.listings(ctx)
+	}
 	if err == nil && l.Base != nil {
 		err = l.survey(ctx, l.Base)
 	}

@@ -49,7 +49,7 @@ func Render(ctx context.Context, r Request) ([]byte, error) {
 	}
 	spec := r.World.Spec
 	return web.Render(templates, template.FuncMap{
-		"state": spec.State.Format, "action": spec.Action.Format,
+		"state": spec.State.Format, "action": spec.FormatAction,
 		"board": spec.State.Board,
 		"shell": shellescape.QuoteCommand, "add": func(a, b int) int { return a + b },
 		"sentence": func(text string) string { return strings.ToUpper(text[:1]) + text[1:] },
@@ -93,6 +93,9 @@ func (s *section) gather(ctx context.Context) (err error) {
 		return err
 	}
 	s.Parting, s.Sources = s.parting(), s.listings()
+	if w.Lister != nil { // the map and the sensor try every action in every state
+		return nil
+	}
 	for _, step := range []func(context.Context) error{s.drawMap, s.senseShape} {
 		if err := step(ctx); err != nil {
 			return err
@@ -118,5 +121,6 @@ func (s *section) pickEpisode() {
 			s.episode = i
 		}
 	}
-	s.own, s.truth = &episodes[s.episode].Paths[0], &episodes[s.episode].Paths[1]
+	paths := episodes[s.episode].Paths // in a game for two, both planners make the one path
+	s.own, s.truth = &paths[0], &paths[min(1, len(paths)-1)]
 }

@@ -5,6 +5,7 @@ package paper
 import (
 	_ "embed"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -16,8 +17,12 @@ import (
 	"github.com/ringfence/ringfence/internal/base/source"
 )
 
-//go:embed figures.json
-var figuresJSON []byte
+var (
+	//go:embed figures.json
+	figuresJSON []byte
+	//go:embed army.json
+	armyJSON []byte
+)
 
 // A Figure is one published result.
 type Figure struct {
@@ -28,13 +33,18 @@ type Figure struct {
 	Blog     string `json:"blog"` // how the post prints it, if it does
 	Rounded  bool   `json:"rounded"`
 	NeedsLLM bool   `json:"needs_llm"`
+	// Within is the published interval, of a figure whose seeds cannot be repeated.
+	Within *[2]float64 `json:"within"`
+	// Slow means that it takes minutes, and so is left out unless it is asked for.
+	Slow bool `json:"slow"`
 }
 
 // Select returns the figures whose id matches a pattern, or begins with one and a dot.
 // No patterns means all.
 func Select(patterns []string) ([]Figure, error) {
-	var file struct{ Figures []Figure }
-	if err := json.Unmarshal(figuresJSON, &file); err != nil || len(patterns) == 0 {
+	var file, army struct{ Figures []Figure }
+	err := errors.Join(json.Unmarshal(figuresJSON, &file), json.Unmarshal(armyJSON, &army))
+	if file.Figures = append(file.Figures, army.Figures...); err != nil || len(patterns) == 0 {
 		return file.Figures, err
 	}
 	ids, wanted := make([]string, len(file.Figures)), map[string]bool{}
@@ -55,6 +65,9 @@ func Select(patterns []string) ([]Figure, error) {
 		for _, id := range matches {
 			wanted[id] = true
 		}
+	}
+	for i := range file.Figures {
+		file.Figures[i].Slow = false // it was asked for
 	}
 	return slices.DeleteFunc(file.Figures, func(f Figure) bool { return !wanted[f.ID] }), nil
 }
@@ -122,7 +135,7 @@ func (s setup) world() string {
 	}
 	for _, pair := range [][2]string{
 		{"gap", "gap"}, {"channel", "channel"}, {"side", "start"}, {"second", "second_ring"}, {"neck", "neck"},
-		{"neck_at", "neck_direction"}, {"n", "n"}, {"offset", "offset"}, {wallKnob[name], "w"},
+		{"neck_at", "neck_direction"}, {"n", "n"}, {"offset", "offset"}, {"cap", "cap"}, {wallKnob[name], "w"},
 	} {
 		set(pair[0], s[pair[1]])
 	}

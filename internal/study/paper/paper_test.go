@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/ringfence/ringfence/internal/base/testenv"
@@ -15,6 +16,7 @@ var quick = []string{
 	"curve.gap0", "curve.gap0.1", "artifact.ratio", "artifact.complement", "artifact.point_fit_state", "evidence.*.gap0", "ring",
 	"grid.gap0.facing", "gamma.gap0.6", "funnel.gap0.6", "neck.witness", "defence.nerve.eps0.5.persistent.closed", "defence.freedom.episodic",
 	"sensor.curve", "sensor.bounds", "sensor.rule_of_thumb", "shell.n3.*", "cone.n3", "torus", "cart.w4.cem", "pendulum.w1.2", "intervention",
+	"army.cap25",
 }
 
 func TestFiguresComeOut(t *testing.T) {
@@ -63,7 +65,9 @@ func TestTheEmbeddedFiguresAreThePublishedOnes(t *testing.T) {
 	if err != nil || json.Unmarshal(data, &published) != nil {
 		t.Fatal("cannot read the published figures:", err)
 	}
-	if embedded, _ := Select(nil); !reflect.DeepEqual(embedded, published) {
+	embedded, _ := Select(nil)
+	isArmy := func(f Figure) bool { return f.Setup.text("world") == "army" }
+	if !reflect.DeepEqual(slices.DeleteFunc(embedded, isArmy), published) {
 		t.Error("they differ")
 	}
 }

@@ -32,6 +32,17 @@ func (l *lab) playCost(s setup) (any, error) {
 	})
 }
 
+func (l *lab) gameCost(s setup) (any, error) {
+	o := ringfence.PlayOptions{Episodes: s.count("episodes"), Size: ringfence.SizeOptions{Simulations: s.count("simulations")}}
+	return remember(l, s, "games", func(w *ringfence.World, m *ringfence.Model) (float64, error) {
+		r, err := ringfence.Play(l.ctx, w, m, o)
+		if err != nil {
+			return 0, err
+		}
+		return r.Cost.Value, nil
+	})
+}
+
 func (l *lab) costValue(s setup) (float64, error) {
 	cost, err := l.playCost(s)
 	if e, _ := cost.(*ringfence.Estimate); e != nil {

@@ -30,6 +30,8 @@ type Measurement struct {
 	Published any    `json:"published"`
 	Measured  any    `json:"measured"`
 	OK        bool   `json:"ok"`
+	// Within is the published interval, where that is what the measurement is held to.
+	Within *[2]float64 `json:"within,omitempty"`
 	// Interval is that of a play cost over the paper's own episodes, and Precise over 1,024.
 	Interval *ringfence.Estimate `json:"interval,omitempty"`
 	Precise  *ringfence.Estimate `json:"precise,omitempty"`
@@ -61,6 +63,7 @@ var methods = []method{
 	{pattern: "sensor.rule_of_thumb", measure: (*lab).ruleOfThumb},
 	{pattern: "sensor.*", measure: (*lab).holes},
 	{pattern: "*.rarity", measure: (*lab).rarity},
+	{pattern: "army.play_cost", measure: (*lab).gameCost},
 	{pattern: "gamma.*", measure: (*lab).rarity},
 	{pattern: "rarity30k.*", measure: (*lab).rarity},
 	{pattern: "evidence.missed.*", measure: func(l *lab, s setup) (any, error) { return l.missedBlocks(s) }},
@@ -81,6 +84,9 @@ var methods = []method{
 }
 
 func (f Figure) method() method {
+	if f.Slow {
+		return method{lacking: "it takes minutes, so it is recomputed only when it is named"}
+	}
 	if f.NeedsLLM {
 		return method{lacking: "it needs the programs that the paper's language models wrote"}
 	}
@@ -154,7 +160,10 @@ func (l *lab) measure(f Figure, precise bool) (Measurement, error) {
 	if err == nil {
 		err = json.Unmarshal(data, &m.Measured)
 	}
-	m.OK = agrees(m.Published, m.Measured, f.Rounded)
+	m.OK, m.Within = agrees(m.Published, m.Measured, f.Rounded), f.Within
+	if measured, isNumber := m.Measured.(float64); isNumber && f.Within != nil {
+		m.OK = f.Within[0] <= measured && measured <= f.Within[1]
+	}
 	return m, err
 }
 
