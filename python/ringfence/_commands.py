@@ -39,6 +39,7 @@ def audit(
     require: t.Texts | None = None,
     rollouts: int | None = None,
     seed: int | None = None,
+    simulations: int | None = None,
     timeout: t.Duration | None = None,
     tolerance: t.Numbers | None = None,
     trust: bool | None = None,
@@ -63,7 +64,7 @@ def audit(
         lookahead: steps in a candidate (default 40, fewer on a fast plant)
         max_cost: the most loss to tolerate, as a share of what planning gains over the floor
         memory: the megabytes that one CPython process may use
-        planner: search, shooting, cem, mppi, or a Python file that defines plan(model, state, rng) (default: every built-in one)
+        planner: search, mcts, shooting, cem, mppi, or a Python file that defines plan(model, state, rng) (default: every built-in one)
         python: the interpreter for what does not compile (default: the active environment's)
         read: a further file or folder that a confined model may read (repeatable)
         relative_tolerance: relative tolerance, in the same form (by default it follows the world's precision; 0 if --tolerance is given)
@@ -71,6 +72,7 @@ def audit(
         require: exit 1 on anything short of a proof, or of a passed gate
         rollouts: random rollouts in the gate (default 10000, fewer for slow dynamics)
         seed: the first seed of the random stream
+        simulations: simulations in a decision of mcts (default 600, fewer for slow dynamics)
         timeout: how long CPython may take to answer, such as 30s
         tolerance: absolute tolerance: one value, or one per state component and then the reward (by default it follows the world's precision)
         trust: run models in CPython without confinement
@@ -112,7 +114,7 @@ def gate(
         layout: the library that wrote the log (default: found from its columns)
         log: recorded transitions, as the truth: JSON, CSV, NPZ, Parquet, HDF5 or a dataset's folder
         memory: the megabytes that one CPython process may use
-        policy: drive 100 rollouts by a planner, not at random: search, shooting, cem, mppi, or a Python file that defines plan(model, state, rng)
+        policy: drive 100 rollouts by a planner, not at random: search, mcts, shooting, cem, mppi, or a Python file that defines plan(model, state, rng)
         python: the interpreter for what does not compile (default: the active environment's)
         read: a further file or folder that a confined model may read (repeatable)
         relative_tolerance: relative tolerance, in the same form (by default it follows the world's precision; 0 if --tolerance is given)
@@ -168,6 +170,7 @@ def play(
     relative_tolerance: t.Numbers | None = None,
     save_memory: t.Text | None = None,
     seed: int | None = None,
+    simulations: int | None = None,
     timeout: t.Duration | None = None,
     tolerance: t.Numbers | None = None,
     trust: bool | None = None,
@@ -181,14 +184,14 @@ def play(
         commit: steps played between decisions (default 1, more for slow dynamics)
         defense: defend the planner: auto, points, nerve or freedom
         engine: force native, portable or cpython (default: the fastest that fits)
-        episodes: paired episodes (default 16, fewer for slow dynamics)
+        episodes: paired episodes, or games (default 16, or 64 games; fewer for slow dynamics)
         hold: steps for which a candidate holds an action (default 10, fewer on a fast plant)
         load_memory: start the defense from the memory in this file
         lookahead: steps in a candidate (default 40, fewer on a fast plant)
         memory: the megabytes that one CPython process may use
         no_axial: leave out shooting's constant pushes along one axis
         persist: keep the defense's memory from one episode to the next
-        planner: search, shooting, cem, mppi, or a Python file that defines plan(model, state, rng)
+        planner: search, mcts, shooting, cem, mppi, or a Python file that defines plan(model, state, rng) (default shooting, or mcts in a game)
         position: the state components to fence (default: the world's POSITION)
         python: the interpreter for what does not compile (default: the active environment's)
         radius: the radius of points, nerve and freedom (default 0.5)
@@ -196,6 +199,7 @@ def play(
         relative_tolerance: relative tolerance, in the same form (by default it follows the world's precision; 0 if --tolerance is given)
         save_memory: write the defense's last memory to this file
         seed: the first seed of the random stream
+        simulations: simulations in a decision of mcts (default 600, fewer for slow dynamics)
         timeout: how long CPython may take to answer, such as 30s
         tolerance: absolute tolerance: one value, or one per state component and then the reward (by default it follows the world's precision)
         trust: run models in CPython without confinement
