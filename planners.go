@@ -67,7 +67,7 @@ type SizeOptions = results.SizeOptions
 const MaxCandidates = 1_000_000
 
 // MaxSimulations is the most that tree search may be asked to run for a decision.
-const MaxSimulations = mcts.MaxSimulations
+const MaxSimulations = 100_000
 
 func checkSize(o SizeOptions) error {
 	_, err1 := orDefault("candidates", o.Candidates, 0, MaxCandidates)

@@ -25,7 +25,6 @@ import (
 // The simulations in a decision.
 const (
 	DefaultSimulations = 600
-	MaxSimulations     = 100_000
 	fewestSimulations  = 30
 )
 
