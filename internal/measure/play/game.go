@@ -28,11 +28,11 @@ const (
 // A game sets a challenger against the truth's planner.
 type game struct {
 	sim.Path
-	side       int // the challenger's
-	loser      int // by forfeit
-	agents     [2]plan.Agent
-	challenger diary
-	simulated  int // moves, by both planners
+	side      int // the challenger's
+	loser     int // by forfeit
+	agents    [2]plan.Agent
+	diaries   [2]diary // the challenger's, and the truth's
+	simulated int      // moves, by both planners
 }
 
 func (g *game) score() float64 {
@@ -77,13 +77,13 @@ func (t *Trial) playGames(ctx context.Context, first int, episodes []results.Epi
 func (t *Trial) recordGame(ctx context.Context, checker *gate.Checker, g *game, number int, e *results.Episode) error {
 	e.Seed, e.Steps, e.Side = g.Seed, len(g.Actions), new(g.side)
 	e.Truth, e.Model = evenScore, g.score()
-	e.Optimal, e.Questions = !g.challenger.doubtful, g.challenger.questions
+	e.Optimal, e.Questions = !g.diaries[1].doubtful, g.diaries[0].questions
 	e.Illegal = g.Forfeited && g.loser == g.side
 	if number < t.Imagine {
 		e.Paths = []sim.Path{g.Path}
 	}
 	crashes := &crashCounter{world: t.World, model: t.Model}
-	if err := crashes.confirm(ctx, g.challenger.crashed); err != nil {
+	if err := crashes.confirm(ctx, g.diaries[0].crashed); err != nil {
 		return err
 	}
 	found, err := inspect(ctx, t.World, checker, &g.Path, nil)
@@ -188,9 +188,8 @@ func chooseMoves(ctx context.Context, b *sim.Batch, games []*game, who int, plan
 	for i, d := range decisions {
 		g := games[lanes[i]]
 		b.Action[0][lanes[i]] = d.Plan.At(0)[0][0]
-		if g.simulated += d.Simulated; who == 0 {
-			g.challenger.note(&g.Path, d)
-		}
+		g.simulated += d.Simulated
+		g.diaries[who].note(&g.Path, d)
 	}
 	return nil
 }
