@@ -16,8 +16,8 @@ type Traits struct {
 	Draws bool
 	// Lister is set if it says which actions are legal.
 	Lister Lister
-	// Finisher is set if it plays games out by itself.
-	Finisher Finisher
+	// Searcher is set if it runs tree search by itself.
+	Searcher Searcher
 	// Graph is the compiled program that it runs, or nil.
 	Graph Graph
 	// Batcher is set if large batches are much cheaper for it, step for step. Its rounding may then vary

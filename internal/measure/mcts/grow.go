@@ -18,9 +18,6 @@ func (p *planner) grow(ctx context.Context, trees []*tree) error {
 		if err := p.move(ctx, b, live); err != nil {
 			return err
 		}
-		if err := p.finish(ctx, b, live); err != nil {
-			return err
-		}
 		for lane, t := range slices.Backward(live) {
 			if t.stage != over {
 				continue
@@ -55,28 +52,5 @@ func (p *planner) move(ctx context.Context, b *sim.Batch, live []*tree) error {
 		t.observe(b, lane)
 	}
 	b.Advance()
-	return nil
-}
-
-// finish hands the playouts that have just begun to a model that can finish them itself. One that
-// crashes there goes on move by move, which finds the route to the crash.
-func (p *planner) finish(ctx context.Context, b *sim.Batch, live []*tree) error {
-	if p.traits.Finisher == nil {
-		return nil
-	}
-	playouts := make([]sim.Playout, len(live))
-	for lane, t := range live {
-		if t.stage == playing && t.playout.Moves == 0 {
-			playouts[lane] = t.playout
-		}
-	}
-	if err := p.traits.Finisher.Finish(ctx, b, playouts); err != nil {
-		return err
-	}
-	for lane, t := range live {
-		if done := playouts[lane]; done.Left > 0 && !done.Failed {
-			t.playout, t.stage = done, over
-		}
-	}
 	return nil
 }

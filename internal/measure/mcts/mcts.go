@@ -109,6 +109,18 @@ func (agent) End() {}
 // DecideAll implements [plan.Crowd].
 func (p *planner) DecideAll(ctx context.Context, turns []plan.Turn) (decisions []plan.Decision, err error) {
 	most := max(1, maxNumbers/(p.size.Simulations*(p.spec.State.Size()+len(p.spec.Hidden))))
+	for len(turns) > 0 && p.traits.Searcher != nil {
+		t := &tree{planner: p}
+		t.plant(turns[0])
+		d, isDone, err := t.delegate(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if !isDone {
+			break
+		}
+		decisions, turns = append(decisions, d), turns[1:]
+	}
 	for len(turns) > 0 {
 		trees := make([]*tree, min(most, len(turns)))
 		for i := range trees {

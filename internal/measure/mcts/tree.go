@@ -1,6 +1,7 @@
 package mcts
 
 import (
+	"context"
 	"math"
 
 	"github.com/ringfence/ringfence/internal/measure/plan"
@@ -25,6 +26,13 @@ type edge struct {
 	action, child int32
 	total, mean   float64
 	doubt         float64 // 1/sqrt(visits)
+}
+
+// A playout is the random play that ends a simulation.
+type playout struct {
+	dice        sim.Dice
+	moves, left int // made, and the most to make
+	returns     [2]float64
 }
 
 // A stage is how far a simulation has come.
@@ -53,7 +61,7 @@ type tree struct {
 	line    []int32 // the edges from the root to the leaf
 	leaf    int32
 	actions []int32 // of the playout
-	playout sim.Playout
+	playout playout
 }
 
 func (t *tree) plant(turn plan.Turn) {
@@ -70,7 +78,7 @@ func (t *tree) begin(b *sim.Batch, lane int) bool {
 	for root := &t.nodes[0]; int(root.visits) < t.size.Simulations && (root.visits == 0 || root.count > 1); t.backUp() {
 		t.descend()
 		key := t.key.Fork(int(root.visits))
-		t.playout, t.actions = sim.Playout{Dice: sim.DiceOf(key)}, t.actions[:0]
+		t.playout, t.actions = playout{dice: sim.DiceOf(key)}, t.actions[:0]
 		if leaf := &t.nodes[t.leaf]; !leaf.ended {
 			state := t.states[int(t.leaf)*(len(b.State)+len(b.Hidden)):]
 			b.SetState(lane, sim.State{X: state, Hidden: state[len(b.State):], Handle: leaf.handle, Noise: key.After(1)})
@@ -125,7 +133,7 @@ func (t *tree) choose(b *sim.Batch, lane int) {
 		b.Action.SetRow(lane, t.planner.actions[t.untried(b, lane, count)])
 		return
 	}
-	action := t.nth(b, lane, t.playout.Dice.Below(count))
+	action := t.nth(b, lane, t.playout.dice.Below(count))
 	t.actions = append(t.actions, action)
 	b.Action.SetRow(lane, t.planner.actions[action])
 }
@@ -150,7 +158,7 @@ func (t *tree) untried(b *sim.Batch, lane, count int) int32 {
 		}
 	}
 	rest := t.edges[leaf.first+leaf.tried : leaf.first+leaf.count]
-	k := t.playout.Dice.Below(len(rest))
+	k := t.playout.dice.Below(len(rest))
 	rest[0], rest[k] = rest[k], rest[0]
 	t.line = append(t.line, leaf.first+leaf.tried)
 	leaf.tried++
@@ -171,14 +179,14 @@ func (t *tree) observe(b *sim.Batch, lane int) {
 	}
 	ended, p := crashed || b.Ended(lane), &t.playout
 	if t.stage == expanding {
-		p.Left = t.depth - len(t.line)
-		t.add(node{rewards: [2]float64{first, second}, handle: b.NextHandle[lane], ended: ended || p.Left == 0}, b, lane)
+		p.left = t.depth - len(t.line)
+		t.add(node{rewards: [2]float64{first, second}, handle: b.NextHandle[lane], ended: ended || p.left == 0}, b, lane)
 	} else {
-		p.Returns[0] += first
-		p.Returns[1] += second
-		p.Moves++
+		p.returns[0] += first
+		p.returns[1] += second
+		p.moves++
 	}
-	if t.stage = playing; ended || p.Moves == p.Left {
+	if t.stage = playing; ended || p.moves == p.left {
 		t.stage = over
 	}
 }
@@ -198,14 +206,14 @@ func (t *tree) add(n node, b *sim.Batch, lane int) {
 
 // backUp credits each move of the line with what the whole simulation returned to its mover.
 func (t *tree) backUp() {
-	returns := t.playout.Returns
+	returns := t.playout.returns
 	for _, i := range t.line {
 		rewards := &t.nodes[t.edges[i].child].rewards
 		returns[0] += rewards[0]
 		returns[1] += rewards[1]
 	}
 	t.low, t.high = min(t.low, returns[0]), max(t.high, returns[0])
-	t.moves += t.playout.Moves
+	t.moves += t.playout.moves
 	n := &t.nodes[0]
 	n.visits++
 	for _, i := range t.line {
@@ -230,6 +238,19 @@ func (t *tree) noteCrash(further ...int32) {
 		route.Actions = append(route.Actions, t.planner.actions[action])
 	}
 	t.crashed = []sim.Route{route}
+}
+
+// delegate has the model run the whole search, and reports whether it could. After a crash the search is
+// to be run here, which finds the route to it.
+func (t *tree) delegate(ctx context.Context) (plan.Decision, bool, error) {
+	s := sim.Search{Depth: t.depth}
+	for i := range t.size.Simulations {
+		s.Dice = append(s.Dice, sim.DiceOf(t.key.Fork(i)))
+	}
+	err := t.traits.Searcher.Search(ctx, t.root, t.urges, &s)
+	d := plan.NewDecision([]float64{float64(s.Action)})
+	d.Simulated = s.Moves
+	return d, !s.Failed, err
 }
 
 // decision plays the most visited move.

@@ -47,7 +47,7 @@ type Cost struct {
 
 // Crossings returns [Cost.Asked] for so many steps of a model that are each listed and taken alone.
 func Crossings(m sim.Model, steps int) float64 {
-	if t := sim.TraitsOf(m); t.Graph != nil || t.StepCost < time.Microsecond || t.Finisher != nil {
+	if t := sim.TraitsOf(m); t.Graph != nil || t.StepCost < time.Microsecond || t.Searcher != nil {
 		return 0
 	}
 	return float64(2 * steps)

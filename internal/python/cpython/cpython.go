@@ -31,6 +31,8 @@ var (
 	carryScript string
 	//go:embed ringfence_kept.py
 	keptScript string
+	//go:embed ringfence_search.py
+	searchScript string
 	//go:embed ringfence_game.py
 	gameScript string
 	//go:embed ringfence_conventions.py
@@ -135,6 +137,7 @@ func open(ctx context.Context, f source.File, o Options, request map[string]any,
 			{Name: "ringfence_carry", Text: carryScript},
 			{Name: "ringfence_kept", Text: keptScript},
 			{Name: "ringfence_game", Text: gameScript},
+			{Name: "ringfence_search", Text: searchScript},
 			{Name: "ringfence_conventions", Text: conventionsScript},
 			{Name: "ringfence_batch", Text: batchScript},
 			{Name: "ringfence_model", Text: modelScript},
@@ -170,7 +173,7 @@ func (m *Model) Traits() sim.Traits {
 		t.Lister = m
 	}
 	if m.isGame && !m.draws {
-		t.Finisher = m
+		t.Searcher = m
 	}
 	return t
 }

@@ -67,33 +67,6 @@ def lister(module: dict[str, Any], terms: Header, build: Callable[[Numbers], obj
     return listing
 
 
-def finisher(module: dict[str, Any], terms: Header, build: Callable[[Numbers], object]) -> Any:  # noqa: ANN401
-    """Return the function that plays a sim.Playout, given a state's row, its dice and the moves left."""
-    game, signature = Game(module, terms), terms["signature"]
-    symbols = symbols_of(signature["Action"])
-    index = {action: a for a, action in enumerate(symbols or range(signature["Choices"]))}
-    known, order = frozenset(index).intersection, index.__getitem__ if symbols else None
-    legal, apply, is_over, pays_at_end = game.legal, game.apply, game.is_over, bool(game.returns)
-
-    def finish(row: Numbers) -> Numbers:
-        state, dice, first, second, made = build(row[:-2]), int(row[-2]), 0.0, 0.0, 0
-        for made in range(1, int(row[-1]) + 1):
-            moves = sorted(known(legal(state)), key=order)
-            if not moves:
-                return first, second, made - 1
-            dice = (dice * 0x5DEECE66D + 11) & 0xFFFFFFFFFFFF  # sim.Dice
-            state = apply(state, moves[dice * len(moves) >> 48])
-            over = is_over(state)
-            if over or not pays_at_end:
-                paid = game.pay(state, over)
-                first, second = first + paid[0], second + paid[1]
-                if over:
-                    break
-        return first, second, made
-
-    return finish
-
-
 def plain(value: Any) -> Any:  # noqa: ANN401
     return value.tolist() if hasattr(value, "tolist") else value
 

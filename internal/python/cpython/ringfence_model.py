@@ -21,6 +21,7 @@ import ringfence_game as game
 import ringfence_kept as kept
 from ringfence_carry import Carrier
 from ringfence_conventions import Binding, unsteady
+from ringfence_search import Searcher
 from ringfence_wire import INTEGER, Faults, Header, Numbers, Reply, Stop, alive, escalate, has_array, orders, rows
 from ringfence_wire import builder as state_builder
 from ringfence_wire import nominal_cost as counted_cost
@@ -220,23 +221,23 @@ class Server:
         candidates = [(actions, handle, 0.0) for actions in rows(body[8 * shared :], blocks * self.action_size)]
         return {}, b"".join(self.checked(run, candidates, blocks * hold, start))
 
-    def finish(self, header: Header, body: bytes) -> Reply:
-        pack = struct.Struct("3d").pack
+    def search(self, header: Header, body: bytes) -> Reply:
+        (handle,), (numbers,), pack = handles_of(header), rows(body, len(body) // 8), struct.Struct("2d").pack
+        row, rest = numbers[: self.state_size], numbers[self.state_size :]
+        dice, urges = rest[: len(rest) // 2], rest[len(rest) // 2 :]
 
-        def run(playouts: Sequence[Item]) -> list[bytes]:
-            outcomes = []
-            for row, handle, _ in alive(playouts):
-                if self.carrier:
-                    self.carrier.restore(handle)
-                try:
-                    outcomes.append(pack(*lister.finish(row)))
-                except BaseException as error:
-                    escalate(error)
-                    outcomes.append(pack(math.nan, 0, 0))
-            return outcomes
+        def run(searches: Sequence[Item]) -> list[bytes]:
+            if not searches:
+                return []
+            if self.carrier:
+                self.carrier.restore(handle)
+            try:
+                return [pack(*lister.searcher.search(row, header["depth"], dice, urges))]
+            except BaseException as error:
+                escalate(error)
+                return [pack(math.nan, 0)]
 
-        playouts = [(row, handle, 0.0) for row, handle in zip(rows(body, self.state_size + 2), handles_of(header))]
-        return {}, b"".join(self.checked(run, playouts, 1))
+        return {}, self.checked(run, [(row, handle, 0.0)], len(dice) * header["depth"])[0]
 
     def checked(self, run: Run, items: list[Item], steps: int, start: Numbers = ()) -> list[bytes]:
         """Run items of so many steps each, and repeat enough of them to trust the results."""
@@ -274,7 +275,7 @@ class Lister:
         self.size, self.shown = len(state["Kinds"]), words + 1
         build = words and state_builder(state, find_numpy(has_array(state)))
         self.listing = build and game.lister(vars(module), terms, build)
-        self.finish = terms["signature"]["Players"] and game.finisher(vars(module), terms, build)
+        self.searcher = terms["signature"]["Players"] and Searcher(vars(module), terms, build)
 
     def list(self, header: Header, body: bytes) -> Reply:
         faults, pack, listings = Faults(self.shown), struct.Struct(f"{self.shown + 2}d").pack, []
@@ -324,8 +325,8 @@ def handle(header: Header, body: bytes) -> Reply:
         return server.step(header, body)
     if op == "score":
         return server.score(header, body)
-    if op == "finish" and isinstance(server, Server):
-        return server.finish(header, body)
+    if op == "search" and isinstance(server, Server):
+        return server.search(header, body)
     if op == "list":
         return lister.list(header, body)
     if op == "spec":
