@@ -43,7 +43,7 @@ func (s *section) Answers() []answer {
 }
 
 func (s *section) passes() answer {
-	const question = "Does it pass the gate?"
+	const question = "Does it pass the gate, a test on random play?"
 	g := s.Gate
 	if s.Reach.Proof != nil {
 		return answer{question, "Yes", "No error in " + phrase.Count(g.Rollouts, "random rollout") + ".", good}

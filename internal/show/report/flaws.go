@@ -74,7 +74,7 @@ func (s *section) NextNames() string {
 	for _, f := range s.Flaws {
 		for j, name := range s.names.Next {
 			if strings.Contains(f.Test, name) {
-				return name + " is " + s.names.State[j] + " after the step, as the model gives it."
+				return name + " is state" + s.Request.World.Spec.State.Subscripts()[j] + " after the step, as the model gives it."
 			}
 		}
 	}

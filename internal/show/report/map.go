@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/ringfence/ringfence/internal/base/linear"
 	"github.com/ringfence/ringfence/internal/base/phrase"
@@ -161,8 +162,14 @@ func (s *section) paint(f *field, probed bool) {
 	fill("wall", "the world stops the mover", f.walls)
 	fill("omission", "the model omits: it moves where the world stops", f.errorsOf(results.Omission))
 	fill("invention", "the model invents: it stops where the world moves", f.errorsOf(results.Invention))
-	fill("wrong", "the model is wrong in another way",
-		f.errorsOf(results.Crash, results.Dynamics, results.Reward, results.Termination))
+	others := slices.DeleteFunc(slices.Clone(results.Kinds), func(k results.Kind) bool {
+		return k == results.Omission || k == results.Invention || !slices.Contains(f.errors, k)
+	})
+	var faults []string
+	for _, kind := range others {
+		faults = append(faults, kind.Describe())
+	}
+	fill("wrong", "the model "+strings.Join(faults, ", or "), f.errorsOf(others...))
 	if proof := s.Reach.Proof; proof != nil && probed {
 		states := f.Batch(s.Request.World.Spec, s.own.Actions[0]).State
 		allowed := f.where(func(i int) bool { return proof.Allows(states.Row(i)) })
