@@ -37,6 +37,8 @@ type AuditOptions struct {
 	Size      SizeOptions
 	MaxCost   *float64      // by default, [DefaultMaxCost]
 	Tolerance sim.Tolerance // by default, [sim.Spec.DefaultTolerance]
+
+	searched *ReachResult // of this very model, if a synthesis has sought a proof or a witness already
 }
 
 // An AuditResult is a verdict with its evidence.
@@ -170,6 +172,11 @@ func (a *auditor) reach(ctx context.Context) error {
 		leads = append(leads, paths[0].Route)
 	}
 	a.result.Reach = a.reacher.result
+	if known := a.options.searched; known != nil && leads == nil && known.Steps >= a.result.Reach.Steps {
+		*a.result.Reach = *known
+		a.result.Reach.Subject = a.result.Subject
+		return nil
+	}
 	return a.reacher.run(ctx, leads)
 }
 

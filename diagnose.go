@@ -51,17 +51,25 @@ func (w *World) diagnosis(m *Model, sample *gate.Sample, tolerance sim.Tolerance
 	}
 }
 
-// editor returns the search for an edit, or nil if each trial would have to start a process.
+// editor returns the search for an edit, or nil if the model is not editable.
 func editor(spec sim.Spec, m *Model, tolerance sim.Tolerance) diagnose.Editor {
+	if p, ok := editable(spec, m, tolerance, editTrials); ok {
+		return repair.Editor(p)
+	}
+	return nil
+}
+
+// editable returns the problem of editing a model, unless each trial would have to start a process.
+func editable(spec sim.Spec, m *Model, tolerance sim.Tolerance, trials int) (repair.Problem, bool) {
 	p := graph.Of(m.Sim)
 	if p == nil || m.Source.Text == "" || len(p.Hidden)+len(p.Draws) > 0 {
-		return nil
+		return repair.Problem{}, false
 	}
-	return repair.Editor(repair.Problem{
+	return repair.Problem{
 		World: sim.World{Spec: spec}, Source: m.Source, Tolerance: tolerance,
 		Open:   m.versions(spec.Signature, LoadOptions{Engine: Portable}.internal()),
-		Trials: editTrials * editOperations / max(editOperations, p.Operations()),
-	})
+		Trials: trials * editOperations / max(editOperations, p.Operations()),
+	}, true
 }
 
 // follow adds the failures along some routes to a problem's sample.

@@ -32,7 +32,9 @@ type SynthOptions struct {
 
 	Spec     string // describes the world; by default its constant SPEC, if it has one
 	WithMode bool   // add the world's constant MODE_SPEC, which gives away its hidden rule
-	Guidance results.Guidance
+	// Anonymous withholds what a Gymnasium environment says of itself: its id, documentation and spaces.
+	Anonymous bool
+	Guidance  results.Guidance
 	// Paper follows the paper's protocol: a gate of 40 rollouts is all the feedback and all the
 	// test, and the last version is the result.
 	Paper       bool
@@ -47,6 +49,8 @@ type SynthOptions struct {
 	Output     string // if set, the result's code is written there before it is judged
 	Transcript string // if set, exchanges are recorded there, and those of an earlier run reused
 	Fresh      bool   // reuse nothing
+
+	OnVersion func(*results.Version) // if set, it is told of each version as soon as that is measured
 }
 
 // A SynthResult is a program, and the evidence for and against it.
@@ -76,6 +80,8 @@ type SynthResult struct {
 
 	Output     string `json:"output,omitempty"`
 	Transcript string `json:"transcript,omitempty"`
+
+	searched map[string]*ReachResult // by a version's code, where that found no error
 }
 
 // Synth has a language model write a model of the world and refine it, and then judges the best

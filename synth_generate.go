@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/ringfence/ringfence/internal/measure/diagnose"
 	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/measure/play"
+	"github.com/ringfence/ringfence/internal/mend/repair"
 	"github.com/ringfence/ringfence/internal/mend/synth"
 	"github.com/ringfence/ringfence/internal/mend/transcript"
 	"github.com/ringfence/ringfence/internal/python/compile"
@@ -26,10 +28,11 @@ func (r *SynthResult) generate(ctx context.Context, w *World, o SynthOptions) er
 	if err != nil {
 		return err
 	}
-	r.LLM = conversation.Run.LLM
+	r.LLM, r.searched = conversation.Run.LLM, map[string]*ReachResult{}
 	loop := &synth.Loop{
 		World: w.Truth(), Gate: gate.Options{Seed: o.Seed, Rollouts: o.Rollouts, Tolerance: o.Tolerance},
 		Guidance: o.Guidance, Refinements: *o.Refinements, Paper: o.Paper, Repair: o.Repair, Conversation: conversation,
+		OnVersion: o.OnVersion,
 		Load: func(ctx context.Context, code string) (synth.Program, error) {
 			m, err := w.ParseModel(ctx, Source{Name: generatedName, Text: code})
 			if err != nil {
@@ -40,6 +43,9 @@ func (r *SynthResult) generate(ctx context.Context, w *World, o SynthOptions) er
 	}
 	if loop.Spec, err = w.describe(ctx, o.Spec, o.WithMode); err != nil {
 		return err
+	}
+	if !o.Anonymous && !o.Paper {
+		loop.Spec = strings.TrimSpace(w.Spec.About + "\n\n" + loop.Spec)
 	}
 	if loop.ShowsOutline() && w.offersBlind() {
 		blind, err := w.OpenModel(ctx, "blind")
@@ -78,8 +84,8 @@ const (
 	maxRefinements = 500
 )
 
-// Search returns the first error on each planned episode, played or imagined, and a witness.
-func (c *candidate) Search(ctx context.Context, round int) ([]Case, error) {
+// Search returns a route to the first error of each planned episode, played or imagined, or else a witness.
+func (c *candidate) Search(ctx context.Context, round int, thorough bool) ([]sim.Route, error) {
 	w, tolerance, seed := c.world, c.options.Tolerance, c.options.Seed+uint64(round*roundSeeds)
 	trial, episodes, err := newTrial(ctx, w, c.model, PlayOptions{Seed: seed, Tolerance: tolerance}, 4)
 	if err != nil {
@@ -89,24 +95,50 @@ func (c *candidate) Search(ctx context.Context, round int) ([]Case, error) {
 	if err = trial.Extend(ctx, min(episodes, searchEpisodes)); err != nil {
 		return nil, err
 	}
-	met, err := gate.Routes(ctx, w.Truth(), gate.NewChecker(w.Spec, c.model.Sim, tolerance), play.Leads(trial.Episodes))
+	if leads := play.Leads(trial.Episodes); len(leads) > 0 || !thorough {
+		return leads, nil
+	}
+	r, err := newReacher(w, c.model, ReachOptions{Seed: seed, Tolerance: tolerance})
+	if err == nil {
+		err = r.run(ctx, nil)
+	}
 	if err != nil {
 		return nil, err
 	}
-	reach, err := Reach(ctx, w, c.model, ReachOptions{Seed: seed, Tolerance: tolerance})
-	if err != nil {
+	if witness := r.result.Witness; witness != nil && witness.Robust {
+		return []sim.Route{witness.Route}, nil
+	}
+	c.result.searched[c.model.Source.Text] = r.result
+	return nil, nil
+}
+
+// fitTrials is how many versions a fit may compile. That is cheap beside the request that it may save.
+const fitTrials = 1500
+
+func (c *candidate) numbers() (repair.Problem, bool) {
+	p, ok := editable(c.world.Spec, c.model, c.options.Tolerance, fitTrials)
+	p.NumbersOnly = true
+	return p, ok
+}
+
+func (c *candidate) Fit(ctx context.Context, truth *sim.Batch) (*results.Edit, error) {
+	if numbers, ok := c.numbers(); ok {
+		return repair.Fit(ctx, numbers, truth)
+	}
+	return nil, nil
+}
+
+// Diagnose asks the world only from the training seed and from seeds far above the held-out ones.
+func (c *candidate) Diagnose(ctx context.Context, sample *gate.Sample, routes []sim.Route, evidence int) (results.Diagnosis, error) {
+	p := c.world.diagnosis(c.model, sample, c.options.Tolerance, c.options.Seed)
+	p.Evidence = evidence
+	if numbers, ok := c.numbers(); ok {
+		p.Edit = repair.Editor(numbers)
+	}
+	if err := follow(ctx, p, routes); err != nil {
 		return nil, err
 	}
-	if reach.Witness != nil && reach.Witness.Robust {
-		met = append(met, &reach.Witness.LastStep)
-	}
-	var cases []Case
-	for _, found := range met {
-		if found != nil {
-			cases = append(cases, *found)
-		}
-	}
-	return cases, nil
+	return diagnose.Run(ctx, p)
 }
 
 // Outline reads the paper's sensor under its protocol, and otherwise the default one, which

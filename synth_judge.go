@@ -34,6 +34,7 @@ func (r *SynthResult) judge(ctx context.Context, w *World, o SynthOptions) error
 		b := newBudget(w, m)
 		audit.Episodes = min(DefaultEpisodes, b.episodes(b.shooting(w, shares).Cost(b.horizon), shares))
 	}
+	audit.searched = r.searched[r.Kept.Code]
 	if r.Audit, err = Audit(ctx, w, m, audit); err != nil {
 		return err
 	}

@@ -160,7 +160,8 @@ func TestHeldOutGateDecidesAndStaysUnseen(t *testing.T) {
 }
 
 func TestBestOrLastVersionIsKept(t *testing.T) {
-	blind, worse := transcribe(t, "cart", false), transcribe(t, "cart:wall=1", true)
+	blind := transcribe(t, "cart", false)
+	worse := strings.Replace(blind, "return next_state", "return next_state[::-1]", 1) // which no fit can mend
 	for paper, want := range map[bool]string{false: blind, true: worse} {
 		o := (&tutor{replies: []string{worse, blind, "x = (\n", worse}}).options(t)
 		o.Paper, o.Refinements = paper, new(3)
@@ -208,6 +209,37 @@ func TestRepairSavesARefinement(t *testing.T) {
 	o.Repair = true
 	if r := mustSynth(t, world, o); !r.Accepted || !r.Kept.Repaired || r.Requests != 1 || !strings.Contains(r.Code, "3.217") {
 		t.Errorf("%+v", r)
+	}
+}
+
+func TestNumbersAreFitted(t *testing.T) {
+	const world = "cart:wall=3.217"
+	right := transcribe(t, world, true)
+	numbers := regexp.MustCompile(`\d+\.\d+`).FindAllString(right, -1)
+	reply := strings.Replace(strings.Replace(right, "3.217", "3.0", 1), numbers[0], numbers[0]+"7", 1)
+	o := (&tutor{replies: []string{strings.ReplaceAll(reply, "3.217", "WALL") + "WALL = 3.217\n"}}).options(t)
+	var told []*results.Version
+	o.OnVersion = func(v *results.Version) { told = append(told, v) }
+	r := mustSynth(t, world, o)
+	if !r.Accepted || r.Requests != 1 || len(r.Kept.Fitted) < 2 || len(told) != len(r.Turns) {
+		t.Errorf("%+v, from the reply\n%s", r, reply)
+	}
+}
+
+func TestPromptsHoldPairsAndKeepThem(t *testing.T) {
+	const world = "cart:wall=3.217"
+	blind := transcribe(t, world, false)
+	s := &tutor{replies: []string{blind, "x = (\n", blind}}
+	o := s.options(t)
+	o.Refinements = new(2)
+	mustSynth(t, world, o)
+	pair := regexp.MustCompile(`boundary:\n(state .*)\n.*\n  yours: next state \[3\.217\d*, .*\nand just across it:\n(state .*next state \[3\.21\d*, .*)`)
+	found := pair.FindStringSubmatch(s.prompts[1])
+	if found == nil || !strings.Contains(s.prompts[1], "## Flaw 1: the model lacks a rule") {
+		t.Fatalf("no close pair in:\n%s", s.prompts[1])
+	}
+	if strings.Count(s.prompts[2], found[1]) != 1 || strings.Count(s.prompts[2], found[2]) != 1 {
+		t.Errorf("the pair is not kept, once, in:\n%s", s.prompts[2])
 	}
 }
 

@@ -54,7 +54,14 @@ type Flaw struct {
 	Edit    *Edit `json:"edit,omitempty"`
 	Example Case  `json:"example"`
 	// Contrast is the step nearest to Example that the model gets right, or as right as it usually does.
-	Contrast *Case `json:"contrast,omitempty"`
+	Contrast *Case    `json:"contrast,omitempty"`
+	Evidence Evidence `json:"-"` // gathered only for a synthesis
+}
+
+// Evidence is more of a flaw than its one example.
+type Evidence struct {
+	Failures []Case
+	Pairs    [][2]Case // a failure, and a step close by across the flaw's boundary
 }
 
 // Residuals sum up the model's numbers less the truth's, over the transitions on which it did not

@@ -34,4 +34,5 @@ type Rule struct {
 type Edit struct {
 	Line int    `json:"line"`
 	What string `json:"what"`
+	Text string `json:"-"` // in a diagnosis, the model's source after it
 }

@@ -45,6 +45,8 @@ type Synthesis struct {
 type Version struct {
 	Turn     int  `json:"turn"` // 0 for the first reply
 	Repaired bool `json:"repaired,omitempty"`
+	// Fitted lists the numbers of the turn's reply that were fitted to the data to make this version.
+	Fitted []Edit `json:"fitted,omitempty"`
 	// Failures counts its wrong transitions in the training gate. It is nil after an Error.
 	Failures *int `json:"failures"`
 	// Counterexamples counts its errors among those that the searches had found by then.

@@ -20,6 +20,7 @@ type Spec struct {
 	Actions  []Range   // per component; an Integer component takes the whole numbers in its range
 	Start    []Start   // per component; nil under a Resetter
 	Names    []string  // per state component; optional
+	About    string    // what a Gymnasium environment says of itself: its id, spaces and documentation
 	Position []int     // the state components to draw, fence and sense; optional
 	Landmark *Landmark // optional
 

@@ -46,6 +46,7 @@ Exit status: 0 if the result is accepted, 1 if not, 2 for bad input or a provide
 	writes(cmd, "transcript", "llm") // a replay may add to its own transcript
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error { return f.complete(cmd) }
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		f.options.OnVersion = func(v *results.Version) { in.remark(cmd, turnName(v)+": "+standing(v)) }
 		return f.withWorld(cmd.Context(), func(w *ringfence.World) error {
 			r, err := ringfence.Synth(cmd.Context(), w, f.options)
 			if err != nil {
@@ -65,6 +66,7 @@ func addSynthFlags(cmd *cobra.Command) *synthFlags {
 	flags.StringVarP(&o.Output, "output", "o", "", "where to write the model")
 	flags.StringVar(&f.spec, "spec", "", "a text file that describes the world (default: the world's own SPEC)")
 	flags.BoolVar(&o.WithMode, "with-mode", false, "also tell the language model the world's hidden rule (its MODE_SPEC)")
+	flags.BoolVar(&o.Anonymous, "anonymous", false, "withhold a Gymnasium environment's id, documentation and spaces")
 	flags.StringVar((*string)(&o.Guidance), "guidance", "default", "default, region, topology or flipped")
 	flags.StringVar(&f.protocol, "protocol", "default", "default, or paper to refine and accept on the training gate alone")
 	flags.BoolVar(&o.Repair, "repair", false, "try to repair each version that is wrong")
@@ -122,7 +124,10 @@ func (p *page) synth(r *ringfence.SynthResult) {
 	p.line("%s", synthHeadline(r))
 	p.line("")
 	for _, v := range r.Turns {
-		p.line("turn %d%s\t%s%s", v.Turn, when(v.Repaired, ", repaired"), standing(v), when(v == r.Kept, " (kept)"))
+		p.line("%s\t%s%s", turnName(v), standing(v), when(v == r.Kept, " (kept)"))
+	}
+	for _, edit := range r.Kept.Fitted {
+		p.line("fitted\tline %d: %s", edit.Line, edit.What)
 	}
 	if r.Stopped != results.Clean {
 		p.line("stopped\tthe %s ran out", r.Stopped)
@@ -144,6 +149,19 @@ func (p *page) synth(r *ringfence.SynthResult) {
 	if r.Audit != nil && r.Audit.Error != nil {
 		p.counterexample("For example", &r.Audit.Error.Case)
 	}
+}
+
+// remark says how work is going, at once, and wherever standard error leads.
+func (in *invocation) remark(cmd *cobra.Command, text string) {
+	if in.events != nil {
+		in.events.progress(text, 0, 0)
+		return
+	}
+	fmt.Fprintln(cmd.ErrOrStderr(), printable(text))
+}
+
+func turnName(v *results.Version) string {
+	return fmt.Sprintf("turn %d%s%s", v.Turn, when(v.Fitted != nil, ", fitted"), when(v.Repaired, ", repaired"))
 }
 
 func when(holds bool, text string) string {
@@ -196,7 +214,7 @@ func (p *page) spent(s results.Spent) {
 		p.line("resumed\t%s came from the transcript; --fresh would ask again", phrase.Count(s.Reused, "answer"))
 	}
 	if s.Unusable > 0 {
-		p.line("provider\t%s came empty or cut off, and had to be asked for again", phrase.Count(s.Unusable, "answer"))
+		p.line("provider\t%s came empty, cut off or refused, and had to be asked for again", phrase.Count(s.Unusable, "answer"))
 	}
 	if s.Clipped > 0 {
 		p.line("warning\tby its own count, the server seems to have cut %s short; "+

@@ -417,6 +417,7 @@ def sense(
 def synth(
     world: t.World = None,
     *,
+    anonymous: bool | None = None,
     base_url: t.Text | None = None,
     engine: t.Text | None = None,
     fresh: bool | None = None,
@@ -455,6 +456,7 @@ def synth(
     0 if the result is accepted, 1 if not, 2 for bad input or a provider's failure.
 
     Args:
+        anonymous: withhold a Gymnasium environment's id, documentation and spaces
         base_url: the server's address (default: OPENAI_BASE_URL or AZURE_OPENAI_ENDPOINT)
         engine: force native, portable or cpython (default: the fastest that fits)
         fresh: ask again, even where the transcript holds a reply

@@ -42,7 +42,7 @@ func (d *diagnoser) describe(g *group) results.Flaw {
 	condition, match := d.condition(g)
 	f.Condition, f.Precision, f.Recall = condition, match.Precision, match.Recall
 	f.Everywhere = g.usual && condition == results.Always
-	f.What = d.what(g, &f, members)
+	f.What, f.Evidence = d.what(g, &f, members), d.evidence(g, members)
 	if line := d.line(g, columns); line > 0 {
 		f.Line, f.Code = &line, d.outline.Code(line)
 	}

@@ -34,6 +34,8 @@ type Problem struct {
 	Seed   uint64
 	Budget int    // roughly the most steps to ask of the world
 	Edit   Editor // optional
+	// Evidence is how many more failures, and close pairs, to gather for each flaw.
+	Evidence int
 }
 
 const (

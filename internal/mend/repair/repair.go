@@ -42,6 +42,8 @@ type Problem struct {
 	Planner     plan.Planner
 	Episodes    int
 	Trials      int // versions of the file that may be loaded to see what an edit does
+	// NumbersOnly has an [Editor] change nothing but constants, though several at once.
+	NumbersOnly bool
 }
 
 // A Result says what became of a model.

@@ -2,6 +2,7 @@ package repair
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/ringfence/ringfence/internal/measure/diagnose"
 	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/mend/repair/rewrite"
+	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -29,10 +31,37 @@ func Editor(p Problem) diagnose.Editor {
 		if d == nil || err != nil {
 			return nil, err
 		}
-		result := r.result(d.variant)
-		model, release, err := r.Open(ctx, result.Text)
-		return &diagnose.Version{Edit: result.Edits[0], Model: model, Release: release}, err
+		edit := r.asOneEdit(d.variant)
+		model, release, err := r.Open(ctx, edit.Text)
+		return &diagnose.Version{Edit: edit, Model: model, Release: release}, err
 	}
+}
+
+// Fit refits the constants that the model's results vary smoothly with, to a true batch. Unlike an
+// [Editor], it needs only to lessen the errors, so another flaw does not stand in its way. It returns nil if it cannot.
+func Fit(ctx context.Context, p Problem, truth *sim.Batch) (*results.Edit, error) {
+	r := &repairer{Problem: p, truth: truth}
+	if r.parse() != nil {
+		return nil, nil //nolint:nilerr // there are no numbers to turn
+	}
+	d, err := r.current(ctx, variant{})
+	if err == nil {
+		d, err = r.retune(ctx, d)
+	}
+	if d == nil || err != nil {
+		return nil, err
+	}
+	return new(r.asOneEdit(d.variant)), nil
+}
+
+func (r *repairer) asOneEdit(v variant) results.Edit {
+	result := r.result(v)
+	edit := result.Edits[0]
+	edit.Text = result.Text
+	for _, other := range result.Edits[1:] {
+		edit.What += fmt.Sprintf("; on line %d, %s", other.Line, other.What)
+	}
+	return edit
 }
 
 // probeSize is how many of the samples to mend, and of those that are right, an edit is screened on.
@@ -54,7 +83,11 @@ func (r *repairer) single(ctx context.Context, d *draft, targets []int) (*draft,
 	some := linear.Spread(targets, probeSize)
 	q := &quest{repairer: r, draft: d, targets: targets, probed: some}
 	q.probe = r.pick(slices.Concat(some, linear.Spread(r.right(d), probeSize)))
-	for _, way := range []func(context.Context) *draft{q.swap, q.quote, q.refit, q.slide, q.drop, q.limit} {
+	ways := []func(context.Context) *draft{q.swap, q.quote, q.refit, q.slide, q.drop, q.limit}
+	if r.NumbersOnly {
+		ways = []func(context.Context) *draft{q.quote, q.refit, q.slide}
+	}
+	for _, way := range ways {
 		if len(targets) == 0 {
 			break
 		}
@@ -187,7 +220,11 @@ func (q *quest) refit(ctx context.Context) *draft {
 		return nil
 	}
 	errors := q.outputErrors(append(suspects, q.right(q.draft)...))
-	v, ok, err := q.tune(ctx, q.draft.variant, q.knobs(), errors, 1)
+	most := 1
+	if q.NumbersOnly {
+		most = maxTuned
+	}
+	v, ok, err := q.tune(ctx, q.draft.variant, q.knobs(), errors, most)
 	if q.err = err; !ok {
 		return nil
 	}

@@ -1,7 +1,6 @@
 package synth
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -22,6 +21,7 @@ type writer struct {
 	spec      sim.Spec
 	text      string // what the user, or the world's author, says of it
 	tolerance sim.Tolerance
+	paper     bool
 }
 
 const (
@@ -92,8 +92,12 @@ func pythonType(kinds ...sim.Kind) string {
 	return "int"
 }
 
-func (w writer) examples(cases []results.Case) string {
-	lines := []string{"# Transitions of the real environment"}
+// transitions lists true ones under a heading, or gives nothing if there are none.
+func (w writer) transitions(heading string, cases []results.Case) string {
+	if len(cases) == 0 {
+		return ""
+	}
+	lines := []string{heading}
 	for _, c := range cases {
 		lines = append(lines, w.input(c)+" -> "+w.outcome(c.Expected))
 	}
@@ -139,6 +143,8 @@ func (w writer) failures(heading string, cases []results.Case) string {
 		}
 		if c.Got == nil {
 			lines = append(lines, "  yours: "+shorten(c.Error))
+		} else if c.Kind == results.Termination && !w.paper {
+			lines = append(lines, "  yours: the same, but "+map[bool]string{true: "terminal", false: "not terminal"}[c.Got.Done])
 		} else {
 			lines = append(lines, fmt.Sprintf("  yours: %s (off by %.3g)", w.outcome(*c.Got), distance(c.Expected, *c.Got)))
 		}
@@ -191,14 +197,15 @@ func number(v float64, kind sim.Kind) string {
 
 // prompt asks for the first version, or for a better one than last.
 func (l *Loop) prompt(examples []results.Case, last *version) llm.Prompt {
-	w := writer{l.World.Spec, l.Spec, l.Gate.Tolerance}
+	w := writer{l.World.Spec, l.Spec, l.Gate.Tolerance, l.Paper}
 	sections := []string{w.contract()}
 	if last == nil || !l.Paper {
-		sections = append(sections, w.examples(examples), l.legal)
+		sections = append(sections, w.transitions("# Transitions of the real environment", examples), l.legal)
 	}
 	request := requestFirst
 	if last != nil {
-		sections, request = append(sections, listing(last.Code), l.feedback(w, last)), requestAgain
+		earlier, wrong := l.feedback(w, examples, last)
+		sections, request = append(sections, earlier, listing(last.Code), wrong), requestAgain
 	}
 	if l.Guidance != results.DefaultGuidance {
 		sections = append(sections, regionGuidance)
@@ -213,17 +220,9 @@ func (l *Loop) prompt(examples []results.Case, last *version) llm.Prompt {
 			kept = append(kept, section)
 		}
 	}
-	return llm.Prompt{System: system, User: strings.Join(kept, "\n\n")}
-}
-
-func (l *Loop) feedback(w writer, v *version) string {
-	heading := fmt.Sprintf("# What is wrong with attempt %d\n", v.Turn+1)
-	if v.Error != "" {
-		return heading + v.Error
+	p := llm.Prompt{System: system, User: strings.Join(kept, "\n\n")}
+	if sim.TraitsOf(l.World.Model).Draws && !l.Paper {
+		p.System = strings.Replace(system, "is deterministic", "draws from Python's random wherever the environment is random", 1)
 	}
-	_, shown := evidence(l.Guidance)
-	counted := fmt.Sprintf("It is wrong on %d of %d random transitions, such as:", v.Gate.Failures, v.Gate.Transitions)
-	random := cmp.Or(w.failures(counted, spread(v.Gate.Counterexamples, shown)), "Random actions show no error.")
-	return heading + random + "\n\n" +
-		w.failures("A planner, and a search for errors, led to these:", spread(v.refuted, shown))
+	return p
 }

@@ -10,7 +10,10 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/source"
+	"github.com/ringfence/ringfence/internal/measure/diagnose"
 	"github.com/ringfence/ringfence/internal/measure/gate"
+	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/internal/mend/transcript"
 	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
@@ -19,8 +22,14 @@ import (
 // A Program is generated code that has been loaded.
 type Program interface {
 	Model() sim.Model
-	// Search looks for errors where random rollouts do not go. The round varies its seeds.
-	Search(ctx context.Context, round int) ([]results.Case, error)
+	// Search returns routes to errors that a planner meets. If it meets none, and no other is known, a
+	// thorough search seeks a proof or a witness. The round varies its seeds.
+	Search(ctx context.Context, round int, thorough bool) ([]sim.Route, error)
+	// Diagnose groups the failures of a sample and along some routes, with so much evidence for each.
+	// Its edits change only numbers.
+	Diagnose(ctx context.Context, sample *gate.Sample, routes []sim.Route, evidence int) (results.Diagnosis, error)
+	// Fit refits its constants to true transitions, or returns nil.
+	Fit(ctx context.Context, truth *sim.Batch) (*results.Edit, error)
 	// Outline is the topological sensor's reading of where it is wrong in the training block.
 	Outline(ctx context.Context, flipped bool) (string, error)
 	// Repair returns the code with a rule added, or "" if none fits.
@@ -45,19 +54,23 @@ type Loop struct {
 	Repair bool
 
 	Conversation *Conversation
+	OnVersion    func(*results.Version) // optional; it is told of each as soon as it is measured
 
-	turns   []*results.Version
-	kept    *version
-	outline string
-	legal   string         // the section on legal actions
-	found   []results.Case // by the searches, against any version
+	versions []*version
+	kept     *version
+	outline  string
+	legal    string           // the section on legal actions
+	found    []sim.Route      // by the searches, against any version
+	shown    [][]results.Case // by each prompt, as evidence of a flaw
 }
 
 // A version is one program, loaded.
 type version struct {
 	results.Version
-	program Program
-	refuted []results.Case
+	program   Program
+	refuted   []results.Case
+	diagnosis results.Diagnosis
+	fitted    *version // what fitting its numbers led to
 }
 
 func (v *version) clean() bool { return v.Error == "" && v.Gate.Passed && v.Counterexamples == 0 }
@@ -67,7 +80,10 @@ func (v *version) clean() bool { return v.Error == "" && v.Gate.Passed && v.Coun
 func (l *Loop) Run(ctx context.Context) (results.Synthesis, error) {
 	err := l.refine(ctx)
 	l.kept.close()
-	r := results.Synthesis{Turns: l.turns, Spent: l.Conversation.Spent, Stopped: results.OutOfRefinements}
+	r := results.Synthesis{Spent: l.Conversation.Spent, Stopped: results.OutOfRefinements}
+	for _, v := range l.versions {
+		r.Turns = append(r.Turns, &v.Version)
+	}
 	if l.kept == nil {
 		return r, err
 	}
@@ -98,85 +114,183 @@ func (l *Loop) refine(ctx context.Context) error {
 	for turn := 0; err == nil && turn <= l.Refinements && (l.kept == nil || !l.kept.clean()); turn++ {
 		var code string
 		if code, err = l.Conversation.program(ctx, l.prompt(examples, last)); err == nil {
-			last = &version{Version: results.Version{Turn: turn, Code: code}}
-			err = l.consider(ctx, last)
+			last, err = l.consider(ctx, &version{Version: results.Version{Turn: turn, Code: code}})
 		}
 	}
 	return err
 }
 
-// consider measures a version, and its repair, and keeps whichever is best so far.
-func (l *Loop) consider(ctx context.Context, v *version) error {
+// maxFits is how often the numbers of one reply are fitted, each time for one more flaw.
+const maxFits = 4
+
+// consider measures a version, then its fits and its repair, and keeps whichever is best so far.
+// It returns the one for the language model to go on from.
+func (l *Loop) consider(ctx context.Context, v *version) (*version, error) {
 	defer func() {
 		if v != l.kept {
 			v.close()
 		}
 	}()
+	if i := slices.IndexFunc(l.versions, func(old *version) bool { return old.Code == v.Code }); i >= 0 && !l.Paper {
+		return l.repeat(v, l.versions[i]), nil
+	}
 	if err := l.measure(ctx, v); err != nil {
 		if err := l.checkWorld(ctx); err != nil {
-			return err
+			return nil, err
 		}
 		v.Failures, v.Error = nil, shorten(err.Error())
 	}
-	l.turns = append(l.turns, &v.Version)
+	l.record(v)
 	if better, err := l.beats(ctx, v, l.kept); err != nil {
-		return err
+		return nil, err
 	} else if better {
 		l.kept.close()
 		l.kept = v
 	}
-	if !l.Repair || v.Repaired || v.Error != "" || v.clean() {
+	if v.Repaired || v.Error != "" || v.clean() {
+		return v, nil
+	}
+	edit, err := l.fit(ctx, v)
+	if err != nil {
+		return nil, err
+	}
+	if edit == nil {
+		return v, l.repair(ctx, v)
+	}
+	v.fitted, err = l.consider(ctx, &version{Version: results.Version{
+		Turn: v.Turn, Code: edit.Text, Fitted: append(slices.Clip(v.Fitted), *edit),
+	}})
+	return v.fitted, err
+}
+
+// fitSteps is about how many training transitions constants are fitted to.
+const fitSteps = 2000
+
+// fit returns a change of constants that removes one of a version's flaws, or else lessens its errors; or nil.
+func (l *Loop) fit(ctx context.Context, v *version) (*results.Edit, error) {
+	if l.Paper || len(v.Fitted) == maxFits {
+		return nil, nil
+	}
+	if i := slices.IndexFunc(v.diagnosis, func(f results.Flaw) bool { return f.Edit != nil }); i >= 0 {
+		return v.diagnosis[i].Edit, nil
+	}
+	paths, err := rollout.Paths(ctx, l.World, l.Gate.Seed, min(l.Gate.Rollouts, 1+fitSteps*v.Gate.Rollouts/v.Gate.Transitions))
+	if err != nil {
+		return nil, err
+	}
+	steps := 0
+	for _, p := range paths {
+		steps += len(p.Actions)
+	}
+	truth := l.World.NewBatch(steps)
+	for _, p := range paths {
+		for t := range p.Actions {
+			steps--
+			p.Put(truth, steps, t)
+		}
+	}
+	edit, err := v.program.Fit(ctx, truth)
+	if err != nil {
+		return nil, l.checkWorld(ctx)
+	}
+	return edit, nil
+}
+
+// repeat gives a version the results of an earlier one with the same code, which need not be sought again.
+func (l *Loop) repeat(v, earlier *version) *version {
+	v.Failures, v.Counterexamples, v.Error, v.Gate = earlier.Failures, earlier.Counterexamples, earlier.Error, earlier.Gate
+	v.refuted, v.diagnosis = earlier.refuted, earlier.diagnosis
+	l.record(v)
+	if earlier.fitted == nil {
+		return v
+	}
+	fitted := *earlier.fitted
+	fitted.Turn = v.Turn
+	return &fitted
+}
+
+func (l *Loop) record(v *version) {
+	l.versions = append(l.versions, v)
+	if l.OnVersion != nil {
+		l.OnVersion(&v.Version)
+	}
+}
+
+func (l *Loop) repair(ctx context.Context, v *version) error {
+	if !l.Repair {
 		return nil
 	}
 	repaired, err := v.program.Repair(ctx)
 	if err != nil { // such as a timeout in a place that only the repair went to
 		return l.checkWorld(ctx)
-	} else if repaired == "" {
-		return nil
 	}
-	return l.consider(ctx, &version{Version: results.Version{Turn: v.Turn, Repaired: true, Code: repaired}})
+	if repaired != "" {
+		_, err = l.consider(ctx, &version{Version: results.Version{Turn: v.Turn, Repaired: true, Code: repaired}})
+	}
+	return err
 }
 
 // checkWorld tells whose a failure was. It is the program's only if the world runs without it.
 func (l *Loop) checkWorld(ctx context.Context) error {
-	_, err := l.examples(ctx, 0)
+	_, _, err := l.transitions(ctx, 0)
 	return err
 }
 
-// keptFailures is how many failures those in a prompt are spread over. The first few tend to
-// come from one rollout that presses against one spot.
-const keptFailures = 2000
-
-func (l *Loop) measure(ctx context.Context, v *version) (err error) {
+// gate loads a version, and runs the training gate.
+func (l *Loop) gate(ctx context.Context, v *version, sample *gate.Sample) (err error) {
 	if v.program, err = l.Load(ctx, v.Code); err != nil {
 		return err
 	}
 	options := l.Gate
-	if _, options.Keep = evidence(l.Guidance); !l.Paper {
-		options.Keep = keptFailures
-	}
+	_, options.Keep = evidence(l.Guidance)
+	options.Sample = sample
 	if v.Gate, err = gate.Run(ctx, l.World, v.program.Model(), options); err != nil {
 		return err
 	}
 	v.Failures = &v.Gate.Failures
-	if err = l.survey(ctx, v.program); err != nil || l.Paper {
+	return l.survey(ctx, v.program)
+}
+
+func (l *Loop) measure(ctx context.Context, v *version) (err error) {
+	if l.Paper {
+		return l.gate(ctx, v, nil)
+	}
+	var sample gate.Sample
+	if err := l.gate(ctx, v, &sample); err != nil {
 		return err
 	}
-	found, err := v.program.Search(ctx, v.Turn)
+	if v.refuted, err = l.recheck(ctx, v.program.Model()); err != nil {
+		return err
+	}
+	// A search stops at the first error that it meets, so it would only find a known one again.
+	found, err := v.program.Search(ctx, v.Turn, v.Gate.Passed && len(v.refuted) == 0)
 	if err != nil {
 		return err
 	}
-	for _, c := range found {
-		same := func(old results.Case) bool {
-			return slices.Equal(old.State, c.State) && slices.Equal(old.Action, c.Action)
-		}
-		if !slices.ContainsFunc(l.found, same) {
-			l.found = append(l.found, c)
+	l.found = append(l.found, found...)
+	if v.refuted, err = l.recheck(ctx, v.program.Model()); err != nil {
+		return err
+	}
+	v.Counterexamples = len(v.refuted)
+	_, shown := evidence(l.Guidance)
+	v.diagnosis, err = v.program.Diagnose(ctx, &sample, l.found, shown)
+	v.diagnosis = append(v.diagnosis, diagnose.Chance(l.World.Spec, v.program.Model(), source.File{Text: v.Code}, v.Gate.Chance)...)
+	return err
+}
+
+// recheck returns the distinct errors that a model makes along the routes that the searches have found.
+func (l *Loop) recheck(ctx context.Context, model sim.Model) (refuted []results.Case, err error) {
+	if len(l.found) == 0 {
+		return nil, nil
+	}
+	checker, seen := gate.NewChecker(l.World.Spec, model, l.Gate.Tolerance).ListAgainst(l.World.Model), map[string]bool{}
+	met, err := gate.Routes(ctx, l.World, checker, l.found)
+	for _, c := range met {
+		if c != nil && isNew(seen, *c) {
+			refuted = append(refuted, *c)
 		}
 	}
-	v.refuted, err = l.recheck(ctx, v.program.Model(), l.found)
-	v.Counterexamples = len(v.refuted)
-	return err
+	return refuted, err
 }
 
 // survey takes the outline once, if the guidance shows one.
@@ -196,7 +310,7 @@ func (l *Loop) beats(ctx context.Context, v, kept *version) (bool, error) {
 	if v.Error != "" || v.Gate.Failures != kept.Gate.Failures {
 		return v.Error == "" && v.Gate.Failures < kept.Gate.Failures, nil
 	}
-	refuted, err := l.recheck(ctx, kept.program.Model(), l.found)
+	refuted, err := l.recheck(ctx, kept.program.Model())
 	return v.Counterexamples < len(refuted), err
 }
 

@@ -59,6 +59,7 @@ type recipe struct {
 // findings are what the first worker learns by trying the environment out.
 type findings struct {
 	Recipe        recipe
+	About         string
 	Signature     sim.Signature
 	Actions       []sim.Range
 	Horizon       int
@@ -129,7 +130,7 @@ func (w *World) Spec() sim.Spec {
 	found := &w.found
 	return sim.Spec{
 		Signature: found.Signature, Horizon: found.Horizon, Truncates: found.Truncates, Actions: found.Actions,
-		Rounding: sim.Rounding{Epsilon: found.Epsilon, Unrounder: w},
+		Rounding: sim.Rounding{Epsilon: found.Epsilon, Unrounder: w}, About: found.About,
 	}
 }
 

@@ -11,6 +11,7 @@ import importlib.util
 import inspect
 import json
 import os
+import re
 import sys
 from collections.abc import Callable
 from types import ModuleType
@@ -20,6 +21,9 @@ import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec
 from ringfence_causes import refusal
 from ringfence_wire import Header, orders
+
+UNREGISTERED = "Unregistered-v0"
+MAX_DOCUMENTATION = 16_000  # characters
 
 
 def make(recipe: Header) -> gym.Env[Any, Any]:
@@ -41,6 +45,22 @@ def make(recipe: Header) -> gym.Env[Any, Any]:
     spec = dataclasses.replace(spec, entry_point=kind, kwargs={**spec.kwargs, **own})
     check_arguments(kind, {**spec.kwargs, **arguments})
     return gym.make(spec, **{"disable_env_checker": True, **arguments})
+
+
+def about(env: gym.Env[Any, Any]) -> str:
+    """Return what an environment says of itself, for a language model. None of it is source code."""
+    kind, spec = type(env.unwrapped), env.unwrapped.spec
+    name = spec.id if spec and spec.id != UNREGISTERED else kind.__name__
+    lines = [f"This is the Gymnasium environment {name}."]
+    settings = {key: value for key, value in (spec.kwargs if spec else {}).items() if type(value) in (bool, int, float)}
+    if settings:
+        lines.append(f"It was made with {settings}.")
+    lines += [f"Observation space: {env.observation_space!s:.2000}", f"Action space: {env.action_space!s:.2000}"]
+    # Only the class's own documentation, or a parent's; that of gym.Env is about the interface.
+    own = (base.__doc__ for base in kind.__mro__ if issubclass(base, gym.Env) and base is not gym.Env)
+    text = inspect.cleandoc(next(filter(None, own), ""))
+    text = re.sub(r"(?ims)^#+ *(version history|references|vectorized environment)\b.*?(?=^#+ |\Z)", "", text)
+    return "\n".join([*lines, "", text[:MAX_DOCUMENTATION]]).strip()
 
 
 def typed(name: str, text: str) -> object:
@@ -116,7 +136,7 @@ def spec_of(kind: type) -> EnvSpec:
     """Return the class's registration if it has just one, since that may hold its time limit."""
     points = (kind, f"{kind.__module__}:{kind.__name__}")
     specs = [spec for spec in gym.registry.values() if spec.entry_point in points]
-    return specs[0] if len(specs) == 1 else EnvSpec("Unregistered-v0")
+    return specs[0] if len(specs) == 1 else EnvSpec(UNREGISTERED)
 
 
 def check_arguments(kind: Callable[..., Any], arguments: dict[str, Any]) -> None:

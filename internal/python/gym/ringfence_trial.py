@@ -16,6 +16,7 @@ import numpy as np
 from gymnasium.spaces import Discrete
 from gymnasium.wrappers import TimeLimit
 from ringfence_causes import check_api, refusal, resets_itself
+from ringfence_make import about
 from ringfence_mask import enforced_mask
 from ringfence_mujoco import engine_cost
 from ringfence_replay import SEED, Copy, keys
@@ -281,6 +282,7 @@ def examine(recipe: Header) -> Header:
             recipe["replay"] = f"a restored snapshot raised {type(error).__name__}"
     return {
         "recipe": recipe,
+        "about": about(copy.env),
         "signature": {"State": state, "Action": copy.action_layout, "Choices": len(copy.mask())},
         "actions": [{"low": low, "high": high} for low, high in copy.ranges],
         "horizon": steps,
