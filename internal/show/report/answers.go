@@ -94,9 +94,10 @@ func (s *section) costs() answer {
 	const question = "Does it cost anything?"
 	p := s.Play
 	name, estimate, yardstick := "Loss", cmp.Or(p.Bounds, p.Loss), "the best play with no model"
-	if p.Measure == results.PlayCost {
+	switch p.Measure {
+	case results.PlayCost:
 		name, estimate, yardstick = "Play cost", p.Bounds, "random play"
-	} else if p.Measure == results.FullSizeLoss {
+	case results.FullSizeLoss:
 		name = "Loss at full size"
 	}
 	measured := fmt.Sprintf("%s %s with %s over %s, where 1 is %s.",

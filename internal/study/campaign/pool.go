@@ -18,11 +18,13 @@ type reading struct {
 	// A rarity is a share of so many rollouts, from this seed up. A yes or no is a share of one.
 	trials, seed float64
 	isRarity     bool
+	isCost       bool // which may be negative
 }
 
 // read returns a field of a result, if that is a number, an estimate, or true or false.
 func read(result any, path string) (r reading, ok bool) {
 	field, _ := lookup(result, path)
+	r.isCost = strings.HasSuffix(path, "cost") || strings.HasSuffix(path, "loss")
 	switch field := field.(type) {
 	case bool:
 		if field {
@@ -71,7 +73,7 @@ func (p *pool) estimate() results.Estimate {
 		return widest
 	}
 	mean := stats.Mean(values, play.Tail)
-	if widest.Low >= 0 { // such as a count
+	if widest.Low >= 0 && !first.isCost { // such as a count
 		mean.Low = max(mean.Low, 0)
 	}
 	return mean
