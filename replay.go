@@ -98,7 +98,7 @@ func (o ReplayOptions) path(ctx context.Context, w sim.World) (sim.Path, error) 
 	}
 	size := w.State.Size()
 	route.Start = sim.State{X: o.State[:size], Hidden: o.State[size:], Noise: o.Noise}
-	if sim.TraitsOf(w.Model).Opaque || len(route.Start.Hidden) < len(w.Hidden) {
+	if traits := sim.TraitsOf(w.Model); traits.Opaque && traits.Graph == nil || len(route.Start.Hidden) < len(w.Hidden) {
 		return sim.Path{Route: route}, errUnplaceable
 	}
 	return rollout.Follow(ctx, w, route)
