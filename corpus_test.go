@@ -54,7 +54,7 @@ func checkArtifact(t *testing.T, w *ringfence.World, a testenv.Artifact) error {
 	if m.Engine == "cpython" {
 		return errors.New("it does not compile: " + m.Note)
 	}
-	g, err := ringfence.Gate(t.Context(), w, m, ringfence.GateOptions{Seed: a.Seed, Rollouts: a.Rollouts})
+	g, err := ringfence.Gate(t.Context(), w, m, ringfence.GateOptions{Seed: a.Seed, Rollouts: a.Rollouts, CountsOnly: true})
 	if err != nil || a.Fragile {
 		return err
 	}

@@ -134,7 +134,7 @@ func TestGamesCorpusCompilesAndGates(t *testing.T) {
 		if err := lines.Decode(&program); err != nil {
 			t.Fatal(err)
 		}
-		if !testenv.All() && i%26 != 2 {
+		if !testenv.Sweeps() && i%26 != 2 {
 			continue
 		}
 		m := must(w.ParseModel(t.Context(), ringfence.Source{Name: "game.py", Text: program.Code}))(t)

@@ -56,8 +56,11 @@ func Python(t testing.TB, modules ...string) string {
 	return python
 }
 
-// All reports whether the whole suite is wanted, with every case of the long sweeps.
+// All reports whether the whole suite is wanted, as in CI.
 func All() bool { return os.Getenv("RINGFENCE_TEST_ALL") != "" }
+
+// Sweeps reports whether the measurements that take minutes are wanted at full size. CI takes a sample of them.
+func Sweeps() bool { return os.Getenv("RINGFENCE_TEST_SWEEPS") != "" }
 
 func missing(t testing.TB, what string) {
 	t.Helper()

@@ -99,7 +99,7 @@ const (
 // Each gate here is far smaller than the default one, which has 10,000 rollouts.
 func TestRatesOfFalseAlarmsAndOfCatches(t *testing.T) {
 	seeds := 3
-	if testenv.All() {
+	if testenv.Sweeps() {
 		seeds = 500
 	}
 	for _, c := range []struct {

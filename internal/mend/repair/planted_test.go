@@ -226,7 +226,7 @@ func plantIn(t *testing.T, id, file string, faults int, rng *rand.Rand) (named, 
 func TestPlantedFaults(t *testing.T) {
 	testenv.Python(t, "gymnasium")
 	faults := 6
-	if testenv.All() {
+	if testenv.Sweeps() {
 		faults = 100
 	}
 	var planted, named, mended int

@@ -36,7 +36,7 @@ class World(gym.Env):
 func TestPlantedFaultsAreNeverProvedOfEnvironments(t *testing.T) {
 	python := testenv.Python(t, "gymnasium")
 	worlds, rounds := 6, 1
-	if testenv.All() {
+	if testenv.Sweeps() {
 		worlds, rounds = 60, 6
 	}
 	var trials []trial
