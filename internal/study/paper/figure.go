@@ -135,7 +135,7 @@ func (s setup) world() string {
 	}
 	for _, pair := range [][2]string{
 		{"gap", "gap"}, {"channel", "channel"}, {"side", "start"}, {"second", "second_ring"}, {"neck", "neck"},
-		{"neck_at", "neck_direction"}, {"n", "n"}, {"offset", "offset"}, {"cap", "cap"}, {wallKnob[name], "w"},
+		{"neck_at", "neck_direction"}, {"n", "n"}, {"offset", "offset"}, {"cap", "plies"}, {wallKnob[name], "w"},
 	} {
 		set(pair[0], s[pair[1]])
 	}
