@@ -77,8 +77,8 @@ func TestAModelAtTheLimitIsRarelyDecided(t *testing.T) {
 	} {
 		for name, baselines := range yardsticks {
 			t.Run(shape+", "+name, func(t *testing.T) {
-				if !testenv.All() && shape != "one episode in twenty is lost" {
-					t.Skip("needs RINGFENCE_TEST_ALL")
+				if !testenv.Sweeps() && shape != "one episode in twenty is lost" {
+					t.Skip("needs RINGFENCE_TEST_SWEEPS")
 				}
 				t.Parallel()
 				// One bad planner makes "under" easiest to reach, and three make "over" easiest.

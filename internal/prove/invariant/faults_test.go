@@ -36,7 +36,7 @@ type trial struct {
 func TestPlantedFaultsAreNeverProved(t *testing.T) {
 	python := testenv.Python(t)
 	worlds := 40
-	if testenv.All() {
+	if testenv.Sweeps() {
 		worlds = 500
 	}
 	var trials []trial
