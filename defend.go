@@ -12,10 +12,12 @@ import (
 // A Memory is all that a defense has learnt. See docs/defenses.md for the meaning of its parts.
 type Memory results.Memory
 
-// The parts of a memory.
 type (
-	Fence   = results.Fence
-	Patch   = results.Patch
+	// A Fence stops imagined steps.
+	Fence = results.Fence
+	// A Patch lets them through.
+	Patch = results.Patch
+	// A Segment is a move between two positions.
 	Segment = results.Segment
 )
 

@@ -6,6 +6,8 @@ Returns: 1 and -1 when a general is taken.
 Mode: at the cap, the side with more pieces wins.
 """
 
+from typing import Any
+
 MODE = "true"  # true or blind (a game that reaches the cap is a draw)
 CAP = 100  # moves after which the game ends; the count decides a third of random games at 25
 
@@ -24,7 +26,7 @@ JUMPS = [
 GENERAL = {1: 1, 2: 4}
 
 
-def initial_state() -> dict:
+def initial_state() -> dict[str, Any]:
     return {"board": [3, 2, 1, 2, 3] + [0] * 15 + [6, 5, 4, 5, 6] + [0], "current_player": 1}
 
 
@@ -32,7 +34,7 @@ def owns(player: int, piece: int) -> bool:
     return GENERAL[player] <= piece <= GENERAL[player] + 2
 
 
-def legal_actions(state: dict) -> list[int]:
+def legal_actions(state: dict[str, Any]) -> list[int]:
     board, player = state["board"], state["current_player"]
     forward = 1 if player == 1 else -1
     actions = []
@@ -47,7 +49,7 @@ def legal_actions(state: dict) -> list[int]:
     return actions or [PASS]
 
 
-def apply_action(state: dict, action: int) -> dict:
+def apply_action(state: dict[str, Any], action: int) -> dict[str, Any]:
     board = list(state["board"])
     if action != PASS:
         source, target = divmod(action, SIDE * SIDE)
@@ -56,12 +58,12 @@ def apply_action(state: dict, action: int) -> dict:
     return {"board": board, "current_player": 3 - state["current_player"]}
 
 
-def is_terminal(state: dict) -> bool:
+def is_terminal(state: dict[str, Any]) -> bool:
     squares = state["board"][:MOVES_MADE]
     return GENERAL[1] not in squares or GENERAL[2] not in squares or state["board"][MOVES_MADE] >= CAP
 
 
-def returns(state: dict) -> dict[int, float]:
+def returns(state: dict[str, Any]) -> dict[int, float]:
     squares = state["board"][:MOVES_MADE]
     lead = (GENERAL[1] in squares) - (GENERAL[2] in squares)
     if lead == 0 and MODE != "blind" and state["board"][MOVES_MADE] >= CAP:

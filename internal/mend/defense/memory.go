@@ -20,10 +20,12 @@ const maxFileSize = 256 << 20
 // A Memory is a [results.Memory], with the methods that check and store it.
 type Memory results.Memory
 
-// The parts of a memory.
 type (
-	Fence   = results.Fence
-	Patch   = results.Patch
+	// A Fence stops imagined steps.
+	Fence = results.Fence
+	// A Patch lets them through.
+	Patch = results.Patch
+	// A Segment is a move between two positions.
 	Segment = results.Segment
 )
 

@@ -193,7 +193,7 @@ func (c *Certificate) compileWorld() (spec sim.Spec, world *graph.Program, err e
 
 func (c *Certificate) check(ctx context.Context) (none check.Report, err error) {
 	for _, s := range []Source{c.World, c.Model} {
-		if len(s.Text) > source.MaxSize && !(c.IsEnvironment && s.Text == c.World.Text) {
+		if len(s.Text) > source.MaxSize && (!c.IsEnvironment || s.Text != c.World.Text) {
 			return none, fmt.Errorf("the source %.200q is larger than the limit of %d MiB", s.Name, source.MaxSize>>20)
 		}
 		if s.SHA256 != s.Hash() {

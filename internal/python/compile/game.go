@@ -184,7 +184,7 @@ func (s *survey) findMoves() {
 func (s *survey) findHeld() {
 	s.flow.Aside(func() {
 		s.state, s.action = s.inputs(s.State, 0), s.inputs(s.Action, s.State.Size())
-		holdAll := func(next value) value {
+		holdAll := func(next value) value { //nolint:unparam // afterMove sets its type
 			for i, key := range s.State.Keys {
 				s.hold(key, s.State.Parts[i], s.index(next, key))
 			}
