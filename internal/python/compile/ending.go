@@ -10,7 +10,8 @@ import (
 
 // withEndings also ends an episode where a function that is named like an ending says so, unless the
 // file sets "terminal" to None. One that the model calls itself is a helper, and is left to it. But
-// where the convention has no other way to end, a helper that takes a whole state is the ending too.
+// where the convention has no other way to end, a helper that takes a whole state is the ending too,
+// unless a model keeps it private.
 func (t *transition) withEndings(call func() tuple, endless bool) func() tuple {
 	terminal := t.globals.get("terminal")
 	if is[none](terminal) {
@@ -29,7 +30,7 @@ func (t *transition) withEndings(call func() tuple, endless bool) func() tuple {
 		case !helpers[name], endless && name == "terminal":
 			endings = append(endings, t.ofNext(name, callee))
 		case !endless || isCallable(terminal):
-		case t.takesState(callee):
+		case t.takesState(callee) && (t.isWorld || name[0] != '_'):
 			endings = append(endings, t.ofNext(name, callee))
 		default:
 			unclear = name

@@ -267,7 +267,8 @@ class Binding:
             if not callable(function) or isinstance(function, type) or (function is terminal and name != "terminal"):
                 continue
             wanted = endless and not callable(terminal)
-            if name not in used or (endless and name == "terminal") or (wanted and self.takes_state(function)):
+            offered = wanted and (self.terms["world"] or name[0] != "_")
+            if name not in used or (endless and name == "terminal") or (offered and self.takes_state(function)):
                 calls.append(self.of_next(name, function))
             elif wanted:
                 unclear = name
