@@ -3,6 +3,7 @@ package ringfence
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/ringfence/ringfence/internal/engine/stepper"
 	"github.com/ringfence/ringfence/internal/ir/graph"
@@ -53,9 +54,10 @@ func (w *World) diagnosis(m *Model, sample *gate.Sample, tolerance sim.Tolerance
 	}
 }
 
-// editor returns the search for an edit, or nil if the model is not editable.
+// editor returns the search for an edit, or nil if the model is not editable. A mode of the world is no
+// file of the user's, and is wrong by design.
 func editor(spec sim.Spec, m *Model, tolerance sim.Tolerance) diagnose.Editor {
-	if p, ok := editable(spec, m, tolerance, editTrials); ok {
+	if p, ok := editable(spec, m, tolerance, editTrials); ok && !slices.Contains(WorldModels, m.Name) {
 		return repair.Editor(p)
 	}
 	return nil
