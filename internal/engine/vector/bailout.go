@@ -11,7 +11,7 @@ import (
 func (b *builder) bailOut(cond Value) {
 	in := b.instrs[cond]
 	x, y := in.Arg[0], in.Arg[1]
-	switch exceeds := in.Op == Compare && in.Imm == lessEq^negated; {
+	switch exceeds := in.Op == Compare && in.Imm == LessEq^Negated; {
 	case in.Op == Or:
 		b.bailOut(x)
 		b.bailOut(y)
@@ -54,5 +54,5 @@ func (b *builder) testSuspects() {
 	for _, v := range slices.Backward(terms[:len(terms)-1]) {
 		sum = b.intern(Add, 0, sum, v)
 	}
-	b.bailOut(b.intern(Compare, equal^negated, b.intern(Sub, 0, sum, sum), b.number(0)))
+	b.bailOut(b.intern(Compare, Equal^Negated, b.intern(Sub, 0, sum, sum), b.number(0)))
 }

@@ -18,8 +18,8 @@ var (
 	arithmetic = map[Op]graph.Op{
 		Add: graph.Add, Sub: graph.Sub, Mul: graph.Mul, Div: graph.Div, Min: graph.Min, Max: graph.Max,
 	}
-	roundings  = [...]graph.Op{nearest: graph.Round, down: graph.Floor, up: graph.Ceil, towardZero: graph.Trunc}
-	predicates = [...]graph.Op{equal: graph.Equal, less: graph.Less, lessEq: graph.LessEq}
+	roundings  = [...]graph.Op{Nearest: graph.Round, Down: graph.Floor, Up: graph.Ceil, TowardZero: graph.Trunc}
+	predicates = [...]graph.Op{Equal: graph.Equal, Less: graph.Less, LessEq: graph.LessEq}
 )
 
 func (b *builder) boundOf(in Instr) bound {

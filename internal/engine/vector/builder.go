@@ -90,16 +90,16 @@ func (b *builder) masked(v Value, op Op, mask uint64) (Value, bool) {
 
 func (b *builder) div(x, y Value) Value            { return b.emit(Div, 0, x, y) }
 func (b *builder) sqrt(x Value) Value              { return b.emit(Sqrt, 0, x) }
-func (b *builder) floor(x Value) Value             { return b.emit(Round, down, x) }
+func (b *builder) floor(x Value) Value             { return b.emit(Round, Down, x) }
 func (b *builder) xor(x, y Value) Value            { return b.emit(Xor, 0, x, y) }
 func (b *builder) intAdd(x, y Value) Value         { return b.emit(IntAdd, 0, x, y) }
 func (b *builder) intSub(x, y Value) Value         { return b.emit(IntSub, 0, x, y) }
 func (b *builder) intEqual(x, y Value) Value       { return b.emit(IntEqual, 0, x, y) }
 func (b *builder) shiftLeft(x Value, n int) Value  { return b.emit(ShiftLeft, uint64(n), x) }
 func (b *builder) shiftRight(x Value, n int) Value { return b.emit(ShiftRight, uint64(n), x) }
-func (b *builder) equal(x, y Value) Value          { return b.compare(equal, x, y) }
-func (b *builder) less(x, y Value) Value           { return b.compare(less, x, y) }
-func (b *builder) lessEq(x, y Value) Value         { return b.compare(lessEq, x, y) }
+func (b *builder) equal(x, y Value) Value          { return b.compare(Equal, x, y) }
+func (b *builder) less(x, y Value) Value           { return b.compare(Less, x, y) }
+func (b *builder) lessEq(x, y Value) Value         { return b.compare(LessEq, x, y) }
 
 func (b *builder) sub(x, y Value) Value {
 	if x == y && b.bounds[x].IsFinite() {
@@ -131,10 +131,10 @@ func (b *builder) fma(x, y, z Value) Value {
 	y, minusY := b.masked(y, Xor, signBit)
 	z, minusZ := b.masked(z, Xor, signBit)
 	if minusX != minusY {
-		signs |= minusProduct
+		signs |= MinusProduct
 	}
 	if minusZ {
-		signs |= minusAddend
+		signs |= MinusAddend
 	}
 	return b.emit(MulAdd, signs, x, y, z)
 }
@@ -173,7 +173,7 @@ func (b *builder) not(x Value) Value {
 	case Const:
 		return b.bits(^in.Imm)
 	case Compare:
-		return b.emit(Compare, in.Imm^negated, in.Arg[0], in.Arg[1])
+		return b.emit(Compare, in.Imm^Negated, in.Arg[0], in.Arg[1])
 	}
 	if inverse, ok := b.masked(x, Xor, allBits); ok {
 		return inverse
@@ -197,9 +197,9 @@ func (b *builder) pick(cond, yes, no Value) Value {
 		return yes
 	case b.is(cond, 0):
 		return no
-	case test == Instr{Compare, [3]Value{yes, no}, less}:
+	case test == Instr{Compare, [3]Value{yes, no}, Less}:
 		return b.emit(Min, 0, yes, no)
-	case test == Instr{Compare, [3]Value{no, yes}, less}:
+	case test == Instr{Compare, [3]Value{no, yes}, Less}:
 		return b.emit(Max, 0, yes, no)
 	}
 	either := b.bounds[yes].Join(b.bounds[no])

@@ -21,10 +21,10 @@ func (b *builder) compareRoot(predicate uint64, x, y Value) (Value, bool) {
 		root, radius, below = radius, root, false
 	}
 	r := math.Float64frombits(radius.Imm)
-	if predicate == equal || root.Op != Sqrt || radius.Op != Const || !isRadius(r) {
+	if predicate == Equal || root.Op != Sqrt || radius.Op != Const || !isRadius(r) {
 		return 0, false
 	}
-	if below == (predicate == less) {
+	if below == (predicate == Less) {
 		r = math.Nextafter(r, 0)
 	}
 	// The question is now whether the root is at most r, or whether it is above r.

@@ -27,7 +27,7 @@ const (
 
 	Sqrt
 	Round   // in the mode Imm
-	Float32 // to the nearest float32
+	Float32 // to the Nearest float32
 	ShiftLeft
 	ShiftRight
 	Gather // the entry of table Imm whose place is the integer a
@@ -53,9 +53,9 @@ const (
 
 // Rounding modes, predicates and negations, numbered as on x86.
 const (
-	nearest, down, up, towardZero = 0, 1, 2, 3
-	equal, less, lessEq, negated  = 0, 1, 2, 4
-	minusAddend, minusProduct     = 2, 4
+	Nearest, Down, Up, TowardZero = 0, 1, 2, 3
+	Equal, Less, LessEq, Negated  = 0, 1, 2, 4
+	MinusAddend, MinusProduct     = 2, 4
 )
 
 // An Instr is one instruction. Its arguments come before it.
