@@ -5,23 +5,26 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
 
+	"github.com/ringfence/ringfence/internal/engine/arm64"
+	"github.com/ringfence/ringfence/internal/engine/kernel"
 	"github.com/ringfence/ringfence/internal/engine/x86"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 )
 
-// An Engine names a way to run a graph: "portable", "avx2", "avx512", or "native" for the wider
-// of those two. The zero value is the best that works here.
+// An Engine names a way to run a graph: "portable", "avx2", "avx512", "neon", or "native" for the
+// widest of those three. The zero value is the best that works here.
 type Engine string
 
 // A Machine is an engine that is known to work here. The zero value is the portable one.
-type Machine struct{ isa x86.ISA }
+type Machine struct{ isa kernel.ISA }
 
 // Native reports whether m runs machine code.
-func (m Machine) Native() bool { return m.isa != 0 }
+func (m Machine) Native() bool { return m.isa != nil }
 
 // Open returns the engine, or the reason that it cannot be used here.
 func (e Engine) Open() (Machine, error) {
@@ -32,15 +35,15 @@ func (e Engine) Open() (Machine, error) {
 		m = best()
 	case "portable":
 	case "native":
-		if m, err = avx512(); err != nil {
-			m, err = avx2()
-		}
+		m, err = widest()
 	case "avx2":
 		m, err = avx2()
 	case "avx512":
 		m, err = avx512()
+	case "neon":
+		m, err = neon()
 	default:
-		return m, fmt.Errorf("unknown engine %q; use native, portable, avx2 or avx512", string(e))
+		return m, fmt.Errorf("unknown engine %q; use native, portable, avx2, avx512 or neon", string(e))
 	}
 	if err != nil {
 		return Machine{}, fmt.Errorf("cannot use the engine %s: %w", string(e), err)
@@ -65,15 +68,25 @@ func best() Machine {
 	return m
 }
 
-var avx2, avx512 = checked(x86.AVX2), checked(x86.AVX512)
+func widest() (Machine, error) {
+	if runtime.GOARCH == "arm64" {
+		return neon()
+	}
+	if m, err := avx512(); err == nil {
+		return m, nil
+	}
+	return avx2()
+}
 
-func checked(isa x86.ISA) func() (Machine, error) {
+var avx2, avx512, neon = checked(x86.AVX2), checked(x86.AVX512), checked(arm64.NEON)
+
+func checked(isa kernel.ISA) func() (Machine, error) {
 	return sync.OnceValues(func() (Machine, error) { return Machine{isa}, selfCheck(isa) })
 }
 
 // selfCheck compares a loop that has every vector operation with the portable engine, so that a
 // processor that reads our code differently is not used.
-func selfCheck(isa x86.ISA) error {
+func selfCheck(isa kernel.ISA) error {
 	if !isa.Available() {
 		return errors.New("this processor or build lacks it")
 	}

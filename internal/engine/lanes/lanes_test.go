@@ -4,9 +4,11 @@ import (
 	"flag"
 	"fmt"
 	"math"
+	"path"
 	"slices"
 	"testing"
 
+	"github.com/ringfence/ringfence/internal/engine/arm64"
 	"github.com/ringfence/ringfence/internal/engine/lanes/lanestest"
 	"github.com/ringfence/ringfence/internal/engine/vector"
 	"github.com/ringfence/ringfence/internal/engine/x86"
@@ -16,10 +18,12 @@ import (
 
 var graphs = flag.Uint64("graphs", 200, "random graphs to try on each engine")
 
+var machines = map[Engine]Machine{"portable": {}, "avx2": {x86.AVX2}, "avx512": {x86.AVX512}, "neon": {arm64.NEON}}
+
 // onEachMachine passes by the self-check, so that a fault fails the test instead of skipping it.
 func onEachMachine(t *testing.T, test func(*testing.T, Machine)) {
-	for name, m := range map[string]Machine{"portable": {}, "avx2": {x86.AVX2}, "avx512": {x86.AVX512}} {
-		t.Run(name, func(t *testing.T) {
+	for name, m := range machines {
+		t.Run(string(name), func(t *testing.T) {
 			if m.Native() && !m.isa.Available() {
 				t.Skip("needs " + name)
 			}
@@ -205,7 +209,7 @@ func TestRandomLoops(t *testing.T) {
 
 func TestSelfCheckPasses(t *testing.T) {
 	onEachMachine(t, func(t *testing.T, m Machine) {
-		got, err := map[x86.ISA]Engine{0: "portable", x86.AVX2: "avx2", x86.AVX512: "avx512"}[m.isa].Open()
+		got, err := Engine(path.Base(t.Name())).Open()
 		if got != m || err != nil {
 			t.Errorf("got %v, %v", got, err)
 		}
@@ -213,7 +217,7 @@ func TestSelfCheckPasses(t *testing.T) {
 }
 
 func TestUnknownEngine(t *testing.T) {
-	if _, err := Engine("neon").Open(); err == nil {
+	if _, err := Engine("sse").Open(); err == nil {
 		t.Error("it was accepted")
 	}
 }
@@ -302,7 +306,7 @@ func BenchmarkLargeGraph(b *testing.B) {
 
 func BenchmarkSelfCheck(b *testing.B) {
 	for b.Loop() {
-		_ = selfCheck(x86.AVX2)
+		_ = selfCheck(best().isa)
 	}
 }
 

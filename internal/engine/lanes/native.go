@@ -3,8 +3,8 @@ package lanes
 import (
 	"sync"
 
+	"github.com/ringfence/ringfence/internal/engine/kernel"
 	"github.com/ringfence/ringfence/internal/engine/vector"
-	"github.com/ringfence/ringfence/internal/engine/x86"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 )
 
@@ -13,20 +13,20 @@ const longestCall = 1 << 17
 
 // A native evaluator has a kernel for each number of vectors, so that the last lanes waste little.
 type native struct {
-	isa             x86.ISA
-	kernels         []func() *x86.Kernel // nil if executable memory was refused
-	inputs, outputs int                  // columns
-	steps           int                  // the most in one call
+	isa             kernel.ISA
+	kernels         []func() *kernel.Kernel // nil if it could not be made
+	inputs, outputs int                     // columns
+	steps           int                     // the most in one call
 }
 
-func newNative(roots []*graph.Node, loop bool, isa x86.ISA) *native {
+func newNative(roots []*graph.Node, loop bool, isa kernel.ISA) *native {
 	p := vector.Lower(roots, loop)
 	// A long program has parallel work of its own, and copies of it would overflow the caches.
 	vectors := min(4, max(1, 4096/(1+p.Once.Len()+p.Repeat.Len())))
 	n := &native{isa: isa, steps: max(1, longestCall/vectors/(1+p.Repeat.Len()))}
 	for i := range vectors {
-		n.kernels = append(n.kernels, sync.OnceValue(func() *x86.Kernel {
-			k, _ := x86.Compile(p, isa, i+1)
+		n.kernels = append(n.kernels, sync.OnceValue(func() *kernel.Kernel {
+			k, _ := kernel.Compile(p, isa, i+1)
 			return k
 		}))
 	}
@@ -42,8 +42,8 @@ func newNative(roots []*graph.Node, loop bool, isa x86.ISA) *native {
 }
 
 // kernel returns the kernel to use while so many lanes are left.
-func (n *native) kernel(lanes int) *x86.Kernel {
-	return n.kernels[min((lanes-1)/int(n.isa), len(n.kernels)-1)]()
+func (n *native) kernel(lanes int) *kernel.Kernel {
+	return n.kernels[min((lanes-1)/n.isa.Lanes(), len(n.kernels)-1)]()
 }
 
 // check panics unless the job has all the memory that a kernel will touch.
@@ -68,15 +68,15 @@ type frame struct {
 	in, out            [][]float64 // stand in for columns that end within a kernel's lanes
 }
 
-func (f *frame) fit(k *x86.Kernel, n *native, carried int) {
+func (f *frame) fit(k *kernel.Kernel, n *native, carried int) {
 	// Side by side, their addresses differ in the low bits by which a processor matches loads to stores.
 	if size := carried * k.Lanes; len(f.scratch) < k.Scratch || len(f.now) < size {
 		size = max(size, len(f.now))
-		all := x86.Aligned(2*size + max(k.Scratch, len(f.scratch)))
+		all := kernel.Aligned(2*size + max(k.Scratch, len(f.scratch)))
 		f.now, f.next, f.scratch = all[:size], all[size:2*size], all[2*size:]
 	}
 	if f.in == nil {
-		spare, flat := make([][]float64, n.inputs+n.outputs), x86.Aligned(chunk*(n.inputs+n.outputs))
+		spare, flat := make([][]float64, n.inputs+n.outputs), kernel.Aligned(chunk*(n.inputs+n.outputs))
 		for i := range spare {
 			spare[i] = flat[i*chunk:][:chunk]
 		}

@@ -1,6 +1,7 @@
 package lanes
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -29,7 +30,9 @@ func TestRefusedExecutableMemory(t *testing.T) {
 		nativeMachine(t)
 		cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.run=^"+t.Name()+"$")
 		cmd.Env = append(os.Environ(), child+"=1")
-		if out, err := cmd.CombinedOutput(); err != nil {
+		if out, err := cmd.CombinedOutput(); errors.Is(err, unix.ENOEXEC) {
+			t.Skip("needs to start itself, which it cannot under this emulator")
+		} else if err != nil {
 			t.Fatalf("%v\n%s", err, out)
 		} else if strings.Contains(string(out), "SKIP: "+t.Name()+" ") {
 			t.Skip("needs Linux 6.3, which can refuse executable memory")

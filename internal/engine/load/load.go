@@ -21,7 +21,7 @@ import (
 const CPython = "cpython"
 
 // Engines lists what Options.Engine may force.
-var Engines = []string{"native", "portable", CPython, "avx2", "avx512"}
+var Engines = []string{"native", "portable", CPython, "avx2", "avx512", "neon"}
 
 // Options say how to run Python.
 type Options struct {

@@ -17,7 +17,7 @@ import (
 	"github.com/ringfence/ringfence/sim"
 )
 
-// An Engine is "native", "portable", "avx2" or "avx512", or empty for the best available.
+// An Engine is "native", "portable", "avx2", "avx512" or "neon", or empty for the best available.
 type Engine = lanes.Engine
 
 // A Model is a program that is ready to run. It is safe for concurrent use.

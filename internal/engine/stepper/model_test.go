@@ -17,7 +17,7 @@ import (
 // models returns p on each engine that this machine has.
 func models(p *graph.Program) map[Engine]*Model {
 	found := map[Engine]*Model{}
-	for _, e := range []Engine{"portable", "avx2", "avx512"} {
+	for _, e := range []Engine{"portable", "avx2", "avx512", "neon"} {
 		if m, err := New(p, e); err == nil {
 			found[e] = m
 		}

@@ -3,10 +3,11 @@ package x86
 import (
 	"encoding/binary"
 
+	"github.com/ringfence/ringfence/internal/engine/kernel"
 	"github.com/ringfence/ringfence/internal/engine/vector"
 )
 
-// The general registers, as system_amd64.s loads them.
+// The general registers, as kernel/enter_amd64.s loads them.
 const (
 	rax          = 0 // free
 	regSteps     = 1
@@ -25,12 +26,24 @@ const (
 // An operand is a register, or the memory at an offset from one. An offset from regIn or regOut
 // is within a column.
 type operand struct {
-	memory         bool
-	reg            int
-	offset, column int
+	memory        bool
+	reg           int
+	offset, slice int
 }
 
 func register(reg int) operand { return operand{reg: reg} }
+
+var bases = [...]int{
+	kernel.Constants: regConstants, kernel.Scratch: regScratch,
+	kernel.Now: regNow, kernel.Next: regNext, kernel.In: regIn, kernel.Out: regOut,
+}
+
+func locate(x kernel.Operand) operand {
+	if !x.InMemory() {
+		return register(x.Reg)
+	}
+	return operand{memory: true, reg: bases[x.Area], offset: x.Offset, slice: x.Slice}
+}
 
 // An opcode is a vector instruction's entry in the processor manuals.
 type opcode struct {
@@ -69,7 +82,7 @@ var plain = [...]byte{
 }
 
 type encoder struct {
-	isa  ISA
+	isa  isa
 	code []byte
 }
 
@@ -95,8 +108,8 @@ func (e *encoder) general(code byte, reg int, rm operand) {
 // vector emits an instruction on whole vectors. Where it has no second operand, that is 0.
 func (e *encoder) vector(op opcode, reg, second int, rm operand, imm ...byte) {
 	if rm.memory && (rm.reg == regIn || rm.reg == regOut) {
-		e.general(0x8b, rax, operand{memory: true, reg: rm.reg, offset: rm.column * columnSize}) // mov
-		e.general(0x03, rax, register(regOffset))                                                // add
+		e.general(0x8b, rax, operand{memory: true, reg: rm.reg, offset: rm.slice}) // mov
+		e.general(0x03, rax, register(regOffset))                                  // add
 		rm.reg = rax
 	}
 	// The prefixes store the high bits of register numbers inverted.
@@ -112,11 +125,13 @@ func (e *encoder) vector(op opcode, reg, second int, rm operand, imm ...byte) {
 	e.bytes(imm...)
 }
 
-func (e *encoder) load(dst int, from operand) { e.vector(vmovupdLoad, dst, 0, from) }
-func (e *encoder) store(to operand, src int)  { e.vector(vmovupdStore, src, 0, to) }
+func (e *encoder) move(dst int, from operand) { e.vector(vmovupdLoad, dst, 0, from) }
 
-// compute emits an operation whose arguments are in registers, or in memory where [inMemory] allows.
-func (e *encoder) compute(in *vector.Instr, dst int, x [3]operand) {
+func (e *encoder) Load(dst int, from kernel.Operand) { e.move(dst, locate(from)) }
+func (e *encoder) Store(to kernel.Operand, src int)  { e.vector(vmovupdStore, src, 0, locate(to)) }
+
+func (e *encoder) Compute(in *vector.Instr, dst int, args [3]kernel.Operand) {
+	x := [3]operand{locate(args[0]), locate(args[1]), locate(args[2])}
 	switch in.Op {
 	case vector.Sqrt:
 		e.vector(packed(table0F, plain[in.Op]), dst, 0, x[0])
@@ -142,9 +157,6 @@ func (e *encoder) compute(in *vector.Instr, dst int, x [3]operand) {
 	}
 }
 
-// inMemory reports whether an argument may be read from memory. At most one may be at a time.
-func inMemory(op vector.Op, arg int) bool { return arg == 1 || op == vector.MulAdd && arg == 2 }
-
 func (e *encoder) compare(op opcode, dst, a int, b operand, imm ...byte) {
 	if e.isa == AVX2 {
 		e.vector(op, dst, a, b, imm...)
@@ -161,7 +173,7 @@ func (e *encoder) mulAdd(signs byte, dst int, a, b, c operand) {
 		a, b = b, a
 	}
 	if a != register(dst) && c != register(dst) {
-		e.load(dst, a)
+		e.move(dst, a)
 		a = register(dst)
 	}
 	switch {
@@ -186,25 +198,24 @@ func (e *encoder) pick(dst, cond int, yes operand, no int) {
 		e.vector(vpternlogq, dst, cond, yes, second&third|^second&first)
 	default:
 		if dst != cond {
-			e.load(dst, register(cond))
+			e.move(dst, register(cond))
 		}
 		e.vector(vpternlogq, dst, no, yes, first&third|^first&second)
 	}
 }
 
-// gather looks up each lane of a register in a table among the constants, by way of a scratch slot.
-// That is as quick as the processors' own instruction, and needs no spare register.
-func (e *encoder) gather(dst, index, table int, slot operand) {
-	e.store(slot, index)
+// Gather goes by way of memory. That is as quick as the processors' own instruction, and needs no spare register.
+func (e *encoder) Gather(dst, index, table int, slot kernel.Operand) {
+	e.Store(slot, index)
 	for lane := range int(e.isa) {
-		at := slot
+		at := locate(slot)
 		at.offset += 8 * lane
 		e.general(0x8b, rax, at)                              // mov
 		e.bytes(0x49, 0x8b, 0x84, 0xc0|rax<<3|regConstants&7) // mov rax, [constants + 8*rax + table]
 		e.int32(table)
 		e.general(0x89, rax, at) // mov
 	}
-	e.load(dst, slot)
+	e.Load(dst, slot)
 }
 
 // lanes puts a bit in rax for each lane in which a condition holds.
@@ -217,11 +228,10 @@ func (e *encoder) lanes(cond int) {
 	}
 }
 
-// ifAny skips the code that body emits unless a condition holds in some lane. It overwrites vector register 0.
-func (e *encoder) ifAny(conds []operand, body func()) {
-	e.load(0, conds[0])
+func (e *encoder) IfAny(conds []kernel.Operand, body func()) {
+	e.Load(0, conds[0])
 	for _, cond := range conds[1:] {
-		e.vector(packed(table0F, plain[vector.Or]), 0, 0, cond)
+		e.vector(packed(table0F, plain[vector.Or]), 0, 0, locate(cond))
 	}
 	e.lanes(0)
 	e.general(0x85, rax, register(rax)) // test
@@ -232,20 +242,20 @@ func (e *encoder) ifAny(conds []operand, body func()) {
 	binary.LittleEndian.PutUint32(e.code[start-4:], uint32(len(e.code)-start))
 }
 
-// bailOut adds the lanes of a condition to regBailouts, from this bit on.
-func (e *encoder) bailOut(cond, bit int) {
+func (e *encoder) BailOut(cond, bit int) {
 	e.lanes(cond)
 	e.general(0xc1, 4, register(rax)) // shl
 	e.bytes(byte(bit))
 	e.general(0x0b, regBailouts, register(rax)) // or
 }
 
-// repeat ends a step, and goes back to top unless it was the last.
-func (e *encoder) repeat(top int) {
+func (e *encoder) Repeat(body func()) {
+	top := len(e.code)
+	body()
 	e.general(0x87, regNow, register(regNext)) // xchg
 	e.general(0xff, 1, register(regSteps))     // dec
 	e.bytes(0x0f, 0x85)                        // jnz
 	e.int32(top - len(e.code) - 4)
 }
 
-func (e *encoder) ret() { e.bytes(0xc3) }
+func (e *encoder) Finish() []byte { return append(e.code, 0xc3) } // ret

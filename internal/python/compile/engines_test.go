@@ -26,7 +26,7 @@ func TestRandomProgramsGiveTheSameBitsOnEveryEngine(t *testing.T) {
 			t.Fatal(err)
 		}
 		want := compiletest.Run(p, inputs)
-		for _, engine := range []stepper.Engine{"portable", "avx2", "avx512"} {
+		for _, engine := range []stepper.Engine{"portable", "avx2", "avx512", "neon"} {
 			m, err := stepper.New(p, engine)
 			if err != nil && engine != "portable" { // this machine lacks it
 				continue

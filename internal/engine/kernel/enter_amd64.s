@@ -2,7 +2,7 @@
 
 #include "textflag.h"
 
-// These registers must agree with those named in encode.go.
+// These registers must agree with those named in package x86.
 TEXT ·enter(SB), NOSPLIT, $8-80
 	MOVQ code+0(FP), AX
 	MOVQ constants+8(FP), R10

@@ -1,21 +1,16 @@
-//go:build amd64 && unix && !noasm
+//go:build (amd64 || arm64) && unix && !noasm
 
-package x86
+package kernel
 
-import (
-	"golang.org/x/sys/cpu"
-	"golang.org/x/sys/unix"
-)
+import "golang.org/x/sys/unix"
 
-// Available reports whether this machine has the instruction set.
-func (isa ISA) Available() bool {
-	if isa == AVX512 {
-		return cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ
-	}
-	return cpu.X86.HasAVX2 && cpu.X86.HasFMA
-}
+// Supported reports whether this build can run machine code.
+const Supported = true
 
 // executable returns a copy of image that can be run and cannot be written.
+//
+// macOS allows this too, unless the program is signed for its hardened runtime. MAP_JIT is for
+// memory that is writable and executable at once.
 func executable(image []byte) ([]byte, error) {
 	mapped, err := unix.Mmap(-1, 0, len(image), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
 	if err != nil {

@@ -1,4 +1,4 @@
-package x86
+package kernel
 
 import "github.com/ringfence/ringfence/internal/engine/vector"
 

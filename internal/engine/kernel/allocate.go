@@ -1,4 +1,4 @@
-package x86
+package kernel
 
 import (
 	"encoding/binary"
@@ -16,7 +16,7 @@ const (
 // A variable is one value for one of the interleaved vectors.
 type variable struct {
 	reg     int     // or none
-	home    operand // where it is in memory, if anywhere
+	home    Operand // where it is in memory, if anywhere
 	nextUse int32   // the task that reads it next, or never
 	kept    bool    // its home has to last, because another stretch reads it
 }
@@ -24,39 +24,42 @@ type variable struct {
 // An assembler gives registers to variables as it emits their tasks. When none is free it takes
 // the one that is needed latest, which is Belady's rule.
 type assembler struct {
-	encoder
+	Encoder
+	isa       ISA
 	program   *vector.Program
 	vectors   int
 	variables []variable
 	holder    []*variable // of each register
 	slots     int         // of scratch memory, a vector each
-	freeSlots []operand
+	freeSlots []Operand
+	constants []byte
 	tables    []int // where each begins among the constants
 }
 
-func assemble(p *vector.Program, isa ISA, vectors int) *Kernel {
+// Assemble returns code that interleaves so many vectors, to hide the latency of each.
+func Assemble(p *vector.Program, isa ISA, vectors int) Image {
 	a := assembler{
-		encoder: encoder{isa: isa}, program: p, vectors: vectors,
-		variables: make([]variable, len(p.Instrs)*vectors), holder: make([]*variable, isa.registers()),
+		Encoder: isa.Encoder(p), isa: isa, program: p, vectors: vectors,
+		variables: make([]variable, len(p.Instrs)*vectors), holder: make([]*variable, isa.Registers()),
 	}
 	for i := range a.variables {
 		a.variables[i] = variable{reg: none, nextUse: never}
 	}
 	a.place(slices.Concat(p.Once, p.Repeat))
 	for _, table := range p.Tables {
-		a.tables = append(a.tables, len(a.code))
+		a.tables = append(a.tables, len(a.constants))
 		for _, entry := range table {
-			a.code = binary.LittleEndian.AppendUint64(a.code, math.Float64bits(entry))
+			a.constants = binary.LittleEndian.AppendUint64(a.constants, math.Float64bits(entry))
 		}
 	}
-	entry := len(a.code)
 	a.section(p.Once)
-	if top := len(a.code); len(p.Repeat) > 0 {
-		a.section(p.Repeat)
-		a.repeat(top)
+	if len(p.Repeat) > 0 {
+		a.Repeat(func() { a.section(p.Repeat) })
 	}
-	a.ret()
-	return &Kernel{Lanes: vectors * int(isa), Scratch: a.slots * int(isa), image: a.code, entry: entry}
+	return Image{
+		Lanes: vectors * isa.Lanes(), Scratch: a.slots * isa.Lanes(),
+		Bytes: append(a.constants, a.Finish()...), Entry: len(a.constants),
+	}
 }
 
 // variable returns a value's variable for vector u. A constant has one for all vectors.
@@ -87,28 +90,31 @@ func (a *assembler) place(stretches []vector.Stretch) {
 func (a *assembler) house(v vector.Value, fromAfar bool) {
 	for u := range int32(a.vectors) {
 		switch in, x := &a.program.Instrs[v], a.variable(v, u); {
-		case x.home.memory:
+		case x.home.InMemory():
 		case in.Op == vector.Const:
-			x.home = operand{memory: true, reg: regConstants, offset: len(a.code)}
-			for range a.isa {
-				a.code = binary.LittleEndian.AppendUint64(a.code, in.Imm)
+			x.home = Operand{Area: Constants, Offset: len(a.constants)}
+			for range a.isa.Lanes() {
+				a.constants = binary.LittleEndian.AppendUint64(a.constants, in.Imm)
 			}
 		case in.Op == vector.Column:
-			x.home = a.column(regIn, in, u)
+			x.home = a.column(In, in, u)
 		case in.Op == vector.Carried:
-			x.home = a.carried(regNow, in, u)
+			x.home = a.carried(Now, in, u)
 		case fromAfar:
 			x.kept = true
 		}
 	}
 }
 
-func (a *assembler) column(reg int, in *vector.Instr, u int32) operand {
-	return operand{memory: true, reg: reg, column: int(in.Imm), offset: int(u) * a.isa.bytes()}
+// offset is that of vector i in an area.
+func (a *assembler) offset(i int) int { return 8 * a.isa.Lanes() * i }
+
+func (a *assembler) column(area Area, in *vector.Instr, u int32) Operand {
+	return Operand{Area: area, Slice: int(in.Imm) * SliceSize, Offset: a.offset(int(u))}
 }
 
-func (a *assembler) carried(reg int, in *vector.Instr, u int32) operand {
-	return operand{memory: true, reg: reg, offset: (int(in.Imm)*a.vectors + int(u)) * a.isa.bytes()}
+func (a *assembler) carried(area Area, in *vector.Instr, u int32) Operand {
+	return Operand{Area: area, Offset: a.offset(int(in.Imm)*a.vectors + int(u))}
 }
 
 func (a *assembler) section(stretches vector.Section) {
@@ -117,11 +123,11 @@ func (a *assembler) section(stretches vector.Section) {
 			a.stretch(s.Values)
 			continue
 		}
-		guards := make([]operand, a.vectors)
+		guards := make([]Operand, a.vectors)
 		for u := range guards {
 			guards[u] = a.variable(s.Guard, int32(u)).home
 		}
-		a.ifAny(guards, func() { a.stretch(s.Values) })
+		a.IfAny(guards, func() { a.stretch(s.Values) })
 	}
 }
 
@@ -155,66 +161,76 @@ func (a *assembler) task(t task, later [3]int32) {
 	x := a.fetch(in.Op, args)
 	dst := none
 	for j, arg := range args {
-		arg.nextUse = later[j]
-		if arg.nextUse == never {
-			dst = max(dst, arg.reg)
-			a.drop(arg)
+		if a.isa.Overwrites(in.Op, j) {
+			dst = max(dst, a.await(arg, later[j]))
 		}
 	}
 	switch in.Op {
 	case vector.Output:
-		a.store(a.column(regOut, in, t.vector), x[0].reg)
+		a.Store(a.column(Out, in, t.vector), x[0].Reg)
 	case vector.Carry:
-		to := a.carried(regNext, in, t.vector)
-		a.store(to, x[0].reg)
-		if !args[0].home.memory {
+		to := a.carried(Next, in, t.vector)
+		a.Store(to, x[0].Reg)
+		if !args[0].home.InMemory() {
 			args[0].home = to
 		}
 	case vector.Bailout:
-		a.bailOut(x[0].reg, int(t.vector)*int(a.isa))
+		a.BailOut(x[0].Reg, int(t.vector)*a.isa.Lanes())
 	default:
 		a.define(a.variable(t.value, t.vector), in, dst, x)
 	}
-	for _, arg := range args {
-		if arg.nextUse == never && arg.home.reg == regScratch && !arg.kept {
-			a.freeSlots, arg.home = append(a.freeSlots, arg.home), operand{}
+	for j, arg := range args {
+		a.await(arg, later[j])
+		if arg.nextUse == never && arg.home.Area == Scratch && !arg.kept {
+			a.freeSlots, arg.home = append(a.freeSlots, arg.home), Operand{}
 		}
 	}
 }
 
+// await sets a variable's next use. It returns the register that this frees, or none.
+func (a *assembler) await(v *variable, nextUse int32) (freed int) {
+	v.nextUse = nextUse
+	if nextUse != never {
+		return none
+	}
+	freed = v.reg
+	a.drop(v)
+	return freed
+}
+
 // fetch loads the arguments that have to be in registers. Being needed now, none evicts another.
-func (a *assembler) fetch(op vector.Op, args []*variable) (x [3]operand) {
+func (a *assembler) fetch(op vector.Op, args []*variable) (x [3]Operand) {
 	mayStay := true
 	for j, arg := range slices.Backward(args) {
 		switch {
 		case arg.reg != none:
-		case mayStay && inMemory(op, j):
+		case mayStay && a.isa.InMemory(op, j):
 			mayStay = false
 		default:
 			a.hold(arg, a.freeRegister())
-			a.load(arg.reg, arg.home)
+			a.Load(arg.reg, arg.home)
 		}
 	}
 	for j, arg := range args {
 		x[j] = arg.home
 		if arg.reg != none {
-			x[j] = register(arg.reg)
+			x[j] = Operand{Reg: arg.reg}
 		}
 	}
 	return x
 }
 
 // define computes a variable into dst, or into any register if that is none.
-func (a *assembler) define(v *variable, in *vector.Instr, dst int, x [3]operand) {
+func (a *assembler) define(v *variable, in *vector.Instr, dst int, x [3]Operand) {
 	if dst == none {
 		dst = a.freeRegister()
 	}
 	if in.Op == vector.Gather {
 		slot := a.takeSlot()
-		a.gather(dst, x[0].reg, a.tables[in.Imm], slot)
+		a.Gather(dst, x[0].Reg, a.tables[in.Imm], slot)
 		a.freeSlots = append(a.freeSlots, slot)
 	} else {
-		a.compute(in, dst, x)
+		a.Compute(in, dst, x)
 	}
 	a.hold(v, dst)
 	if v.kept {
@@ -246,18 +262,18 @@ func (a *assembler) drop(v *variable) {
 
 // spill makes sure that a variable is in memory.
 func (a *assembler) spill(v *variable) {
-	if v.home.memory {
+	if v.home.InMemory() {
 		return
 	}
 	v.home = a.takeSlot()
-	a.store(v.home, v.reg)
+	a.Store(v.home, v.reg)
 }
 
-func (a *assembler) takeSlot() (slot operand) {
+func (a *assembler) takeSlot() (slot Operand) {
 	if last := len(a.freeSlots) - 1; last >= 0 {
 		slot, a.freeSlots = a.freeSlots[last], a.freeSlots[:last]
 		return slot
 	}
 	a.slots++
-	return operand{memory: true, reg: regScratch, offset: (a.slots - 1) * a.isa.bytes()}
+	return Operand{Area: Scratch, Offset: a.offset(a.slots - 1)}
 }

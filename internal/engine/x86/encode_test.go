@@ -16,6 +16,7 @@ import (
 	"testing"
 
 	"github.com/ringfence/ringfence/internal/base/testenv"
+	"github.com/ringfence/ringfence/internal/engine/kernel"
 	"github.com/ringfence/ringfence/internal/engine/lanes/lanestest"
 	"github.com/ringfence/ringfence/internal/engine/vector"
 	"github.com/ringfence/ringfence/internal/ir/graph"
@@ -70,7 +71,9 @@ func (e effects) add(what ...any) { e[fmt.Sprintln(what...)] = true }
 
 const steps = 2
 
-func intended(p *vector.Program, isa ISA, vectors int) effects {
+func (s isa) bytes() int { return 8 * int(s) }
+
+func intended(p *vector.Program, isa isa, vectors int) effects {
 	want := effects{}
 	guards := map[[2]int]term{} // by step and stretch, over the vectors so far
 	for u := range vectors {
@@ -126,8 +129,8 @@ func recall(memory map[string]term, place string) term {
 // A processor runs a disassembly on terms.
 type processor struct {
 	*testing.T
-	isa      ISA
-	kernel   *Kernel
+	isa      isa
+	kernel   kernel.Image
 	pointers map[string]string // what each general register points at
 	places   map[string]term   // registers and memory
 	effects  effects
@@ -159,7 +162,7 @@ func (c *processor) read(operand string) term {
 	case strings.HasPrefix(operand, "0x"):
 		return term(c.number(operand))
 	case strings.HasPrefix(name, "constants"):
-		whole := c.kernel.image[offset:][:c.isa.bytes()]
+		whole := c.kernel.Bytes[offset:][:c.isa.bytes()]
 		if !slices.Equal(whole, slices.Repeat(whole[:8], int(c.isa))) {
 			c.Fatalf("%s differs between lanes", operand)
 		}
@@ -177,7 +180,7 @@ func (c *processor) execute(name string, operands []string) {
 	switch m := fused.FindStringSubmatch(name); {
 	case name == "mov":
 		_, offset := c.place(operands[1])
-		c.pointers[operands[0]] = fmt.Sprintf("%s[%d", c.pointers[address.FindStringSubmatch(operands[1])[1]], offset/columnSize)
+		c.pointers[operands[0]] = fmt.Sprintf("%s[%d", c.pointers[address.FindStringSubmatch(operands[1])[1]], offset/kernel.SliceSize)
 	case name == "add" && operands[1] == "rdx":
 		c.pointers[operands[0]] += "]"
 	case name == "xchg":
@@ -237,7 +240,7 @@ func ternary(x []term) term {
 
 func (c *processor) run(listing string, seen map[string]bool) {
 	lines := regexp.MustCompile(`(?m)^ *(\w+):\t(\w+) *(.*)$`).FindAllStringSubmatch(listing, -1)
-	wrongWidth := regexp.MustCompile(map[ISA]string{AVX2: `(?i)[xz]mm|[{(]`, AVX512: `(?i)[xy]mm|[{(]`}[c.isa])
+	wrongWidth := regexp.MustCompile(map[isa]string{AVX2: `(?i)[xz]mm|[{(]`, AVX512: `(?i)[xy]mm|[{(]`}[c.isa])
 	join := "" // where the last forward branch leads. It is not taken, but registers are lost at both ends.
 	for pc, left := 0, steps; lines[pc][2] != "ret"; pc++ {
 		name, operands := lines[pc][2], lines[pc][3]
@@ -268,12 +271,12 @@ func (c *processor) run(listing string, seen map[string]bool) {
 	}
 }
 
-func disassemble(t *testing.T, k *Kernel) string {
+func disassemble(t *testing.T, k kernel.Image) string {
 	if runtime.GOARCH != "amd64" || runtime.GOOS != "linux" {
 		t.Skip("needs GNU objdump for x86")
 	}
 	path := filepath.Join(t.TempDir(), "code")
-	if err := os.WriteFile(path, k.image[k.entry:], 0o600); err != nil {
+	if err := os.WriteFile(path, k.Bytes[k.Entry:], 0o600); err != nil {
 		t.Fatal(err)
 	}
 	out, err := exec.CommandContext(t.Context(), testenv.Program(t, "objdump"),
@@ -285,7 +288,7 @@ func disassemble(t *testing.T, k *Kernel) string {
 }
 
 func TestDisassemblyComputesTheProgram(t *testing.T) {
-	for isa, mnemonics := range map[ISA]int{AVX2: 46, AVX512: 48} {
+	for isa, mnemonics := range map[isa]int{AVX2: 46, AVX512: 48} {
 		seen := map[string]bool{}
 		for n := range 24 {
 			s := lanestest.New(uint64(n), 14, 20+2*n)
@@ -295,7 +298,7 @@ func TestDisassemblyComputesTheProgram(t *testing.T) {
 			}
 			roots = append(roots, s.Branch())
 			p, vectors := vector.Lower(roots, n%2 == 0), 1+n%3*3/2
-			c := processor{t, isa, assemble(p, isa, vectors), map[string]string{
+			c := processor{t, isa, kernel.Assemble(p, isa, vectors), map[string]string{
 				"rbx": "scratch", "rsi": "in", "rdi": "out", "r8": "now", "r9": "next", "r10": "constants",
 			}, map[string]term{}, effects{}}
 			c.run(disassemble(t, c.kernel), seen)
