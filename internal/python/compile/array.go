@@ -77,7 +77,7 @@ func (m *machine) result(t tensor) value {
 
 func (m *machine) elements(a *array) tuple {
 	m.allot(len(a.at))
-	return gathered(a.cell.Get().(tuple), a.at)
+	return itemsAt(a.cell.Peek().(indexed), a.at)
 }
 
 func (m *machine) tensor(v value) tensor {

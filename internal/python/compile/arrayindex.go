@@ -25,7 +25,7 @@ func (m *machine) indexArray(a *array, key value) value {
 	}
 	switch part, isView := m.part(a, key); {
 	case len(part.shape) == 0:
-		return part.cell.Get().(tuple)[part.at[0]]
+		return part.cell.Peek().(indexed).at(part.at[0])
 	case isView:
 		return part
 	default:
@@ -134,11 +134,8 @@ func (m *machine) fill(a *array, v value) {
 	} else if len(a.at) == 0 {
 		return
 	}
-	buffer := m.concat(a.cell.Get().(tuple))
-	for i, j := range spread(t.shape, a.shape) {
-		buffer[a.at[i]] = t.items[j]
-	}
-	m.set(a.cell, buffer)
+	items := tupleOf(spread(t.shape, a.shape), func(j int) num { return t.items[j] })
+	m.set(a.cell, m.with(a.cell.Peek().(indexed), a.at, items))
 }
 
 func (m *machine) updateArray(op string, a *array, y value) {

@@ -109,6 +109,8 @@ func (m *machine) Merge(cond *graph.Node, yes, no value) value {
 		return no
 	case cond.IsConst(), same(yes, no):
 		return yes
+	case is[*paged](yes), is[*paged](no):
+		return m.mergePaged(cond, yes, no)
 	case is[*sparse](yes), is[*sparse](no):
 		return m.mergeSparse(cond, yes, no)
 	case alike(yes, no):
@@ -173,8 +175,11 @@ func (m *machine) mergeAlike(cond *graph.Node, yes, no value) value {
 	}
 	merged := slices.Clone(yes.(tuple))
 	for i, other := range no.(tuple) {
-		merged[i] = m.Merge(cond, merged[i], other)
+		if !same(merged[i], other) {
+			merged[i] = m.Merge(cond, merged[i], other)
+		}
 	}
+	m.allot(len(merged))
 	return merged
 }
 

@@ -80,12 +80,9 @@ func (m *machine) search(d *dict, key value, found func(entries tuple, i int) va
 	m.checkKey(key)
 	return m.split(func() value {
 		entries := m.entries(d)
-		m.Spend(len(entries) / 8)
 		return m.flow.Block(func(end *flow.Join) value {
-			for i, entry := range entries {
-				if other := entry.(tuple)[0]; !differ(other, key) {
-					m.flow.When(m.keysEqual(other, key), func() { m.flow.Leave(end, found(entries, i)) })
-				}
+			for _, i := range m.candidates(entries, key) {
+				m.flow.When(m.keysEqual(entries[i].(tuple)[0], key), func() { m.flow.Leave(end, found(entries, i)) })
 			}
 			return missing()
 		})

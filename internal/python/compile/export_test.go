@@ -15,3 +15,13 @@ func ProgramAsInGames(f source.File, sig sim.Signature) (program *graph.Program,
 	})
 	return program, err
 }
+
+// Work returns the steps that [Program] counts.
+func Work(f source.File, sig sim.Signature) (steps int, err error) {
+	err = load(f, func(m *machine) {
+		steps = m.steps
+		m.newTransition(sig, false).model(nil)
+		steps += m.steps
+	})
+	return steps, err
+}

@@ -87,9 +87,9 @@ func (m *machine) iterable(v value) value {
 	return it
 }
 
-func itemAt(items tuple, i int) value {
-	if i < len(items) {
-		return items[i]
+func itemAt(items indexed, i int) value {
+	if i < items.size() {
+		return items.at(i)
 	}
 	return nil
 }
@@ -98,7 +98,7 @@ func itemAt(items tuple, i int) value {
 func (m *machine) cursor(v value) cursor {
 	isVector := func(v value) bool { a, ok := v.(*array); return ok && len(a.shape) == 1 }
 	if every(v, is[*list]) || is[*choice](v) && every(v, isVector) {
-		return func(i int) value { return itemAt(m.items(v), i) }
+		return func(i int) value { return itemAt(m.peek(v), i) }
 	}
 	switch v := plain(m.pick(v)).(type) {
 	case *list:
@@ -175,7 +175,8 @@ func (m *machine) iterate(v value, yield func(value)) {
 			return nil
 		}
 		if at := m.cursor(v); at != nil {
-			for i, line := 0, m.line; ; i++ {
+			for i, line, turn := 0, m.line, m.flow.Loop(); ; i++ {
+				turn()
 				m.line = line
 				m.Spend(1)
 				item := at(i)

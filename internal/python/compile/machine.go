@@ -43,12 +43,15 @@ type machine struct {
 	byColumns bool // an array has been transposed, so NumPy may lay out new ones by columns
 	layouts   map[*flow.Cell]layout
 
+	keyIndexes map[*value]*keyIndex
+
 	steps, calls, depth int
 	ascend              func()
 }
 
 func newMachine(file string) *machine {
 	m := &machine{file: file, line: 1, layouts: map[*flow.Cell]layout{}, lasting: map[*flow.Cell]int{}}
+	m.keyIndexes = map[*value]*keyIndex{}
 	m.flow = flow.New(m)
 	m.Arith = number.Arith{Graph: m.flow.Graph, Faults: m}
 	m.ascend = func() { m.depth-- }

@@ -8,16 +8,19 @@ import (
 )
 
 // appended returns a tuple, or a choice of tuples, with one more item.
-func (m *machine) appended(items, item value) value {
-	if c, ok := items.(*choice); ok {
-		return m.blend(c, func(v value) value { return m.appended(v, item) })
-	}
-	t := items.(tuple)
-	if len(t) == cap(t) || t[:len(t)+1][len(t)] != nil || len(t) == maxItems { // another tuple has the next slot
-		m.allot(len(t) + 1)
+func (m *machine) appended(items, item value) value { return m.joined(items, tuple{item}) }
+
+// isOvertaken reports whether another tuple has the slot after the last of t.
+func isOvertaken(t tuple) bool { return len(t) < cap(t) && t[:len(t)+1][len(t)] != nil }
+
+// extended returns a tuple with more items, in the same memory if there is room.
+func (m *machine) extended(t, more tuple) tuple {
+	if size := len(t) + len(more); size > min(cap(t), maxItems) || len(more) > 0 && isOvertaken(t) {
+		m.allot(size)
 		t = slices.Clip(t)
 	}
-	return append(t, item)
+	m.Spend(len(more) / 2)
+	return append(t, more...)
 }
 
 // joined concatenates tuples, or choices of tuples.
@@ -30,7 +33,7 @@ func (m *machine) joined(x, y value) value {
 	} else if c, ok := y.(*choice); ok {
 		return m.blend(c, func(v value) value { return m.joined(x, v) })
 	}
-	return m.concat(x.(tuple), y.(tuple))
+	return m.extended(x.(tuple), y.(tuple))
 }
 
 func (m *machine) concat(parts ...tuple) tuple {
@@ -47,18 +50,22 @@ func (m *machine) extend(l *list, more value) {
 		m.Refuse("+= on a deque")
 	}
 	items := m.listed(more)
-	m.add(l.cell, func() value { return m.joined(l.cell.Get(), items) })
+	if t, ok := items.(tuple); ok {
+		m.push(l.cell, t)
+	} else {
+		m.add(l.cell, func() value { return m.joined(l.cell.Get(), items) })
+	}
 }
 
 func (m *machine) length(v value) num {
 	return m.split(func() value {
 		switch v := plain(m.snapshot(v)).(type) {
-		case tuple:
-			return m.int(len(v))
+		case indexed:
+			return m.int(v.size())
 		case string:
 			return m.int(len(m.characters(v)))
 		case *list, *dict:
-			return m.length(cellOf(v).Get())
+			return m.length(cellOf(v).Peek())
 		case *sparse:
 			return m.sparseLength(v.parts)
 		case *labels:
@@ -140,6 +147,9 @@ func gathered[S ~[]E, E any](items S, at []int) S {
 	return out
 }
 
+// itemsAt is gathered for what may be paged.
+func itemsAt(items indexed, at []int) tuple { return tupleOf(at, items.at) }
+
 func (m *machine) index(v, key value) value {
 	return m.split(func() value {
 		if !every(v, is[*list]) { // a part of an array is a view, so it needs the array itself
@@ -152,16 +162,16 @@ func (m *machine) index(v, key value) value {
 func (m *machine) indexOne(v, key value) value {
 	switch v := v.(type) {
 	case tuple, *list, string:
-		items := m.items(v)
+		items := m.peek(v)
 		s, ok := m.pick(key).(*slice)
 		if !ok {
 			return m.item(items, key, typeName(v)+" index out of range")
 		}
-		at, _ := m.positions(s, len(items))
+		at, _ := m.positions(s, items.size())
 		if is[string](v) {
-			return m.concatenate(gathered(items, at))
+			return m.concatenate(itemsAt(items, at))
 		}
-		return m.like(v, gathered(items, at))
+		return m.like(v, itemsAt(items, at))
 	case *dict:
 		if v.kind == "dict" {
 			return m.lookUp(v, key, func() value { return m.missingKey(v, key) })
@@ -219,15 +229,14 @@ func (m *machine) setIndex(container, key, v value) {
 }
 
 // replaced returns the items of a list after an assignment to an index or slice.
-func (m *machine) replaced(l *list, key, v value) tuple {
+func (m *machine) replaced(l *list, key, v value) value {
 	s, ok := key.(*slice)
 	if !ok {
 		const outside = "list assignment index out of range"
-		items := m.concat(m.items(l))
-		if !m.boards || len(items) == 0 || m.integer(key).Node.IsConst() {
-			items[m.position(key, len(items), outside)] = v
-			return items
+		if items := m.peek(l); !m.boards || items.size() == 0 || m.integer(key).Node.IsConst() {
+			return m.with(items, []int{m.position(key, items.size(), outside)}, tuple{v})
 		}
+		items := m.concat(m.items(l))
 		at := m.within(key, len(items), outside)
 		for i := range items {
 			items[i] = m.Merge(m.Equal(at, m.int(i)), v, items[i])
@@ -237,8 +246,12 @@ func (m *machine) replaced(l *list, key, v value) tuple {
 	if given(s[2]) {
 		m.Refuse("assigning to a slice with a step")
 	}
-	more, items := m.items(v), m.items(l)
-	at, start := m.positions(s, len(items))
+	more := m.items(v)
+	at, start := m.positions(s, m.peek(l).size())
+	if len(at) > 0 && len(at) == len(more) {
+		return m.with(m.peek(l), at, more)
+	}
+	items := m.items(l)
 	return m.concat(items[:start], more, items[start+len(at):])
 }
 
@@ -260,7 +273,11 @@ func (m *machine) pop(l *list, index value) value {
 		m.Refuse("deleting a slice")
 	}
 	i := m.position(index, len(items), "pop index out of range")
-	m.set(l.cell, m.concat(items[:i], items[i+1:]))
+	if i == 0 {
+		m.set(l.cell, items[1:])
+	} else {
+		m.set(l.cell, m.extended(items[:i], items[i+1:]))
+	}
 	return items[i]
 }
 
@@ -281,8 +298,11 @@ func defineSequences() {
 		})
 	}
 	define("list.append", "_ _", func(m *machine, a []value) value {
-		l := a[0].(*list)
-		m.add(l.cell, func() value { return m.grown(l.cell.Get(), a[1]) })
+		if l := a[0].(*list); m.listing {
+			m.add(l.cell, func() value { return m.grown(l.cell.Get(), a[1]) })
+		} else {
+			m.push(l.cell, tuple{a[1]})
+		}
 		return none{}
 	})
 	define("list.extend", "_ _", func(m *machine, a []value) value {

@@ -130,7 +130,7 @@ func (m *machine) sparseLength(parts tuple) num {
 // sparseOf returns the contents of a list if some of its items are conditional, or else nil.
 func sparseOf(v value) *sparse {
 	if l, ok := v.(*list); ok {
-		if s, ok := l.cell.Get().(*sparse); ok && s.hasGuards() {
+		if s, ok := l.cell.Peek().(*sparse); ok && s.hasGuards() {
 			return s
 		}
 	}

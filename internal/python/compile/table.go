@@ -27,9 +27,8 @@ type labels struct {
 	shape []int
 }
 
-func (m *machine) isTable(items tuple, index num) bool {
-	return m.tabling > noTables && len(items) >= minTable && !index.Node.IsConst() &&
-		!slices.ContainsFunc(items, func(v value) bool { return !m.isEntry(v) })
+func (m *machine) isTable(items indexed, index num) bool {
+	return m.tabling > noTables && items.size() >= minTable && !index.Node.IsConst() && m.isEntry(flow.Whole(items))
 }
 
 func (m *machine) isEntry(v value) bool {
@@ -58,11 +57,11 @@ func (m *machine) within(key value, n int, outside string) num {
 }
 
 // item returns the item that an integer key means, or raises.
-func (m *machine) item(items tuple, key value, outside string) value {
+func (m *machine) item(items indexed, key value, outside string) value {
 	if i, ok := whole(key); ok && everyKind(key, number.Kind.IsInt) && m.isTable(items, i) {
-		return m.entry(m.within(i.As(number.Int), len(items), outside), items)
+		return m.entry(m.within(i.As(number.Int), items.size(), outside), flow.Whole(items).(tuple))
 	}
-	return items[m.position(key, len(items), outside)]
+	return items.at(m.position(key, items.size(), outside))
 }
 
 // element indexes the leading axes of a constant array by integers, or returns nil if it is no table.

@@ -261,7 +261,7 @@ func (t *transition) components(layout sim.Layout, v value, what string) tuple {
 	return t.split(func() value {
 		all := tuple{}
 		for i, part := range t.parts(layout, plain(t.pick(v)), what) {
-			all = t.concat(all, t.components(layout.Parts[i], part, what+"["+layout.Key(i)+"]"))
+			all = t.extended(all, t.components(layout.Parts[i], part, what+"["+layout.Key(i)+"]"))
 		}
 		return all
 	}).(tuple)

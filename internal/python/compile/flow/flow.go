@@ -30,6 +30,7 @@ type Machine struct {
 
 	language   Language
 	path       *literal
+	facts      facts
 	trail      []write
 	departures []departure
 	open       int // joins
@@ -40,7 +41,8 @@ type Machine struct {
 
 // New returns a machine at the start of its only path.
 func New(language Language) *Machine {
-	return &Machine{Graph: new(graph.Builder), language: language, path: &literal{}}
+	none := facts{about: map[*graph.Node][]*literal{}}
+	return &Machine{Graph: new(graph.Builder), language: language, path: &literal{}, facts: none}
 }
 
 // Try runs body on a new path and takes back its writes. It returns what they left in the cells.
@@ -52,7 +54,7 @@ func (m *Machine) Try(body func()) map[*Cell]Value {
 	body()
 	written := map[*Cell]Value{}
 	for _, w := range m.trail[mark:] {
-		written[w.cell] = w.cell.value
+		written[w.cell] = Whole(w.cell.value)
 	}
 	return written
 }
@@ -81,7 +83,21 @@ type Cell struct {
 func (c *Cell) Init(v Value) { c.value = v }
 
 // Get returns the value on the current path.
-func (c *Cell) Get() Value {
+func (c *Cell) Get() Value { return Whole(c.Peek()) }
+
+// A Draft stands in a cell for a value that is dear to make, and is made only if it is read whole.
+type Draft interface{ Whole() Value }
+
+// Whole returns what a [Draft] stands for, and any other value as it is.
+func Whole(v Value) Value {
+	if d, ok := v.(Draft); ok {
+		return d.Whole()
+	}
+	return v
+}
+
+// Peek is [Cell.Get] that may give a [Draft].
+func (c *Cell) Peek() Value {
 	if c.OnRead != nil {
 		c.OnRead()
 	}
@@ -104,6 +120,31 @@ func (m *Machine) undo(mark int) {
 		m.trail[i].cell.value = m.trail[i].value
 	}
 	m.trail = m.trail[:mark]
+}
+
+// Loop returns a function to call between the turns of a loop. That keeps on the trail only the first write
+// to each live cell, so that a path which leaves late does not go through those of every turn.
+func (m *Machine) Loop() (turn func()) {
+	mark, kept := len(m.trail), 0
+	return func() {
+		if len(m.trail)-mark < 2*kept+16 {
+			return
+		}
+		m.trail = m.trail[:mark+len(m.firstWrites(m.trail[mark:mark], mark))]
+		kept = len(m.trail) - mark
+	}
+}
+
+// firstWrites appends the first write to each live cell since a mark.
+func (m *Machine) firstWrites(writes []write, mark int) []write {
+	m.stamp++
+	for _, w := range m.trail[mark:] {
+		if c := w.cell; c.stamp != m.stamp && !c.Dead {
+			c.stamp = m.stamp
+			writes = append(writes, w)
+		}
+	}
+	return writes
 }
 
 // A Join is a place where paths meet.
@@ -240,13 +281,9 @@ func (m *Machine) openJoin() *Join {
 
 func (m *Machine) arrive(j *Join, result Value) {
 	m.language.Spend(4 + (len(m.trail)-j.mark)/4)
-	m.stamp++
-	var writes []write
-	for _, w := range m.trail[j.mark:] {
-		if c := w.cell; c.stamp != m.stamp && !c.Dead {
-			c.stamp = m.stamp
-			writes = append(writes, write{c, c.value})
-		}
+	writes := m.firstWrites(nil, j.mark)
+	for i, w := range writes {
+		writes[i].value = w.cell.value
 	}
 	j.arms = append(j.arms, arm{m.path, result, writes})
 	m.departures = append(m.departures, departure{m.path, j})

@@ -99,11 +99,8 @@ func (m *Machine) known(cond *graph.Node, depth int) (truth, known bool) {
 		truth, known = m.known(cond.Args[0], depth)
 		return !truth, known
 	}
-	m.language.Spend(m.path.length / 4)
-	for l := m.path; l.parent != nil; l = l.parent {
-		if truth, known = implies(l.cond, true, cond, lookInto); known {
-			return truth, true
-		}
+	if truth, known = m.settled(cond); known {
+		return truth, true
 	}
 	if depth == 0 || cond.Op != graph.And && cond.Op != graph.Or {
 		return false, false
@@ -124,7 +121,7 @@ func implies(fact *graph.Node, holds bool, cond *graph.Node, depth int) (truth, 
 		return holds, true
 	case fact.Op == graph.Not:
 		return implies(fact.Args[0], !holds, cond, depth)
-	case depth > 0 && (fact.Op == graph.And && holds || fact.Op == graph.Or && !holds):
+	case depth > 0 && isConjunction(fact, holds):
 		if truth, known = implies(fact.Args[0], holds, cond, depth-1); known {
 			return truth, true
 		}

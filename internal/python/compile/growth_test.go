@@ -1,0 +1,34 @@
+package compile_test
+
+import (
+	"fmt"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/ringfence/ringfence/internal/base/source"
+	"github.com/ringfence/ringfence/internal/python/compile"
+)
+
+// Each case is the body of a step over N components, whose own work grows as N does.
+func TestWorkGrowsAsTheStateDoes(t *testing.T) {
+	const frame = "import math, random, numpy as np\nN = %d\ndef step(s, a):\n    %s" + zeroReward
+	for body := range strings.SplitSeq(readFile(t, "growth.txt"), "\n\n") {
+		cost := func(n int) (steps, bytes float64) {
+			f := source.File{Name: "m.py", Text: fmt.Sprintf(frame, n, strings.ReplaceAll(body, "\n", "\n    "))}
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			work, err := compile.Work(f, floats(n))
+			runtime.ReadMemStats(&after)
+			if err != nil {
+				t.Errorf("%s\nwith %d components: %v", body, n, err)
+			}
+			return float64(work), float64(after.TotalAlloc - before.TotalAlloc)
+		}
+		steps, bytes := cost(400)
+		moreSteps, moreBytes := cost(4000)
+		if moreSteps > 16*steps || moreBytes > 16*bytes {
+			t.Errorf("%s\nten times the state takes %.0f times the steps and %.0f times the memory", body, moreSteps/steps, moreBytes/bytes)
+		}
+	}
+}
