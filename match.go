@@ -87,8 +87,8 @@ func (m *match) affordable() int {
 		cost = other // search may list the states of only one side
 	}
 	for _, e := range m.Episodes[:min(len(m.Episodes), pilotEpisodes)] {
-		cost.Stepped += float64(e.Questions.Steps) / pilotEpisodes
-		cost.Asked += float64(2*(e.Questions.Calls+e.Questions.Steps/stepsInACall)) / pilotEpisodes
+		cost.Stepped += float64(float64(e.Questions.Steps) / pilotEpisodes)
+		cost.Asked += float64(float64(2*(e.Questions.Calls+e.Questions.Steps/stepsInACall)) / pilotEpisodes)
 	}
 	if m.Planner.Traits().Size.Own {
 		cost.Asked += float64(2 * length)

@@ -59,6 +59,12 @@ type Range struct {
 	High float64 `json:"high"`
 }
 
+// Middle returns the number halfway between the ends.
+func (r Range) Middle() float64 { return float64(r.Low/2) + float64(r.High/2) }
+
+// Radius returns half the width, which unlike the width cannot overflow.
+func (r Range) Radius() float64 { return float64(r.High/2) - float64(r.Low/2) }
+
 // A Start says how one state component begins.
 type Start struct {
 	Range

@@ -12,7 +12,7 @@ func Mean(sample []float64, tail float64) results.Estimate {
 	if len(sample) < 2 {
 		return unbounded(centre)
 	}
-	half := student(len(sample)-1, tail) * math.Sqrt(covarianceOfMeans(sample, sample))
+	half := float64(student(len(sample)-1, tail) * math.Sqrt(covarianceOfMeans(sample, sample)))
 	return results.Estimate{Value: centre, Low: centre - half, High: centre + half}
 }
 
@@ -31,7 +31,7 @@ func Ratio(top, bottom []float64, tail float64) results.Estimate {
 	}
 	t := student(len(top)-1, tail)
 	a := 1 - float64(t*t*covarianceOfMeans(unit, unit))
-	b := t * t * covarianceOfMeans(residual, unit)
+	b := float64(t * t * covarianceOfMeans(residual, unit))
 	c := t * t * covarianceOfMeans(residual, residual)
 	root := math.Sqrt(float64(b*b) + float64(a*c))
 	if a <= 0 || math.IsNaN(root) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ringfence/ringfence/internal/base/literal"
+	"github.com/ringfence/ringfence/internal/base/maths"
 )
 
 // A precision says how a column was rounded when it was printed: to so many decimal places, or to
@@ -119,7 +120,7 @@ func (p precision) radius(v float64) float64 {
 	}
 	significant := 0.0
 	if v != 0 {
-		significant = math.Pow10(int(math.Floor(math.Log10(math.Abs(v))+1e-9)) + 1 - p.digits)
+		significant = math.Pow10(int(math.Floor(maths.Log10(math.Abs(v))+1e-9)) + 1 - p.digits)
 	}
 	for _, unit := range [...]float64{max(math.Pow10(-p.places), significant), significant} {
 		if math.Abs(math.Remainder(v, unit)) <= noise(v) {

@@ -8,7 +8,7 @@ import (
 )
 
 // UnitOf turns a random word into a uniform draw from 0 up to 1.
-func UnitOf(word uint64) float64 { return float64(int64(word>>11)) * 0x1p-53 }
+func UnitOf(word uint64) float64 { return float64(float64(int64(word>>11)) * 0x1p-53) }
 
 // The ziggurat of Marsaglia and Tsang (2000) covers half of the bell with layers of equal area.
 const (

@@ -58,7 +58,7 @@ func (b *builder) compareNorm(x []Value, radius float64, below bool) Value {
 	for _, v := range x[:len(x)-1] {
 		sum = b.fma(v, v, sum)
 	}
-	margin := float64(len(x)+8) * 0x1p-52 // over twice the error of the sum and the norm together
+	margin := math.Ldexp(float64(len(x)+8), -52) // over twice the error of the sum and the norm together
 	inside := b.less(sum, b.number(radius*radius*(1-margin)))
 	outside := b.less(b.number(radius*radius*(1+margin)), sum)
 	if !below {

@@ -92,7 +92,7 @@ func (c cloud) isStranger(t sim.Tolerance, o outcome) bool {
 	}
 	for j, v := range o {
 		low, high := c.extent(j)
-		margin := (high - low) / 2
+		margin := float64((high - low) / 2)
 		if nearest := min(max(v, low-margin), high+margin); !t.Accepts(j, v, nearest) {
 			return true
 		}

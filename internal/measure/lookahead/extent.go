@@ -34,7 +34,7 @@ func (e extent) span(j int) float64 {
 // middle returns the box of half the size, about the same centre.
 func (e extent) middle() (inner extent) {
 	for j, r := range e {
-		margin := e.span(j) / 4
+		margin := float64(e.span(j) / 4)
 		inner = append(inner, sim.Range{Low: r.Low + margin, High: r.High - margin})
 	}
 	return inner

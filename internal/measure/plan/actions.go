@@ -17,7 +17,7 @@ type axis struct {
 func axes(spec sim.Spec) []axis {
 	all := make([]axis, len(spec.Actions))
 	for j, r := range spec.Actions {
-		all[j] = axis{r, r.Low/2 + r.High/2, r.High/2 - r.Low/2, spec.Action.Kinds[j] == sim.Integer}
+		all[j] = axis{r, r.Middle(), r.Radius(), spec.Action.Kinds[j] == sim.Integer}
 		if all[j].whole {
 			all[j].half += 0.5 // every choice gets an equal share
 		}

@@ -92,7 +92,7 @@ func (m *mppi) weigh() (total float64) {
 		case score == top:
 			m.exponents[i] = 0
 		default: // halved, so that no difference overflows
-			m.exponents[i] = (score/2 - top/2) / (top/2 - bottom/2) / mppiTemperature
+			m.exponents[i] = -sim.Range{Low: score, High: top}.Radius() / sim.Range{Low: bottom, High: top}.Radius() / mppiTemperature
 		}
 	}
 	exp().Eval(m.N, [][]float64{m.weights}, [][]float64{m.exponents})

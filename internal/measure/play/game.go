@@ -43,7 +43,7 @@ func (g *game) score() float64 {
 	if g.Forfeited {
 		lead = float64(2*g.loser - 1)
 	}
-	return evenScore + evenScore*float64(cmp.Compare(lead, 0)*(1-2*g.side))
+	return evenScore + float64(evenScore*float64(cmp.Compare(lead, 0)*(1-2*g.side)))
 }
 
 // seed returns the seed of one side's draws.

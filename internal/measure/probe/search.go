@@ -118,7 +118,7 @@ func (s *search) drawActions(actions []float64, from int32) {
 			if last := row(s.actions, int(from), size)[j]; carryOn && s.World.Action.Kinds[j] == sim.Integer {
 				actions[j] = last
 			} else if carryOn {
-				actions[j] = last + (actions[j]-last)/16
+				actions[j] = last + float64((actions[j]-last)/16)
 			}
 		}
 		held := min(len(actions), size*(1+s.stream.Below(s.pushLength())))

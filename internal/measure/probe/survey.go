@@ -106,7 +106,7 @@ func (s *search) contactBox(explored box, unit point) (b box) {
 	for _, c := range s.contacts {
 		tame := true
 		for j := range s.dim {
-			room := explored.high[j] - explored.low[j] + 4*unit[j]
+			room := explored.high[j] - explored.low[j] + float64(4*unit[j])
 			tame = tame && c[j] >= explored.low[j]-room && c[j] <= explored.high[j]+room
 		}
 		if tame {
@@ -181,6 +181,6 @@ const narrowest = 1.5
 // passAt returns the widest pass whose gap takes in a point of a chamber's border, or −1.
 func (v *survey) passAt(at point, chamber int32) int {
 	return slices.IndexFunc(v.passes, func(p pass) bool {
-		return p.clearance >= narrowest && slices.Contains(p.between[:], chamber) && p.near(at, 2*p.clearance+v.step/2)
+		return p.clearance >= narrowest && slices.Contains(p.between[:], chamber) && p.near(at, 2*p.clearance+float64(v.step/2))
 	})
 }

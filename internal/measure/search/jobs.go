@@ -136,7 +136,7 @@ func (s *searcher) nudge(n *node) job {
 func (s *searcher) shift(window []float64) {
 	scale := math.Ldexp(1, -s.rng.IntN(1+s.rng.IntN(24)))
 	for j, r := range s.World.Actions {
-		by := float64((s.rng.Float64() - 0.5) * scale * (r.High - r.Low))
+		by := float64((float64(s.rng.Float64()) - 0.5) * scale * (r.High - r.Low))
 		for k := j; k < len(window); k += len(s.World.Actions) {
 			window[k] = min(max(window[k]+by, r.Low), r.High)
 		}

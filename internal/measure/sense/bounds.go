@@ -72,7 +72,7 @@ func fillingAngle(first, second float64) (angle float64, known bool) {
 		}
 	}
 	consider(first <= 2*math.Pi/3 && second < math.Pi/3, 2*math.Pi/3+second)
-	consider(second < first && first < math.Pi, max(first, (2*math.Pi-first)/2+second/2))
+	consider(second < first && first < math.Pi, max(first, float64((2*math.Pi-first)/2)+float64(second/2)))
 	return angle, known
 }
 

@@ -112,7 +112,7 @@ func landmark(ctx context.Context, w sim.World, plain sim.Model) (*sim.Landmark,
 			box[0].High == slice.At(len(special)-1, 0) || box[1].High == slice.At(len(special)-1, 1) {
 			continue
 		}
-		mark := &sim.Landmark{X: box[0].Low/2 + box[0].High/2, Y: box[1].Low/2 + box[1].High/2, Inner: math.Inf(1)}
+		mark := &sim.Landmark{X: box[0].Middle(), Y: box[1].Middle(), Inner: math.Inf(1)}
 		for i := range special {
 			if distance := maths.Hypot(slice.At(i, 0)-mark.X, slice.At(i, 1)-mark.Y); special[i] {
 				mark.Inner, mark.Outer = min(mark.Inner, distance), max(mark.Outer, distance)

@@ -44,7 +44,7 @@ func within(n *graph.Node, depth int, matches func(*graph.Node) bool) bool {
 func isCopied(n *graph.Node) bool {
 	v := math.Abs(n.Value)
 	isWhole := func(v float64) bool { return math.Abs(v-math.Round(v)) < 1e-9 }
-	if n.Op != graph.Const || math.IsInf(v, 0) || math.IsNaN(v) || isWhole(v*2520) || isWhole(v*2520/math.Pi) {
+	if n.Op != graph.Const || math.IsInf(v, 0) || math.IsNaN(v) || isWhole(float64(v*2520)) || isWhole(v*2520/math.Pi) {
 		return false
 	}
 	bits := 64

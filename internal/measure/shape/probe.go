@@ -44,7 +44,7 @@ func (s Slice) Batch(spec sim.Spec, action []float64) *sim.Batch {
 func AtRest(spec sim.Spec) []float64 {
 	state := make([]float64, spec.State.Size())
 	for j, start := range spec.Start {
-		state[j] = start.Low/2 + start.High/2
+		state[j] = sim.Range{Low: start.Low, High: start.High}.Middle()
 	}
 	return state
 }
@@ -53,7 +53,7 @@ func AtRest(spec sim.Spec) []float64 {
 func Nudge(spec sim.Spec) []float64 {
 	action := make([]float64, len(spec.Actions))
 	for j, r := range spec.Actions {
-		action[j] = r.Low/2 + r.High/2 + float64(0.3*(r.High/2-r.Low/2))
+		action[j] = r.Middle() + float64(0.3*r.Radius())
 		if spec.Action.Kinds[j] == sim.Integer {
 			action[j] = math.Ceil(action[j])
 		}

@@ -61,7 +61,7 @@ func explainStraddling(p results.Play, loss results.Estimate, limit float64) res
 	}
 	doubt := results.Doubt{Reason: results.AtTheLimit}
 	if !math.IsInf(loss.High, 0) {
-		doubt.Flag = fmt.Sprintf("--max-cost %g", math.Floor(loss.High*100+1)/100)
+		doubt.Flag = fmt.Sprintf("--max-cost %g", math.Floor(float64(loss.High*100)+1)/100)
 	}
 	return doubt
 }

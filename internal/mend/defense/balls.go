@@ -74,7 +74,7 @@ func (b *balls) add(centre vector) {
 			b.enter(ball, cell, far < inner*inner)
 			return
 		}
-		u := (centre[axis]-b.centres[axis])*(cellsAcross/b.radius) + span/2
+		u := float64((centre[axis]-b.centres[axis])*(cellsAcross/b.radius)) + span/2
 		if !(u > outer+1 && u < span-outer-1) {
 			u, far = min(u, span-1), math.Inf(1)
 			if !(u > 0) {
@@ -84,7 +84,7 @@ func (b *balls) add(centre vector) {
 		for i := max(0, int(u-outer)); i <= min(span-1, int(u+outer)); i++ {
 			gap := math.Abs(float64(i) + 0.5 - u)
 			least, most := max(0, gap-0.5), gap+0.5
-			reach(axis+1, cell+i*b.strides[axis], near+least*least, far+most*most)
+			reach(axis+1, cell+i*b.strides[axis], near+float64(least*least), far+float64(most*most))
 		}
 	}
 	reach(0, 0, 0, 0)

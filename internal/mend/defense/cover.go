@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/maths"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -61,13 +62,13 @@ func (c *cover) add(from, to vector) {
 	c.shapes, c.asked = append(c.shapes, segment(from, to)), append(c.asked, 0)
 	a, b := flat(from), flat(to)
 	nx, ny := 1.0, 0.0
-	if length := math.Hypot(b[0]-a[0], b[1]-a[1]); length > 0 {
+	if length := maths.Hypot(b[0]-a[0], b[1]-a[1]); length > 0 {
 		nx, ny = (a[1]-b[1])/length, (b[0]-a[0])/length
 	}
-	c.lines = append(c.lines, line{nx, ny, nx*a[0] + ny*a[1]})
+	c.lines = append(c.lines, line{nx, ny, float64(nx*a[0]) + float64(ny*a[1])})
 	for k := range a {
-		c.low[k] = min(c.low[k], min(a[k], b[k])-1.01*c.radius)
-		c.high[k] = max(c.high[k], max(a[k], b[k])+1.01*c.radius)
+		c.low[k] = min(c.low[k], min(a[k], b[k])-float64(1.01*c.radius))
+		c.high[k] = max(c.high[k], max(a[k], b[k])+float64(1.01*c.radius))
 	}
 }
 
@@ -87,8 +88,8 @@ func (c *cover) crossed(lanes []int32, from, to sim.Columns, first bool, hit fun
 			y0[i] < bottom && y1[i] < bottom || y0[i] > top && y1[i] > top
 		if !misses && (first || x0[i] != x1[i] || y0[i] != y1[i] || len(from) > 2 && !stays(from, to, int(i))) {
 			dx, dy := x1[i]-x0[i], y1[i]-y0[i]
-			room := c.room(x1[i]*c.perUnit, y1[i]*upright)
-			if room < 0 || !(dx*dx+dy*dy < room) && c.touches(from, to, i) {
+			room := c.room(float64(x1[i]*c.perUnit), float64(y1[i]*upright))
+			if room < 0 || !(float64(dx*dx)+float64(dy*dy) < room) && c.touches(from, to, i) {
 				hit(i)
 				continue
 			}
@@ -191,7 +192,7 @@ func (c *cover) extend(in *cell) bool {
 	at := flat(centre)
 	for i := in.seen; int(i) < len(c.shapes); i++ {
 		l := &c.lines[i]
-		if beyond := math.Abs(l.nx*at[0]+l.ny*at[1]-l.level) - outer; beyond*math.Abs(beyond) > in.room {
+		if beyond := math.Abs(float64(l.nx*at[0])+float64(l.ny*at[1])-l.level) - outer; beyond*math.Abs(beyond) > in.room {
 			continue // even its line is too far off to matter
 		}
 		gap := math.Sqrt(squaredGapToPoint(c.shapes[i].From[:len(centre)], c.shapes[i].To, centre))

@@ -82,7 +82,7 @@ func (a *auto) explain(ctx context.Context, actual *sim.Batch, within float64) (
 	if err := a.model.Step(ctx, b); err != nil {
 		return false, err
 	}
-	rounding := within / (1 << 20)
+	rounding := float64(within / (1 << 20))
 	for i, place := range places {
 		landing := linear.Pick(b.Next.Row(i), a.spec.Position)
 		miss := linear.Distance(linear.Minus(landing, place), linear.Minus(got, from))

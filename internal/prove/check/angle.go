@@ -34,7 +34,7 @@ func (m *matcher) noteWrapping(n *graph.Node) {
 		}
 		// A point within a gap of the unit circle is turned by at most the arcsine of that.
 		if gap := sinGap + cosGap + m.angleGap(sin.Args[0], cos.Args[0]) + angleError; gap < 0.1 {
-			note(sin.Args[0], 1.01*gap+angleError)
+			note(sin.Args[0], float64(1.01*gap)+angleError)
 		}
 	case graph.Mod, graph.Fmod:
 		excess := math.Abs(n.Args[1].Value - 2*math.Pi)

@@ -131,7 +131,7 @@ func (d *description) make(i int, o envspec.Object, name string) value {
 
 func (d *description) parse(kind number.Kind, text string) num {
 	x, err := strconv.ParseFloat(text, 64)
-	d.require(err == nil && (kind.IsFloat() || x == float64(int64(x))))
+	d.require(err == nil && (kind.IsFloat() || x < 1<<63 && x == float64(int64(x))))
 	return d.Const(kind, x)
 }
 

@@ -178,7 +178,7 @@ func (e entry) word() (string, error) {
 	case string, int64, bool:
 		return fmt.Sprint(v), nil
 	case float64:
-		if v == float64(int64(v)) {
+		if v < 1<<63 && v == float64(int64(v)) {
 			return strconv.FormatInt(int64(v), 10), nil
 		}
 		return strconv.FormatFloat(v, 'g', -1, 64), nil

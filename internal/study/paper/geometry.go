@@ -4,9 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/ringfence/ringfence"
+	"github.com/ringfence/ringfence/internal/base/linear"
 	"github.com/ringfence/ringfence/internal/base/maths"
 	"github.com/ringfence/ringfence/internal/base/stats"
 	"github.com/ringfence/ringfence/internal/measure/gate"
@@ -140,6 +139,6 @@ func (l *lab) coneFactor(s setup) (any, error) {
 		dimensions = append(dimensions, n.(float64))
 		logRates = append(logRates, maths.Log(float64(events.(int))/s.number("rollouts")))
 	}
-	_, slope := stat.LinearRegression(dimensions, logRates, nil, false)
-	return maths.Exp(slope), nil
+	line, _ := linear.LeastSquares([][]float64{dimensions, slices.Repeat([]float64{1}, len(dimensions))}, logRates)
+	return maths.Exp(line[0]), nil
 }

@@ -180,10 +180,11 @@ func solveTorus(w []float64, _ int) *surface {
 	if values == nil {
 		return nil
 	}
-	across := (values[0]+values[1])/2 - float64(2*square(centre))
-	major := (values[2] - (values[0]+values[1])/2) / 4
+	mean := float64((values[0] + values[1]) / 2)
+	across := mean - float64(2*square(centre))
+	major := float64((values[2] - mean) / 4)
 	t := &torus{frame{centre, perpendiculars(directions[2])}, math.Sqrt(major)}
-	return &surface{shape: t, level: math.Sqrt(-across/2 - major)}
+	return &surface{shape: t, level: math.Sqrt(float64(-across/2) - major)}
 }
 
 // perpendiculars completes a direction in space to a frame, using coordinate axes where it can.

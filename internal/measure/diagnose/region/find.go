@@ -155,7 +155,7 @@ func (f *finder) sectors() (found []*surface) {
 		rays := f.rays(round.origin(), hub.axes)
 		for i, a := range rays {
 			for _, b := range rays[:i] {
-				half := wrap(a.angle-b.angle) / 2
+				half := float64(wrap(a.angle-b.angle) / 2)
 				s := &surface{
 					shape: &sector{frame{centre: round.origin()}, wrap(b.angle + half)},
 					axes:  hub.axes, level: math.Abs(half), unit: float64(hub.level * hub.unit),
