@@ -117,8 +117,9 @@ func (t *Trial) challenge(ctx context.Context, challenger plan.Planner, first, n
 		}
 	}
 	b := t.World.NewBatch(n)
-	for live := slices.Clone(games); len(live) > 0; {
-		if err := t.moveAll(ctx, b, planners, live); err != nil {
+	// The planners take turns, so that each decides for nearly all the games at once.
+	for live, who := slices.Clone(games), 0; len(live) > 0; who = 1 - who {
+		if err := t.moveAll(ctx, b, who, planners[who], live); err != nil {
 			return nil, err
 		}
 		before := len(live)
@@ -128,19 +129,34 @@ func (t *Trial) challenge(ctx context.Context, challenger plan.Planner, first, n
 	return games, nil
 }
 
-// moveAll makes one move in each game.
-func (t *Trial) moveAll(ctx context.Context, b *sim.Batch, planners [2]plan.Planner, games []*game) error {
+// list gives each game a lane, with its legal moves.
+func (t *Trial) list(ctx context.Context, b *sim.Batch, games []*game) error {
 	b.Resize(len(games))
 	for lane, g := range games {
 		b.SetState(lane, g.Before(len(g.Actions)))
 	}
-	if err := rollout.List(ctx, t.World, b); err != nil {
+	return rollout.List(ctx, t.World, b)
+}
+
+// moveAll makes a move in each game where it is this planner's turn. It is the challenger if who is 0.
+func (t *Trial) moveAll(ctx context.Context, b *sim.Batch, who int, planner plan.Planner, live []*game) error {
+	if err := t.list(ctx, b, live); err != nil {
 		return err
 	}
-	for who, planner := range planners {
-		if err := chooseMoves(ctx, b, games, who, planner); err != nil {
-			return err
+	var games []*game
+	for lane, g := range live {
+		if isChallengers := int(b.Legal.Mover[lane]) == g.side; isChallengers == (who == 0) {
+			games = append(games, g)
 		}
+	}
+	if len(games) == 0 {
+		return nil
+	}
+	if err := t.list(ctx, b, games); err != nil {
+		return err
+	}
+	if err := chooseMoves(ctx, b, games, who, planner); err != nil {
+		return err
 	}
 	for lane, g := range games {
 		if action := b.Action[0][lane]; !b.Legal.Has(lane, int(action)) {
@@ -159,22 +175,18 @@ func (t *Trial) moveAll(ctx context.Context, b *sim.Batch, planners [2]plan.Plan
 	return nil
 }
 
-// chooseMoves sets the action in each listed lane where this planner is to move. It is the challenger if who is 0.
+// chooseMoves sets the action in each listed lane.
 func chooseMoves(ctx context.Context, b *sim.Batch, games []*game, who int, planner plan.Planner) error {
-	var turns []plan.Turn
-	var lanes []int
-	for lane, g := range games {
-		switch mover := int(b.Legal.Mover[lane]); {
-		case mover != g.side^who:
-		case planner == nil:
-			dice := sim.DiceOf(sim.NoiseOf(g.seed(mover)).After(len(g.Actions)))
+	if planner == nil {
+		for lane, g := range games {
+			dice := sim.DiceOf(sim.NoiseOf(g.seed(g.side ^ who)).After(len(g.Actions)))
 			b.Action[0][lane] = float64(b.Legal.Nth(lane, dice.Below(b.Legal.Count(lane))))
-		default:
-			turns, lanes = append(turns, plan.Turn{Seed: g.seed(mover), Sofar: &g.Path}), append(lanes, lane)
 		}
-	}
-	if len(lanes) == 0 {
 		return nil
+	}
+	turns := make([]plan.Turn, len(games))
+	for lane, g := range games {
+		turns[lane] = plan.Turn{Seed: g.seed(g.side ^ who), Sofar: &g.Path}
 	}
 	decisions, err := make([]plan.Decision, 1), error(nil)
 	if crowd := planner.Traits().Crowd; crowd != nil {
@@ -185,9 +197,9 @@ func chooseMoves(ctx context.Context, b *sim.Batch, games []*game, who int, plan
 	if err != nil {
 		return err
 	}
-	for i, d := range decisions {
-		g := games[lanes[i]]
-		b.Action[0][lanes[i]] = d.Plan.At(0)[0][0]
+	for lane, d := range decisions {
+		g := games[lane]
+		b.Action[0][lane] = d.Plan.At(0)[0][0]
 		g.simulated += d.Simulated
 		g.diaries[who].note(&g.Path, d)
 	}
