@@ -39,8 +39,12 @@ class Game:
         if self.returns and not over:
             return 0.0, 0.0
         paid = (self.returns or self.rewards)(state)
-        first, second, *_ = *(read_numbers(paid[player], 1, "the reward")[0] for player in self.players), 0.0
-        return first, second
+        players = self.players
+        return as_reward(paid[players[0]]), as_reward(paid[players[1]]) if len(players) > 1 else 0.0
+
+
+def as_reward(value: Any) -> float:  # noqa: ANN401
+    return float(value) if type(value) in (float, int) else read_numbers(value, 1, "the reward")[0]
 
 
 def lister(module: dict[str, Any], terms: Header, build: Callable[[Numbers], object]) -> Any:  # noqa: ANN401
