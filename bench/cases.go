@@ -12,13 +12,15 @@ import (
 
 // A benchmark is a command line, in which @ stands for the folder of generated inputs, and the
 // arguments that make a peer do the same work.
-type benchmark struct{ command, jax, ripser string }
+type benchmark struct{ command, jax, ripser, uct string }
 
 func cases(dir string) ([]benchmark, error) {
 	all := []benchmark{
 		{command: "play blind -w ring --episodes 128", jax: "ring 128"},
 		{command: "play blind -w shell --episodes 128", jax: "shell 128"},
 		{command: "play blind -w pendulum --episodes 128", jax: "pendulum 128"},
+		{command: "play @game.py -w army --episodes 64", uct: "@game.py"},
+		{command: "play @uncompiled_game.py -w @uncompiled_game.py --episodes 4", uct: "@game.py"},
 	}
 	for _, cloud := range []string{"circle500", "circle1000", "square2000", "cube2000"} {
 		all = append(all, benchmark{command: "sense --points @" + cloud + ".csv", ripser: "@" + cloud + ".csv"})
@@ -52,7 +54,6 @@ func cases(dir string) ([]benchmark, error) {
 
 const commands = `play blind -w ring --episodes 128 --engine portable
 play blind -w ring
-play blind -w army --episodes 64
 play blind -w ring --planner cem
 play blind -w ring --planner mppi
 play blind -w ring --planner examples/planners/steer.py
@@ -149,6 +150,12 @@ func inputs() (map[string]string, error) {
 		reply, _ := json.Marshal("```python\n" + code + "```")
 		files["replies.jsonl"] += string(reply) + "\n"
 	}
+	rules, err := os.ReadFile(*game)
+	if err != nil {
+		return nil, err
+	}
+	files["game.py"] = string(rules)
+	files["uncompiled_game.py"] = string(rules) + "\nexec('')\n"
 	files["network.py"] = network
 	files["large.jsonl"] = strings.Repeat(examples[2], 1_000_000/strings.Count(examples[2], "\n"))
 	files["campaign.toml"] = "[grid]\ncommand = 'gate'\nmodel = 'blind'\nworld = 'ring'\nrollouts = 40\nknobs.gap = [0, 0.6]\nseed = {from = 1, to = 500}\n"

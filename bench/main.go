@@ -2,7 +2,7 @@
 //
 // Run it from the top of the repository, on a Linux machine with GNU time that is otherwise idle:
 //
-//	go run ./bench [-run REGEXP] [-jax PYTHON]
+//	go run ./bench [-run REGEXP] [-jax PYTHON] [-game FILE]
 //
 // Each case runs as a whole process, and inside this one, where it is the Go API's time with no
 // start-up. A figure is the best of a few runs. A ratio is the peer's time over the whole process's.
@@ -32,6 +32,7 @@ import (
 var (
 	only   = flag.String("run", "", "time only the cases whose command matches this")
 	jax    = flag.String("jax", "", "a Python with JAX, to time it on the same work")
+	game   = flag.String("game", "worlds/army.py", "the program for army that tree search is timed on")
 	corpus = flag.String("corpus", "", "a JSON Lines file of programs (code, world), to audit the longest")
 )
 
@@ -105,6 +106,14 @@ func (c benchmark) time(binary, dir string) (string, error) {
 		var theirs float64
 		theirs, err = best(func() error { return peer.run("ripser", words("--format point-cloud --dim 1 "+c.ripser)) })
 		row += fmt.Sprintf("Ripser %s and %d MB, %.1f×", seconds(theirs), peer.megabytes, theirs/outside)
+	case c.uct != "":
+		var ours struct {
+			Moves float64 `json:"simulated_moves"`
+		}
+		var theirs float64
+		err = peer.run("python3", words("bench/plain_uct.py "+c.uct))
+		err = errors.Join(err, json.Unmarshal(whole.output, &ours), json.Unmarshal(peer.output, &theirs))
+		row += fmt.Sprintf("plain Python %.0f ns a move, %.2f× on each core", 1e9*theirs, theirs*ours.Moves/whole.cpu.Seconds())
 	}
 	return row, err
 }
@@ -125,6 +134,7 @@ func best(job func() error) (float64, error) {
 type process struct {
 	output    []byte
 	megabytes int
+	cpu       time.Duration
 }
 
 // run goes through GNU time, since a direct child would inherit this process's own peak of memory.
@@ -138,6 +148,7 @@ func (p *process) run(program string, args []string) error {
 	words := strings.Fields(stderr.String())
 	kilobytes, err := strconv.Atoi(words[len(words)-1])
 	p.output, p.megabytes = stdout.Bytes(), kilobytes>>10
+	p.cpu = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	return errors.Join(err, ran(cmd.ProcessState.ExitCode(), stderr.Bytes()))
 }
 
