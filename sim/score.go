@@ -3,6 +3,7 @@ package sim
 import (
 	"context"
 	"math"
+	"slices"
 )
 
 // Plans are N candidate action sequences, each of Blocks actions that are held for Hold steps.
@@ -44,12 +45,20 @@ func (p *Plans) Cut(steps int) *Plans {
 // Select returns a copy of some of the candidates.
 func (p *Plans) Select(candidates []int) *Plans {
 	some := NewPlans(len(candidates), p.Blocks, p.Hold, len(p.At(0)))
+	p.SelectInto(some, candidates)
+	return some
+}
+
+// SelectInto is [Plans.Select] into the memory of other plans, which grows as needed.
+func (p *Plans) SelectInto(some *Plans, candidates []int) {
+	some.N, some.Blocks, some.Hold = len(candidates), p.Blocks, p.Hold
+	some.Action = slices.Grow(some.Action[:0], len(p.Action))[:len(p.Action)]
 	for k, column := range p.Action {
-		for i, candidate := range candidates {
-			some.Action[k][i] = column[candidate]
+		some.Action[k] = some.Action[k][:0]
+		for _, candidate := range candidates {
+			some.Action[k] = append(some.Action[k], column[candidate])
 		}
 	}
-	return some
 }
 
 // A Scorer can roll out whole candidates faster than by stepping. It gives the bits of [Score].
@@ -67,6 +76,13 @@ type Scoring struct {
 // A Batcher scores the candidates of many episodes at once; see [Traits].
 type Batcher interface {
 	ScoreAll(ctx context.Context, all []Scoring) error
+}
+
+// A Bounder lets a planner leave out the candidates that cannot win; see [Traits].
+type Bounder interface {
+	// Bound reports whether it can bound such plans. If so, each of bounds is now NaN, which says
+	// nothing, or else that candidate does not crash and has a [Score] no higher.
+	Bound(ctx context.Context, from State, p *Plans, bounds []float64) (bool, error)
 }
 
 // Score sets scores[i] to the sum of the rewards that m gives candidate i, from 0 and in step

@@ -23,6 +23,8 @@ type Traits struct {
 	// Batcher is set if large batches are much cheaper for it, step for step. Its rounding may then vary
 	// with the batch, so what shares one must not depend on the number of workers.
 	Batcher Batcher
+	// Bounder is set if it may be able to bound scores much faster than it can compute them.
+	Bounder Bounder
 	// Float32 means that it answers in that type, which widens the default tolerance.
 	Float32 bool
 	// Original, if not nil, is the slow simulator that the graph was compiled from. It takes the

@@ -23,12 +23,14 @@ type Func struct {
 // New returns the function that computes roots, on the best engine that is allowed at each call.
 func New(roots ...*graph.Node) *Func {
 	f := Machine{}.Func(roots...)
-	f.best = sync.OnceValue(func() *evaluator { return best().evaluator(roots, false) })
+	f.best = sync.OnceValue(func() *evaluator { return best().evaluator(formulas{roots: roots}) })
 	return f
 }
 
 // Func returns the function that computes roots.
-func (m Machine) Func(roots ...*graph.Node) *Func { return &Func{evaluator: m.evaluator(roots, false)} }
+func (m Machine) Func(roots ...*graph.Node) *Func {
+	return &Func{evaluator: m.evaluator(formulas{roots: roots})}
+}
 
 // Eval sets out[r][i] to root r at the inputs in[0][i], in[1][i], ..., for each i below n.
 // A condition gives 1 or 0. No output may share memory with an input.
@@ -44,7 +46,12 @@ func (f *Func) Eval(n int, out, in [][]float64) {
 type Loop struct{ *evaluator }
 
 // Loop returns the loop in which a step replaces each input i below len(next) by next[i].
-func (m Machine) Loop(next ...*graph.Node) *Loop { return &Loop{m.evaluator(next, true)} }
+func (m Machine) Loop(next ...*graph.Node) *Loop { return m.ClosingLoop(next, nil) }
+
+// ClosingLoop is [Machine.Loop] with one more step at the end of each block, which replaces the same inputs by closing.
+func (m Machine) ClosingLoop(next, closing []*graph.Node) *Loop {
+	return &Loop{m.evaluator(formulas{roots: next, closing: closing, loop: true})}
+}
 
 // Run starts len(out) lanes with the inputs start, and sets out to input 0 after the last step.
 // The remaining inputs come from in, which has their columns for each block in turn. A block lasts
@@ -66,6 +73,12 @@ func (j *job) block(i int) [][]float64 {
 	return j.in[i*size : (i+1)*size]
 }
 
+// formulas are what an evaluator computes.
+type formulas struct {
+	roots, closing []*graph.Node
+	loop           bool
+}
+
 type evaluator struct {
 	native   func() *native // nil on the portable engine
 	portable func() *tape
@@ -78,10 +91,10 @@ type workspace struct {
 	sheet sheet
 }
 
-func (m Machine) evaluator(roots []*graph.Node, loop bool) *evaluator {
-	e := &evaluator{portable: sync.OnceValue(func() *tape { return newTape(roots, loop) })}
+func (m Machine) evaluator(g formulas) *evaluator {
+	e := &evaluator{portable: sync.OnceValue(func() *tape { return newTape(g) })}
 	if m.Native() {
-		e.native = sync.OnceValue(func() *native { return newNative(roots, loop, m.isa) })
+		e.native = sync.OnceValue(func() *native { return newNative(g, m.isa) })
 	}
 	e.spaces.New = func() any { return new(workspace) }
 	return e

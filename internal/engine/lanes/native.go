@@ -1,11 +1,11 @@
 package lanes
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/ringfence/ringfence/internal/engine/kernel"
 	"github.com/ringfence/ringfence/internal/engine/vector"
-	"github.com/ringfence/ringfence/internal/ir/graph"
 )
 
 // longestCall bounds the instructions in one call of a kernel, during which Go cannot collect garbage.
@@ -14,23 +14,30 @@ const longestCall = 1 << 17
 // A native evaluator has a kernel for each number of vectors, so that the last lanes waste little.
 type native struct {
 	isa             kernel.ISA
-	kernels         []func() *kernel.Kernel // nil if it could not be made
-	inputs, outputs int                     // columns
-	steps           int                     // the most in one call
+	kernels         []func() *kernels // nil if they could not be made
+	inputs, outputs int               // columns
+	steps           int               // the most in one call
 }
 
-func newNative(roots []*graph.Node, loop bool, isa kernel.ISA) *native {
-	p := vector.Lower(roots, loop)
+// kernels are for one number of vectors.
+type kernels struct {
+	*kernel.Kernel
+	closing *kernel.Kernel // nil unless the loop has one
+	scratch int
+}
+
+func newNative(g formulas, isa kernel.ISA) *native {
+	p, closing := vector.Lower(g.roots, g.loop), &vector.Program{}
+	if g.closing != nil {
+		closing = vector.Lower(g.closing, true)
+	}
 	// A long program has parallel work of its own, and copies of it would overflow the caches.
 	vectors := min(4, max(1, 4096/(1+p.Once.Len()+p.Repeat.Len())))
 	n := &native{isa: isa, steps: max(1, longestCall/vectors/(1+p.Repeat.Len()))}
 	for i := range vectors {
-		n.kernels = append(n.kernels, sync.OnceValue(func() *kernel.Kernel {
-			k, _ := kernel.Compile(p, isa, i+1)
-			return k
-		}))
+		n.kernels = append(n.kernels, sync.OnceValue(func() *kernels { return compile(p, closing, isa, i+1) }))
 	}
-	for _, in := range p.Instrs {
+	for _, in := range slices.Concat(p.Instrs, closing.Instrs) {
 		switch in.Op {
 		case vector.Column:
 			n.inputs = max(n.inputs, int(in.Imm)+1)
@@ -41,8 +48,23 @@ func newNative(roots []*graph.Node, loop bool, isa kernel.ISA) *native {
 	return n
 }
 
-// kernel returns the kernel to use while so many lanes are left.
-func (n *native) kernel(lanes int) *kernel.Kernel {
+func compile(p, closing *vector.Program, isa kernel.ISA, vectors int) *kernels {
+	step, err := kernel.Compile(p, isa, vectors)
+	if err != nil {
+		return nil
+	}
+	k := &kernels{Kernel: step, scratch: step.Scratch}
+	if closing.Instrs != nil {
+		if k.closing, err = kernel.Compile(closing, isa, vectors); err != nil {
+			return nil
+		}
+		k.scratch = max(k.scratch, k.closing.Scratch)
+	}
+	return k
+}
+
+// kernel returns the kernels to use while so many lanes are left.
+func (n *native) kernel(lanes int) *kernels {
 	return n.kernels[min((lanes-1)/n.isa.Lanes(), len(n.kernels)-1)]()
 }
 
@@ -65,14 +87,15 @@ func (n *native) check(j *job) {
 // A frame is the memory that kernels work in.
 type frame struct {
 	scratch, now, next []float64
+	start              []float64   // what now starts as, for this job and this number of lanes
 	in, out            [][]float64 // stand in for columns that end within a kernel's lanes
 }
 
-func (f *frame) fit(k *kernel.Kernel, n *native, carried int) {
+func (f *frame) fit(k *kernels, n *native, carried int) {
 	// Side by side, their addresses differ in the low bits by which a processor matches loads to stores.
-	if size := carried * k.Lanes; len(f.scratch) < k.Scratch || len(f.now) < size {
+	if size := carried * k.Lanes; len(f.scratch) < k.scratch || len(f.now) < size {
 		size = max(size, len(f.now))
-		all := kernel.Aligned(2*size + max(k.Scratch, len(f.scratch)))
+		all := kernel.Aligned(2*size + max(k.scratch, len(f.scratch)))
 		f.now, f.next, f.scratch = all[:size], all[size:2*size], all[2*size:]
 	}
 	if f.in == nil {
@@ -87,10 +110,8 @@ func (f *frame) fit(k *kernel.Kernel, n *native, carried int) {
 // pad copies the last lanes of some columns, and repeats the very last to fill a kernel.
 func (f *frame) pad(columns [][]float64, first, count, lanes int) [][]float64 {
 	for i, spare := range f.in {
-		column := columns[i][first : first+count]
-		for lane := range spare[:lanes] {
-			spare[lane] = column[min(lane, count-1)]
-		}
+		copy(spare, columns[i][first:first+count])
+		fill(spare[count:lanes], spare[count-1])
 	}
 	return f.in
 }
@@ -102,9 +123,13 @@ func (n *native) run(f *frame, j *job, first int) (count int, left uint64) {
 		return min(j.n-first, chunk), ^uint64(0)
 	}
 	f.fit(k, n, len(j.start))
-	for i, x := range j.start {
-		fill(f.now[i*k.Lanes:][:k.Lanes], x)
+	if size := len(j.start) * k.Lanes; first == 0 || len(f.start) != size {
+		f.start = slices.Grow(f.start[:0], size)[:size]
+		for i, x := range j.start {
+			fill(f.start[i*k.Lanes:][:k.Lanes], x)
+		}
 	}
+	copy(f.now, f.start)
 	count = min(j.n-first, k.Lanes)
 	now, next, size := f.now, f.next, len(j.in)/max(j.blocks, 1)
 	for block := range j.blocks {
@@ -118,6 +143,10 @@ func (n *native) run(f *frame, j *job, first int) (count int, left uint64) {
 			if steps%2 == 1 {
 				now, next = next, now
 			}
+		}
+		if k.closing != nil {
+			left |= k.closing.Run(out, in, at, f.scratch, now, next, 1)
+			now, next = next, now
 		}
 	}
 	if j.last != nil {

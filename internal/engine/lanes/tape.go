@@ -18,6 +18,7 @@ type tape struct {
 	constants    map[int]float64 // by row
 	columns      [][2]int        // the row and the column of each input that is not carried
 	once, repeat []operation     // for each block, and for each step
+	closing      []operation     // after the steps of each block
 	results      []int
 }
 
@@ -28,12 +29,23 @@ type operation struct {
 }
 
 // newTape gives the carried inputs the first rows, and reuses a row once its value is dead.
-func newTape(roots []*graph.Node, loop bool) *tape {
+func newTape(g formulas) *tape {
 	t := &tape{constants: map[int]float64{}}
-	if loop {
-		t.rows = len(roots)
+	if g.loop {
+		t.rows = len(g.roots)
 	}
-	carried, nodes := t.rows, graph.Sorted(roots...)
+	carried := t.rows
+	if g.closing != nil {
+		t.lay(g.closing, carried)
+		t.closing, t.repeat, t.results = t.repeat, nil, nil
+	}
+	t.lay(g.roots, carried)
+	return t
+}
+
+// lay adds the operations that compute roots, in rows of their own.
+func (t *tape) lay(roots []*graph.Node, carried int) {
+	nodes := graph.Sorted(roots...)
 	repeats, lastUse := lifetimes(nodes, roots, carried)
 	rowOf := make(map[*graph.Node]int, len(nodes))
 	free := map[bool][]int{} // the two sections share no rows, as their operations are not in one order
@@ -80,7 +92,6 @@ func newTape(roots []*graph.Node, loop bool) *tape {
 	for i := range carried {
 		t.add(true, operation{graph.Input, i, t.results[i : i+1]})
 	}
-	return t
 }
 
 // lifetimes finds the nodes that change at each step, and the operation after which each node's
@@ -142,6 +153,7 @@ func (t *tape) run(s *sheet, j *job) {
 		for range j.hold {
 			s.run(t.repeat)
 		}
+		s.run(t.closing)
 	}
 	if j.last != nil {
 		s.scatter(j.last, 0)

@@ -38,11 +38,14 @@ func withRaises(b *graph.Builder, outcome *graph.Node, raises []graph.Raise) *gr
 	return outcome
 }
 
-// scoreGraph returns one step of a loop. It carries the score, whether the episode is over (1 or
-// 0), the observation and the hidden state; the action and the draws follow those among its inputs.
-// A score that is not finite stays so, which leaves no need to stop at a crash.
-func scoreGraph(program *graph.Program) []*graph.Node {
-	var b graph.Builder
+// carried are the inputs of a loop that scores. The next step takes all but the action and the draws from this one.
+type carried struct {
+	score, over            *graph.Node // over is 1 once the episode has ended, and until then 0
+	state, hidden, tallies []*graph.Node
+	action, draws          []*graph.Node
+}
+
+func newCarried(b *graph.Builder, p *graph.Program, tallies int) *carried {
 	count := 0
 	inputs := func(n int) (nodes []*graph.Node) {
 		for ; len(nodes) < n; count++ {
@@ -50,33 +53,73 @@ func scoreGraph(program *graph.Program) []*graph.Node {
 		}
 		return nodes
 	}
-	score, over := inputs(1)[0], inputs(1)[0]
-	state := inputs(program.StateSize)
-	hidden := inputs(len(program.Hidden))
-	action := inputs(program.ActionSize)
-	draws := inputs(len(program.Draws))
-	p := b.Inline(program, slices.Concat(state, action, hidden, draws))
+	return &carried{
+		score: inputs(1)[0], over: inputs(1)[0], state: inputs(p.StateSize), hidden: inputs(len(p.Hidden)), tallies: inputs(tallies),
+		action: inputs(p.ActionSize), draws: inputs(len(p.Draws)),
+	}
+}
 
-	poison := b.Const(math.Copysign(0, -1)) // NaN unless the next state is finite
-	for _, x := range p.Next {
+// inputs returns them in a program's order.
+func (c *carried) inputs() []*graph.Node { return slices.Concat(c.state, c.action, c.hidden, c.draws) }
+
+func (c *carried) roots() []*graph.Node {
+	return slices.Concat([]*graph.Node{c.score, c.over}, c.state, c.hidden, c.tallies)
+}
+
+// isPlaying returns the condition that the step p counts.
+func (c *carried) isPlaying(b *graph.Builder, p *graph.Program) *graph.Node {
+	if !mayEnd(p) {
+		return b.Bool(true)
+	}
+	return b.Apply(graph.Equal, c.over, b.Const(0))
+}
+
+// advance carries all but the score past the step p.
+func (c *carried) advance(b *graph.Builder, p *graph.Program) {
+	c.over = b.Apply(graph.Select, ends(b, p), b.Const(1), c.over)
+	c.state, c.hidden = p.Next, p.Hidden
+}
+
+func mayEnd(p *graph.Program) bool {
+	return p.Truncated != nil || !p.Done.IsConst() || p.Done.Value != 0
+}
+
+func ends(b *graph.Builder, p *graph.Program) *graph.Node {
+	if p.Truncated == nil {
+		return p.Done
+	}
+	return b.Apply(graph.Or, p.Done, p.Truncated)
+}
+
+func raises(b *graph.Builder, p *graph.Program) *graph.Node {
+	some := b.Bool(false)
+	for _, raise := range p.Raises {
+		some = b.Apply(graph.Or, some, raise.When)
+	}
+	return some
+}
+
+func isFinite(b *graph.Builder, numbers []*graph.Node) *graph.Node {
+	poison := b.Const(math.Copysign(0, -1)) // NaN unless all are finite
+	for _, x := range numbers {
 		x = finiteWith(x)
 		poison = b.Apply(graph.Add, poison, b.Apply(graph.Sub, x, x))
 	}
-	crash := b.Apply(graph.Not, b.Apply(graph.Equal, poison, b.Const(0)))
-	for _, raise := range p.Raises {
-		crash = b.Apply(graph.Or, crash, raise.When)
-	}
+	return b.Apply(graph.Equal, poison, b.Const(0))
+}
+
+// scoreGraph returns one step of a loop, whose inputs are [carried].
+// A score that is not finite stays so, which leaves no need to stop at a crash.
+func scoreGraph(program *graph.Program) []*graph.Node {
+	var b graph.Builder
+	c := newCarried(&b, program, 0)
+	p := b.Inline(program, c.inputs())
+	crash := b.Apply(graph.Or, b.Apply(graph.Not, isFinite(&b, p.Next)), raises(&b, p))
 	// Adding the reward last keeps it from counting as conditional work.
-	sum := b.Apply(graph.Add, b.Apply(graph.Select, crash, b.Const(math.NaN()), score), p.Reward)
-	ends := p.Done
-	if p.Truncated != nil {
-		ends = b.Apply(graph.Or, ends, p.Truncated)
-	}
-	if ends != b.Bool(false) {
-		sum = b.Apply(graph.Select, b.Apply(graph.Equal, over, b.Const(0)), sum, score)
-	}
-	over = b.Apply(graph.Select, ends, b.Const(1), over)
-	return slices.Concat([]*graph.Node{sum, over}, p.Next, p.Hidden)
+	sum := b.Apply(graph.Add, b.Apply(graph.Select, crash, b.Const(math.NaN()), c.score), p.Reward)
+	c.score = b.Apply(graph.Select, c.isPlaying(&b, p), sum, c.score)
+	c.advance(&b, p)
+	return c.roots()
 }
 
 // withoutUnread drops from a [scoreGraph] the observations that no step reads, such as the cosine of

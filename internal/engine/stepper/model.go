@@ -40,13 +40,17 @@ func New(p *graph.Program, e Engine) (*Model, error) {
 }
 
 func newModel(p *graph.Program, machine lanes.Machine) *Model {
-	return &Model{
+	m := &Model{
 		program: p, traits: traits(p, machine),
 		step:   sync.OnceValue(func() *lanes.Func { return machine.Func(stepGraph(p)...) }),
 		score:  sync.OnceValue(func() *lanes.Loop { return machine.Loop(withoutUnread(scoreGraph(p), p.StateSize)...) }),
 		count:  sync.OnceValue(func() *Model { return newModel(stepCounter(p), machine) }),
 		walker: sync.OnceValue(func() *walker { return newWalker(p, machine) }),
 	}
+	if !m.traits.Draws { // a candidate is then judged by its mean over several futures
+		m.traits.Bounder = newBounder(m, machine)
+	}
+	return m
 }
 
 // Traits implements [sim.Engine].

@@ -139,6 +139,16 @@ func (b *Builder) Rebuild(roots []*Node, replace func(*Node) *Node) []*Node {
 	return all(roots)
 }
 
+// Compose makes the roots again in b, with these nodes of b as their inputs.
+func (b *Builder) Compose(roots, inputs []*Node) []*Node {
+	return b.Rebuild(roots, func(n *Node) *Node {
+		if n.Op == Input {
+			return inputs[int(n.Value)]
+		}
+		return nil
+	})
+}
+
 // Eval computes the roots at one point. It is the plain reference that faster evaluators match.
 func Eval(roots []*Node, inputs []float64) []float64 {
 	var b Builder

@@ -14,10 +14,23 @@ type Judge interface {
 
 // Marks rank candidates by Score, then by Tiebreak, then by the lowest index.
 // A Score of NaN marks a crash, which never wins. Tiebreak arrives zeroed.
-type Marks struct{ Score, Tiebreak []float64 }
+type Marks struct {
+	Score, Tiebreak []float64
+
+	sieve *sieve // if not nil, the planner looks only at the best
+}
 
 // NewMarks returns the marks of n candidates.
-func NewMarks(n int) Marks { return Marks{make([]float64, n), make([]float64, n)} }
+func NewMarks(n int) Marks { return Marks{Score: make([]float64, n), Tiebreak: make([]float64, n)} }
+
+// Trust sets the scores that a model gives. Where the planner looks only at the best candidate, one that
+// can neither be that nor crash may get some other score below the best.
+func (m Marks) Trust(ctx context.Context, model sim.Model, from sim.State, p *sim.Plans) error {
+	if m.sieve != nil {
+		return m.sieve.score(ctx, model, from, p, m.Score[:p.N])
+	}
+	return sim.Score(ctx, model, from, p, m.Score)
+}
 
 // Trusting returns the judge that takes a model at its word.
 func Trusting(m sim.Model) Judge { return trusting{m} }
@@ -25,7 +38,7 @@ func Trusting(m sim.Model) Judge { return trusting{m} }
 type trusting struct{ model sim.Model }
 
 func (t trusting) Mark(ctx context.Context, from sim.State, p *sim.Plans, marks Marks) error {
-	return sim.Score(ctx, t.model, from, p, marks.Score)
+	return marks.Trust(ctx, t.model, from, p)
 }
 
 // Beats reports whether candidate i is strictly better than candidate j.

@@ -92,7 +92,7 @@ type lenient struct {
 
 func (l lenient) Traits() sim.Traits {
 	t := sim.TraitsOf(l.model)
-	t.Graph, t.Batcher = nil, nil
+	t.Graph, t.Batcher, t.Bounder = nil, nil, nil
 	return t
 }
 

@@ -31,6 +31,7 @@ func newShooting(spec sim.Spec, c results.PlannerSize) Method {
 		s.draws = make([]float64, c.Candidates*c.Blocks*size)
 	}
 	s.field = newField(len(constants)+c.Candidates, c.Blocks, c.Hold, size)
+	s.sieve = new(sieve)
 	for i, action := range constants {
 		for k, column := range s.Action {
 			column[i] = action[k%size]

@@ -109,7 +109,7 @@ func (p *Player) together(ctx context.Context, seed uint64, arms []Arm) ([]sim.P
 	paths := make([]sim.Path, len(arms))
 	agents := make([]plan.Agent, len(arms))
 	for i, arm := range arms {
-		paths[i].Route = sim.Route{Seed: seed, Start: starts[0]}
+		paths[i] = newPath(seed, starts[0], p.world.Horizon)
 		if agents[i], err = arm.Planner.Begin(ctx, episode, arm.Judge); err != nil {
 			return nil, err
 		}
@@ -126,6 +126,13 @@ func (p *Player) together(ctx context.Context, seed uint64, arms []Arm) ([]sim.P
 		}
 	}
 	return paths, nil
+}
+
+// newPath returns a path with room for an episode of the usual length.
+func newPath(seed uint64, start sim.State, horizon int) sim.Path {
+	room := min(horizon, 200)
+	route := sim.Route{Seed: seed, Start: start, Actions: make([][]float64, 0, room)}
+	return sim.Path{Route: route, Next: make([]sim.State, 0, room), Rewards: make([]float64, 0, room)}
 }
 
 func (p *Player) goesOn(path sim.Path) bool {

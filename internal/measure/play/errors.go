@@ -100,7 +100,7 @@ type crashCounter struct {
 }
 
 func (c *crashCounter) Mark(ctx context.Context, from sim.State, p *sim.Plans, marks plan.Marks) error {
-	err := sim.Score(ctx, c.model, from, p, marks.Score)
+	err := marks.Trust(ctx, c.model, from, p)
 	if err != nil || !slices.ContainsFunc(marks.Score, math.IsNaN) {
 		return err
 	}
