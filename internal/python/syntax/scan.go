@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"bytes"
+	"sort"
 	"strings"
 	"unicode/utf8"
 )
@@ -51,16 +52,16 @@ func scan(t *text) *scanner {
 	return s
 }
 
-// terminated returns the plain text with a semicolon at each of the ends, and the offsets of those.
+// terminated returns some lines of the plain text with a semicolon at each of the ends, and the offsets of those.
 // Without them the grammar may read "a = b" and a next line "[c][0] = d" as one statement.
-func (s *scanner) terminated() (text []byte, added []int) {
-	text = make([]byte, 0, len(s.plain)+len(s.ends)+1)
-	from := 0
-	for _, end := range s.ends {
+func (s *scanner) terminated(from, to int) (text []byte, added []int) {
+	ends := s.ends[sort.SearchInts(s.ends, from):sort.SearchInts(s.ends, to+1)]
+	text = make([]byte, 0, to-from+len(ends)+1)
+	for _, end := range ends {
 		text = append(text, s.plain[from:end]...)
 		text, added, from = append(text, ';'), append(added, len(text)), end
 	}
-	return append(append(text, s.plain[from:]...), '\n'), added
+	return append(append(text, s.plain[from:to]...), '\n'), added
 }
 
 // peek returns the next byte, with '\n' for any line ending and 0 at the end of the text.

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"sort"
 	"strings"
-	"sync/atomic"
 	"unicode/utf8"
 
 	"github.com/ringfence/ringfence/internal/base/source"
@@ -35,24 +34,23 @@ type Error struct {
 
 func (e *Error) Error() string { return fmt.Sprintf("%s:%d:%d: %s", e.File, e.Line, e.Col, e.Reason) }
 
-// latest holds the last tree, since one file is read in turn for its knobs, constants and program.
-var latest atomic.Pointer[parsed]
-
 type parsed struct {
 	text   string
 	module *Module
 }
 
+var modules recent[parsed]
+
 // Parse returns the tree of a file, or an [*Error]. The tree may be shared, and must not be changed.
-func Parse(f source.File) (module *Module, err error) {
-	if last := latest.Load(); last != nil && last.text == f.Text {
-		return last.module, nil
+func Parse(f source.File) (*Module, error) {
+	p, found := modules.take(func(p parsed) bool { return p.text == f.Text })
+	if !found {
+		if err := Catch[*Error](func() { p = parsed{f.Text, parse(f)} }); err != nil {
+			return nil, err
+		}
 	}
-	err = Catch[*Error](func() {
-		module = parse(f)
-		latest.Store(&parsed{f.Text, module})
-	})
-	return module, err
+	modules.put(p, len(f.Text))
+	return p.module, nil
 }
 
 // Catch returns the error of type E that body panics with, if any.
@@ -75,7 +73,11 @@ func parse(f source.File) *Module {
 	t.checkEncoding()
 	s := scan(t)
 	c := converter{text: t, starts: map[int]bool{}, scope: newScope(nil, moduleScope), mentions: map[string][]string{}}
-	body := c.block(t.parse(s.terminated()))
+	tree := s.read()
+	body := c.block(tree.root)
+	if len(f.Text) <= maxRecentSize {
+		readings.put(tree, len(f.Text))
+	}
 	for _, start := range s.starts {
 		if !c.starts[start] { // the grammar joined this line to the one before
 			t.fail(len(strings.TrimRight(string(s.plain[:start]), " \n")), "invalid syntax: the line ends too soon")

@@ -2,7 +2,11 @@ package syntax_test
 
 import (
 	"errors"
+	"math/rand/v2"
+	"os"
 	"os/exec"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -156,4 +160,39 @@ func FuzzParse(f *testing.F) {
 			t.Errorf("not a one-line syntax error: %q", err)
 		}
 	})
+}
+
+// A text that resembles a recent one is only parsed where they differ, which must never show.
+func TestEditedTextParsesAsIfNew(t *testing.T) {
+	ring, err := os.ReadFile("../../../worlds/ring.py")
+	if err != nil {
+		t.Fatal(err)
+	}
+	edits := []string{"", "1", "-", " ", "x", "0.25", "(-1)", " or y", "; z", ";", ":", "if a: ", "else", "# ", "'", "not ", "@", "\n", ","}
+	random, failures := rand.New(rand.NewPCG(1, 2)), 0
+	for _, text := range slices.Concat(valid[2:], valid[4:12], slices.Repeat([]string{string(ring[:len(ring)/2]), string(ring)}, 3)) {
+		for range 30 {
+			edited := text
+			for range 1 + random.IntN(2) {
+				at := random.IntN(len(edited) + 1)
+				edited = edited[:at] + edits[random.IntN(len(edits))] + edited[min(len(edited), at+random.IntN(3)):]
+			}
+			syntax.Forget()
+			want, wantErr := syntax.Parse(source.File{Text: edited})
+			syntax.Forget()
+			_, _ = syntax.Parse(source.File{Text: text})
+			got, gotErr := syntax.Parse(source.File{Text: edited})
+			if wantErr != nil {
+				failures++
+			} else if gotErr == nil {
+				want.Mentions, got.Mentions = nil, nil // they come in any order
+			}
+			if !reflect.DeepEqual(got, want) || !reflect.DeepEqual(gotErr, wantErr) {
+				t.Fatalf("after %q, %q gives another tree, or %v in place of %v", text, edited, gotErr, wantErr)
+			}
+		}
+	}
+	if failures == 0 {
+		t.Error("no edit broke its text")
+	}
 }

@@ -47,19 +47,22 @@ const (
 	patience = 200
 )
 
-// A reader takes the grammar's tree of a text to which bytes were added.
+// A reader takes the grammar's tree of a part of a text, to which bytes were added.
 type reader struct {
 	*text
+	from    int
 	added   []int
 	symbols []symbol
 }
 
 // offset returns the place in the file of a place in what the grammar read.
-func (r reader) offset(at uint) int { return int(at) - sort.SearchInts(r.added, int(at)) }
+func (r reader) offset(at uint) int { return r.from + int(at) - sort.SearchInts(r.added, int(at)) }
 
-func (t *text) parse(plain []byte, added []int) *node {
+// parse reads some whole lines as a module, which stands at a depth in the file's tree.
+func (s *scanner) parse(from, to, depth int) *node {
 	language, symbols := grammar()
-	r := reader{t, added, symbols}
+	plain, added := s.terminated(from, to)
+	r := reader{s.text, from, added, symbols}
 	parser := sitter.NewParser()
 	defer parser.Close()
 	if err := parser.SetLanguage(language); err != nil {
@@ -80,7 +83,7 @@ func (t *text) parse(plain []byte, added []int) *node {
 	}, nil, options)
 	options.ProgressCallback = nil // the binding never lets go of the options, and the callback holds the whole text
 	if tree == nil {
-		t.fail(firstError, "invalid syntax at or shortly before this place")
+		s.fail(firstError, "invalid syntax at or shortly before this place")
 	}
 	defer tree.Close()
 	cursor := tree.Walk()
@@ -88,7 +91,7 @@ func (t *text) parse(plain []byte, added []int) *node {
 	if tree.RootNode().HasError() {
 		r.failAtError(cursor)
 	}
-	root, _ := r.copyTree(cursor, 0)
+	root, _ := r.copyTree(cursor, depth)
 	return root
 }
 

@@ -86,6 +86,11 @@ func (f *File) splice(splices ...splice) string {
 
 func (f *File) source(node syntax.Expr) string { return f.text[node.Place().Start:node.Place().End] }
 
+func (f *File) line(at int) int {
+	before := f.text[:at]
+	return 1 + strings.Count(before, "\n") + strings.Count(before, "\r") - strings.Count(before, "\r\n")
+}
+
 func (f *File) lineStart(at int) int { return strings.LastIndexAny(f.text[:at], "\r\n") + 1 }
 
 // lineEnd returns the place of the line break that follows a place.

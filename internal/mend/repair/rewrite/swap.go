@@ -92,7 +92,7 @@ func (f *File) replace(start, end int, word string) Edit {
 	}
 	was, becomes := f.text[from:to], f.text[from:start]+word+f.text[end:to]
 	return Edit{
-		Line:    1 + len(lineBreak.FindAllStringIndex(f.text[:start], -1)),
+		Line:    f.line(start),
 		What:    fmt.Sprintf("changed `%s` to `%s`", strings.TrimSpace(was), strings.TrimSpace(becomes)),
 		splices: []splice{{start, end, word}},
 	}
