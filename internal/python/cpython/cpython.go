@@ -31,6 +31,8 @@ var (
 	carryScript string
 	//go:embed ringfence_kept.py
 	keptScript string
+	//go:embed ringfence_settle.py
+	settleScript string
 	//go:embed ringfence_search.py
 	searchScript string
 	//go:embed ringfence_game.py
@@ -82,6 +84,8 @@ const (
 
 // A handle holds what a world has changed since it was loaded.
 type handle []byte
+
+var unchanged handle
 
 const (
 	maxNumbers = 1 << 16 // in one message, which bounds the memory that a worker needs for it
@@ -136,6 +140,7 @@ func open(ctx context.Context, f source.File, o Options, request map[string]any,
 			{Name: "ringfence_rewind", Text: rewindScript},
 			{Name: "ringfence_carry", Text: carryScript},
 			{Name: "ringfence_kept", Text: keptScript},
+			{Name: "ringfence_settle", Text: settleScript},
 			{Name: "ringfence_game", Text: gameScript},
 			{Name: "ringfence_search", Text: searchScript},
 			{Name: "ringfence_conventions", Text: conventionsScript},
@@ -181,11 +186,13 @@ func (m *Model) Traits() sim.Traits {
 // Kept names state that the file's text shows it to keep between steps, or is empty.
 func (m *Model) Kept() string { return m.kept }
 
-// handles returns those of these states that are for the worker to read.
-func (m *Model) handles(states ...any) []handle {
-	handles := make([]handle, len(states))
+// handles returns those of these states that are for the worker to read, or nil if all are empty.
+func (m *Model) handles(states ...any) (handles []handle) {
 	for i, state := range states {
-		if h, ok := state.(*handle); ok && m.role != AsModel {
+		if h, ok := state.(*handle); ok && m.role != AsModel && len(*h) > 0 {
+			if handles == nil {
+				handles = make([]handle, len(states))
+			}
 			handles[i] = *h
 		}
 	}
@@ -242,7 +249,7 @@ func (m *Model) step(ctx context.Context, p *worker.Process, b *sim.Batch, from,
 	if err != nil {
 		return err
 	}
-	if len(body) != n*size || m.role != AsModel && len(reply.Handles) != n {
+	if len(body) != n*size || reply.Handles != nil && len(reply.Handles) != n {
 		return p.Garbled()
 	}
 	for i := range n {
@@ -253,7 +260,11 @@ func (m *Model) step(ctx context.Context, p *worker.Process, b *sim.Batch, from,
 		if !worker.SetOutcome(b, from+i, outcome, reply.Faults) {
 			return p.Garbled()
 		}
-		if m.role != AsModel {
+		switch {
+		case m.role == AsModel:
+		case reply.Handles == nil:
+			b.NextHandle[from+i] = &unchanged
+		default:
 			b.NextHandle[from+i] = new(reply.Handles[i])
 		}
 	}

@@ -246,6 +246,22 @@ def step(s, a): return [W + np.random.normal(0, 0), 0]`+noReward, plane, cpython
 	}
 }
 
+func TestADrawThatASettingRulesOutIsNone(t *testing.T) {
+	for test, draws := range map[string]bool{"NOISE > 0": false, "NOISE and s[0] > 9": false, "s[0] > 9": true, "LEVEL > 9": true} {
+		m := open(t, `
+import random
+NOISE = LEVEL = 0.0
+def step(s, a):
+    LEVEL = s[0]
+    if `+test+`:
+        return [random.random(), 0]
+    return s`+noReward, plane, cpython.Options{})
+		if m.Traits().Draws != draws {
+			t.Errorf("with a draw under %q, Draws is %v", test, !draws)
+		}
+	}
+}
+
 func TestConstants(t *testing.T) {
 	dir := t.TempDir()
 	if err := os.WriteFile(filepath.Join(dir, "helper.py"), []byte("N = 80"), 0o600); err != nil {

@@ -81,11 +81,8 @@ class Carrier:
             if built_in and re.findall(r"[^\W\d]\w*", name)[-1] in mentioned:
                 raise refusal(name, "is an iterator; keep a list and an index")
 
-    def changed(self) -> dict[str, Part]:
-        return {name: part for name, part in self.rewind.tracked.items() if not part.intact()}
-
     def restore(self, handle: bytes) -> None:
-        for part in (self.changed() if self.dirty is None else self.dirty).values():
+        for part in (self.rewind.changed() if self.dirty is None else self.dirty).values():
             part.write(part.saved)
         self.dirty = None
         if not handle:
@@ -96,7 +93,7 @@ class Carrier:
                 apply(self.rewind.parts[name], change)
 
     def save(self) -> bytes:
-        self.dirty = self.changed()
+        self.dirty = self.rewind.changed()
         if not self.dirty:
             return b""
         changes = {name: difference(part) for name, part in self.dirty.items()}

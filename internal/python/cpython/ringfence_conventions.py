@@ -172,11 +172,14 @@ class Binding:
     @functools.cached_property
     def mentioned(self) -> set[str]:
         """The names that a transition's code mentions. It is known once the convention is."""
+        return self.mentioned_in(self.code)
+
+    def mentioned_in(self, code: CodeType) -> set[str]:
         names = self.terms["entry_points"]
         methods = [getattr(self.instance, name, None) for name in ("step", "set_state")]
         functions = [*map(self.module.get, names), *methods]
         aliases = [getattr(function, "__name__", "") for function in functions]
-        return helpers([self.code, *foreign_code(functions)], names + aliases)
+        return helpers([code, *foreign_code(functions)], names + aliases)
 
     def convention(self) -> list[str]:
         """Return statements that set the next state, `r` and `done`."""

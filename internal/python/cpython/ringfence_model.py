@@ -161,7 +161,13 @@ class Server:
         self.cost += SEEDING_COST * len(self.keys.drawing)
         if self.keys.drawing:
             return varied or is_world_noisy
-        return bool(DRAWING & self.binding.mentioned) and (is_world_noisy or not SEEDING & self.binding.mentioned)
+        mentioned = self.binding.mentioned
+        if DRAWING & mentioned:
+            from ringfence_settle import settle  # few files need it
+
+            with contextlib.suppress(SyntaxError, RecursionError):  # a dropped branch held what the rest needs
+                mentioned = self.binding.mentioned_in(settle(source, vars(module)))
+        return bool(DRAWING & mentioned) and (is_world_noisy or not SEEDING & mentioned)
 
     def step(self, header: Header, body: bytes) -> Reply:
         transition, pack, faults = self.binding.transition, self.outcome.pack, Faults(self.shown)
@@ -171,7 +177,7 @@ class Server:
             """Return each outcome, followed by its handle."""
             outcomes, draws = [], self.keys.drawing
             for row, handle, key in alive(questions):
-                if carrier:
+                if carrier and (handle or carrier.dirty != {}):
                     carrier.restore(handle)
                 if draws:
                     self.use(key)
@@ -179,6 +185,8 @@ class Server:
                     outcome = pack(*transition(row))
                 except BaseException as error:
                     outcomes.append(pack(*faults.outcome(error)))
+                    if carrier:
+                        carrier.dirty = None
                 else:
                     outcomes.append(outcome + carrier.save() if carrier else outcome)
             return outcomes
@@ -186,20 +194,22 @@ class Server:
         width = self.state_size + self.action_size
         n = len(body) // (8 * (width + 1))
         keys = memoryview(body)[8 * n * width :].cast("d")
-        questions = list(zip(rows(body[: 8 * n * width], width), handles_of(header) or [b""] * n, keys))
+        questions = list(zip(rows(body[: 8 * n * width], width), handles_of(header), keys))
         sampled = self.served // SAMPLE
         outcomes = self.checked(run, questions, 1)
         if self.sentinel and self.served // SAMPLE > sampled and run([self.sentinel[0]])[0][:size] != self.sentinel[1]:
             raise unsteady(self.sentinel[0][0][: self.state_size], self.kept)
         if not self.sentinel and not faults.index:
             self.sentinel = questions[0], outcomes[0][:size]
+        body = b"".join(outcomes)
+        if len(body) == size * n:  # every handle is empty
+            return faults.reply(body)
         header, body = faults.reply(b"".join(outcome[:size] for outcome in outcomes))
-        if carrier:
-            header["handles"] = [base64.b64encode(outcome[size:]).decode() for outcome in outcomes]
+        header["handles"] = [base64.b64encode(outcome[size:]).decode() for outcome in outcomes]
         return header, body
 
     def score(self, header: Header, body: bytes) -> Reply:
-        (handle,), blocks, hold = handles_of(header), header["blocks"], header["hold"]
+        handle, blocks, hold = next(handles_of(header)), header["blocks"], header["hold"]
         rollout, pack, steps = self.binding.rollout, struct.Struct("d").pack, range(hold)
         shared = self.state_size + blocks * hold
         (first,) = rows(body[: 8 * shared], shared)
@@ -222,7 +232,7 @@ class Server:
         return {}, b"".join(self.checked(run, candidates, blocks * hold, start))
 
     def search(self, header: Header, body: bytes) -> Reply:
-        (handle,), (numbers,), pack = handles_of(header), rows(body, len(body) // 8), struct.Struct("2d").pack
+        handle, (numbers,), pack = next(handles_of(header)), rows(body, len(body) // 8), struct.Struct("2d").pack
         row, rest = numbers[: self.state_size], numbers[self.state_size :]
         dice, urges = rest[: len(rest) // 2], rest[len(rest) // 2 :]
 
@@ -301,8 +311,10 @@ def describe_world(terms: Header) -> Header:
     return {"constants": constants(terms["names"]), "lists": bool(game.find(vars(module), terms, "legal"))}
 
 
-def handles_of(header: Header) -> list[bytes]:
-    return [base64.b64decode(text or "") for text in header.get("handles") or ()]
+def handles_of(header: Header) -> Iterator[bytes]:
+    """Yield a handle for each state. They are left out when all are empty."""
+    texts = header.get("handles")
+    return (base64.b64decode(text or "") for text in texts) if texts else itertools.repeat(b"")
 
 
 def bind(terms: Header) -> Server | BatchServer:

@@ -11,6 +11,7 @@ import sys
 import types
 from collections.abc import Callable, Collection, Iterable
 from functools import partial
+from itertools import chain
 from operator import is_, not_, setitem
 from typing import Any, NamedTuple
 
@@ -31,6 +32,7 @@ class Part(NamedTuple):
     saved: Any
     intact: Callable[[], bool]
     cost: float
+    views: tuple[Iterable[object], ...] = ()  # if any, it is intact for as long as these give the same objects
 
 
 def same(now: Any, saved: list[Any]) -> bool:  # noqa: ANN401
@@ -51,7 +53,7 @@ def mapping(x: Any, write: Callable[[Any], object] | None = None) -> Part:  # no
     keys, items = list(x), list(x.values())
     write = write or refill(x, partial(dict.update, x) if isinstance(x, collections.Counter) else x.update)
     intact = (lambda: same(x.values(), items) and list(x) == keys) if x else partial(not_, x)
-    return Part(partial(dict, x), write, dict(x), intact, 1 + len(x) / 50)
+    return Part(partial(dict, x), write, dict(x), intact, 1 + len(x) / 50, (x, x.values()) if x else (x,))
 
 
 def set_class(cls: type, attributes: dict[str, Any]) -> None:
@@ -77,7 +79,8 @@ def dissect(x: Any) -> tuple[Part | None, Held]:  # noqa: ANN401
         return mapping(x), numbered(x.values())
     if isinstance(x, (list, collections.deque)):
         items = list(x)
-        return Part(partial(list, x), refill(x, x.extend), items, lambda: same(x, items), 1 + len(x) / 100), numbered(x)
+        part = Part(partial(list, x), refill(x, x.extend), items, lambda: same(x, items), 1 + len(x) / 100, (x,))
+        return part, numbered(x)
     if isinstance(x, (set, bytearray)):
         kept, write = x.copy(), refill(x, x.update if isinstance(x, set) else x.extend)
         return Part(x.copy, write, kept, lambda: x == kept, 1 + len(x) / 50), numbered(x)
@@ -141,6 +144,10 @@ class Rewind:
         self.parts: dict[str, Part] = {}
         self.tracked: dict[str, Part] = {}
         self.restores: list[Callable[[], object]] = []
+        # The tracked parts again, for one quick look: all their views and what those gave, and the others' tests.
+        self.views: list[Iterable[object]] = []
+        self.members: list[object] = []
+        self.tests: list[Callable[[], bool]] = []
         modules = {root.__name__ for root in roots.values() if isinstance(root, types.ModuleType)}
         for name, root in roots.items():
             own, held = self.enter(name, root)
@@ -186,6 +193,25 @@ class Rewind:
             if name not in self.tracked:
                 part = self.tracked[name] = self.parts[name]
                 self.restores.append(partial(part.write, part.saved))
+                self.watch(part)
+
+    def watch(self, part: Part) -> None:
+        if not part.views or not part.intact():
+            self.tests.append(part.intact)
+            return
+        views = [*part.views, [object()]]  # the last marks the end, so that a change of length shows
+        self.views += views
+        self.members += chain.from_iterable(views)
+
+    def changed(self) -> dict[str, Part]:
+        """Return the tracked parts that are not as they were. Most worlds have none, after every step."""
+        if all(map(is_, chain.from_iterable(self.views), self.members)):
+            for intact in self.tests:
+                if not intact():
+                    break
+            else:
+                return {}
+        return {name: part for name, part in self.tracked.items() if not part.intact()}
 
     def presumed_wrongly(self) -> bool:
         """Report whether a large variable has changed. From now on that part is always put back."""
