@@ -8,7 +8,7 @@ import (
 
 // Mean estimates the mean of a sample, with Student's interval. Each bound fails with chance tail.
 func Mean(sample []float64, tail float64) results.Estimate {
-	centre := mean(sample)
+	centre := Average(sample)
 	if len(sample) < 2 {
 		return unbounded(centre)
 	}
@@ -19,8 +19,8 @@ func Mean(sample []float64, tail float64) results.Estimate {
 // Ratio estimates mean(top)/mean(bottom) from pairs, with Fieller's interval. The interval is
 // unbounded when that of the denominator holds 0.
 func Ratio(top, bottom []float64, tail float64) results.Estimate {
-	scale := mean(bottom)
-	ratio := mean(top) / scale
+	scale := Average(bottom)
+	ratio := Average(top) / scale
 	if len(top) < 2 {
 		return unbounded(ratio)
 	}
@@ -40,7 +40,8 @@ func Ratio(top, bottom []float64, tail float64) results.Estimate {
 	return results.Estimate{Value: ratio, Low: ratio - (b+root)/a, High: ratio + (root-b)/a}
 }
 
-func mean(sample []float64) (sum float64) {
+// Average returns the mean of a sample.
+func Average(sample []float64) (sum float64) {
 	for _, v := range sample {
 		sum += v
 	}
@@ -48,7 +49,7 @@ func mean(sample []float64) (sum float64) {
 }
 
 func covarianceOfMeans(x, y []float64) (sum float64) {
-	mx, my, n := mean(x), mean(y), float64(len(x))
+	mx, my, n := Average(x), Average(y), float64(len(x))
 	for i := range x {
 		sum += float64((x[i] - mx) * (y[i] - my))
 	}

@@ -20,3 +20,15 @@ func drawVectors(dst []float64, near, far []uint32) int {
 
 //go:noescape
 func drawAVX2(dst *float64, near, far *uint32, vectors int)
+
+// chainVectors is [chain] in every column, and reports whether it could run.
+func chainVectors(rows []row, factor uint32, terms *[2]row, step uint32) bool {
+	if !cpu.X86.HasAVX2 || !lanes.NativeAllowed() {
+		return false
+	}
+	chainAVX2(&rows[0], len(rows)-1, terms, factor, step)
+	return true
+}
+
+//go:noescape
+func chainAVX2(rows *row, links int, terms *[2]row, factor, step uint32)

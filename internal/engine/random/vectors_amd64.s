@@ -58,3 +58,41 @@ loop:
 	JNZ  loop
 	VZEROUPPER
 	RET
+
+// LINK mixes half a row into the next, and exchanges its two terms.
+#define LINK(offset, word, term, other) \
+	VPSRLD  $30, word, Y6;          \
+	VPXOR   Y6, word, word;         \
+	VPMULLD Y8, word, word;         \
+	VPXOR   offset(DI), word, word; \
+	VPADDD  term, word, word;       \
+	VMOVDQU word, offset(DI);       \
+	VPADDD  Y9, term, Y6;           \
+	VMOVDQA other, term;            \
+	VMOVDQA Y6, other
+
+TEXT ·chainAVX2(SB), NOSPLIT, $0-32
+	MOVQ rows+0(FP), DI
+	MOVQ links+8(FP), CX
+	MOVQ terms+16(FP), SI
+	MOVL factor+24(FP), AX
+	VMOVD AX, X8
+	VPBROADCASTD X8, Y8
+	MOVL step+28(FP), AX
+	VMOVD AX, X9
+	VPBROADCASTD X9, Y9
+	VMOVDQU (DI), Y0
+	VMOVDQU 32(DI), Y1
+	VMOVDQU (SI), Y2
+	VMOVDQU 32(SI), Y3
+	VMOVDQU 64(SI), Y4
+	VMOVDQU 96(SI), Y5
+
+link:
+	ADDQ $64, DI
+	LINK(0, Y0, Y2, Y4)
+	LINK(32, Y1, Y3, Y5)
+	DECQ CX
+	JNZ  link
+	VZEROUPPER
+	RET

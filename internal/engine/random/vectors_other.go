@@ -3,3 +3,5 @@
 package random
 
 func drawVectors([]float64, []uint32, []uint32) int { return 0 }
+
+func chainVectors([]row, uint32, *[2]row, uint32) bool { return false }

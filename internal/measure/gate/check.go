@@ -2,6 +2,8 @@ package gate
 
 import (
 	"context"
+	"slices"
+	"unsafe"
 
 	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
@@ -27,6 +29,7 @@ type Checker struct {
 	noise     *noise // nil unless the model draws
 	want      *sim.Batch
 	wrong     []bool
+	exact     bool       // every answer to the last Check had the truth's bits
 	lists     *listCheck // nil unless both sides list legal actions
 }
 
@@ -56,7 +59,11 @@ func (c *Checker) Check(ctx context.Context, want *sim.Batch) ([]bool, error) {
 			want.Reward[lane] = c.Got.Reward[lane]
 		}
 	}
-	c.tolerance.Refute(want, c.Got, c.wrong)
+	if c.exact = isExact(want, c.Got); c.exact {
+		clear(c.wrong)
+	} else {
+		c.tolerance.Refute(want, c.Got, c.wrong)
+	}
 	if err := c.excuseNoise(ctx); err != nil {
 		return nil, err
 	}
@@ -70,4 +77,23 @@ func (c *Checker) Check(ctx context.Context, want *sim.Batch) ([]bool, error) {
 		c.wrong[lane] = c.wrong[lane] && c.Kind(lane) == results.Crash
 	}
 	return c.wrong[:want.N], nil
+}
+
+// isExact is the quick test for a batch with no error at all, which most of a gate's are.
+func isExact(want, got *sim.Batch) bool {
+	for j := range len(want.Next) + 1 {
+		if !sameBits(column(want, j), column(got, j)) {
+			return false
+		}
+	}
+	failed := func(err error) bool { return err != nil }
+	return sameBits(want.Done[:want.N], got.Done) && !slices.ContainsFunc(got.Fault, failed)
+}
+
+// sameBits compares memory, which the runtime does by vectors.
+func sameBits[T float64 | bool](a, b []T) bool {
+	bytes := func(s []T) string {
+		return unsafe.String((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*int(unsafe.Sizeof(s[0])))
+	}
+	return bytes(a) == bytes(b)
 }

@@ -46,8 +46,10 @@ func Drift(ctx context.Context, spec sim.Spec, model sim.Model, paths []sim.Path
 			}
 			stop[lane] = !usable || len(truth) == 1
 		}
-		if distance, ok := meanOverPaths(distances); ok && (k == 0 || k%4 == 3) {
-			drift = append(drift, results.Drift{Steps: k + 1, Distance: distance})
+		if k == 0 || k%4 == 3 {
+			if distance, ok := meanOverPaths(distances); ok {
+				drift = append(drift, results.Drift{Steps: k + 1, Distance: distance})
+			}
 		}
 		live = rollout.Continue(b, live, stop)
 	}
@@ -59,7 +61,7 @@ func meanOverPaths(distances [][]float64) (results.Estimate, bool) {
 	var means []float64
 	for _, ofPath := range distances {
 		if ofPath != nil {
-			means = append(means, stats.Mean(ofPath, tail).Value)
+			means = append(means, stats.Average(ofPath))
 		}
 	}
 	if len(means) < 2 {

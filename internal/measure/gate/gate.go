@@ -7,6 +7,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/ringfence/ringfence/results"
 
@@ -39,10 +40,11 @@ func Run(ctx context.Context, w sim.World, model sim.Model, o Options) (results.
 	}
 	var total Tally
 	study, newChecker := newStudy(w.Spec, w.Model, model, o.Tolerance)
+	checkers := sync.Pool{New: func() any { return newChecker() }}
 	advance := work.Track(ctx, "gate", o.Rollouts)
 	err := rollout.Block(ctx, w, o.Seed, o.Rollouts, func(g *group, s rollout.Step) error {
 		if s.Time == 0 {
-			g.checker, g.failing = newChecker(), map[int]bool{}
+			g.checker, g.failing = checkers.Get().(*Checker), map[int]bool{}
 			g.first, g.errors = s.Rollout[0], make([]moments, s.N)
 		}
 		g.checker.locate(func(lane int) Place { return Place{Episode: s.Rollout[lane], Step: s.Time} })
@@ -64,6 +66,7 @@ func Run(ctx context.Context, w sim.World, model sim.Model, o Options) (results.
 		g.Excused += g.checker.Excused
 		return nil
 	}, func(g *group) {
+		checkers.Put(g.checker)
 		for _, episode := range slices.Sorted(maps.Keys(g.failing)) {
 			g.FailEpisode(episode)
 		}

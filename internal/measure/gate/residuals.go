@@ -2,7 +2,6 @@ package gate
 
 import (
 	"math"
-	"slices"
 
 	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
@@ -20,10 +19,13 @@ const hugeError = 1e140
 
 // measure adds the errors of the last Check to the moments of each lane.
 func (c *Checker) measure(of func(lane int) *moments) {
+	if c.exact {
+		return
+	}
 	size := len(c.want.Next)
 	for j := range size + 1 {
 		want, got := column(c.want, j), column(c.Got, j)
-		if slices.Equal(want, got) {
+		if sameBits(want, got) {
 			continue
 		}
 		for lane := range want {
