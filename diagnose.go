@@ -3,7 +3,6 @@ package ringfence
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/ringfence/ringfence/internal/engine/stepper"
 	"github.com/ringfence/ringfence/internal/ir/graph"
@@ -57,7 +56,7 @@ func (w *World) diagnosis(m *Model, sample *gate.Sample, tolerance sim.Tolerance
 // editor returns the search for an edit, or nil if the model is not editable. A mode of the world is no
 // file of the user's, and is wrong by design.
 func editor(spec sim.Spec, m *Model, tolerance sim.Tolerance) diagnose.Editor {
-	if p, ok := editable(spec, m, tolerance, editTrials); ok && !slices.Contains(WorldModels, m.Name) {
+	if p, ok := editable(spec, m, tolerance, editTrials); ok && !m.isMode {
 		return repair.Editor(p)
 	}
 	return nil

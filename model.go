@@ -54,8 +54,9 @@ type Model struct {
 	Note string
 	Sim  sim.Model
 
-	dir   string // the folder that it may read and import from, if any
-	owned bool
+	dir    string // the folder that it may read and import from, if any
+	owned  bool
+	isMode bool // it is the world's own text, with the knob MODE changed
 }
 
 // NewModel wraps dynamics written in Go.

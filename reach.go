@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/ringfence/ringfence/internal/base/phrase"
+	"github.com/ringfence/ringfence/internal/base/work"
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/measure/witness"
 	"github.com/ringfence/ringfence/results"
@@ -116,13 +117,13 @@ func (r *reacher) cover(lookahead int) {
 
 // run answers both questions. Leads are routes already known to meet an error.
 func (r *reacher) run(ctx context.Context, leads []sim.Route) error {
-	if err := r.enclose(ctx); err != nil {
-		return err
-	}
+	proofs := []func(context.Context) error{r.enclose} // they fill different fields of the result
 	if len(leads) == 0 {
-		if err := r.prove(ctx); err != nil || r.isSettled() {
-			return err
-		}
+		proofs = append(proofs, r.prove)
+	}
+	err := work.Each(ctx, len(proofs), func(i int) error { return proofs[i](ctx) })
+	if err != nil || len(leads) == 0 && r.isSettled() {
+		return err
 	}
 	return r.search(ctx, leads, false)
 }

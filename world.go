@@ -113,7 +113,9 @@ func (w *World) OpenModel(ctx context.Context, name string) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return loadedModel(name, script, loaded), nil
+	m := loadedModel(name, script, loaded)
+	m.isMode = name != "truth"
+	return m, nil
 }
 
 // ParseModel loads Python text as a model of this world. It has no folder to read or import from.

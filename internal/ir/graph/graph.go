@@ -5,9 +5,9 @@
 package graph
 
 import (
+	"hash/maphash"
 	"math"
 	"slices"
-	"strconv"
 )
 
 // A Node is one value. It is immutable.
@@ -22,17 +22,13 @@ type Node struct {
 func (n *Node) IsConst() bool { return n.Op == Const || n.Op == Bool }
 
 // A Builder makes nodes. Its zero value is ready to use, by one goroutine at a time.
-type Builder struct{ nodes map[key]*Node }
-
-type key struct {
-	op   Op
-	bits uint64
-	args [3]*Node
-	more string // the IDs of further arguments
+type Builder struct {
+	slots []*Node // a table with linear probing, at most half full
+	count int
 }
 
 // Len returns the number of nodes made so far.
-func (b *Builder) Len() int { return len(b.nodes) }
+func (b *Builder) Len() int { return b.count }
 
 // Const returns the number v.
 func (b *Builder) Const(v float64) *Node { return b.intern(Const, v, nil) }
@@ -76,21 +72,43 @@ func (b *Builder) intern(op Op, value float64, args []*Node) *Node {
 	if math.IsNaN(value) {
 		value = math.NaN() // a payload depends on the CPU
 	}
-	k := key{op: op, bits: math.Float64bits(value)}
-	var more []byte
-	for _, arg := range args[copy(k.args[:], args):] {
-		more = append(strconv.AppendInt(more, int64(arg.ID), 36), ' ')
+	if 2*b.count == len(b.slots) {
+		b.grow()
 	}
-	k.more = string(more)
-	n := b.nodes[k]
-	if n == nil {
-		if b.nodes == nil {
-			b.nodes = map[key]*Node{}
+	slot := b.slot(op, value, args)
+	if *slot == nil {
+		*slot = &Node{Op: op, Args: slices.Clone(args), Value: value, ID: b.count}
+		b.count++
+	}
+	return *slot
+}
+
+// seed keeps a model from choosing constants that collide. No result depends on it.
+var seed = maphash.MakeSeed()
+
+// slot returns the one that holds a node, or the free one that would.
+func (b *Builder) slot(op Op, value float64, args []*Node) **Node {
+	bits := math.Float64bits(value)
+	hash := bits + uint64(op)
+	for _, arg := range args {
+		hash = hash*0x9e3779b97f4a7c15 + uint64(arg.ID)
+	}
+	for i := maphash.Comparable(seed, hash); ; i++ {
+		slot := &b.slots[i&uint64(len(b.slots)-1)]
+		if n := *slot; n == nil || n.Op == op && math.Float64bits(n.Value) == bits && slices.Equal(n.Args, args) {
+			return slot
 		}
-		n = &Node{Op: op, Args: slices.Clone(args), Value: value, ID: len(b.nodes)}
-		b.nodes[k] = n
 	}
-	return n
+}
+
+func (b *Builder) grow() {
+	old := b.slots
+	b.slots = make([]*Node, max(128, 4*len(old)))
+	for _, n := range old {
+		if n != nil {
+			*b.slot(n.Op, n.Value, n.Args) = n
+		}
+	}
 }
 
 // Sorted returns the roots and all that they depend on, each node after its arguments.
@@ -116,7 +134,8 @@ func Sorted(roots ...*Node) []*Node {
 // Rebuild makes the roots again in b, whichever builder they came from. Where replace gives a
 // node of b, that stands in for the original; replace may be nil.
 func (b *Builder) Rebuild(roots []*Node, replace func(*Node) *Node) []*Node {
-	made := map[*Node]*Node{}
+	sorted := Sorted(roots...)
+	made := make(map[*Node]*Node, len(sorted))
 	all := func(nodes []*Node) []*Node {
 		out := make([]*Node, len(nodes))
 		for i, n := range nodes {
@@ -124,7 +143,7 @@ func (b *Builder) Rebuild(roots []*Node, replace func(*Node) *Node) []*Node {
 		}
 		return out
 	}
-	for _, n := range Sorted(roots...) {
+	for _, n := range sorted {
 		if replace != nil {
 			made[n] = replace(n)
 		}

@@ -36,13 +36,40 @@ type Cell[T any] struct {
 // An Archive holds cells. The zero value is empty. Find and Improves only read it.
 type Archive[T any] struct {
 	Cells []Cell[T] // in the order of their discovery
-	index map[Key]int32
+	slots []slot    // a table with linear probing, at most half full: a map would hash the keys again
+}
+
+type slot struct {
+	key  Key
+	cell int32 // from 1, or 0 if the slot is free
+}
+
+// slot returns the one that holds a key, or the free one that would.
+func (a *Archive[T]) slot(k Key) *slot {
+	for i := int(k >> 1); ; i++ {
+		if s := &a.slots[i&(len(a.slots)-1)]; s.key == k || s.cell == 0 {
+			return s
+		}
+	}
+}
+
+func (a *Archive[T]) grow() {
+	old := a.slots
+	a.slots = make([]slot, max(1024, 2*len(old)))
+	for _, s := range old {
+		if s.cell != 0 {
+			*a.slot(s.key) = s
+		}
+	}
 }
 
 // Find returns a cell, which is valid until the next Put, or nil if nothing has arrived in it.
 func (a *Archive[T]) Find(k Key) *Cell[T] {
-	if i, known := a.index[k]; known {
-		return &a.Cells[i]
+	if len(a.Cells) == 0 {
+		return nil
+	}
+	if s := a.slot(k); s.cell != 0 {
+		return &a.Cells[s.cell-1]
 	}
 	return nil
 }
@@ -55,21 +82,21 @@ func (a *Archive[T]) Improves(k Key, cost float64) bool {
 
 // Put makes an arrival the best in its cell, and returns the cell's index and whether it is new.
 func (a *Archive[T]) Put(k Key, arrival T, cost float64) (index int, isNew bool) {
-	i, known := a.index[k]
-	if !known {
-		if a.index == nil {
-			a.index = map[Key]int32{}
-		}
-		i = int32(len(a.Cells))
-		a.index[k] = i
-		a.Cells = append(a.Cells, Cell[T]{})
+	if 2*len(a.Cells) == len(a.slots) {
+		a.grow()
 	}
-	a.Cells[i].Best, a.Cells[i].Cost = arrival, cost
-	return int(i), !known
+	s := a.slot(k)
+	if isNew = s.cell == 0; isNew {
+		a.Cells = append(a.Cells, Cell[T]{})
+		*s = slot{k, int32(len(a.Cells))}
+	}
+	index = int(s.cell - 1)
+	a.Cells[index].Best, a.Cells[index].Cost = arrival, cost
+	return index, isNew
 }
 
 // Clear empties the archive, and keeps its memory.
 func (a *Archive[T]) Clear() {
-	clear(a.index)
+	clear(a.slots)
 	a.Cells = a.Cells[:0]
 }

@@ -15,13 +15,14 @@ import (
 )
 
 const (
-	stepsAtOnce = 1 << 17 // bounds the transitions that are in memory
+	stepsAtOnce = 1 << 15 // bounds the transitions that are in memory
+	paperSteps  = 1 << 17 // that the paper's examples are spread over
 	keptOfAKind = 512     // that examples are spread over
 )
 
-// transitions returns those of some rollouts of the training block, from the first-th on.
-func (l *Loop) transitions(ctx context.Context, first int) (all []results.Case, rollouts int, err error) {
-	rollouts = min(l.Gate.Rollouts-first, max(stepsAtOnce/l.World.Horizon, 1))
+// transitions visits those of some rollouts of the training block, from the first-th on.
+func (l *Loop) transitions(ctx context.Context, first, steps int, visit func(results.Case)) (rollouts int, err error) {
+	rollouts = min(l.Gate.Rollouts-first, max(steps/l.World.Horizon, 1))
 	paths, err := rollout.Paths(ctx, l.World, l.Gate.Seed+uint64(first), rollouts)
 	for _, p := range paths {
 		b := p.Batch(l.World.Spec)
@@ -30,23 +31,25 @@ func (l *Loop) transitions(ctx context.Context, first int) (all []results.Case, 
 			if len(l.World.Players) > 1 {
 				outcome.SecondReward = new(b.SecondReward[t])
 			}
-			all = append(all, results.Case{State: p.Before(t).X, Action: action, Expected: outcome})
+			visit(results.Case{State: p.Before(t).X, Action: action, Expected: outcome})
 		}
 	}
-	return all, rollouts, err
+	return rollouts, err
 }
 
 // examples returns m transitions of the training block. The paper's are evenly spaced. Otherwise each
 // kind has its turn, so that a rare reward or ending is shown, and none is shown twice.
 func (l *Loop) examples(ctx context.Context, m int) ([]results.Case, error) {
+	if l.Paper {
+		var all []results.Case
+		_, err := l.transitions(ctx, 0, paperSteps, func(c results.Case) { all = append(all, c) })
+		return linear.Spread(all, m), err
+	}
 	var kinds kinds
 	for first := 0; first < l.Gate.Rollouts; {
-		all, rollouts, err := l.transitions(ctx, first)
-		if err != nil || l.Paper {
-			return linear.Spread(all, m), err
-		}
-		for _, c := range all {
-			kinds.add(c, l.World.Spec)
+		rollouts, err := l.transitions(ctx, first, stepsAtOnce, func(c results.Case) { kinds.add(c, l.World.Spec) })
+		if err != nil {
+			return nil, err
 		}
 		first += rollouts
 	}

@@ -232,7 +232,7 @@ func (l *Loop) repair(ctx context.Context, v *version) error {
 
 // checkWorld tells whose a failure was. It is the program's only if the world runs without it.
 func (l *Loop) checkWorld(ctx context.Context) error {
-	_, _, err := l.transitions(ctx, 0)
+	_, err := l.transitions(ctx, 0, paperSteps, func(results.Case) {})
 	return err
 }
 

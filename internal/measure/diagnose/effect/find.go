@@ -32,6 +32,9 @@ func Find(steps []Step, kinds []sim.Kind, t sim.Tolerance) (effects []Effect) {
 			if n := count(voters, func(s Step) bool { return Explain(with, s, t) }); n > most {
 				best, most = e, n
 			}
+			if most == len(voters) {
+				break
+			}
 		}
 		if best == nil {
 			break
@@ -67,7 +70,7 @@ func guess(seed Step, voters []Step, kinds []sim.Kind, t sim.Tolerance) (e Effec
 		var most []Step
 		for law := range Project {
 			c := solve(law, j, seed)
-			if !c.holds(seed, t) {
+			if len(most) == len(voters) || !c.holds(seed, t) {
 				continue
 			}
 			if n := count(voters, func(s Step) bool { return c.holds(s, t) }); n <= len(most) || law > Keep && n < quorum {

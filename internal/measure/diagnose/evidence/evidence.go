@@ -79,6 +79,7 @@ func (r *Record) drive(ctx context.Context, branches []branch) ([]*trail, error)
 		trails[i] = &trail{depth: br.depth}
 		trails[i].Start = br.from
 		steps := min(len(br.actions), plan.Reach(r.world.Spec)-br.depth)
+		trails[i].Actions, trails[i].Next = make([][]float64, 0, steps), make([]sim.State, 0, steps)
 		runs[i] = rollout.Run{From: br.from, Actions: slices.Concat(br.actions[:steps]...)}
 	}
 	b := r.world.NewBatch(len(runs))

@@ -1,7 +1,6 @@
 package region
 
 import (
-	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -104,12 +103,11 @@ const maxAxes = 256
 
 // nearest sorts crossings by their distance from one of them.
 func nearest(crossings []Crossing, from Crossing, axes []int) []Crossing {
-	distances, order := make([]float64, len(crossings)), make([]int, len(crossings))
+	distances := make([]float64, len(crossings))
 	for i, c := range crossings {
-		distances[i], order[i] = linear.Distance(project(c.On, axes), project(from.On, axes)), i
+		distances[i] = linear.Distance(project(c.On, axes), project(from.On, axes))
 	}
-	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(distances[i], distances[j]) })
-	return linear.Pick(crossings, order)
+	return linear.Pick(crossings, linear.Order(distances))
 }
 
 // sample tries subsets of ever wider neighbourhoods: a near one is more likely to lie on one

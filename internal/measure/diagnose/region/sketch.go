@@ -51,12 +51,11 @@ type scale struct {
 }
 
 func newScale(d *Data, s *surface, penalty float64) *scale {
-	sc := &scale{surface: *s, penalty: penalty, values: make([]float64, len(d.Points)), order: make([]int, len(d.Points))}
+	values := make([]float64, len(d.Points))
 	for i, p := range d.Points {
-		sc.values[i], sc.order[i] = s.measure(project(p, s.axes)), i
+		values[i] = s.measure(project(p, s.axes))
 	}
-	slices.SortFunc(sc.order, func(i, j int) int { return cmp.Compare(sc.values[i], sc.values[j]) })
-	return sc
+	return &scale{*s, values, linear.Order(values), penalty}
 }
 
 // axisScales returns each coordinate, and its size if it takes both signs.
@@ -99,19 +98,22 @@ func shapeScales(d *Data) (scales []*scale) {
 func boundary(d *Data, axes []int) (edge []Crossing) {
 	const tried, kept = 160, 40
 	var in, out []int
-	projected := make([][]float64, len(d.Points))
+	outside := make([]float64, 0, len(axes)*len(d.Points)) // side by side, as they are read many times
 	for i, p := range d.Points {
-		if projected[i] = project(p, axes); d.Inside[i] {
+		if d.Inside[i] {
 			in = append(in, i)
 		} else {
-			out = append(out, i)
+			out, outside = append(out, i), append(outside, project(p, axes)...)
 		}
 	}
 	var gaps []float64
 	for _, i := range linear.Spread(in, tried*min(1, len(out))) {
-		nearest, gap := out[0], math.Inf(1)
-		for _, o := range out {
-			if squared := linear.SquaredDistance(projected[i], projected[o]); squared < gap {
+		p, nearest, gap := project(d.Points[i], axes), out[0], math.Inf(1)
+		for k, o := range out {
+			if first := p[0] - outside[k*len(p)]; first*first >= gap {
+				continue
+			}
+			if squared := linear.SquaredDistance(p, outside[k*len(p):]); squared < gap {
 				nearest, gap = o, squared
 			}
 		}
@@ -170,6 +172,7 @@ type sketcher struct {
 	scales  []*scale
 	taken   []bool // the points inside that earlier terms hold
 	scratch []run
+	picked  []int
 }
 
 // A tally counts the points inside and outside that a formula holds, and all those inside.
@@ -286,16 +289,22 @@ type run struct {
 }
 
 func (k *sketcher) runs(s *scale, held []bool) []run {
-	runs := k.scratch[:0]
+	// Points come in no pattern, so they are picked and counted without a branch.
+	picked, n := slices.Grow(k.picked[:0], len(s.order))[:len(s.order)], 0
 	for _, i := range s.order {
-		if !held[i] || k.Inside[i] && k.taken[i] {
-			continue
-		}
+		picked[n] = i
+		n += int(bit(held[i]) &^ (bit(k.Inside[i]) & bit(k.taken[i])))
+	}
+	runs := slices.Grow(k.scratch[:0], n)
+	for _, i := range picked[:n] {
 		if len(runs) == 0 || runs[len(runs)-1].value != s.values[i] {
 			runs = append(runs, run{value: s.values[i]})
 		}
-		runs[len(runs)-1].add(k.Inside[i], true)
+		r, inside := &runs[len(runs)-1], float64(bit(k.Inside[i]))
+		r.in += inside
+		r.out += 1 - inside
 	}
+	k.picked = picked
 	k.scratch = runs
 	return runs
 }
