@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/ir/graph"
+	"github.com/ringfence/ringfence/internal/python/compile/flow"
 	"github.com/ringfence/ringfence/internal/python/compile/number"
 )
 
@@ -13,6 +14,13 @@ type choice struct {
 	// shared is set when the options are numbers that differ only in kind, as in max(0, x).
 	// They then have one node, so the arithmetic done for each of them comes out the same.
 	shared *num
+	// fork is the merge that made it, if its two sides had no option in common.
+	fork *fork
+}
+
+type fork struct {
+	cond    *graph.Node
+	yes, no value
 }
 
 type option struct {
@@ -72,7 +80,7 @@ func (m *machine) narrow(v value) value {
 	case len(c.options):
 		return c
 	}
-	return &choice{open, c.shared}
+	return &choice{options: open, shared: c.shared}
 }
 
 // pick decides which option a value is.
@@ -132,6 +140,9 @@ func (m *machine) Merge(cond *graph.Node, yes, no value) value {
 	}
 	if len(c.options) == 1 {
 		return c.options[0].value
+	}
+	if c.shared == nil && len(c.options) == len(m.options(yes))+len(m.options(no)) {
+		c.fork = &fork{cond, yes, no}
 	}
 	return c
 }
@@ -209,6 +220,9 @@ func (m *machine) mergeOptions(cond *graph.Node, yes, no []option) (merged []opt
 
 // blend merges a function of each option. Where it gives nil, the result does not matter.
 func (m *machine) blend(c *choice, f func(value) value) (merged value) {
+	if len(c.options) > flow.MaxChain && c.fork != nil {
+		return m.blendForks(c, f)
+	}
 	for _, o := range slices.Backward(c.options) {
 		if v := f(o.value); merged == nil {
 			merged = v
@@ -217,6 +231,22 @@ func (m *machine) blend(c *choice, f func(value) value) (merged value) {
 		}
 	}
 	return merged
+}
+
+// blendForks is blend by the conditions that made a choice, which are far fewer nodes than those of many options.
+func (m *machine) blendForks(v value, f func(value) value) value {
+	defer m.descend()()
+	c, ok := v.(*choice)
+	if !ok {
+		return f(v)
+	} else if c.fork == nil {
+		return m.blend(c, f)
+	}
+	yes, no := m.blendForks(c.fork.yes, f), m.blendForks(c.fork.no, f)
+	if yes == nil || no == nil {
+		return orElse(yes, no)
+	}
+	return m.Merge(c.fork.cond, yes, no)
 }
 
 // ifBound returns v where it is bound, and the result of otherwise elsewhere.

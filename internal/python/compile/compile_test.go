@@ -52,6 +52,10 @@ func TestIntegerComponents(t *testing.T) {
 	}
 }
 
+func operations(roots ...*graph.Node) []*graph.Node {
+	return slices.DeleteFunc(graph.Sorted(roots...), func(n *graph.Node) bool { return len(n.Args) == 0 })
+}
+
 func TestGraphsAreLean(t *testing.T) {
 	for expr, want := range map[string]struct{ operations, raises int }{
 		"min(1, max(-1, x)) * 2.0":     {3, 0},
@@ -64,7 +68,7 @@ func TestGraphsAreLean(t *testing.T) {
 		"x if 1 < x < 2 else y":        {4, 0},
 	} {
 		p := mustBuild(t, stepping("return ["+expr+", y]"), floats(2))
-		nodes := slices.DeleteFunc(graph.Sorted(p.Next[0]), func(n *graph.Node) bool { return len(n.Args) == 0 })
+		nodes := operations(p.Next[0])
 		if len(nodes) != want.operations || len(p.Raises) != want.raises {
 			t.Errorf("%s: %d operations and %d raises, want %v", expr, len(nodes), len(p.Raises), want)
 		}

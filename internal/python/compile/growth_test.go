@@ -32,3 +32,13 @@ func TestWorkGrowsAsTheStateDoes(t *testing.T) {
 		}
 	}
 }
+
+func TestGraphGrowsAsTheReturnsDo(t *testing.T) {
+	for _, n := range []int{64, 640} {
+		body := fmt.Sprintf("pass\nfor i in range(%d):\n if math.hypot(x - i, y) < 0.5: return [x, 0.0]\nreturn [x + a, y]", n)
+		// Each return needs a difference, a norm, a comparison and an "or".
+		if p := mustBuild(t, stepping(body), floats(2)); len(operations(p.Next...)) > 5*n {
+			t.Errorf("%d returns take %d operations", n, len(operations(p.Next...)))
+		}
+	}
+}

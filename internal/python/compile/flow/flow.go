@@ -333,8 +333,14 @@ func (m *Machine) mergeWrites(arms []arm, conds []*graph.Node) {
 	}
 }
 
+// MaxChain is the most alternatives that are chosen among one by one.
+const MaxChain = 16
+
 // merge chooses the value of the first arm whose condition holds.
 func (m *Machine) merge(conds []*graph.Node, value func(arm int) Value) (merged Value) {
+	if len(conds) > MaxChain {
+		return m.mergeHalves(conds, 0, len(conds), value)
+	}
 	for i := len(conds) - 1; i >= 0; i-- {
 		if v := value(i); merged == nil {
 			merged = v
@@ -343,4 +349,27 @@ func (m *Machine) merge(conds []*graph.Node, value func(arm int) Value) (merged 
 		}
 	}
 	return merged
+}
+
+// mergeHalves is merge for a run of many arms. Neighbours with one value then share a select, and
+// no value lies under more than a few conditions.
+func (m *Machine) mergeHalves(conds []*graph.Node, from, to int, value func(arm int) Value) Value {
+	if to-from == 1 {
+		return value(from)
+	}
+	middle := (from + to) / 2
+	first, second := m.mergeHalves(conds, from, middle, value), m.mergeHalves(conds, middle, to, value)
+	if first == nil {
+		return second
+	} else if second == nil {
+		return first
+	}
+	return m.language.Merge(m.anyOf(conds[from:middle]), first, second)
+}
+
+func (m *Machine) anyOf(conds []*graph.Node) *graph.Node {
+	if len(conds) == 1 {
+		return conds[0]
+	}
+	return m.Graph.Apply(graph.Or, m.anyOf(conds[:len(conds)/2]), m.anyOf(conds[len(conds)/2:]))
 }
