@@ -41,6 +41,7 @@ const (
 	diagnosisShares = 32  // of a gate's time, one of which a diagnosis may spend on the world
 	editTrials      = 300 // versions of a model that a diagnosis may compile
 	editOperations  = 600 // in a model, beyond which it gets fewer trials
+	editBytes       = 20  // of its source, which cost a trial as much as an operation does
 	leadsFollowed   = 32  // of each planner
 	driftSteps      = 4000
 )
@@ -83,7 +84,7 @@ func editable(spec sim.Spec, m *Model, tolerance sim.Tolerance, trials int) (rep
 	return repair.Problem{
 		World: sim.World{Spec: spec}, Source: m.Source, Tolerance: tolerance,
 		Open:   open,
-		Trials: trials * editOperations / max(editOperations, p.Operations()),
+		Trials: trials * editOperations / max(editOperations, p.Operations(), len(m.Source.Text)/editBytes),
 	}, true
 }
 

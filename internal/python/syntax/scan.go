@@ -14,18 +14,26 @@ type scanner struct {
 	*text
 	plain    []byte
 	at       int
-	indents  []indent
+	blocks   []block
 	depth    int   // of brackets and f-string fields
 	starts   []int // where each logical line begins
 	ends     []int // where a line of simple statements ends
+	tops     []int // where a statement of the top level begins
 	comments []Span
+	skipped  map[int][]*node // numbers that the plain text leaves out, by the comma before them
 }
 
 // An indent is measured with tabs of eight columns and of one. Python demands that both agree.
 type indent struct{ wide, narrow int }
 
+// A block is a run of lines at one indent.
+type block struct {
+	indent
+	elifs int // since its last line of another kind
+}
+
 func scan(t *text) *scanner {
-	s := &scanner{text: t, plain: []byte(t.Text), indents: []indent{{}}}
+	s := &scanner{text: t, plain: []byte(t.Text), blocks: []block{{}}, skipped: map[int][]*node{}}
 	if strings.HasPrefix(t.Text, byteOrderMark) {
 		s.at = len(byteOrderMark)
 		copy(s.plain, "\n\n\n")
@@ -35,7 +43,7 @@ func scan(t *text) *scanner {
 		level := s.indentation()
 		if c := s.peek(); c != '#' && c != '\n' && c != 0 {
 			s.checkIndent(level, opensBlock)
-			s.starts = append(s.starts, s.at)
+			s.beginLine()
 			last := s.code("\n", -1)
 			opensBlock = last == ':'
 			if !opensBlock && last != ';' && c != '@' {
@@ -50,6 +58,27 @@ func scan(t *text) *scanner {
 		s.fail(s.starts[len(s.starts)-1], "expected an indented block after this line")
 	}
 	return s
+}
+
+// beginLine notes the start of a logical line.
+func (s *scanner) beginLine() {
+	end := s.at
+	for end < len(s.Text) && isWordByte(s.Text[end]) {
+		end++
+	}
+	b, word := &s.blocks[len(s.blocks)-1], s.Text[s.at:end]
+	b.elifs++
+	if word != "elif" {
+		b.elifs = 0
+	} else if b.elifs > MaxDepth {
+		s.fail(s.at, "the chain of 'elif' is longer than the limit of %d", MaxDepth)
+	}
+	isClause := word == "elif" || word == "else" || word == "except" || word == "finally"
+	isDecorated := len(s.starts) > 0 && s.Text[s.starts[len(s.starts)-1]] == '@'
+	if len(s.blocks) == 1 && !isClause && !isDecorated {
+		s.tops = append(s.tops, s.at)
+	}
+	s.starts = append(s.starts, s.at)
 }
 
 // terminated returns some lines of the plain text with a semicolon at each of the ends, and the offsets of those.
@@ -109,22 +138,22 @@ func (s *scanner) indentation() (level indent) {
 }
 
 func (s *scanner) checkIndent(level indent, opensBlock bool) {
-	top := func() indent { return s.indents[len(s.indents)-1] }
+	top := func() indent { return s.blocks[len(s.blocks)-1].indent }
 	const mixed = "inconsistent use of tabs and spaces in indentation"
 	switch deeper := level.wide > top().wide; {
 	case deeper && level.narrow <= top().narrow:
 		s.fail(s.at, mixed)
 	case deeper && !opensBlock:
 		s.fail(s.at, "unexpected indent")
-	case deeper && len(s.indents) >= MaxNesting:
+	case deeper && len(s.blocks) >= MaxNesting:
 		s.fail(s.at, "blocks are nested deeper than the limit of %d", MaxNesting)
 	case deeper:
-		s.indents = append(s.indents, level)
+		s.blocks = append(s.blocks, block{indent: level})
 	case opensBlock:
 		s.fail(s.at, "expected an indented block")
 	}
 	for level.wide < top().wide {
-		s.indents = s.indents[:len(s.indents)-1]
+		s.blocks = s.blocks[:len(s.blocks)-1]
 	}
 	if level.wide != top().wide {
 		s.fail(s.at, "unindent does not match any outer indentation level")
@@ -164,6 +193,9 @@ func (s *scanner) code(stops string, open int) (last byte) {
 				s.fail(s.at, "an expression is longer than the limit of %d tokens", maxRun)
 			}
 			s.token(c, open)
+			if c == ',' && s.isLarge() && open >= 0 && s.Text[open] == '[' {
+				s.skipNumbers()
+			}
 			last = c
 		}
 	}

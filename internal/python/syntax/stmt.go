@@ -147,13 +147,10 @@ func (c *converter) parenthesized(n *node) *node {
 func (c *converter) conditional(n *node) Stmt {
 	first := &If{Span: c.at(n), Test: c.expr(n.kids[0]), Body: c.suite(n)}
 	last := first
-	for i, clause := range n.kids[2:] {
+	for _, clause := range n.kids[2:] {
 		if clause.kind == "else_clause" {
 			last.Else = c.suite(clause)
 			break
-		}
-		if i >= MaxDepth {
-			c.fail(clause.start, "the chain of 'elif' is longer than the limit of %d", MaxDepth)
 		}
 		next := &If{Span: c.at(clause), Test: c.expr(clause.kids[0]), Body: c.suite(clause)}
 		last.Else, last = []Stmt{next}, next
@@ -368,7 +365,7 @@ func (c *converter) alternatives(n *node) (out Expr) {
 		}
 		next := c.pattern(kid)
 		if i > 0 && n.all[i-1].kind == "-" {
-			next = &Unary{c.at(kid), "-", next}
+			next = &Unary{c.span(n.all[i-1].start, kid.end), "-", next}
 		}
 		if out != nil {
 			next = &Binary{c.at(n), "|", out, next}

@@ -73,9 +73,12 @@ func parse(f source.File) *Module {
 	t.checkEncoding()
 	s := scan(t)
 	c := converter{text: t, starts: map[int]bool{}, scope: newScope(nil, moduleScope), mentions: map[string][]string{}}
-	tree := s.read()
-	body := c.block(tree.root)
-	if len(f.Text) <= maxRecentSize {
+	var body []Stmt
+	if t.isLarge() {
+		body = c.block(s.readInPieces())
+	} else {
+		tree := s.read()
+		body = c.block(tree.root)
 		readings.put(tree, len(f.Text))
 	}
 	for _, start := range s.starts {

@@ -2,6 +2,7 @@ package syntax_test
 
 import (
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -194,5 +195,40 @@ func TestEditedTextParsesAsIfNew(t *testing.T) {
 	}
 	if failures == 0 {
 		t.Error("no edit broke its text")
+	}
+}
+
+// A large text is parsed in pieces and without its numbers, which must never show.
+func TestLargeTextParsesAsIfSmall(t *testing.T) {
+	const numbers = "1, -2, 3.5,\r\n -4e-3, 5.0e+2, 00, 6., 7E1, 8_0, 9j, 1 , 2 + 3, - 4, -5 ** 2, 1e999, 0x1, 2, 3,"
+	texts := []string{
+		valid[0], strings.Repeat(strings.Join(valid[5:], "\n")+"\n", 40),
+		"f'{[1, 2, -3, 4]}'", "match x:\n case [1, 2, -3, 4.5, *_] | [0, 1, 2]: pass",
+	}
+	for _, frame := range []string{
+		"x = [%s]", "x[%s] = (%[1]s)", "x = [[%s 4], *y, 1, 2]", "[a, %s] = b", "x = [%s 01, 2]",
+		"x = [y for y in %s]", "x = [%s,]", "x[a:b, 1, 2, 3:4, %s]",
+	} {
+		texts = append(texts, fmt.Sprintf(frame, numbers))
+	}
+	for i, text := range texts {
+		want, wantErr := syntax.Parse(source.File{Text: text + "\n"})
+		if i < 5 && wantErr != nil {
+			t.Error(wantErr)
+		}
+		got, gotErr := syntax.Parse(source.File{Text: text + strings.Repeat("\n", 1<<16)})
+		if len(text) >= 1<<16 || !reflect.DeepEqual(gotErr, wantErr) || wantErr == nil && !reflect.DeepEqual(got.Body, want.Body) {
+			t.Errorf("%.80q gives another tree, or %v in place of %v", text, gotErr, wantErr)
+		}
+	}
+}
+
+func TestBadTextIsRefusedEarly(t *testing.T) {
+	for _, text := range []string{"if a: b\n" + strings.Repeat("elif a: b\n", 100_000), strings.Repeat("x = = 1\n", 120_000)} {
+		var err error
+		// Each node that the grammar is asked about takes one, and so does each of its reports of progress.
+		if n := testing.AllocsPerRun(1, func() { err = parse(text) }); err == nil || n > 5_000 {
+			t.Errorf("%.20q: %v, after %v allocations", text, err, n)
+		}
 	}
 }

@@ -49,7 +49,7 @@ const (
 
 // A reader takes the grammar's tree of a part of a text, to which bytes were added.
 type reader struct {
-	*text
+	*scanner
 	from    int
 	added   []int
 	symbols []symbol
@@ -62,7 +62,7 @@ func (r reader) offset(at uint) int { return r.from + int(at) - sort.SearchInts(
 func (s *scanner) parse(from, to, depth int) *node {
 	language, symbols := grammar()
 	plain, added := s.terminated(from, to)
-	r := reader{s.text, from, added, symbols}
+	r := reader{s, from, added, symbols}
 	parser := sitter.NewParser()
 	defer parser.Close()
 	if err := parser.SetLanguage(language); err != nil {
@@ -131,6 +131,8 @@ func (r reader) copyTree(cursor *sitter.TreeCursor, depth int) (n *node, named b
 		n.all = append(n.all, kid)
 		if named {
 			n.kids = append(n.kids, kid)
+		} else if numbers := r.skipped[kid.start]; kid.kind == "," {
+			n.all, n.kids = append(n.all, numbers...), append(n.kids, numbers...)
 		}
 	}
 	cursor.GotoParent()
