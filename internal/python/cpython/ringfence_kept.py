@@ -31,7 +31,9 @@ class Reader:
 
     def __init__(self, tree: ast.Module) -> None:
         self.definitions: dict[str, list[ast.FunctionDef | ast.ClassDef]] = defaultdict(list)
-        for node in ast.walk(tree):
+        nodes: list[ast.AST] = [tree]
+        for node in nodes:  # no definition lies in an expression, which may be a large table
+            nodes += [child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr)]
             if isinstance(node, (ast.FunctionDef, ast.ClassDef)):
                 self.definitions[node.name].append(node)
         self.locals: set[str] = set()
