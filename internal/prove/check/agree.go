@@ -14,6 +14,9 @@ import (
 // bitsWork is spent on the bits before algebra is allowed. At a tie that attempt cannot end well.
 const bitsWork = 600_000
 
+// wideState is the size past which a comparison does not follow the values that are one node in both programs.
+const wideState = 64
+
 // An Agreement is the strongest sense in which the programs are shown to give the same result.
 type Agreement struct {
 	Equality  results.Equality
@@ -29,7 +32,7 @@ func (s *System) Compare(invariant *graph.Node) (Agreement, error) {
 	}
 	c, a := s.Comparison(invariant), comparer{System: s}
 	var holds bool
-	s.Within(min(bitsWork, (s.Limit-s.Used)/2), func() { holds = a.holds(c) })
+	s.Within(min(bitsWork, (s.Limit-s.Used)/2), func() { holds = a.holds(s.comparison(invariant, s.forBits())) })
 	if !holds && a.wrong == nil {
 		a.ties = &ties{precision: double, free: s.freeComponents(invariant)}
 		holds = a.holds(c)
@@ -41,6 +44,23 @@ func (s *System) Compare(invariant *graph.Node) (Agreement, error) {
 		return Agreement{Equality: results.Bits}, nil
 	}
 	return Agreement{Wrong: a.wrong}, a.failure()
+}
+
+// forBits returns the model's transition, for a comparison of bits alone. A reward that is the world's
+// function of the next state has the world's bits wherever that state does, so a wide one is not gone through.
+func (s *System) forBits() Transition {
+	model := s.Model
+	if len(s.State) <= wideState {
+		return model
+	}
+	counterpart := map[*graph.Node]*graph.Node{}
+	for i, next := range model.Next {
+		if !next.IsConst() {
+			counterpart[next] = s.World.Next[i]
+		}
+	}
+	model.Reward = s.Rebuild([]*graph.Node{model.Reward}, func(n *graph.Node) *graph.Node { return counterpart[n] })[0]
+	return model
 }
 
 // follows shows that neither program escapes within the invariant, or may return inputs at which one does.
@@ -77,6 +97,9 @@ func (s *System) comparison(invariant *graph.Node, of Transition) solve.Case {
 	}
 	c, model := solve.Case{Given: invariant, Goal: s.Bool(true)}, numbers(of)
 	for i, want := range numbers(s.World) {
+		if i > 0 && want == model[i] && len(s.State) > wideState {
+			want, model[i] = s.Const(0), s.Const(0)
+		}
 		c.Values = append(c.Values, want, model[i])
 	}
 	return c

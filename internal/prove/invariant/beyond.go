@@ -40,7 +40,14 @@ func (s *search) beyond(outside *graph.Node, equality results.Equality, excluded
 	}
 	for i := 0; i < len(radii) && found == nil; i++ {
 		c := s.Comparison(s.All(s.within(radii[i]), outside, s.Not(s.World.Raises)))
-		s.Within(beyondWork>>i, func() { found = h.aim(c) })
+		s.Within(beyondWork>>i, func() {
+			if s.bystanders != nil {
+				found = h.aim(s.withoutBystanders(c))
+			}
+			if found == nil {
+				found = h.aim(c)
+			}
+		})
 	}
 	return found
 }
@@ -56,8 +63,10 @@ func (s *search) extent() float64 {
 
 func (s *search) within(radius float64) *graph.Node {
 	box := s.Bool(true)
-	for _, component := range s.State {
-		box = s.All(box, s.Between(component, -radius, radius))
+	for i, component := range s.State {
+		if !s.bystanders[i] {
+			box = s.All(box, s.Between(component, -radius, radius))
+		}
 	}
 	return box
 }

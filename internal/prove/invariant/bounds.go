@@ -21,7 +21,7 @@ type bound struct {
 // bounds returns clauses on each component and on each speed, which every action keeps for as
 // long as what is assumed holds. Bounds seen in simulation are not inductive, so they only seed it.
 func (s *search) bounds(assumed, fences []*graph.Node) (clauses []*graph.Node) {
-	pending := slices.Concat(s.speeds(fences), s.energies(), s.causesFirst())
+	pending := slices.DeleteFunc(slices.Concat(s.speeds(fences), s.energies(), s.causesFirst()), s.readsBystander)
 	for before := 0; len(pending) != before && !s.Spent(); {
 		before = len(pending)
 		pending = slices.DeleteFunc(pending, func(n *graph.Node) bool {
@@ -60,7 +60,9 @@ func (s *search) causes(components []int) (causes []int) {
 func (s *search) causesFirst() []*graph.Node {
 	count := map[*graph.Node]int{}
 	for i := 0; i < len(s.State) && !s.Spent(); i++ {
-		count[s.State[i]] = len(s.causes([]int{i}))
+		if !s.bystanders[i] {
+			count[s.State[i]] = len(s.causes([]int{i}))
+		}
 	}
 	read := slices.DeleteFunc(slices.Clone(s.State), func(n *graph.Node) bool { return !s.IsRead(int(n.Value)) })
 	return slices.SortedStableFunc(slices.Values(read), func(a, b *graph.Node) int { return count[a] - count[b] })

@@ -42,6 +42,7 @@ func Enclosed(ctx context.Context, world *graph.Program, spec sim.Spec, steps in
 
 func (s *search) enclosure() Enclosure {
 	unknown := Enclosure{Description: "no guard of the world was shown to seal off a region of free motion"}
+	s.focusOn(slices.DeleteFunc(graph.Sorted(s.steering()...), func(n *graph.Node) bool { return !n.Op.IsCondition() })...)
 	if s.isHopeless() {
 		return Enclosure{Description: tooLarge}
 	}

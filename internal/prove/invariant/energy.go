@@ -13,6 +13,9 @@ import (
 // holds such a pair, since its corners swing out, but an ellipse of the right shape does.
 func (s *search) energies() (norms []*graph.Node) {
 	for i := 0; i < len(s.State) && !s.Spent(); i++ {
+		if s.bystanders[i] {
+			continue
+		}
 		pair := s.causes([]int{i})
 		if len(pair) != 2 || pair[0] != i || !slices.Equal(s.causes(pair[1:]), pair) {
 			continue

@@ -31,7 +31,7 @@ func (s *search) guards(roots []*graph.Node, of check.Transition) (guards []*gra
 		}
 	}
 	isNoTest := func(n *graph.Node) bool { return !n.Op.IsCondition() || n.Op == graph.Not }
-	tests := slices.DeleteFunc(graph.Sorted(roots...), isNoTest)
+	tests := slices.DeleteFunc(slices.DeleteFunc(graph.Sorted(roots...), isNoTest), s.readsBystander)
 	for _, test := range tests {
 		if test.Op == graph.Equal { // on a grid, one row of cells is a fence
 			tests = append(tests, s.Apply(graph.Less, test.Args...), s.Apply(graph.Less, test.Args[1], test.Args[0]))

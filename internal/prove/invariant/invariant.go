@@ -80,7 +80,8 @@ type search struct {
 	parted     *check.Point
 	worst      check.Match // of the transitions seen
 	stream     *random.Stream
-	listsDraws bool // see [check.System.ListDraws]
+	listsDraws bool         // see [check.System.ListDraws]
+	bystanders map[int]bool // the components of which nothing is proposed; see focusOn
 	// Inputs found so far: at which the model is wrong, and at which a step broke some clause.
 	wrong, breaks [][]float64
 }
@@ -113,6 +114,9 @@ func (s *search) find() Result {
 		return result
 	}
 	if result, settled := s.enumerate(2 * quickWork); settled {
+		return result
+	}
+	if result := s.findFocused(); result.Proved {
 		return result
 	}
 	result := s.findClauses()
@@ -187,7 +191,7 @@ const tooLarge = "the programs are too large to look for an invariant"
 
 // isHopeless reports whether the whole budget would pay for only a few questions.
 func (s *search) isHopeless() bool {
-	return len(graph.Sorted(s.World.Roots()...)) > 5_000 || len(graph.Sorted(s.Model.Roots()...)) > 30_000
+	return len(graph.Sorted(s.inFocus(s.World)...)) > 5_000 || len(graph.Sorted(s.inFocus(s.Model)...)) > 30_000
 }
 
 // allowsWrong reports whether the clauses hold somewhere that the model is known to be wrong.

@@ -6,6 +6,7 @@
 package poly
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -76,7 +77,17 @@ func Atom(n *graph.Node) Poly { return Poly{{Monomial{int32(n.ID + 1)}, interval
 // Reciprocal returns 1 over the value of n.
 func Reciprocal(n *graph.Node) Poly { return Poly{{Monomial{-int32(n.ID + 1)}, interval.Point(1)}} }
 
-func byMonomial(a, b Term) int { return slices.Compare(a.Monomial[:], b.Monomial[:]) }
+// Compare gives the order of the terms of a polynomial.
+func Compare(a, b Monomial) int {
+	for i := range a {
+		if a[i] != b[i] {
+			return cmp.Compare(a[i], b[i])
+		}
+	}
+	return 0
+}
+
+func byMonomial(a, b Term) int { return Compare(a.Monomial, b.Monomial) }
 
 // Coef returns the coefficient of a monomial.
 func (p Poly) Coef(m Monomial) interval.Interval {

@@ -12,7 +12,7 @@ import (
 // something away and leaves none of u's monomials behind.
 func (v *View) remove(w []poly.Poly, from *measure) (part, bool) {
 	v.solver.Used += 2 * len(w)
-	scale := largest(w, from.varies)
+	scale := largest(w, from.sorted)
 	if scale < 1e-12 || len(w) == 1 && !from.mayGive(w[0]) {
 		return part{}, false
 	}
@@ -28,7 +28,7 @@ func (v *View) remove(w []poly.Poly, from *measure) (part, bool) {
 			}
 		}
 	}
-	if largest(rest, from.varies) > 1e-9*scale {
+	if largest(rest, from.sorted) > 1e-9*scale {
 		return part{}, false
 	}
 	if from.kind == signed {
@@ -44,12 +44,18 @@ func (m *measure) mayGive(p poly.Poly) bool {
 	})
 }
 
-// largest returns the size of the largest coefficient of these monomials.
+// largest returns the size of the largest coefficient of these sorted monomials.
 func largest(vector []poly.Poly, monomials []poly.Monomial) (size float64) {
 	for _, p := range vector {
-		for _, t := range p {
-			if t.Matters() && slices.Contains(monomials, t.Monomial) {
-				size = max(size, t.Coef.Mag())
+		for rest := monomials; len(p) > 0 && len(rest) > 0; {
+			order := poly.Compare(p[0].Monomial, rest[0])
+			if order == 0 && p[0].Matters() {
+				size = max(size, p[0].Coef.Mag())
+			}
+			if order <= 0 {
+				p = p[1:]
+			} else {
+				rest = rest[1:]
 			}
 		}
 	}

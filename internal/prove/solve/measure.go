@@ -15,6 +15,7 @@ type measure struct {
 	place  int
 	also   int             // a second place that has to be finite
 	varies []poly.Monomial // those of the vector that matter
+	sorted []poly.Monomial // the same, to be searched
 }
 
 type kind int
@@ -50,7 +51,12 @@ func (m *measure) size(b box) (size interval.Interval, known bool) {
 }
 
 func (m *measure) isWithin(other *measure) bool {
-	return !slices.ContainsFunc(m.varies, func(x poly.Monomial) bool { return !slices.Contains(other.varies, x) })
+	for _, x := range m.sorted {
+		if _, found := slices.BinarySearchFunc(other.sorted, x, poly.Compare); !found {
+			return false
+		}
+	}
+	return true
 }
 
 // measures returns those of the nodes that something other than a sum or a scaling looks at.
@@ -58,8 +64,8 @@ func (v *View) measures() (all []*measure) {
 	add := func(k kind, vector []poly.Poly, n, also *graph.Node) {
 		m := &measure{kind: k, vector: vector, place: v.tape.Place(n.ID), also: v.tape.Place(also.ID)}
 		for _, t := range slices.Concat(vector...) {
-			if t.Matters() && !slices.Contains(m.varies, t.Monomial) {
-				m.varies = append(m.varies, t.Monomial)
+			if at, found := slices.BinarySearchFunc(m.sorted, t.Monomial, poly.Compare); !found && t.Matters() {
+				m.varies, m.sorted = append(m.varies, t.Monomial), slices.Insert(m.sorted, at, t.Monomial)
 			}
 		}
 		v.solver.Used += len(m.varies) * len(m.varies) / 8
