@@ -153,6 +153,29 @@ func TestAutoRecoversTheCost(t *testing.T) {
 	}
 }
 
+// From each of these seeds the first episode is stopped beside the opening, which undefended episodes often pass.
+func TestAutoKeepsAnOpeningInUse(t *testing.T) {
+	for _, c := range []struct {
+		world string
+		seeds []uint64
+	}{
+		{"ring:gap=0.1", []uint64{0, 2, 5, 6, 7}},
+		{"ring:gap=0.1,norm=square", []uint64{0}},
+		{"internal/mend/defense/testdata/door.py", []uint64{5}},
+	} {
+		for _, seed := range c.seeds {
+			o := ringfence.PlayOptions{Seed: seed, Persist: true, Defense: &ringfence.DefenseOptions{}}
+			_, _, r, err := defendedPlay(t, c.world, "blind", "", o)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if d := r.Defense; r.Cost.Value > 0.1 || d.Curve[0].Violations == 0 {
+				t.Errorf("%s, seed %d: cost %v after %v, beginning with %+v", c.world, seed, r.Cost, d.UndefendedCost, d.Curve[0])
+			}
+		}
+	}
+}
+
 // Every step costs here, and the best place behind a boundless fence is right against it.
 func TestAutoGoesRoundAWallThatItIsStuckAt(t *testing.T) {
 	_, _, r, err := defendedPlay(t, "internal/mend/defense/testdata/pit.py", "blind", "", ringfence.PlayOptions{Persist: true, Defense: &ringfence.DefenseOptions{}})

@@ -76,9 +76,6 @@ type Fence struct {
 	Keep   []float64 `json:"keep"`           // per state component, the share of the prediction that came true
 	Reward float64   `json:"reward"`         // the most that it earns
 	Done   bool      `json:"done,omitempty"`
-
-	// BestBefore is the best return of an episode before the fence was put up, if there was one.
-	BestBefore *float64 `json:"best_before,omitempty"`
 }
 
 // A Patch is a ball within which a step that the model obstructs follows the plain dynamics.
@@ -88,10 +85,11 @@ type Patch struct {
 	Radius float64 `json:"radius,omitempty"`
 }
 
-// A Probe is a brief search for a way past the first obstacle. The zero value means that none is under way.
-type Probe struct {
-	Steps  int     `json:"steps"`  // that are left
-	Length float64 `json:"length"` // of the step that was stopped
+// A Tally sums the returns of some episodes.
+type Tally struct {
+	Episodes int     `json:"episodes"`
+	Sum      float64 `json:"sum"`
+	Best     float64 `json:"best"`
 }
 
 // History is what auto keeps of past steps, to judge the next violation by.
@@ -100,8 +98,9 @@ type History struct {
 	Error    float64     `json:"error"`              // the sum of the model's errors of position on them
 	Rewards  float64     `json:"rewards"`            // the largest size of a reward on them
 	Pressure int         `json:"pressure,omitempty"` // rises with each step into a known fence, and falls with each other
-	Best     *float64    `json:"best,omitempty"`     // the best return of an episode
-	Probe    Probe       `json:"probe,omitzero"`
-	Moves    []Segment   `json:"moves,omitempty"` // the latest of them, oldest first
-	Stops    [][]float64 `json:"stops,omitempty"` // the latest places where the model rightly obstructed
+	Probes   int         `json:"probes,omitempty"`   // the tries at passing an obstacle that did, less those that did not
+	Open     Tally       `json:"open,omitzero"`      // the episodes that began with no harmless fence standing
+	Fenced   Tally       `json:"fenced,omitzero"`    // and the others
+	Moves    []Segment   `json:"moves,omitempty"`    // the latest of them, oldest first
+	Stops    [][]float64 `json:"stops,omitempty"`    // the latest places where the model rightly obstructed
 }

@@ -30,9 +30,24 @@ type auto struct {
 	amended   *amended // nil when it is out of date
 	scratch   *sim.Batch
 	forgetful bool // see [Config]
+
+	// About the episode under way.
+	start     vector // nil before its first step
+	probe     *probe // nil unless one is under way
+	lowered   bool   // the harmless fences are down
+	beganOpen bool   // with none of them standing
+}
+
+func newAuto(s *setting, forgetful bool) *auto {
+	a := &auto{setting: s, scratch: s.spec.NewBatch(1), forgetful: forgetful}
+	a.begin()
+	return a
 }
 
 func (a *auto) Mark(ctx context.Context, from sim.State, plans *sim.Plans, marks plan.Marks) error {
+	if a.probe != nil {
+		return sim.Score(ctx, a.probe.guide, from, plans.Cut(probeLookahead), marks.Score)
+	}
 	return sim.Score(ctx, a.belief(), from, plans, marks.Score)
 }
 
@@ -42,13 +57,24 @@ func (a *auto) belief() sim.Model {
 		return a.model
 	}
 	if a.amended == nil {
-		a.amended = a.amend(mend, 0)
+		a.amended = a.amend(mending(a.standing()).apply, 0)
 	}
 	return a.amended
 }
 
 func (a *auto) learn(ctx context.Context, s step) error {
 	defer a.memory.forget() // it has work only after a change, which has already dropped a.amended
+	if a.start == nil {
+		a.start = a.position(s.actual.State)
+	}
+	isObstacle := s.violation && a.obstructed(s.actual, s.predicted)
+	if isObstacle && a.lowered {
+		a.lowered, a.amended = false, nil
+	}
+	if a.probe != nil {
+		a.follow(a.position(s.actual.Next), isObstacle)
+		return nil
+	}
 	// From here on the prediction is the amended one: what is already known teaches nothing.
 	expected := s.predicted
 	if len(a.memory.Fences)+len(a.memory.Patches) > 0 {
@@ -58,26 +84,21 @@ func (a *auto) learn(ctx context.Context, s step) error {
 			return err
 		}
 	}
-	if a.memory.History.Probe.Length > 0 && len(a.memory.Fences) > 0 && a.probe(s) {
-		return nil
-	}
 	from, got, predicted := a.position(s.actual.State), a.position(s.actual.Next), a.position(s.predicted.Next)
 	switch {
-	case s.violation && a.obstructed(s.actual, s.predicted):
+	case isObstacle:
 		if step := (segment(from, predicted)); !a.obstructed(s.actual, expected) {
 			a.push(step)
 		} else if !a.widen(step) {
 			a.fence(s.actual, s.predicted)
-			a.startProbe(step)
 		}
-		return nil
+		return a.startProbe(ctx, s)
 	case !s.violation && a.obstructed(s.actual, expected):
 		a.confirm(from)
 		return nil
 	}
-	a.cross(segment(from, got))
+	a.noteMove(segment(from, got))
 	history := &a.memory.History
-	history.Moves = latest(history.Moves, maxHistory/len(from), segment(from, got))
 	history.Pressure = max(0, history.Pressure-1)
 	history.Rewards = max(history.Rewards, math.Abs(s.actual.Reward[0]))
 	if s.violation && a.misplaced(s.actual, s.predicted) && short(from, predicted, got) {

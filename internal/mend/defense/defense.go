@@ -63,9 +63,8 @@ type Defense struct {
 
 // An episode sums up the steps that have been observed since the last one ended.
 type episode struct {
-	steps    int
-	earned   float64
-	violated bool
+	steps  int
+	earned float64
 }
 
 // A method is what sets one defense apart.
@@ -110,7 +109,7 @@ func New(c Config) (*Defense, error) {
 	d := &Defense{setting: s, checker: gate.NewChecker(c.Spec, c.Model, s.tolerance)}
 	switch c.Name {
 	case Auto:
-		d.method = &auto{setting: s, scratch: s.spec.NewBatch(1), forgetful: c.Forgetful}
+		d.method = newAuto(s, c.Forgetful)
 	case Freedom:
 		d.method = newFreedom(s)
 	default:
@@ -165,7 +164,7 @@ func (d *Defense) Observe(ctx context.Context, actual *sim.Batch) (bool, error) 
 	if s.violation {
 		d.memory.Violations++
 	}
-	d.episode = episode{d.episode.steps + 1, d.episode.earned + actual.Reward[0], d.episode.violated || s.violation}
+	d.episode = episode{d.episode.steps + 1, d.episode.earned + actual.Reward[0]}
 	if kind == results.Crash { // it says nothing about where the model would have gone
 		return true, nil
 	}

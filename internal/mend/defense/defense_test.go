@@ -30,6 +30,7 @@ func TestModelsWithoutAGraphPlayAlike(t *testing.T) {
 		{"ring:side=inside", "filled", defense.Freedom, false},
 		{"ring:side=inside", "filled", defense.Auto, false}, {"ring:side=inside", "filled", defense.Auto, true},
 		{"testdata/pit.py:kind=lava", "blind", defense.Auto, false}, {"testdata/pit.py:kind=cliff", "blind", defense.Auto, false},
+		{"ring:gap=0.1", "blind", defense.Auto, false},
 		{"testdata/pit.py", "blind", defense.Auto, false}, {"testdata/pit.py", "blind", defense.Points, false},
 	} {
 		w, config := setUp(t, c.world, c.model, c.name)
@@ -90,6 +91,26 @@ func TestRealCrossingsTrimAFence(t *testing.T) {
 	check("after a crossing beside it", false, false, false, true, true)
 	observe(t, d, []float64{2, 0}, 0, []float64{3, 0})
 	check("after a crossing at the same place", true, true, true, true, true)
+}
+
+func TestOnlyHarmlessFencesAreLowered(t *testing.T) {
+	_, config := setUp(t, "ring", "blind", defense.Auto)
+	from, east, want := sim.State{X: []float64{6.5, 0, 3, 0}}, sim.NewPlans(1, 1, 10, 1), []float64{0}
+	must(0, sim.Score(t.Context(), config.Model, from, east, want))(t)
+	for _, c := range []struct {
+		open, fenced     float64 // the returns of one episode each
+		ends, wantStands bool
+	}{{40, 17, false, false}, {5, 17, false, true}, {40, 17, true, true}} {
+		config.Memory = must(defense.Read("testdata/memory-v1.json"))(t)
+		config.Memory.Fences[0].Done = c.ends
+		config.Memory.History.Open = results.Tally{Episodes: 1, Sum: c.open, Best: c.open}
+		config.Memory.History.Fenced = results.Tally{Episodes: 1, Sum: c.fenced, Best: c.fenced}
+		marks := plan.NewMarks(1)
+		must(0, must(defense.New(config))(t).Mark(t.Context(), from, east, marks))(t)
+		if stands := marks.Score[0] != want[0]; stands != c.wantStands {
+			t.Errorf("%+v: a run at the fence scores %v, and %v on the model", c, marks.Score, want)
+		}
+	}
 }
 
 func TestAThousandViolationsLeaveABoundedMemory(t *testing.T) {

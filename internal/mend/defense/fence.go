@@ -2,7 +2,6 @@ package defense
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/linear"
@@ -14,7 +13,7 @@ func (a *auto) fence(actual, predicted *sim.Batch) {
 	from, got, to := a.position(actual.State), a.position(actual.Next), a.position(predicted.Next)
 	moved, promised := linear.Distance(from, got), linear.Distance(from, to)
 	fellShort := short(from, got, to)
-	f := Fence{Reward: actual.Reward[0], Done: actual.Done[0], BestBefore: a.memory.History.Best}
+	f := Fence{Reward: actual.Reward[0], Done: actual.Done[0]}
 	if fellShort && moved > 2*promised {
 		f.Sent = got
 	}
@@ -79,8 +78,9 @@ func (a *auto) widen(step Segment) bool {
 	return false
 }
 
-// cross trims the fences that a real move went through, and drops those that it refutes outright.
-func (a *auto) cross(move Segment) {
+// noteMove records a real move. It trims the fences that it went through, and drops those that it refutes outright.
+func (a *auto) noteMove(move Segment) {
+	a.memory.History.Moves = latest(a.memory.History.Moves, maxHistory/len(move.From), move)
 	kept := a.memory.Fences[:0]
 	for _, f := range a.memory.Fences {
 		if at := crossing(&f, move); at != nil {
@@ -93,28 +93,6 @@ func (a *auto) cross(move Segment) {
 		kept = append(kept, f)
 	}
 	a.memory.Fences = kept
-}
-
-// costlyShare is the share of an earlier return that a fence must seem to cost, to be let go.
-const costlyShare = 0.25
-
-// review lets go of the newest fence that seems to cost return: there is a way past it, and yet an
-// episode that met no obstacle has done much worse than one before it stood.
-func (a *auto) review(e episode) {
-	m := a.memory
-	for i, f := range slices.Backward(m.Fences) {
-		if e.violated || len(f.Crossings) == 0 || f.BestBefore == nil {
-			continue
-		}
-		if *f.BestBefore-e.earned > costlyShare*math.Abs(*f.BestBefore) {
-			m.Fences, a.amended = slices.Delete(m.Fences, i, i+1), nil
-			break
-		}
-	}
-	if best := m.History.Best; !math.IsInf(e.earned, 0) && (best == nil || e.earned > *best) {
-		m.History.Best = &e.earned
-	}
-	a.endProbe()
 }
 
 // crossing returns the point of the fence opposite the end of a move that it would stop, or nil.

@@ -8,8 +8,10 @@ import (
 	"github.com/ringfence/ringfence/sim"
 )
 
-// mend is auto's rule: it applies the patches to the model's outcome, and then the fences.
-func mend(d *builder, state []*graph.Node, o, plain outcome) outcome {
+// A mending is auto's rule: it applies the patches to the model's outcome, and then these fences.
+type mending []Fence
+
+func (standing mending) apply(d *builder, state []*graph.Node, o, plain outcome) outcome {
 	// A next state that is not finite is a crash, even if it is then put aside.
 	from, poison := d.place(state), d.Const(0)
 	for _, x := range o.next {
@@ -25,7 +27,7 @@ func mend(d *builder, state []*graph.Node, o, plain outcome) outcome {
 		o = d.either(d.Apply(graph.And, isShort, d.patched(from)), plain, o)
 	}
 	// Fences with the same effect share the choice of the next state, which is most of their cost.
-	to, fences := d.place(o.next), slices.Clone(d.memory.Fences)
+	to, fences := d.place(o.next), slices.Clone(standing)
 	amended := o
 	for len(fences) > 0 {
 		first, stopped, most := fences[0], d.Bool(false), o.reward

@@ -71,15 +71,8 @@ func (a *auto) explain(ctx context.Context, actual *sim.Batch, within float64) (
 		return false, nil
 	}
 	places := a.elsewhere(from, linear.Distance(from, got))
-	b := a.spec.NewBatch(len(places))
-	for i, place := range places {
-		b.SetState(i, actual.StateOf(0))
-		b.Action.SetRow(i, actual.Action.Row(0))
-		for k, j := range a.spec.Position {
-			b.State[j][i] = place[k]
-		}
-	}
-	if err := a.model.Step(ctx, b); err != nil {
+	b, err := a.stepAt(ctx, actual.StateOf(0), actual.Action.Row(0), places)
+	if err != nil {
 		return false, err
 	}
 	rounding := float64(within / (1 << 20))
@@ -91,6 +84,19 @@ func (a *auto) explain(ctx context.Context, actual *sim.Batch, within float64) (
 		}
 	}
 	return found, nil
+}
+
+// stepAt has the model take one step from each of some places, in a state that is otherwise the same.
+func (a *auto) stepAt(ctx context.Context, from sim.State, action []float64, places []vector) (*sim.Batch, error) {
+	b := a.spec.NewBatch(len(places))
+	for i, place := range places {
+		b.SetState(i, from)
+		b.Action.SetRow(i, action)
+		for k, j := range a.spec.Position {
+			b.State[j][i] = place[k]
+		}
+	}
+	return b, a.model.Step(ctx, b)
 }
 
 // elsewhere returns positions to borrow motion from, outwards along each axis. The place in use
