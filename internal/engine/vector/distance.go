@@ -43,7 +43,9 @@ func (b *builder) compareRoot(predicate uint64, x, y Value) (Value, bool) {
 func normGuard(n *graph.Node) (norm *graph.Node, radius float64) {
 	if n.Op == graph.Less || n.Op == graph.LessEq {
 		for i, arg := range n.Args {
-			if other := n.Args[1-i]; arg.Op == graph.Hypot && other.Op == graph.Const && isRadius(other.Value) {
+			other := n.Args[1-i]
+			isVacuous := n.Op == graph.LessEq && i == 1 && other.Value == 0 // as in a band with no hole
+			if arg.Op == graph.Hypot && other.Op == graph.Const && (isRadius(other.Value) || isVacuous) {
 				return arg, other.Value
 			}
 		}

@@ -1,6 +1,7 @@
 package vector
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/ir/graph"
@@ -18,7 +19,7 @@ const (
 )
 
 // premises returns what is true wherever each node matters: one side of a Select matters only
-// where it is chosen, and the second half of an And or an Or only where the first leaves it open.
+// where it is chosen, and the costlier half of an And or an Or only where the other leaves it open.
 //
 // Whatever has a premise also has the premises of that condition. So the conjunction of a node's
 // premises is right even where some of them were not computed.
@@ -27,15 +28,17 @@ func premises(nodes, roots []*graph.Node, isCostly func(*graph.Node) bool) map[*
 	for _, n := range roots {
 		of[n] = nil
 	}
-	work := map[premise]int{}
+	work, depth := map[premise]int{}, costlyDepths(nodes, isCostly)
 	for _, n := range slices.Backward(nodes) {
 		for i, arg := range n.Args {
 			given := of[n]
 			switch {
 			case n.Op == graph.Select && i > 0:
 				given = assume(given, n.Args[0], i == 1, maxPremises)
-			case (n.Op == graph.And || n.Op == graph.Or) && i > 0:
-				given = assume(given, n.Args[0], n.Op == graph.And, maxPremises)
+			case n.Op == graph.And || n.Op == graph.Or:
+				if other := n.Args[1-i]; cmp.Or(depth[arg]-depth[other], 2*i-1) > 0 {
+					given = assume(given, other, n.Op == graph.And, maxPremises)
+				}
 			}
 			if others, ok := of[arg]; ok {
 				given = only(others, func(p premise) bool { return slices.Contains(given, p) })
@@ -54,6 +57,24 @@ func premises(nodes, roots []*graph.Node, isCostly func(*graph.Node) bool) map[*
 		of[n] = only(given, func(p premise) bool { return work[p] >= worthTest })
 	}
 	return of
+}
+
+// costlyDepths returns the most costly nodes on any path to each node.
+func costlyDepths(nodes []*graph.Node, isCostly func(*graph.Node) bool) map[*graph.Node]int {
+	depth := map[*graph.Node]int{}
+	for _, n := range nodes {
+		deepest := 0
+		for _, arg := range n.Args {
+			deepest = max(deepest, depth[arg])
+		}
+		if isCostly(n) {
+			deepest++
+		}
+		if deepest > 0 {
+			depth[n] = deepest
+		}
+	}
+	return depth
 }
 
 // assume adds a premise, if there is room. It takes a conjunction apart, to so many levels, so
