@@ -49,7 +49,29 @@ func newMatch(ctx context.Context, w *World, m *Model, kind namedKind, o PlayOpt
 	if trial.Reference, err = kind.planner(ctx, onTruth); err != nil {
 		return nil, err
 	}
-	return &match{trial, w, kind, o.Size, b, shares}, nil
+	match := &match{trial, w, kind, o.Size, b, shares}
+	return match, match.addTwin(ctx)
+}
+
+// addTwin lets one arm stand for both, in episodes where the planner asks nothing that the model gets wrong.
+// A table is shared among episodes already, and a user's planner may not be a function of its answers.
+func (m *match) addTwin(ctx context.Context) error {
+	size := m.Planner.Traits().Size
+	if size.Own || size.States > 0 || size != m.Reference.Traits().Size {
+		return nil
+	}
+	twin := play.NewTwin(m.World, m.Model)
+	if twin == nil {
+		return nil
+	}
+	planner, err := m.kind.planner(ctx, m.budget.task(m.world, twin, m.asked, m.shares))
+	if errors.Is(err, play.ErrParted) {
+		return nil
+	}
+	if err == nil && planner.Traits().Size == size {
+		m.Twin = &play.Arm{Planner: planner, Judge: plan.Trusting(twin)}
+	}
+	return err
 }
 
 // addFullSize adds an arm on the faster side, at the size that it can afford, if the other held it back.

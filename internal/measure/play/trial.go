@@ -3,6 +3,8 @@ package play
 import (
 	"cmp"
 	"context"
+	"errors"
+	"sync/atomic"
 
 	"github.com/ringfence/ringfence/results"
 
@@ -32,8 +34,12 @@ type Trial struct {
 	FullSide results.Basis
 	// Uncut means that [results.Episode.Uncut] is known to hold of every episode, which spares a replay its scout.
 	Uncut bool
+	// Twin, if set, is the planner on [NewTwin], which is tried first. It changes no result.
+	Twin *Arm
 
 	Episodes []results.Episode
+
+	twinLead atomic.Int64 // episodes that the twin got through, less those that it did not
 }
 
 // Extend plays on until the trial has n episodes.
@@ -100,8 +106,11 @@ func (t *Trial) play(ctx context.Context, scorer sim.Model, number int, e *resul
 	e.Seed = t.Seed + Stride*uint64(number)
 	judge := &crashCounter{world: t.World, model: scorer}
 	onModel, onTruth := diary{imagine: number < t.Imagine}, diary{imagine: number < t.Imagine}
-	model, truth := Arm{Judge: judge, Chose: onModel.note}, Arm{Planner: t.Reference, Chose: onTruth.note}
-	paths, err := t.playArms(ctx, player, e.Seed, model, truth)
+	paths, err := t.playTwin(ctx, player, e.Seed, &onModel, &onTruth)
+	if errors.Is(err, ErrParted) {
+		model, truth := Arm{Judge: judge, Chose: onModel.note}, Arm{Planner: t.Reference, Chose: onTruth.note}
+		paths, err = t.playArms(ctx, player, e.Seed, model, truth)
+	}
 	if err != nil {
 		return err
 	}
@@ -143,6 +152,25 @@ func numberCases(e *results.Episode, number int) {
 			c.Episode = number
 		}
 	}
+}
+
+// playTwin plays one arm for both, and fills in their diaries, or else returns [ErrParted].
+// It stops trying once that has mostly been in vain.
+func (t *Trial) playTwin(ctx context.Context, player *Player, seed uint64, onModel, onTruth *diary) ([]sim.Path, error) {
+	const patience = 2
+	if t.Twin == nil || t.Full != nil || t.twinLead.Load() <= -patience {
+		return nil, ErrParted
+	}
+	both, arm := *onModel, *t.Twin
+	arm.Chose = both.note
+	paths, err := player.Play(ctx, seed, arm)
+	if err != nil {
+		t.twinLead.Add(-1)
+		return nil, err
+	}
+	t.twinLead.Add(1)
+	*onModel, *onTruth = both, both
+	return []sim.Path{modelArm: paths[0], truthArm: paths[0]}, nil
 }
 
 // playArms plays the two arms, and then any at full size.
