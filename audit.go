@@ -201,7 +201,7 @@ func (a *auditor) conclude(ctx context.Context) error {
 	r := a.result
 	if a.verdict() == Tolerable {
 		// The witness is only the first error found, and a crash may lie behind it.
-		if err := a.reacher.search(ctx, nil, true); err != nil {
+		if err := a.reacher.searchCrash(ctx); err != nil {
 			return err
 		}
 	}

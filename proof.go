@@ -69,10 +69,7 @@ const beyondDraws = 1024
 
 func (r *reacher) prove(ctx context.Context) error {
 	w, m, result := r.world, r.model, r.result
-	problem := check.Problem{
-		World: w.provable(), Model: graph.Of(m.Sim), Spec: w.Spec, Steps: result.Steps,
-		Tolerance: r.options.Tolerance, Unrounded: w.Spec.Rounding.Unrounder != nil,
-	}
+	problem := r.problem()
 	if problem.World == nil || problem.Model == nil {
 		result.Tried = append(result.Tried, "no proof was attempted, since that needs both the world and the model compiled")
 		return nil
@@ -111,6 +108,24 @@ func (r *reacher) prove(ctx context.Context) error {
 	cases, err := gate.Routes(ctx, w.Truth(), gate.NewChecker(w.Spec, m.Sim, r.options.Tolerance).ListAgainst(w.Sim), routes)
 	result.Beyond = cmp.Or(cases...)
 	return err
+}
+
+// problem has a nil World or Model where that side cannot be proved about.
+func (r *reacher) problem() check.Problem {
+	return check.Problem{
+		World: r.world.provable(), Model: graph.Of(r.model.Sim), Spec: r.world.Spec, Steps: r.result.Steps,
+		Tolerance: r.options.Tolerance, Unrounded: r.world.Spec.Rounding.Unrounder != nil,
+	}
+}
+
+// searchCrash looks for a witness of a crash, unless it is proved that there is none.
+func (r *reacher) searchCrash(ctx context.Context) error {
+	if problem := r.problem(); problem.World != nil && problem.Model != nil {
+		if proved, err := invariant.Crashless(ctx, problem); proved || err != nil {
+			return err
+		}
+	}
+	return r.search(ctx, nil, true)
 }
 
 // provable returns the world's program, if that and the spec say all that an episode can do.
