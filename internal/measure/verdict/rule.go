@@ -134,12 +134,31 @@ func judgePaired(p results.Play, tail, limit float64) results.Finding {
 	// episode is taken to go as badly as the floor's worst. While there are looks left, the rule
 	// plays on until it could also go as badly as random play's worst.
 	unseen := 3 / float64(p.Episodes) / gain.Value
-	cautious := loss.High + float64(unseen*worstFall(p, func(r results.Returns) float64 { return min(r.Floor, r.Random) }))
-	loss.High += float64(unseen * worstFall(p, func(r results.Returns) float64 { return r.Floor }))
+	cautious := loss.High + float64(unseen*worstFall(p, worstBaseline))
+	loss.High += float64(unseen * worstFall(p, floor))
 	if loss.High < limit {
 		return results.Finding{Standing: results.Under, Measure: results.Loss, Bounds: &loss, Settled: cautious < limit}
 	}
 	return results.Finding{Standing: results.Straddling, Measure: results.Loss, Bounds: &loss}
+}
+
+func floor(r results.Returns) float64         { return r.Floor }
+func worstBaseline(r results.Returns) float64 { return min(r.Floor, r.Random) }
+
+// passingSize returns after how many episodes the rule of three would pass a planner, if it went on as it
+// has. That is 0 unless it has lost next to nothing.
+func (j Judged) passingSize(limit float64) int {
+	const margin, nextToNothing = 1.05, 0.1 // more episodes may show a worse baseline; a share of the limit
+	if j.Measure != results.Loss || j.Games != nil {
+		return 0
+	}
+	gain := j.Returns.Truth - j.Returns.Floor
+	seen := j.Bounds.High - 3/float64(j.Episodes)/gain*worstFall(j.Play, floor)
+	if !(seen < nextToNothing*limit) {
+		return 0
+	}
+	needed := 3 * worstFall(j.Play, worstBaseline) / gain / (limit - max(seen, 0))
+	return int(min(math.Ceil(margin*needed), MostEpisodes))
 }
 
 // mayCost reports whether more episodes might put the play cost over the limit.
@@ -204,11 +223,9 @@ func Run(planners []Entrant, looks []int, limit float64, enough func([]Judged) (
 			if judged[i].Settled || over && planner.Slow {
 				continue
 			}
-			p, err := planner.Extend(n)
-			if err != nil {
+			if judged[i], err = planner.look(judged[i], n, len(planners), limit); err != nil {
 				return nil, err
 			}
-			judged[i] = Judged{p, Judge(p, len(planners), limit)}
 			over = over || judged[i].Standing == results.Over
 		}
 		played = slices.DeleteFunc(slices.Clone(judged), func(j Judged) bool { return j.Episodes == 0 })
@@ -217,6 +234,25 @@ func Run(planners []Entrant, looks []int, limit float64, enough func([]Judged) (
 		}
 	}
 	return played, nil
+}
+
+// look judges a planner at n episodes. One that has lost next to nothing may pass on the way there: that takes
+// a run with no bad episode, which is just what the rule of three bounds the chance of.
+func (e Entrant) look(before Judged, n, planners int, limit float64) (Judged, error) {
+	if early := before.passingSize(limit); before.Episodes < early && early < n {
+		p, err := e.Extend(early)
+		if err != nil {
+			return Judged{}, err
+		}
+		if j := (Judged{p, Judge(p, planners, limit)}); j.Settled && j.passingSize(limit) > 0 {
+			return j, nil
+		}
+	}
+	p, err := e.Extend(n)
+	if err != nil {
+		return Judged{}, err
+	}
+	return Judged{p, Judge(p, planners, limit)}, nil
 }
 
 func isSettled(planners []Judged) bool {
