@@ -20,12 +20,11 @@ func (a *auditor) enter(ctx context.Context) error {
 		return err
 	}
 	o := a.options
-	byDefault := len(o.Planners) == 0 && o.Own == nil
 	a.reacher.cover(o.Size.Lookahead)
 	for _, kind := range a.kinds {
 		options := PlayOptions{Seed: o.Seed, Size: o.Size, Tolerance: o.Tolerance}
 		m, err := a.newMatch(ctx, kind.namedKind, options)
-		if byDefault && errors.As(err, new(unsuitedError)) {
+		if a.choosesPlanners() && errors.As(err, new(unsuitedError)) {
 			continue
 		}
 		if err != nil {
@@ -69,15 +68,17 @@ func (a *auditor) close() {
 }
 
 func (a *auditor) play(ctx context.Context) error {
-	reach := a.result.Reach
+	matches := a.worthPlaying()
+	best, err := a.scout(ctx, matches)
+	if err != nil {
+		return err
+	}
 	var entrants []verdict.Entrant
-	for i, m := range a.matches {
-		size := m.Planner.Traits().Size
-		// After such a proof every built-in planner plays alike in both, so one is played only for the record.
-		if m == a.screened || i > 0 && !size.Own && reach.Status == Unreachable && reach.Equality == Bits {
-			continue
-		}
-		entrants = append(entrants, verdict.Entrant{Slow: size.Reduced, Extend: func(n int) (results.Play, error) {
+	for _, m := range matches {
+		entrants = append(entrants, verdict.Entrant{Slow: m.Planner.Traits().Size.Reduced, Extend: func(n int) (results.Play, error) {
+			if best != nil && m != best && !a.foundError() {
+				n = min(n, scoutEpisodes)
+			}
 			return a.extend(ctx, m, n)
 		}})
 	}
@@ -85,7 +86,7 @@ func (a *auditor) play(ctx context.Context) error {
 		err := a.followPlanners(ctx)
 		// More episodes can only settle the cost of an error, which is moot without one or after a crash.
 		suspect := slices.ContainsFunc(sofar, func(j verdict.Judged) bool { return a.losesBeyondReach(j.Play, j.Finding) })
-		return reach.Status != Reached && a.result.Gate.Passed && !suspect || a.crash() != nil, err
+		return !a.foundError() && !suspect || a.crash() != nil, err
 	})
 	if err != nil {
 		return err
@@ -96,6 +97,46 @@ func (a *auditor) play(ctx context.Context) error {
 	}
 	a.result.Play = a.result.Planners[verdict.Deciding(judged)]
 	return nil
+}
+
+func (a *auditor) foundError() bool { return a.result.Reach.Status == Reached || !a.result.Gate.Passed }
+
+// choosesPlanners reports whether the user left them to the audit.
+func (a *auditor) choosesPlanners() bool { return len(a.options.Planners) == 0 && a.options.Own == nil }
+
+// worthPlaying leaves out the matches that could add nothing. After a proof no built-in planner can meet
+// an error, so one is played only for the record. To the bit, they would even play alike in both arms.
+func (a *auditor) worthPlaying() (matches []*match) {
+	reach := a.result.Reach
+	isProved := reach.Status == Unreachable && (reach.Equality == Bits || a.choosesPlanners())
+	for _, m := range a.matches {
+		if m != a.screened && (matches == nil || !isProved || m.Planner.Traits().Size.Own) {
+			matches = append(matches, m)
+		}
+	}
+	return matches
+}
+
+// scoutEpisodes is how many each planner gets to meet an error that nothing else has.
+const scoutEpisodes = 4
+
+// scout plays those, if no error is known and the audit chooses the planners. It returns the planner that
+// did best on the truth. While there is no error to cost, only that one plays on, since errors gather on good paths.
+func (a *auditor) scout(ctx context.Context, matches []*match) (best *match, err error) {
+	if a.foundError() || !a.choosesPlanners() || a.options.Episodes > 0 || a.world.Spec.IsContest() {
+		return nil, nil
+	}
+	top := math.Inf(-1)
+	for _, m := range matches {
+		p, err := a.extend(ctx, m, scoutEpisodes)
+		if err != nil {
+			return nil, err
+		}
+		if p.Returns.Truth > top {
+			best, top = m, p.Returns.Truth
+		}
+	}
+	return best, a.followPlanners(ctx)
 }
 
 // extend plays a match on. The first that runs out of time while it seems to lose heavily may take all
