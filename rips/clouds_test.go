@@ -72,6 +72,11 @@ var families = []family{
 		z, w := math.Sincos(2 * math.Pi * r.Float64())
 		return []float64{(2 + w) * x, (2 + w) * y, z}
 	}},
+	{"rings", func(r *rand.Rand, i, _ int) []float64 { // whose loops die at three scales
+		y, x := math.Sincos(2 * math.Pi * r.Float64())
+		radius := float64(1+i%3) + 0.05*r.Float64()
+		return []float64{radius*x + 7*float64(i%3), radius * y}
+	}},
 	{"outlier", func(r *rand.Rand, i, _ int) []float64 {
 		return []float64{r.Float64() + 1e6*float64(1-min(i, 1)), r.Float64()}
 	}},

@@ -3,7 +3,7 @@ package rips
 import (
 	"context"
 	"fmt"
-	"math/bits"
+	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/work"
 )
@@ -11,10 +11,9 @@ import (
 // A filtration is the complex of the edges that have entered so far.
 type filtration struct {
 	*cloud
-	words  int
-	joined []uint64 // a bit set of neighbours for each point
-	parent []int32  // union-find over the components
-	label  []label  // by pair; 0 for the edges of the spanning tree
+	joined *relation
+	parent []int32 // union-find over the components
+	label  []label // by pair; 0 for the edges of the spanning tree
 	labels *labels
 	births []edge // by class
 	lune   []word
@@ -23,10 +22,10 @@ type filtration struct {
 }
 
 func newFiltration(c *cloud) *filtration {
-	words := (c.n + 63) / 64
+	joined := newRelation(c.n)
 	f := &filtration{
-		cloud: c, words: words, joined: make([]uint64, c.n*words), parent: make([]int32, c.n),
-		label: make([]label, pair(c.n, 0)), labels: newLabels(), lune: make([]word, words),
+		cloud: c, joined: joined, parent: make([]int32, c.n),
+		label: make([]label, pair(c.n, 0)), labels: newLabels(), lune: make([]word, joined.words),
 	}
 	for a := range f.parent {
 		f.parent[a] = int32(a)
@@ -37,67 +36,86 @@ func newFiltration(c *cloud) *filtration {
 
 func (f *filtration) run(ctx context.Context, o *order) error {
 	advance := work.Track(ctx, "edges", 0)
-	for o.next <= o.lastBirth || f.labels.alive > 0 {
-		band, err := o.nextBand(ctx)
+	isOver := func(grade int) bool { return grade > o.lastBirth && f.labels.alive == 0 }
+	for !isOver(o.next) {
+		b, err := o.nextBand(ctx)
 		if err != nil {
 			return err
 		}
-		for i, e := range band {
-			if i%256 == 0 {
-				if err := ctx.Err(); err != nil {
-					return err
-				}
-				if f.labels.size > maxLabelWords {
-					return fmt.Errorf("%w: the labels of its %d loops take over 2 GiB", ErrTooLarge, len(f.births))
-				}
+		for i, edges := range b.sorted {
+			if err := f.enterAll(ctx, edges); err != nil || isOver(b.first+i+1) {
+				return err
 			}
-			f.enter(e)
 		}
-		advance(len(band))
+		for _, t := range b.idle {
+			if err := f.check(ctx); err != nil {
+				return err
+			}
+			for e := range o.edges(b, t) {
+				f.enterIdle(int(e.a), int(e.b), int(t.via))
+			}
+		}
+		advance(b.size)
 	}
 	return nil
 }
 
-func (f *filtration) neighbours(a int) []uint64 { return f.joined[a*f.words:][:f.words] }
+// check returns a reason to give up, if there is one.
+func (f *filtration) check(ctx context.Context) error {
+	if f.labels.size > maxLabelWords {
+		return fmt.Errorf("%w: the labels of its %d loops take over 2 GiB", ErrTooLarge, len(f.births))
+	}
+	return ctx.Err()
+}
 
-func (f *filtration) join(a, b int) { f.joined[a*f.words+b>>6] |= 1 << (b & 63) }
+func (f *filtration) enterAll(ctx context.Context, edges []edge) error {
+	for batch := range slices.Chunk(edges, 256) {
+		if err := f.check(ctx); err != nil {
+			return err
+		}
+		for _, e := range batch {
+			f.enter(e)
+		}
+	}
+	return nil
+}
+
+func (f *filtration) join(a, b int) {
+	f.joined.add(a, b)
+	f.joined.add(b, a)
+}
 
 // enter adds an edge, and all the triangles that it completes.
 func (f *filtration) enter(e edge) {
 	a, b := int(e.a), int(e.b)
-	if !f.haveCommonNeighbour(a, b) {
-		f.bridge(e)
-	} else if f.labels.alive > 0 {
-		f.fill(e, f.findLune(a, b))
+	if f.labels.alive > 0 || !f.shareNearNeighbour(a, b) { // with no class alive, only an empty lune matters
+		if lune := f.joined.common(f.lune, a, b); len(lune) == 0 {
+			f.bridge(e)
+		} else if f.labels.alive > 0 {
+			f.fill(e, lune)
+		}
 	}
 	f.join(a, b)
-	f.join(b, a)
 }
 
-// haveCommonNeighbour looks first among the points next to them in the order, where one usually is.
-func (f *filtration) haveCommonNeighbour(a, b int) bool {
-	ofA, ofB := f.neighbours(a), f.neighbours(b)
-	if ofA[b>>6]&ofB[b>>6] != 0 || ofA[a>>6]&ofB[a>>6] != 0 {
-		return true
+// enterIdle adds an edge whose lune is connected, and holds x.
+func (f *filtration) enterIdle(a, b, x int) {
+	if f.labels.alive > 0 {
+		f.setLabel(a, b, f.labels.sum(f.label[pair(a, x)], f.label[pair(b, x)]))
 	}
-	for i, w := range ofA {
-		if w&ofB[i] != 0 {
-			return true
-		}
-	}
-	return false
+	f.join(a, b)
 }
 
-func (f *filtration) findLune(a, b int) []word {
-	ofA, ofB, lune, n := f.neighbours(a), f.neighbours(b), f.lune, 0
-	for i, w := range ofA {
-		w &= ofB[i]
-		lune[n] = word{i, w}
-		if w != 0 {
-			n++
-		}
+func (f *filtration) setLabel(a, b int, class label) {
+	if class != 0 { // a page of the table that is never written takes no memory
+		f.label[pair(a, b)] = class
 	}
-	return lune[:n]
+}
+
+// shareNearNeighbour looks for a point of the lune next to a or b in the order, where one usually is.
+func (f *filtration) shareNearNeighbour(a, b int) bool {
+	ofA, ofB := f.joined.row(a), f.joined.row(b)
+	return ofA[b>>6]&ofB[b>>6] != 0 || ofA[a>>6]&ofB[a>>6] != 0
 }
 
 // bridge enters an edge that completes no triangle.
@@ -124,9 +142,8 @@ func (f *filtration) fill(e edge, lune []word) {
 	a, b := int(e.a), int(e.b)
 	var class label
 	for first := true; len(lune) > 0; first = false {
-		w := lune[len(lune)/2] // the middle of the order tends to cover most
-		x := w.at<<6 + bits.TrailingZeros64(w.bits)
-		lune = without(lune, f.neighbours(x))
+		x := middle(lune)
+		lune = without(lune, f.joined.row(x))
 		ax, xb := f.label[pair(a, x)], f.label[pair(b, x)]
 		if first {
 			class = f.labels.sum(ax, xb)
@@ -135,22 +152,7 @@ func (f *filtration) fill(e edge, lune []word) {
 			f.labels.kill(boundary)
 		}
 	}
-	if class != 0 { // a page of the table that is never written takes no memory
-		f.label[pair(a, b)] = class
-	}
-}
-
-// without takes a dense set out of a sparse one, in place.
-func without(set []word, dense []uint64) []word {
-	n := 0
-	for _, w := range set {
-		w.bits &^= dense[w.at]
-		set[n] = w
-		if w.bits != 0 {
-			n++
-		}
-	}
-	return set[:n]
+	f.setLabel(a, b, class)
 }
 
 // record adds the bar of the youngest class in a boundary.

@@ -5,18 +5,6 @@ import (
 	"slices"
 )
 
-// A word holds the members of a set from 64·at to 64·at + 63.
-type word struct {
-	at   int
-	bits uint64
-}
-
-func (w word) members(yield func(int) bool) {
-	for rest := w.bits; rest != 0 && yield(w.at<<6+bits.TrailingZeros64(rest)); {
-		rest &= rest - 1
-	}
-}
-
 // A vector is a sum of classes, which are numbered by birth. Its words rise, and none is 0.
 type vector []word
 

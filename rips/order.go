@@ -3,6 +3,7 @@ package rips
 import (
 	"cmp"
 	"context"
+	"iter"
 	"math"
 	"math/bits"
 	"slices"
@@ -27,9 +28,10 @@ type order struct {
 	count []int    // of the pairs in each grade
 	// No edge above this grade has an empty lune.
 	lastBirth int
+	blocks    *blocks
 
 	next, given int // the first grade not yet handed out, and the number of edges below it
-	band        []edge
+	room        []edge
 }
 
 func newOrder(ctx context.Context, c *cloud) (*order, error) {
@@ -49,6 +51,9 @@ func newOrder(ctx context.Context, c *cloud) (*order, error) {
 	}
 	for _, g := range o.grade {
 		o.count[g]++
+	}
+	if o.blocks, err = newBlocks(ctx, o); err != nil {
+		return nil, err
 	}
 	return o, o.findLastBirth(ctx)
 }
@@ -105,32 +110,64 @@ func (o *order) inLune(a, b int, grade uint16) (int, bool) {
 	return 0, false
 }
 
-// nextBand returns the next edges in order, valid until the next call. Each band costs a pass over
-// the grades, so bands grow, but only to a size that is small beside that table.
-func (o *order) nextBand(ctx context.Context) ([]edge, error) {
-	want := max(16*o.n, min(2*o.given, len(o.grade)/24))
-	first, size := o.next, 0
-	var ends []int // of each grade's edges in the band, once they are in place
-	for ; o.next < grades && (size == 0 || size+o.count[o.next] <= want); o.next++ {
-		ends = append(ends, size)
-		size += o.count[o.next]
+// A band holds the edges of some grades.
+type band struct {
+	first, end int
+	size       int      // of all its edges
+	sorted     [][]edge // by grade, but for those of the idle tiles
+	idle       []tile   // whose edges have connected lunes
+}
+
+// nextBand returns the next edges, valid until the next call. Each band may cost a pass over the grades, so bands
+// grow; but slowly, since a narrow one has more idle tiles, and only to a size that is small beside that table.
+func (o *order) nextBand(ctx context.Context) (*band, error) {
+	want := max(16*o.n, min(o.given/2, len(o.grade)/24))
+	b := &band{first: o.next}
+	for ; o.next < grades && (b.size == 0 || b.size+o.count[o.next] <= want); o.next++ {
+		b.size += o.count[o.next]
 	}
-	if o.given += size; size > cap(o.band) {
-		o.band = make([]edge, max(size, want))
+	b.end = o.next
+	if o.given += b.size; b.size > len(o.room) {
+		o.room = make([]edge, max(b.size, want))
 	}
-	band := o.band[:size]
-	for a := range o.n {
-		for b, g := range o.row(a) {
-			if i := uint(int(g) - first); i < uint(len(ends)) {
-				band[ends[i]] = edge{a: int32(a), b: int32(b)}
-				ends[i]++
+	room := o.room
+	for _, count := range o.count[b.first:b.end] {
+		b.sorted, room = append(b.sorted, room[:0:count]), room[count:]
+	}
+	tiles, err := o.blocks.tiles(ctx, b.first, b.end)
+	if err != nil {
+		return nil, err
+	}
+	for _, row := range tiles {
+		for _, t := range row {
+			if t.via >= 0 {
+				b.idle = append(b.idle, t)
+				continue
+			}
+			for e, grade := range o.edges(b, t) {
+				b.sorted[grade] = append(b.sorted[grade], e)
 			}
 		}
 	}
-	return band, work.Each(ctx, len(ends), func(i int) error {
-		o.sort(band[ends[i]-o.count[first+i] : ends[i]])
+	return b, work.Each(ctx, len(b.sorted), func(i int) error {
+		o.sort(b.sorted[i])
 		return nil
 	})
+}
+
+// edges yields those of a tile, not yet measured, with their grades from the band's first.
+func (o *order) edges(b *band, t tile) iter.Seq2[edge, int] {
+	return func(yield func(edge, int) bool) {
+		starts := o.blocks.starts
+		from, to, first, span := starts[t.b], starts[t.b+1], b.first, uint(b.end-b.first)
+		for a := starts[t.a]; a < starts[t.a+1]; a++ {
+			for i, g := range o.row(a)[from:min(to, a)] {
+				if grade := int(g) - first; uint(grade) < span && !yield(edge{a: int32(a), b: int32(from + i)}, grade) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // sort measures edges, and orders them by length and then by index.

@@ -12,6 +12,8 @@
 //     Where two of them say different things, the youngest class in their difference dies.
 //   - Two joined points of a lune span a tetrahedron with ab, so they say the same. It is enough
 //     to ask a few points that are joined to all the rest, which bit sets find quickly.
+//   - So an edge with a connected lune changes nothing, and can wait for the end of a band of lengths.
+//     Bounds on blocks of points show that for most long edges, which are then never sorted or searched.
 //   - After the last edge with an empty lune, the work ends as soon as no class is alive.
 //
 // This is the idea of the reduced Vietoris–Rips complex, with labels in place of a matrix.

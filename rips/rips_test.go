@@ -72,7 +72,11 @@ func TestBarsAndCyclesMatchTheNaiveReduction(t *testing.T) {
 func TestBarsMatchRipser(t *testing.T) {
 	ripser := testenv.Program(t, "ripser")
 	for seed, f := range families {
-		points := f.cloud(uint64(seed), 200)
+		size := 200
+		if slices.Contains([]string{"circle", "rings", "clusters"}, f.name) { // so that most edges are in idle tiles
+			size = 450
+		}
+		points := f.cloud(uint64(seed), size)
 		var text strings.Builder
 		for _, p := range points {
 			for j := range p {
