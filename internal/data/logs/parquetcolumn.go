@@ -17,6 +17,7 @@ type columnStream struct {
 	index  int
 	groups []parquet.RowGroup // not yet begun
 	pages  parquet.Pages      // of one group, since they keep its dictionary
+	owed   int64              // the values that those pages have left
 	page   parquet.Page
 	reader parquet.ValueReader
 	buffer []parquet.Value
@@ -99,17 +100,34 @@ func (c *columnStream) refill() error {
 func (c *columnStream) nextPage() (parquet.Page, error) {
 	for {
 		if c.pages != nil {
-			if page, err := c.pages.ReadPage(); !errors.Is(err, io.EOF) {
+			page, err := c.readPage()
+			if err == nil {
+				c.owed -= page.NumValues()
+			}
+			if !errors.Is(err, io.EOF) {
 				return page, err
 			}
-			c.close()
+			if c.close(); c.owed > 0 {
+				return nil, fmt.Errorf("the Parquet data is damaged: a row group lacks %d values", c.owed)
+			}
 		}
 		if len(c.groups) == 0 {
 			return nil, io.EOF
 		}
-		c.pages = c.groups[0].ColumnChunks()[c.index].Pages()
-		c.groups = c.groups[1:]
+		chunk := c.groups[0].ColumnChunks()[c.index]
+		c.pages, c.owed, c.groups = chunk.Pages(), chunk.NumValues(), c.groups[1:]
 	}
+}
+
+// readPage goes on past one panic. Arrow may write a page of version 2 with no values, which the library
+// consumes and then panics on. Had the page held any, the group would end short.
+func (c *columnStream) readPage() (page parquet.Page, err error) {
+	defer func() {
+		if recover() != nil {
+			page, err = c.pages.ReadPage()
+		}
+	}()
+	return c.pages.ReadPage()
 }
 
 func (c *columnStream) close() {
