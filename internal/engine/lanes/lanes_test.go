@@ -139,6 +139,29 @@ func TestRandomBranches(t *testing.T) {
 	})
 }
 
+// Two tables share an index. The first look-up is skipped, and leaves any bits at all; the second is too short to skip.
+func TestSkippedIndexIsNeverUsed(t *testing.T) {
+	var b graph.Builder
+	x := b.Input(0)
+	cond, index := b.Apply(graph.Less, b.Const(0), x), b.Apply(graph.Mul, x, x)
+	lookUp := func(first float64) *graph.Node { return b.Apply(graph.Lookup, index, b.Const(first), b.Const(2), b.Const(3)) }
+	y := b.Apply(graph.Cos, b.Apply(graph.Select, cond, b.Apply(graph.Sin, lookUp(1)), x))
+	root := b.Apply(graph.Select, cond, lookUp(4), y)
+	onEachMachine(t, func(t *testing.T, m Machine) {
+		if !m.Native() {
+			return
+		}
+		n, f := m.Func(y, root).native(), new(frame)
+		j := job{n: 1, blocks: 1, hold: 1, in: [][]float64{{-1}}, out: sim.NewColumns(2, 1)}
+		n.run(f, &j, 0)
+		fill(f.scratch, math.Pi)
+		n.run(f, &j, 0)
+		if want := graph.Eval([]*graph.Node{root}, []float64{-1})[0]; j.out[1][0] != want {
+			t.Errorf("got %v, want %v", j.out[1][0], want)
+		}
+	})
+}
+
 func TestScaledSums(t *testing.T) {
 	var b graph.Builder
 	var roots []*graph.Node

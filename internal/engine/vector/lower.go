@@ -188,8 +188,9 @@ func (l *lowering) lookUp(index Value, entries []*graph.Node) Value {
 	index = l.emit(Max, 0, index, l.number(0))
 	index = l.emit(Min, 0, index, l.number(float64(len(entries)-1)))
 	index = l.add(l.floor(index), l.number(0x1p52)) // which leaves the integer in the low bits
-	index = l.emit(And, 0, index, l.bits(uint64(len(table)-1)))
-	return l.emit(Gather, uint64(len(l.tables)-1), index)
+	// And ignores Imm, which here keeps two tables from sharing a mask. So the mask is skipped only with its Gather.
+	number := uint64(len(l.tables) - 1)
+	return l.emit(Gather, number, l.emit(And, number, index, l.bits(uint64(len(table)-1))))
 }
 
 // clampedExp is Exp of an argument that the model keeps just short of overflow, as in a sigmoid's
