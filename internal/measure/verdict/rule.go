@@ -153,7 +153,7 @@ func (j Judged) passingSize(limit float64) int {
 		return 0
 	}
 	gain := j.Returns.Truth - j.Returns.Floor
-	seen := j.Bounds.High - 3/float64(j.Episodes)/gain*worstFall(j.Play, floor)
+	seen := j.Bounds.High - float64(3/float64(j.Episodes)/gain*worstFall(j.Play, floor))
 	if !(seen < nextToNothing*limit) {
 		return 0
 	}

@@ -117,7 +117,7 @@ func (a *auto) follow(got vector, isStopped bool) {
 	isOnLine := linear.Distance(got, linear.Along(p.through, depth, p.along)) <= p.width
 	switch {
 	case isStopped && !isOnLine && p.stepsLeft > 0: // the obstacle bulges, so give it more room
-		p.through = linear.Along(p.through, min(depth, 0)-p.length/8, p.along)
+		p.through = linear.Along(p.through, min(depth, 0)-float64(p.length/8), p.along)
 		p.guide = a.amend(p.steer, 0)
 	case depth >= 2*p.length:
 		a.noteMove(segment(linear.Along(got, -depth-p.length, p.along), got))
