@@ -40,6 +40,9 @@ func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+	if len(os.Args) > 1 && os.Args[1] == "--events" {
+		followCaller(stop)
+	}
 	bar := &progressBar{began: time.Now()}
 	if term.IsTerminal(int(os.Stderr.Fd())) {
 		ctx = ringfence.WithProgress(ctx, bar.show)

@@ -2,7 +2,11 @@ package cli
 
 import (
 	"encoding/json"
+	"io"
+	"os"
+	"os/signal"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -24,6 +28,19 @@ func (in *invocation) addEvents(flags *pflag.FlagSet) {
 		return nil
 	})
 	flags.Lookup("events").Hidden = true
+}
+
+// followCaller stops the run when the Python package's process ends, in whatever way. That holds the
+// other end of standard input, and writes nothing to it.
+func followCaller(stop func()) {
+	if input, err := os.Stdin.Stat(); err != nil || input.Mode()&os.ModeNamedPipe == 0 {
+		return
+	}
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // or else the next event would cut the cleaning up short
+	go func() {
+		_, _ = io.Copy(io.Discard, os.Stdin)
+		stop()
+	}()
 }
 
 func (s *eventStream) progress(task string, done, total int) {

@@ -41,7 +41,7 @@ def execute(arguments: list[str], rename: Callable[[str], str]) -> Result:
     # In a session of its own it hears of a Ctrl-C just once, from here. A second would skip its cleaning up.
     with subprocess.Popen(
         [binary(), "--events", *arguments],
-        stdin=subprocess.DEVNULL,
+        stdin=subprocess.PIPE,  # it stops when this closes, so it does not outlive a process that is killed
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         encoding="utf-8",

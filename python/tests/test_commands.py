@@ -4,6 +4,7 @@ import json
 import os
 import pickle
 import pty
+import select
 import signal
 import subprocess
 import sys
@@ -67,6 +68,19 @@ def test_progress_shows_and_ctrl_c_stops_the_run():
         process.send_signal(signal.SIGINT)
         assert process.wait(10) == 42
     assert b"gate |" in shown
+
+
+@pytest.mark.parametrize("fate", [signal.SIGTERM, signal.SIGKILL])
+def test_the_run_ends_with_its_caller(tmp_path, fate):
+    # The model never answers, so the binary has nothing to write. It holds a FIFO open for as long as it lives.
+    alive, model = tmp_path / "alive", tmp_path / "model.py"
+    os.mkfifo(alive)
+    model.write_text(f"import signal\nheld = open({str(alive)!r}, 'w')\nsignal.pause()\n")
+    script = f"import ringfence; ringfence.audit({str(model)!r}, 'ring', trust=True, engine='cpython', timeout=60)"
+    with subprocess.Popen([sys.executable, "-c", script]) as caller, open(alive) as fifo:
+        caller.send_signal(fate)
+        closed, _, _ = select.select([fifo], [], [], 10)
+    assert closed
 
 
 def test_a_call_imports_nothing_heavy():
