@@ -186,6 +186,31 @@ func TestWorldsCarryTheirState(t *testing.T) {
 	}
 }
 
+func TestALongDelayLineCompiles(t *testing.T) {
+	const length, text = 300, `line = [0] * 300
+def step(s, a):
+    for i in range(299): line[i] = line[i + 1]
+    line[-1] = a
+    return [line[0]]
+def reward(s): return s[0]
+`
+	w := openWorld(t, text+constants, Options{})
+	if engine := sim.TraitsOf(w.Model).Engine; engine == CPython {
+		t.Fatal("it runs in", engine)
+	}
+	plans, rows := randomPlans(2, length+20)
+	want := make([][][2]float64, len(rows))
+	for lane, row := range rows {
+		want[lane] = make([][2]float64, length-1)
+		for _, action := range row[:21] {
+			want[lane] = append(want[lane], [2]float64{action, action})
+		}
+	}
+	if err := checkEpisodes(t.Context(), w, plans, want); err != nil {
+		t.Error(err)
+	}
+}
+
 // checkEpisodes steps all the plans side by side, and then scores them.
 func checkEpisodes(ctx context.Context, w sim.World, plans *sim.Plans, want [][][2]float64) error {
 	b, returns := w.NewBatch(plans.N), make([]float64, plans.N)

@@ -150,7 +150,10 @@ func unrounded(p *graph.Program) []*graph.Node {
 	}
 	var b graph.Builder
 	nodes := slices.Repeat([]*graph.Node{b.Const(math.NaN())}, p.StateSize)
-	for j := 0; j < p.StateSize && !roundsToFloat32(inner...); j++ {
+	if roundsToFloat32(inner...) {
+		return nodes
+	}
+	for j := range nodes {
 		if p.Next[j].Op != graph.Float32 {
 			nodes[j] = b.Input(j)
 		} else if shown := p.Observation[j]; shown != nil {

@@ -128,7 +128,7 @@ func TestEnvironmentsCompileAndAgree(t *testing.T) {
 		"Taxi-v3": 0, "CliffWalking-v1": 0, "FrozenLake-v1:is_slippery=False,map_name=8x8": 0,
 		"gridworld:GridWorld-v0": 0, "drone.py": -1, "inventory.py": -1, "dungeon.py": -1, "thermostat:House-v0": 2,
 		"gridworld:Flat-v0": -1, "gridworld:Counted-v0": 1, "thermostat:Stacked-v0": -1,
-		"odd.py:Looping": 1, "odd.py:Painter": -1,
+		"odd.py:Looping": 1, "odd.py:Painter": -1, "odd.py:Delayed": -1,
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, original := openCompiled(t, name)

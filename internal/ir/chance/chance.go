@@ -87,6 +87,9 @@ func (l *Lister) run() Outcome {
 	} else {
 		for _, n := range p.Next {
 			o.Next = append(o.Next, number(n))
+			if l.unlistable {
+				return o
+			}
 		}
 		for _, n := range p.Hidden {
 			o.Hidden = append(o.Hidden, number(n))

@@ -77,7 +77,7 @@ func (e *episode) compile(spec sim.Spec) *Simulator {
 		if round == maxRounds {
 			e.Refuse("state that does not settle")
 		}
-		e.heap.widened = false
+		e.heap.widened, e.heap.hasty = false, round >= patientRounds
 		e.attempt("reset", e.reset)
 		e.attempt("step", e.advance)
 	}
@@ -256,15 +256,15 @@ func (e *episode) dropIdleFlags() {
 // exactly, and otherwise a hidden one, which it adds to the spec.
 func (e *episode) assignInputs(spec *sim.Spec) map[*stateVariable]int {
 	e.dropIdleFlags()
-	inputs := map[*stateVariable]int{}
+	inputs, shown := map[*stateVariable]int{}, map[[2]*graph.Node]int{}
+	for j, next := range e.step.Next {
+		shown[[2]*graph.Node{e.start.State[j], next}] = j
+	}
 	for _, v := range e.live() {
-		inputs[v] = e.heap.firstInput + len(spec.Hidden)
-		for j, next := range e.step.Next {
-			if next == e.valueOf(e.next, v) && e.start.State[j] == e.valueOf(e.first, v) {
-				inputs[v] = j
-			}
-		}
-		if inputs[v] >= e.heap.firstInput {
+		if j, ok := shown[[2]*graph.Node{e.valueOf(e.first, v), e.valueOf(e.next, v)}]; ok {
+			inputs[v] = j
+		} else {
+			inputs[v] = e.heap.firstInput + len(spec.Hidden)
 			spec.Hidden = append(spec.Hidden, v.Variable)
 		}
 	}

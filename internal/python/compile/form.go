@@ -41,6 +41,7 @@ type heap struct {
 	variables []*stateVariable
 	named     map[string]*stateVariable
 	widened   bool
+	hasty     bool // see patientRounds
 
 	firstInput int
 	seen       map[any]*form // the new containers met so far, by their cells or namespaces
@@ -166,8 +167,12 @@ func (h *heap) coverNumber(s *shape, f *form, x num, when *graph.Node) {
 
 func (h *heap) coverParts(s *shape, f *form, v value, when *graph.Node) {
 	if items, ok := v.(tuple); ok {
+		variables := len(h.variables)
 		for i, item := range items {
 			h.cover(f.parts[i], item, when)
+		}
+		if h.hasty && len(h.variables) > variables {
+			h.spread(f)
 		}
 		return
 	}
@@ -184,6 +189,23 @@ func (h *heap) coverParts(s *shape, f *form, v value, when *graph.Node) {
 		h.noteSharing(f, v)
 	}
 	h.cover(f.parts[0], h.contents(v), when)
+}
+
+// spread makes a variable of each number in a tuple, and lets it be of any kind that another is.
+func (h *heap) spread(f *form) {
+	numbers := slices.DeleteFunc(slices.Clone(f.parts), func(s *shape) bool { return s.lost || !is[num](s.forms[0].example) })
+	var kinds tuple
+	for _, s := range numbers {
+		for _, f := range s.forms {
+			kinds = withKind(kinds, f.example)
+		}
+	}
+	for _, s := range numbers {
+		h.newVariable(s.name, false)
+		for _, example := range kinds {
+			h.formOf(s, example)
+		}
+	}
 }
 
 // noteSharing marks a container that a second place holds, or that is a view or a copy of a described one.

@@ -141,7 +141,7 @@ func (c *comparison) scalars(at position, made, left value) {
 		left = number.Condition(x.Kind, c.Graph.Bool(false))
 	}
 	s := c.slotAt[at.place]
-	if s == nil && same(made, left) {
+	if s == nil && same(made, left) && !(c.spreading[at.cell] && is[num](made)) {
 		return
 	}
 	if !every(left, isScalar) {

@@ -29,6 +29,7 @@ type analysis struct {
 	slotAt    map[place]*slot
 	untracked map[*flow.Cell]origin
 	widened   bool
+	spreading map[*flow.Cell]bool // see patientRounds
 }
 
 // A slot is a place whose scalar changes.
@@ -62,10 +63,16 @@ const (
 	maxCounter = 1 << 31
 	maxForms   = 32
 	maxRounds  = 200
+	// A change that moves along a list, as in a delay line, would take a round for each item. So in a list
+	// that still widens after this many, every number is taken to change.
+	patientRounds = 16
 )
 
 func (m *machine) newAnalysis(instance value, run func() *graph.Program) *analysis {
-	return &analysis{machine: m, instance: instance, run: run, slotAt: map[place]*slot{}, untracked: map[*flow.Cell]origin{}}
+	return &analysis{
+		machine: m, instance: instance, run: run,
+		slotAt: map[place]*slot{}, untracked: map[*flow.Cell]origin{}, spreading: map[*flow.Cell]bool{},
+	}
 }
 
 func (o origin) String() string { return "it keeps state between steps in " + o.name }
@@ -105,6 +112,33 @@ func (a *analysis) allow(s *slot, form value) {
 	s.forms = append(s.forms, form)
 	s.variables = append(s.variables, &variable{Variable: sim.Variable{Name: name, Kind: sim.Integer}, origin: s.origin})
 	a.widened = true
+}
+
+// spread marks the cells of the latest slots, and lets each number in those be of any kind that another is.
+func (a *analysis) spread(latest []*slot) {
+	for _, s := range latest {
+		a.spreading[s.cell] = true
+	}
+	numbers := slices.DeleteFunc(a.tracked(), func(s *slot) bool { return !a.spreading[s.cell] || !is[num](s.forms[0]) })
+	kinds := map[*flow.Cell]tuple{}
+	for _, s := range numbers {
+		for _, form := range s.forms {
+			kinds[s.cell] = withKind(kinds[s.cell], form)
+		}
+	}
+	for _, s := range numbers {
+		for _, example := range kinds[s.cell] {
+			a.allow(s, example)
+		}
+	}
+}
+
+// withKind adds v to some examples, if it is a number of a new kind.
+func withKind(examples tuple, v value) tuple {
+	if !is[num](v) || slices.ContainsFunc(examples, func(example value) bool { return alike(example, v) }) {
+		return examples
+	}
+	return append(examples, v)
 }
 
 func (a *analysis) tracked() []*slot {
@@ -257,7 +291,11 @@ func (a *analysis) find(first outcome) (state []*variable, rest *origin) {
 			if round == maxRounds {
 				a.Refuse("state that does not settle")
 			}
+			known := len(a.slots)
 			last = a.follow(first.program, a.variables())
+			if round >= patientRounds && a.widened {
+				a.spread(a.slots[known:])
+			}
 		}
 		state, rest = a.live(last.program), last.stale
 	})

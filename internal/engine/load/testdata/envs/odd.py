@@ -114,3 +114,14 @@ class Disguised(Plain):
         return 0.5 * action
 
     push.__code__ = push.__code__.replace(co_consts=tuple(0.501 if c == 0.5 else c for c in push.__code__.co_consts))
+
+
+class Delayed(Plain):
+    """A push reaches each place of its line a step later, and ints give way to floats."""
+
+    def begin(self):
+        self.line = [0] * 250
+
+    def push(self, action):
+        self.line = [0.25 * action, *self.line[:-1]]
+        return self.line[3] + self.line[20] + self.line[-1]
