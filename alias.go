@@ -2,9 +2,9 @@ package ringfence
 
 import (
 	"context"
-	"slices"
 	"time"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/measure/alias"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/results"
@@ -28,18 +28,13 @@ func (r *GateResult) findAliasing(ctx context.Context, w *World, m *Model) (err 
 		return nil
 	}
 	o := alias.Options{Seed: r.Seed, Tolerance: r.Tolerance}
-	var episodes []int
-	for _, c := range r.Counterexamples {
-		if r.Policy == "" && len(episodes) < aliasLeads && !slices.Contains(episodes, c.Episode) {
-			episodes = append(episodes, c.Episode)
-		}
-	}
-	for _, episode := range episodes {
-		paths, err := rollout.Paths(ctx, w.Truth(), r.Seed+uint64(episode), 1)
+	episodes := lists.Distinct(lists.Map(r.Counterexamples, func(c Case) int { return c.Episode }))
+	for i := 0; r.Policy == "" && i < min(len(episodes), aliasLeads); i++ {
+		path, err := rollout.Path(ctx, w.Truth(), r.Seed+uint64(episodes[i]))
 		if err != nil {
 			return err
 		}
-		o.Leads = append(o.Leads, paths[0].Route)
+		o.Leads = append(o.Leads, path.Route)
 	}
 	r.Aliasing, err = findAliasing(ctx, w, m, o)
 	return err

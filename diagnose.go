@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/ringfence/ringfence/internal/engine/stepper"
+	"github.com/ringfence/ringfence/internal/engine/load"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/measure/diagnose"
 	"github.com/ringfence/ringfence/internal/measure/gate"
@@ -12,7 +12,6 @@ import (
 	"github.com/ringfence/ringfence/internal/measure/play"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/internal/mend/repair"
-	"github.com/ringfence/ringfence/internal/python/compile"
 	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -69,22 +68,10 @@ func editable(spec sim.Spec, m *Model, tolerance sim.Tolerance, trials int) (rep
 	if p == nil || m.Source.Text == "" || len(p.Hidden)+len(p.Draws) > 0 {
 		return repair.Problem{}, false
 	}
-	// An edit may send a step where only CPython could follow. That then counts as a crash.
-	open := func(_ context.Context, text string) (sim.Model, func(), error) {
-		if text == m.Source.Text {
-			return m.Sim, func() {}, nil
-		}
-		edited, err := compile.Program(Source{Name: m.Source.Name, Text: text}, spec.Signature)
-		if err != nil {
-			return nil, nil, err
-		}
-		version, err := stepper.New(edited, stepper.Engine(Portable))
-		return version, func() {}, err
-	}
 	return repair.Problem{
 		World: sim.World{Spec: spec}, Source: m.Source, Tolerance: tolerance,
-		Open:   open,
-		Trials: trials * editOperations / max(editOperations, p.Operations(), len(m.Source.Text)/editBytes),
+		Open:   m.versions(spec.Signature, load.Options{Brief: true}),
+		Trials: trials * editOperations / max(editOperations, p.Operations()),
 	}, true
 }
 

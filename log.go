@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/data/logs"
 	"github.com/ringfence/ringfence/internal/engine/load"
 	"github.com/ringfence/ringfence/internal/measure/diagnose"
@@ -18,11 +19,8 @@ import (
 type LogLayout string
 
 // LogLayouts returns the layouts that a log may have.
-func LogLayouts() (layouts []LogLayout) {
-	for _, name := range logs.Layouts() {
-		layouts = append(layouts, LogLayout(name))
-	}
-	return layouts
+func LogLayouts() []LogLayout {
+	return lists.Map(logs.Layouts(), func(name string) LogLayout { return LogLayout(name) })
 }
 
 // LogOptions describe a gate on a log.

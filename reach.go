@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/phrase"
 	"github.com/ringfence/ringfence/internal/base/work"
 	"github.com/ringfence/ringfence/internal/measure/plan"
@@ -154,8 +155,6 @@ func newWitness(world sim.World, found *witness.Witness) *Witness {
 	spec := world.Spec
 	w := &Witness{Start: spec.State.Value(found.Start.X), Seed: found.Seed, Robust: found.Robust, LastStep: found.Case, Route: found.Route}
 	w.Chance, w.Draws = found.Chance, witness.Draws(world, found.Route)
-	for _, action := range found.Actions {
-		w.Actions = append(w.Actions, spec.Action.Value(action))
-	}
+	w.Actions = lists.Map(found.Actions, spec.Action.Value)
 	return w
 }

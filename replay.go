@@ -89,11 +89,11 @@ func (o ReplayOptions) check(spec sim.Spec) error {
 func (o ReplayOptions) path(ctx context.Context, w sim.World) (sim.Path, error) {
 	route := sim.Route{Seed: o.Seed, Actions: slices.Collect(slices.Chunk(o.Actions, w.Action.Size()))}
 	if o.State == nil {
-		random, err := rollout.Paths(ctx, w, o.Seed, 1)
+		random, err := rollout.Path(ctx, w, o.Seed)
 		if err != nil || route.Actions == nil {
-			return random[0], err
+			return random, err
 		}
-		route.Start = random[0].Start
+		route.Start = random.Start
 		return rollout.Follow(ctx, w, route)
 	}
 	size := w.State.Size()

@@ -104,6 +104,25 @@ func (b *Batch) CopyState(lane int, other *Batch, from int) {
 	b.Handle[lane], b.Noise[lane] = other.Handle[from], other.Noise[from]
 }
 
+// CopyInputs is [Batch.CopyState], with the action too.
+func (b *Batch) CopyInputs(lane int, other *Batch, from int) {
+	b.CopyState(lane, other, from)
+	for j, column := range b.Action {
+		column[lane] = other.Action[j][from]
+	}
+}
+
+// Pick returns a new batch with some lanes of b: their inputs, and the outcomes that a model is held to.
+func (b *Batch) Pick(lanes []int) *Batch {
+	picked := newBatch(len(lanes), len(b.State), len(b.Action), len(b.Hidden))
+	for i, lane := range lanes {
+		picked.CopyInputs(i, b, lane)
+		picked.Next.SetRow(i, b.Next.Row(lane))
+		picked.Reward[i], picked.Done[i] = b.Reward[lane], b.Done[lane]
+	}
+	return picked
+}
+
 // StateOf returns a copy of the state that a lane steps from.
 func (b *Batch) StateOf(lane int) State {
 	return State{X: b.State.Row(lane), Hidden: b.Hidden.Row(lane), Handle: b.Handle[lane], Noise: b.Noise[lane]}

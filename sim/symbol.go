@@ -50,7 +50,10 @@ func Literal(symbol any) string {
 	case nil:
 		return "None"
 	case bool:
-		return map[bool]string{false: "False", true: "True"}[v]
+		if v {
+			return "True"
+		}
+		return "False"
 	case string:
 		return strconv.Quote(v)
 	case float64:

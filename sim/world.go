@@ -46,6 +46,14 @@ func (s Spec) NewBatch(n int) *Batch {
 	return newBatch(n, s.State.Size(), s.Action.Size(), len(s.Hidden))
 }
 
+// Idle returns the action that is nearest to doing nothing.
+func (s Spec) Idle() (action []float64) {
+	for _, r := range s.Actions {
+		action = append(action, min(max(0, r.Low), r.High))
+	}
+	return action
+}
+
 // A Landmark is a ring in the plane of the first two position components. The class of a model's
 // region, such as arc or disc, is measured around it.
 type Landmark struct{ X, Y, Inner, Outer float64 }

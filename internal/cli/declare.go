@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/ringfence/ringfence/internal/base/lists"
 )
 
 // Commands declare what they need, read and write. Campaigns are checked by that, and inputs protected.
@@ -38,11 +40,7 @@ func writes(cmd *cobra.Command, flag string, updates ...string) {
 
 // suggest declares a flag's only values, for shell completion and for checking campaigns.
 func suggest[Name ~string](cmd *cobra.Command, flag string, values []Name) {
-	var words []string
-	for _, value := range values {
-		words = append(words, string(value))
-	}
-	annotate(cmd, flag, choicesKey, words...)
+	annotate(cmd, flag, choicesKey, lists.Map(values, func(value Name) string { return string(value) })...)
 }
 
 func annotate(cmd *cobra.Command, flag, key string, values ...string) {

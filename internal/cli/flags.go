@@ -111,9 +111,7 @@ type numbers struct{ values *[]float64 }
 
 func (n numbers) Type() string { return "numbers" }
 
-func (n numbers) String() string {
-	return strings.ReplaceAll(strings.Trim(phrase.Vector(*n.values), "[]"), " ", "")
-}
+func (n numbers) String() string { return phrase.Flag(*n.values) }
 
 func (n numbers) Set(text string) error {
 	*n.values = nil

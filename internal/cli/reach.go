@@ -92,7 +92,7 @@ func reachLine(r *ringfence.ReachResult) string {
 		return "no proof, and no route to an error was found"
 	case ringfence.Reached:
 		return "a route of " + phrase.Count(len(r.Witness.Actions), "step") + " ends in an error" +
-			when(!r.Witness.Robust, ", which depends on its last digits")
+			phrase.When(!r.Witness.Robust, ", which depends on its last digits")
 	}
 	return provedLine(r.Equality, r.Steps)
 }

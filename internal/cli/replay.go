@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ringfence/ringfence"
+	"github.com/ringfence/ringfence/internal/base/phrase"
 )
 
 func (in *invocation) replayCommand() *cobra.Command {
@@ -43,6 +44,6 @@ func (p *page) replay(r *ringfence.ReplayResult) {
 	if !r.Passed {
 		heading = "failed: the model " + r.Case.Kind.Describe()
 	}
-	p.line("%s%s", heading, when(r.Case.Step > 0, fmt.Sprintf(", at step %d", r.Case.Step)))
+	p.line("%s%s", heading, phrase.When(r.Case.Step > 0, fmt.Sprintf(", at step %d", r.Case.Step)))
 	p.transition(&r.Case)
 }

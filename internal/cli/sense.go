@@ -212,6 +212,6 @@ func (p *page) bars(r *ringfence.SenseResult) {
 			p.line("")
 			p.line("birth\tdeath")
 		}
-		p.line("%.7g\t%.7g%s", bar[0], bar[1], when(i < r.Holes, "\thole"))
+		p.line("%.7g\t%.7g%s", bar[0], bar[1], phrase.When(i < r.Holes, "\thole"))
 	}
 }

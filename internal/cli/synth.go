@@ -124,7 +124,7 @@ func (p *page) synth(r *ringfence.SynthResult) {
 	p.line("%s", synthHeadline(r))
 	p.line("")
 	for _, v := range r.Turns {
-		p.line("%s\t%s%s", turnName(v), standing(v), when(v == r.Kept, " (kept)"))
+		p.line("%s\t%s%s", turnName(v), standing(v), phrase.When(v == r.Kept, " (kept)"))
 	}
 	for _, edit := range r.Kept.Fitted {
 		p.line("fitted\tline %d: %s", edit.Line, edit.What)
@@ -161,14 +161,7 @@ func (in *invocation) remark(cmd *cobra.Command, text string) {
 }
 
 func turnName(v *results.Version) string {
-	return fmt.Sprintf("turn %d%s%s", v.Turn, when(v.Fitted != nil, ", fitted"), when(v.Repaired, ", repaired"))
-}
-
-func when(holds bool, text string) string {
-	if holds {
-		return text
-	}
-	return ""
+	return fmt.Sprintf("turn %d%s%s", v.Turn, phrase.When(v.Fitted != nil, ", fitted"), phrase.When(v.Repaired, ", repaired"))
 }
 
 func synthHeadline(r *ringfence.SynthResult) string {
@@ -209,7 +202,7 @@ func gateLine(g *ringfence.GateResult) string {
 
 func (p *page) spent(s results.Spent) {
 	p.line("tokens\t%s in and %s out%s; %s", phrase.Number(s.Tokens.Prompt), phrase.Number(s.Tokens.Reply),
-		when(s.Tokens.Estimated, " (estimated)"), phrase.Count(s.Requests, "request"))
+		phrase.When(s.Tokens.Estimated, " (estimated)"), phrase.Count(s.Requests, "request"))
 	if s.Reused > 0 {
 		p.line("resumed\t%s came from the transcript; --fresh would ask again", phrase.Count(s.Reused, "answer"))
 	}

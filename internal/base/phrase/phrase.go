@@ -57,3 +57,16 @@ func Estimate(e *results.Estimate) string {
 
 // Vector shows numbers at full precision, so that they can be pasted into Python.
 func Vector(values []float64) string { return sim.Layout{}.Format(values) }
+
+// Flag shows numbers at full precision, as a flag takes them.
+func Flag(values []float64) string {
+	return strings.ReplaceAll(strings.Trim(Vector(values), "[]"), " ", "")
+}
+
+// When gives some words if a condition holds, and else nothing.
+func When(holds bool, words string) string {
+	if holds {
+		return words
+	}
+	return ""
+}

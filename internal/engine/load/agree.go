@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/engine/lanes"
 	"github.com/ringfence/ringfence/internal/engine/random"
 	"github.com/ringfence/ringfence/internal/engine/stepper"
@@ -68,8 +69,7 @@ func (s *simulator) sample(ctx context.Context, starts []sim.State) (*sim.Batch,
 			if isEscape(b.Fault[lane]) {
 				escapes = append(escapes, b.Fault[lane])
 			} else if n < maxChecked && (steps%checkedStride == 0 || seen[way] <= perWay && n < steps/4) {
-				kept.CopyState(n, b, lane)
-				kept.Action.SetRow(n, b.Action.Row(lane))
+				kept.CopyInputs(n, b, lane)
 				n++
 			}
 		}
@@ -129,14 +129,7 @@ func newWays(p *graph.Program, n int) func(*sim.Batch) []string {
 	f, outcomes := lanes.Machine{}.Func(tests...), sim.NewColumns(len(tests), n)
 	return func(b *sim.Batch) []string {
 		f.Eval(b.N, outcomes, slices.Concat(b.State, b.Action, b.Hidden, stepper.DrawsOf(p, b)))
-		ways, way := make([]string, b.N), make([]byte, len(tests))
-		for lane := range ways {
-			for i, column := range outcomes {
-				way[i] = byte(column[lane])
-			}
-			ways[lane] = string(way)
-		}
-		return ways
+		return lists.Map(lists.Range(0, b.N), func(lane int) string { return lists.Key(outcomes.Row(lane)) })
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/engine/stepper"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/sim"
@@ -105,12 +106,7 @@ type question func(sim.Model, context.Context, *sim.Batch) error
 
 // redo asks CPython about the lanes of b that escaped, and has take copy each answer back.
 func (e *escaping) redo(ctx context.Context, b *sim.Batch, ask question, take func(lane int, rest *sim.Batch, i int)) error {
-	var lanes []int
-	for lane, fault := range b.Fault {
-		if isEscape(fault) {
-			lanes = append(lanes, lane)
-		}
-	}
+	lanes := lists.Where(b.Fault, isEscape)
 	if len(lanes) == 0 {
 		return nil
 	}
@@ -123,12 +119,7 @@ func (e *escaping) redo(ctx context.Context, b *sim.Batch, ask question, take fu
 	if err != nil {
 		return err
 	}
-	rest := sim.NewBatch(len(lanes), len(b.State), len(b.Action))
-	rest.Hidden, rest.NextHidden = sim.NewColumns(len(b.Hidden), rest.N), sim.NewColumns(len(b.Hidden), rest.N)
-	for i, lane := range lanes {
-		rest.CopyState(i, b, lane)
-		rest.Action.SetRow(i, b.Action.Row(lane))
-	}
+	rest := b.Pick(lanes)
 	if err := ask(python, ctx, rest); err != nil {
 		return err
 	}
@@ -151,7 +142,7 @@ func (e *escaping) escapesByChance(ctx context.Context, from sim.State, action [
 	if err := e.Model.Step(ctx, b); err != nil {
 		return err
 	}
-	escapes := slices.DeleteFunc(b.Fault, func(fault error) bool { return !isEscape(fault) })
+	escapes := lists.Keep(b.Fault, isEscape)
 	if len(escapes) == 0 || len(escapes) == keys {
 		return nil
 	}
@@ -169,12 +160,7 @@ func (e *escaping) Score(ctx context.Context, from sim.State, p *sim.Plans, scor
 	if err := e.finder.Score(ctx, from, &bare, escapes); err != nil {
 		return err
 	}
-	var lanes []int
-	for lane, escaped := range escapes {
-		if escaped == 1 {
-			lanes = append(lanes, lane)
-		}
-	}
+	lanes := lists.Where(escapes, func(escaped float64) bool { return escaped == 1 })
 	if len(lanes) == 0 {
 		return nil
 	}

@@ -27,6 +27,9 @@ var Engines = []string{"native", "portable", CPython, "avx2", "avx512", "neon"}
 type Options struct {
 	Engine string // "" takes the fastest that fits
 	Python cpython.Options
+	// Brief is for a model that will take only a few steps, and is worth neither machine code nor a
+	// process. It has to compile, and a step that only CPython could follow counts as a crash.
+	Brief bool
 }
 
 // Check reports options that make no sense.
@@ -127,9 +130,12 @@ func (l loader) load(ctx context.Context) (Loaded, error) {
 	}
 	p, err := compile.Program(l.File, l.sig)
 	switch {
+	case err == nil && l.options.Brief:
+		m, err := stepper.New(p, "portable")
+		return Loaded{Model: m}, err
 	case err == nil:
 		return l.run(ctx, p)
-	case !isUnsupported(err):
+	case !isUnsupported(err) || l.options.Brief:
 		return Loaded{}, err
 	case l.options.Engine != "":
 		return Loaded{}, fmt.Errorf("%w; without --engine %s it would run in CPython", err, l.options.Engine)

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/engine/lanes"
 	"github.com/ringfence/ringfence/internal/engine/stepper"
 	"github.com/ringfence/ringfence/internal/ir/graph"
@@ -144,10 +145,7 @@ func unrounded(p *graph.Program) []*graph.Node {
 		}
 		return n
 	}
-	inner := slices.Clone(p.Hidden)
-	for _, next := range p.Next {
-		inner = append(inner, bare(next))
-	}
+	inner := slices.Concat(p.Hidden, lists.Map(p.Next, bare))
 	var b graph.Builder
 	nodes := slices.Repeat([]*graph.Node{b.Const(math.NaN())}, p.StateSize)
 	if roundsToFloat32(inner...) {
@@ -169,13 +167,10 @@ func roundsToFloat32(roots ...*graph.Node) bool {
 
 // Unround implements [sim.Unrounder].
 func (s *simulator) Unround(_ context.Context, states []sim.State) ([][]float64, error) {
-	b, rows := s.Spec.NewBatch(len(states)), make([][]float64, len(states))
+	b := s.Spec.NewBatch(len(states))
 	for lane, state := range states {
 		b.SetState(lane, state)
 	}
 	s.unround.Eval(b.N, b.Next, slices.Concat(b.State, b.Action, b.Hidden))
-	for lane := range rows {
-		rows[lane] = b.Next.Row(lane)
-	}
-	return rows, nil
+	return lists.Map(lists.Range(0, b.N), b.Next.Row), nil
 }

@@ -1,7 +1,10 @@
 // Package tape lays a graph out flat, for the prover to run at one point or box after another.
 package tape
 
-import "github.com/ringfence/ringfence/internal/ir/graph"
+import (
+	"github.com/ringfence/ringfence/internal/base/lists"
+	"github.com/ringfence/ringfence/internal/ir/graph"
+)
 
 // A Tape holds some roots and all that they depend on, each node after its arguments.
 // It is for one goroutine at a time.
@@ -60,14 +63,8 @@ func (t *Tape) RunAsking(input func(int) float64) {
 // Value returns what the last run gave a node.
 func (t *Tape) Value(n *graph.Node) float64 { return t.values[t.Place(n.ID)] }
 
-// Values returns what the last run gave these nodes.
-func (t *Tape) Values(nodes []*graph.Node) []float64 {
-	values := make([]float64, len(nodes))
-	for i, n := range nodes {
-		values[i] = t.Value(n)
-	}
-	return values
-}
+// Values returns the value of each node.
+func (t *Tape) Values(nodes []*graph.Node) []float64 { return lists.Map(nodes, t.Value) }
 
 // Holds reports whether a condition held in the last run.
 func (t *Tape) Holds(cond *graph.Node) bool { return t.Value(cond) != 0 }

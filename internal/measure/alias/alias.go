@@ -9,10 +9,10 @@ package alias
 
 import (
 	"context"
-	"encoding/binary"
-	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/engine/random"
 	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/results"
@@ -116,7 +116,7 @@ func (f *finder) errorsAlong(ctx context.Context, paths []*sim.Path) (targets []
 		}
 	}
 	slices.SortStableFunc(targets, byLength)
-	return spread(targets, maxTargets), nil
+	return linear.Spread(targets, maxTargets), nil
 }
 
 func byLength(a, b place) int { return a.t - b.t }
@@ -131,35 +131,18 @@ func (f *finder) pairs(targets []place, most int) (pairs []pair) {
 	}
 	asked := map[string]bool{}
 	for _, target := range targets {
-		observation := key(target.state().X)
-		question := observation + key(target.path.Actions[target.t])
+		observation := lists.Key(target.state().X)
+		question := lists.Key(target.state().X, target.path.Actions[target.t])
 		if len(pairs) >= most || asked[question] {
 			continue
 		}
 		asked[question] = true
 		twins := slices.SortedStableFunc(slices.Values(f.places[observation]), byLength)
-		for _, twin := range spread(twins, maxTwins) {
+		for _, twin := range linear.Spread(twins, maxTwins) {
 			if twin != target {
 				pairs = append(pairs, pair{target, twin})
 			}
 		}
 	}
 	return pairs
-}
-
-// spread returns at most n items, evenly spaced.
-func spread[T any](all []T, n int) []T {
-	some := make([]T, min(n, len(all)))
-	for i := range some {
-		some[i] = all[i*len(all)/len(some)]
-	}
-	return some
-}
-
-func key(x []float64) string {
-	var bits []byte
-	for _, v := range x {
-		bits = binary.LittleEndian.AppendUint64(bits, math.Float64bits(v))
-	}
-	return string(bits)
 }

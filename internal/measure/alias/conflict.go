@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/measure/precision"
 	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
@@ -133,11 +134,8 @@ func (f *finder) describe(paths [2]sim.Path) *results.Aliasing {
 	for i, path := range paths {
 		own, other := lastStep(&paths[i]), lastStep(&paths[1-i])
 		twin := results.Twin{
-			Seed: path.Seed, Start: spec.State.Value(path.Start.X), Actions: []any{},
+			Seed: path.Seed, Start: spec.State.Value(path.Start.X), Actions: lists.Map(path.Actions[:own.t], spec.Action.Value),
 			Hidden: map[string]float64{}, Outcome: own.outcome(), Path: path,
-		}
-		for _, action := range path.Actions[:own.t] {
-			twin.Actions = append(twin.Actions, spec.Action.Value(action))
 		}
 		for j, variable := range spec.Hidden {
 			// JSON has no infinity, which may stand for "never".

@@ -4,30 +4,16 @@ import (
 	"context"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/engine/random"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/sim"
 )
 
-// follow drives the world along routes, each until it ends or the world fails.
 func (f *finder) follow(ctx context.Context, routes []sim.Route) ([]*sim.Path, error) {
-	paths, runs := make([]*sim.Path, len(routes)), make([]rollout.Run, len(routes))
-	for i, route := range routes {
-		paths[i] = &sim.Path{Route: sim.Route{Seed: route.Seed, Start: route.Start}}
-		runs[i] = rollout.Run{From: route.Start, Actions: slices.Concat(route.Actions...)}
-	}
-	b := f.world.NewBatch(len(routes))
-	return paths, rollout.Drive(ctx, f.world, b, runs, func(_ int, live []int, stop []bool) error {
-		f.spent += len(live)
-		for lane, i := range live {
-			if b.Crash(lane) != nil {
-				stop[lane] = true
-			} else {
-				paths[i].Record(b, lane)
-			}
-		}
-		return nil
-	})
+	paths, steps, err := rollout.Trace(ctx, f.world, routes)
+	f.spent += steps
+	return paths, err
 }
 
 // explore follows routes, and files each state that can be stepped from under its observation.
@@ -36,7 +22,7 @@ func (f *finder) explore(ctx context.Context, routes []sim.Route) ([]*sim.Path, 
 	for _, path := range paths {
 		for t := range len(path.Actions) + 1 {
 			if t < len(path.Actions) || !path.Ended() {
-				observation := key(path.Before(t).X)
+				observation := lists.Key(path.Before(t).X)
 				f.places[observation] = append(f.places[observation], place{path, t})
 			}
 		}
@@ -60,7 +46,7 @@ func (f *finder) wander(ctx context.Context, steps int) error {
 			actions := make([][]float64, length)
 			for t := range actions {
 				if i%2 == 0 || t%hold == 0 {
-					actions[t] = f.draw()
+					actions[t] = rollout.Action(&f.world.Spec, f.stream)
 				} else {
 					actions[t] = actions[t-1]
 				}
@@ -75,14 +61,6 @@ func (f *finder) wander(ctx context.Context, steps int) error {
 	return nil
 }
 
-func (f *finder) draw() []float64 {
-	action := make([]float64, f.world.Action.Size())
-	for j := range action {
-		action[j] = rollout.Draw(&f.world.Spec, j, f.stream)
-	}
-	return action
-}
-
 // edits returns routes of about so many steps in all, each a little unlike the route to a target.
 func (f *finder) edits(targets []place, steps int) (routes []sim.Route) {
 	const kinds, most = 4, 1024
@@ -95,13 +73,13 @@ func (f *finder) edits(targets []place, steps int) (routes []sim.Route) {
 		actions, t := slices.Clone(route.Actions), f.stream.Below(target.t)
 		switch (i/len(targets) + i%len(targets)) % kinds {
 		case 0:
-			actions[target.t-1] = f.draw()
+			actions[target.t-1] = rollout.Action(&f.world.Spec, f.stream)
 		case 1:
-			actions[t] = f.draw()
+			actions[t] = rollout.Action(&f.world.Spec, f.stream)
 		case 2:
 			actions = slices.Delete(actions, t, t+1+f.stream.Below(target.t-t))
 		default:
-			actions = slices.Insert(actions, t, f.draw())
+			actions = slices.Insert(actions, t, rollout.Action(&f.world.Spec, f.stream))
 		}
 		route.Actions = actions
 		routes, steps = append(routes, route), steps-len(actions)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -96,7 +97,7 @@ func (s steering) onto(ctx context.Context, observation []float64) (*sim.Path, e
 			return nil, err
 		}
 		arrival := func(i int) []float64 { return tails[i].Before(s.t - s.first).X }
-		if key(arrival(0)) == key(observation) {
+		if lists.Key(arrival(0)) == lists.Key(observation) {
 			return s.join(tails[0]), nil
 		}
 		if step < newtonSteps {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/measure/diagnose/evidence"
 )
 
@@ -27,7 +28,7 @@ func (d *diagnoser) wander(ctx context.Context) error {
 	}
 	steps, err := d.examine(ctx)
 	for _, s := range steps {
-		s.Weight = float64(rank(s.wrong()))
+		s.Weight = lists.Bit[float64](s.wrong())
 	}
 	d.steps, d.transitions = append(d.steps, steps...), d.transitions+float64(len(steps))
 	return err
@@ -97,7 +98,7 @@ func (d *diagnoser) sharpenGroup(ctx context.Context, g *group, budget int) erro
 	return nil
 }
 
-func (d *diagnoser) members(g *group) []*step { return linear.Pick(d.steps, d.lanes(g)) }
+func (d *diagnoser) members(g *group) []*step { return lists.Keep(d.steps, g.has) }
 
 // examine holds the model to what has been recorded since the last call, and returns some of that.
 func (d *diagnoser) examine(ctx context.Context) (steps []*step, err error) {
@@ -122,7 +123,7 @@ func (d *diagnoser) examine(ctx context.Context) (steps []*step, err error) {
 
 // sort puts new steps into the groups that there are.
 func (d *diagnoser) sort(ctx context.Context, steps []*step) error {
-	failures := slices.DeleteFunc(slices.Clone(steps), func(s *step) bool { return !s.wrong() })
+	failures := lists.Keep(steps, (*step).wrong)
 	if err := d.measureErrors(ctx, failures); err != nil {
 		return err
 	}
@@ -144,16 +145,11 @@ func (d *diagnoser) labeller(g *group) evidence.Labeller {
 		if err != nil {
 			return nil, err
 		}
-		var failures []*step
-		var lanes []int
-		for lane := range wrong {
-			if wrong[lane] {
-				failures, lanes = append(failures, &step{Step: d.checker.Step(lane, true)}), append(lanes, lane)
-			}
-		}
+		lanes := lists.Marked(wrong)
+		failures := lists.Map(lanes, func(lane int) *step { return newStep(d.checker.Step(lane, true)) })
 		err = d.sort(ctx, failures)
 		for i, s := range failures {
-			labels[lanes[i]] = rank(s.group == g)
+			labels[lanes[i]] = lists.Bit[int](g.has(s))
 		}
 		return labels, err
 	}

@@ -31,10 +31,8 @@ func Chance(spec sim.Spec, model sim.Model, f source.File, found *results.Chance
 		if len(d.Region) > 0 {
 			flaw.Condition, flaw.Everywhere = within(d.Region, slices.Concat(o.State, o.Action)), false
 		}
-		if line := onlyDraw(graph.Of(model)); line > 0 && d.Aspect != results.AspectMean {
-			if lines := strings.Split(f.Text, "\n"); line <= len(lines) {
-				flaw.Line, flaw.Code = &line, strings.TrimSpace(lines[line-1])
-			}
+		if line := o.Within(onlyDraw(graph.Of(model))); line > 0 && d.Aspect != results.AspectMean {
+			flaw.Line, flaw.Code = &line, o.Code(line)
 		}
 		flaws = append(flaws, flaw)
 	}

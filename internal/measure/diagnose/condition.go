@@ -1,12 +1,12 @@
 package diagnose
 
 import (
-	"encoding/binary"
 	"math"
 	"slices"
 	"strings"
 
 	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/measure/diagnose/region"
 	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
@@ -39,18 +39,17 @@ func (d *diagnoser) contrasts(g *group, s *step) bool {
 // condition returns Python for when a group's failures happen, and how well that fits the steps.
 func (d *diagnoser) condition(g *group) (string, region.Match) {
 	var data region.Data
-	inside, seen := 0, map[string]bool{}
+	var seen [2]lists.Set[string] // outside and inside
 	for _, s := range d.steps {
 		if s.group != g && !d.contrasts(g, s) {
 			continue
 		}
 		// A step that is often repeated, as on a grid, says no more than any other.
-		if key := fingerprint(s, s.group == g); !seen[key] {
-			seen[key], inside = true, inside+rank(s.group == g)
+		if seen[lists.Bit[int](g.has(s))].Add(lists.Key(s.State, s.Action)) {
 			data.Points, data.Inside = append(data.Points, point(s, g)), append(data.Inside, s.group == g)
 		}
 	}
-	always := region.Match{Precision: float64(inside) / float64(len(data.Points)), Recall: 1}
+	always := region.Match{Precision: float64(len(seen[1])) / float64(len(data.Points)), Recall: 1}
 	if d.isEverywhere(g) || always.Precision == 1 || d.members(g)[0].imagined {
 		return results.Always, always
 	}
@@ -81,14 +80,6 @@ func (d *diagnoser) condition(g *group) (string, region.Match) {
 // isBlurred reports whether the model has a usual error, which blurs the edge of every other.
 func (d *diagnoser) isBlurred() bool { return slices.Max(d.limits) > 0 }
 
-func fingerprint(s *step, inside bool) string {
-	key := []byte{byte(rank(inside))}
-	for _, v := range slices.Concat(s.State, s.Action) {
-		key = binary.LittleEndian.AppendUint64(key, math.Float64bits(v))
-	}
-	return string(key)
-}
-
 // point returns the coordinates of a step: the state that the model gives, the state, and the action.
 // For a crash, the world's next state stands in.
 func point(s *step, g *group) []float64 {
@@ -103,18 +94,8 @@ func point(s *step, g *group) []float64 {
 func (d *diagnoser) axes(g *group) (axes []int, spaces [][]int) {
 	size := d.World.State.Size()
 	components := slices.DeleteFunc(slices.Concat(g.columns, d.World.Position), func(j int) bool { return j == size })
-	for j := range size {
-		components = append(components, j)
-	}
-	var chosen []int
-	for _, j := range components {
-		if len(chosen) < maxComponents && !slices.Contains(chosen, j) {
-			chosen = append(chosen, j)
-		}
-	}
-	for j := range min(d.World.Action.Size(), maxComponents) {
-		axes = append(axes, 2*size+j)
-	}
+	chosen := lists.Distinct(append(components, lists.Range(0, size)...))[:min(size, maxComponents)]
+	axes = lists.Range(2*size, min(d.World.Action.Size(), maxComponents))
 	position := slices.Sorted(slices.Values(d.World.Position))
 	if position == nil {
 		position = []int{0, 1}[:min(2, size)]
@@ -124,20 +105,13 @@ func (d *diagnoser) axes(g *group) (axes []int, spaces [][]int) {
 		slices.Reverse(offsets)
 	}
 	for _, offset := range offsets {
-		axes = append(axes, shifted(chosen, offset)...)
+		shift := func(j int) int { return j + offset }
+		axes = append(axes, lists.Map(chosen, shift)...)
 		if len(position) > 1 && d.World.State.Kinds[position[0]] != sim.Integer {
-			spaces = append(spaces, shifted(position, offset))
+			spaces = append(spaces, lists.Map(position, shift))
 		}
 	}
 	return axes, spaces
-}
-
-func shifted(axes []int, offset int) []int {
-	moved := make([]int, len(axes))
-	for i, j := range axes {
-		moved[i] = j + offset
-	}
-	return moved
 }
 
 // contrast returns the step nearest to a failure that shows its flaw absent, or nil.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/literal"
 	"github.com/ringfence/ringfence/internal/measure/diagnose/effect"
 	"github.com/ringfence/ringfence/results"
@@ -20,7 +21,7 @@ const stray = 0.05
 
 func (d *diagnoser) describe(g *group) results.Flaw {
 	members := d.members(g)
-	counted := slices.DeleteFunc(slices.Clone(members), func(s *step) bool { return s.Weight == 0 })
+	counted := lists.Keep(members, (*step).counts)
 	f := results.Flaw{Part: g.part, Components: []int{}, Share: min(1, g.weight/weigh(d.steps)), Edit: g.edit}
 	columns := d.columns(g, counted)
 	if g.part == results.PartState {
@@ -30,9 +31,7 @@ func (d *diagnoser) describe(g *group) results.Flaw {
 
 	largest := func(s *step) float64 { return linear.MaxAbs(linear.Pick(s.errors, columns)) }
 	f.Typical = median(counted, largest)
-	for _, s := range counted {
-		f.Worst = max(f.Worst, largest(s))
-	}
+	f.Worst = slices.Max(lists.Map(counted, largest))
 	example := counted[slices.IndexFunc(counted, func(s *step) bool { return largest(s) == f.Typical })]
 	f.Example, f.Contrast, f.Kind = example.Case, d.contrast(g, example), commonestKind(g, counted)
 
@@ -51,17 +50,14 @@ func (d *diagnoser) describe(g *group) results.Flaw {
 
 // columns returns those that are wrong in enough of a group, the furthest off first.
 func (d *diagnoser) columns(g *group, members []*step) (columns []int) {
-	weights, sizes := map[int]float64{}, map[int]float64{}
+	weights, sizes := make([]float64, len(d.ranges)), make([]float64, len(d.ranges))
 	for _, s := range members {
 		for _, j := range s.columns {
 			weights[j] += s.Weight
 			sizes[j] += float64(s.Weight * min(1, s.errors[j]/d.ranges[j]))
 		}
 	}
-	most := 0.0
-	for _, weight := range weights {
-		most = max(most, weight)
-	}
+	most := slices.Max(weights)
 	columns = slices.DeleteFunc(slices.Clone(g.columns), func(j int) bool { return weights[j] < stray*most })
 	slices.SortStableFunc(columns, func(i, j int) int { return cmp.Compare(sizes[j], sizes[i]) })
 	return columns
@@ -178,7 +174,7 @@ func (d *diagnoser) offBy(name string, j int, f *results.Flaw, members []*step) 
 		return fmt.Sprintf("%s is %s, where the world gives %s", name, number(got), number(want))
 	}
 	if shift, ok := constant(func(_, want, got float64) float64 { return got - want }); ok {
-		return fmt.Sprintf("%s is too %s by %s", name, []string{"low", "high"}[rank(shift > 0)], number(math.Abs(shift)))
+		return fmt.Sprintf("%s is too %s by %s", name, []string{"low", "high"}[lists.Bit[int](shift > 0)], number(math.Abs(shift)))
 	}
 	excess, ok := constant(func(was, want, got float64) float64 { return (got-was)/(want-was) - 1 })
 	if ok && math.Abs(excess) >= 1e-3 {

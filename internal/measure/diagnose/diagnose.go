@@ -12,6 +12,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/internal/measure/diagnose/evidence"
 	"github.com/ringfence/ringfence/internal/measure/diagnose/outline"
@@ -64,9 +65,7 @@ func Run(ctx context.Context, p Problem) (results.Diagnosis, error) {
 		return results.Diagnosis{}, nil
 	}
 	d := newDiagnoser(p)
-	for _, s := range p.Sample.Steps() {
-		d.steps = append(d.steps, &step{Step: s})
-	}
+	d.steps = lists.Map(p.Sample.Steps(), newStep)
 	if crashed := func(s *step) bool { return s.Got == nil }; p.Crash != nil && !slices.ContainsFunc(d.steps, crashed) {
 		d.steps = append(d.steps, imagined(*p.Crash, p.World.Spec))
 	}
@@ -102,14 +101,7 @@ func newDiagnoser(p Problem) *diagnoser {
 }
 
 // lanes returns the places of a group's members among the steps.
-func (d *diagnoser) lanes(g *group) (lanes []int) {
-	for i, s := range d.steps {
-		if s.group == g {
-			lanes = append(lanes, i)
-		}
-	}
-	return lanes
-}
+func (d *diagnoser) lanes(g *group) []int { return lists.Where(d.steps, g.has) }
 
 // batch returns steps as the lanes of a batch that the truth has answered.
 func (d *diagnoser) batch(steps []*step) *sim.Batch {
@@ -148,17 +140,10 @@ func (d *diagnoser) diagnosis() (flaws results.Diagnosis) {
 	}
 	// Large errors that follow no condition are likely to be only the tail of the usual ones.
 	vague := func(f results.Flaw) int {
-		return rank(f.Condition == results.Always && !f.Everywhere && f.Part != results.PartCrash)
+		return lists.Bit[int](f.Condition == results.Always && !f.Everywhere && f.Part != results.PartCrash)
 	}
 	slices.SortStableFunc(flaws, func(a, b results.Flaw) int { return vague(a) - vague(b) })
 	return flaws
-}
-
-func rank(holds bool) int {
-	if holds {
-		return 1
-	}
-	return 0
 }
 
 // Partition returns the lanes of a true batch that the model gets wrong, by group, the commonest first.
@@ -169,15 +154,11 @@ func Partition(ctx context.Context, spec sim.Spec, model sim.Model, t sim.Tolera
 		return nil, err
 	}
 	for lane := range wrong {
-		s := &step{Step: d.checker.Step(lane, wrong[lane])}
-		s.Weight, d.steps = float64(rank(wrong[lane])), append(d.steps, s)
+		s := newStep(d.checker.Step(lane, wrong[lane]))
+		s.Weight, d.steps = lists.Bit[float64](wrong[lane]), append(d.steps, s)
 	}
 	if err := d.group(ctx); err != nil {
 		return nil, err
 	}
-	var groups [][]int
-	for _, g := range d.groups {
-		groups = append(groups, d.lanes(g))
-	}
-	return groups, nil
+	return lists.Map(d.groups, d.lanes), nil
 }

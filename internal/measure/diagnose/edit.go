@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
@@ -81,10 +82,7 @@ func (d *diagnoser) refute(ctx context.Context, g *group, edited sim.Model) (boo
 	if _, err := gate.Run(ctx, d.World, edited, o); err != nil || !sample.Failed() {
 		return false, err
 	}
-	var steps []*step
-	for _, s := range sample.Steps() {
-		steps = append(steps, &step{Step: s})
-	}
+	steps := lists.Map(sample.Steps(), newStep)
 	wrong, err := d.checker.Check(ctx, d.batch(steps))
 	if err != nil {
 		return false, err

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/results"
 )
 
@@ -28,7 +29,7 @@ func (d *diagnoser) evidence(g *group, members []*step) (e results.Evidence) {
 		distance     float64
 	}
 	var pairs []pair
-	others := slices.DeleteFunc(slices.Clone(d.steps), func(s *step) bool { return !d.contrasts(g, s) })
+	others := lists.Keep(d.steps, func(s *step) bool { return d.contrasts(g, s) })
 	for _, s := range members[max(0, len(members)-pairedSteps):] {
 		nearest := pair{wrong: s, distance: math.Inf(1)}
 		for _, other := range others {

@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/measure/diagnose/evidence"
 	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/results"
@@ -41,7 +42,14 @@ type step struct {
 	group   *group
 }
 
+func newStep(s gate.Step) *step { return &step{Step: s} }
+
 func (s *step) wrong() bool { return s.Kind != "" }
+
+// counts reports whether the step stands for any failures. One that was sought out does not.
+func (s *step) counts() bool { return s.Weight != 0 }
+
+func (g *group) has(s *step) bool { return s.group == g }
 
 // A class is what the members of a group have in common, but for their columns and their size.
 type class struct {
@@ -78,11 +86,11 @@ func outcome(o *results.Outcome, j int) float64 {
 // group sorts the steps into groups, the commonest first.
 func (d *diagnoser) group(ctx context.Context) error {
 	d.measureRanges()
-	failures := slices.DeleteFunc(slices.Clone(d.steps), func(s *step) bool { return !s.wrong() })
+	failures := lists.Keep(d.steps, (*step).wrong)
 	if err := d.measureErrors(ctx, failures); err != nil {
 		return err
 	}
-	counted := slices.DeleteFunc(slices.Clone(failures), func(s *step) bool { return s.Weight == 0 })
+	counted := lists.Keep(failures, (*step).counts)
 	d.setLimits(counted)
 	for _, s := range failures {
 		d.classify(s)
@@ -177,7 +185,7 @@ func (d *diagnoser) setLimits(failures []*step) {
 	reward := d.World.State.Size()
 	d.limits = make([]float64, reward+1)
 	for _, span := range [][2]int{{0, reward}, {reward, reward + 1}} {
-		wrong := slices.DeleteFunc(slices.Clone(failures), func(s *step) bool { return slices.Max(s.errors[span[0]:span[1]]) == 0 })
+		wrong := lists.Keep(failures, func(s *step) bool { return slices.Max(s.errors[span[0]:span[1]]) != 0 })
 		if len(wrong) == 0 || weigh(wrong) < common*d.transitions {
 			continue
 		}

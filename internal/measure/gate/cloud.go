@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/measure/ranks"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -16,10 +17,7 @@ func readOutcome(into outcome, b *sim.Batch, lane int) outcome {
 	for _, column := range b.Next {
 		into = append(into, column[lane])
 	}
-	if b.Done[lane] {
-		return append(into, b.Reward[lane], 1)
-	}
-	return append(into, b.Reward[lane], 0)
+	return append(into, b.Reward[lane], lists.Bit[float64](b.Done[lane]))
 }
 
 // A cloud is many outcomes from one state and action.
@@ -47,11 +45,8 @@ func (s *sampler) draw(ctx context.Context, from *sim.Batch, lanes []int, first,
 	b.Resize(each * len(lanes))
 	for i := range b.N {
 		lane := lanes[i/each]
-		b.CopyState(i, from, lane)
+		b.CopyInputs(i, from, lane)
 		b.Noise[i] = from.Noise[lane].Fork(first + i%each)
-		for j, column := range b.Action {
-			column[i] = from.Action[j][lane]
-		}
 	}
 	if err := s.model.Step(ctx, b); err != nil {
 		return nil, err

@@ -34,10 +34,7 @@ func Run(ctx context.Context, w sim.World, model sim.Model, o Options) (results.
 		errors  []moments // by rollout, from the first
 		failing map[int]bool
 	}
-	again := func(episode int) (sim.Path, error) {
-		paths, err := rollout.Paths(ctx, w, o.Seed+uint64(episode), 1)
-		return paths[0], err
-	}
+	again := func(episode int) (sim.Path, error) { return rollout.Path(ctx, w, o.Seed+uint64(episode)) }
 	var total Tally
 	study, newChecker := newStudy(w.Spec, w.Model, model, o.Tolerance)
 	checkers := sync.Pool{New: func() any { return newChecker() }}
@@ -47,23 +44,16 @@ func Run(ctx context.Context, w sim.World, model sim.Model, o Options) (results.
 			g.checker, g.failing = checkers.Get().(*Checker), map[int]bool{}
 			g.first, g.errors = s.Rollout[0], make([]moments, s.N)
 		}
-		g.checker.locate(func(lane int) Place { return Place{Episode: s.Rollout[lane], Step: s.Time} })
-		wrong, err := g.checker.Check(ctx, s.Batch)
+		wrong, err := g.check(ctx, g.checker, s.Batch, o, func(lane int) origin {
+			return origin{Place{Episode: s.Rollout[lane], Step: s.Time}, again}
+		})
 		if err != nil {
 			return err
 		}
 		g.checker.measure(func(lane int) *moments { return &g.errors[s.Rollout[lane]-g.first] })
-		o.Sample.add(g.checker, wrong, func(lane int) origin {
-			return origin{Place{Episode: s.Rollout[lane], Step: s.Time}, again}
-		})
-		for lane := range wrong {
-			if wrong[lane] {
-				g.Fail(g.checker, lane, Place{Episode: s.Rollout[lane], Step: s.Time}, o.Keep)
-				g.failing[s.Rollout[lane]] = true
-			}
+		for _, lane := range wrong {
+			g.failing[s.Rollout[lane]] = true
 		}
-		g.Transitions += s.N
-		g.Excused += g.checker.Excused
 		return nil
 	}, func(g *group) {
 		checkers.Put(g.checker)

@@ -1,11 +1,11 @@
 package gate
 
 import (
-	"encoding/binary"
 	"math"
 	"slices"
 	"sync"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/ir/chance"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/measure/ranks"
@@ -36,10 +36,10 @@ func newLister(p *graph.Program) *lister {
 
 // list returns nil if the outcomes are too many, or if the graph cannot follow some.
 func (ls *listings) list(l *lister, inputs []float64) []chance.Outcome {
-	key, _ := binary.Append(nil, binary.LittleEndian, inputs)
+	key := lists.Key(inputs)
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
-	listed, known := l.known[string(key)]
+	listed, known := l.known[key]
 	if known {
 		return listed
 	}
@@ -48,7 +48,7 @@ func (ls *listings) list(l *lister, inputs []float64) []chance.Outcome {
 		listed = nil
 	}
 	if len(l.known) < maxKnown {
-		l.known[string(key)] = listed
+		l.known[key] = listed
 	}
 	return listed
 }
@@ -108,9 +108,5 @@ func (c *Checker) oddsOf(lane int) *results.Odds {
 }
 
 func flatten(o *chance.Outcome) outcome {
-	flat := append(slices.Clip(o.Next), o.Reward, 0)
-	if o.Done {
-		flat[len(flat)-1] = 1
-	}
-	return flat
+	return append(slices.Clip(o.Next), o.Reward, lists.Bit[float64](o.Done))
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bits-and-blooms/bitset"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/work"
 	"github.com/ringfence/ringfence/internal/data/logs"
 	"github.com/ringfence/ringfence/results"
@@ -128,13 +129,8 @@ func (g *logGate) failures(ctx context.Context, c *Checker, b *logs.Block) ([]fa
 	if c.noise == nil { // or else the checker has allowed for all that the log leaves open
 		g.Tolerance.Refute(b.Batch, c.Got, wrong)
 	}
-	var found []failure
-	for lane := range wrong {
-		if wrong[lane] {
-			found = append(found, failure{lane, c.Kind(lane)})
-		}
-	}
-	if g.Printed && found != nil && c.noise == nil {
+	found := lists.Map(lists.Marked(wrong), func(lane int) failure { return failure{lane, c.Kind(lane)} })
+	if g.Printed && len(found) > 0 && c.noise == nil {
 		return g.beyondPrinting(ctx, b, c.Got, found)
 	}
 	return found, nil
@@ -169,10 +165,8 @@ func (g *logGate) result() (results.Gate, results.Log, error) {
 	g.tally.Transitions -= reading.LastRows
 	g.Sample.count(g.tally.Transitions, g.log.Episodes())
 	result := g.study.conclude(g.tally.Result(g.log.Signature.State, g.log.Episodes(), g.Tolerance), g.Keep)
-	if g.Sample != nil && result.Failures == 0 {
-		g.Sample.Clear()
-	}
 	if result.Failures == 0 {
+		g.Sample.Clear()
 		return result, reading, nil
 	}
 	return result, reading, g.log.Excuse(result, reading)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/ir/chance"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/ir/interval"
@@ -147,11 +148,7 @@ func (c *Checker) pursue(ctx context.Context, suspects []suspect, all []int, dra
 	cloudOf := func(lane int) *cloud { return &drawn[slices.Index(all, lane)] }
 	effort := max(leastEffort, ranks.PoolSize*len(all))
 	for size := ranks.PoolSize - 1; len(suspects) > 0 && size < leastEffort; {
-		var lanes []int
-		for _, s := range suspects {
-			lanes = append(lanes, s.lane)
-		}
-		lanes = slices.Compact(lanes)
+		lanes := slices.Compact(lists.Map(suspects, func(s suspect) int { return s.lane }))
 		each := min(2*size, effort/len(lanes))
 		if each == 0 {
 			break

@@ -38,23 +38,16 @@ func Paths(ctx context.Context, spec sim.Spec, model sim.Model, o Options, path 
 }
 
 func (t *Tally) checkPath(ctx context.Context, c *Checker, p *sim.Path, episode int, o Options) error {
-	steps := p.Batch(c.spec)
-	c.locate(func(step int) Place { return Place{Episode: episode, Step: step} })
-	wrong, err := c.Check(ctx, steps)
+	again := func(int) (sim.Path, error) { return *p, nil }
+	wrong, err := t.check(ctx, c, p.Batch(c.spec), o, func(step int) origin {
+		return origin{Place{Episode: episode, Step: step}, again}
+	})
 	if err != nil {
 		return err
 	}
 	c.measure(func(int) *moments { return &t.errors })
-	o.Sample.add(c, wrong, func(step int) origin {
-		return origin{Place{Episode: episode, Step: step}, func(int) (sim.Path, error) { return *p, nil }}
-	})
-	for step := range wrong {
-		if wrong[step] {
-			t.Fail(c, step, Place{Episode: episode, Step: step}, o.Keep)
-			t.FailEpisode(episode)
-		}
+	if wrong != nil {
+		t.FailEpisode(episode)
 	}
-	t.Transitions += steps.N
-	t.Excused += c.Excused
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/data/logs"
 	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
@@ -17,10 +18,7 @@ import (
 // in the range that the model gives over that box, give or take its own rounding. The box is small,
 // so that range is the sum of the changes along each axis, but for thresholds.
 func (g *logGate) beyondPrinting(ctx context.Context, b *logs.Block, got *sim.Batch, found []failure) ([]failure, error) {
-	var lanes []int
-	for _, f := range found {
-		lanes = append(lanes, f.lane)
-	}
+	lanes := lists.Map(found, func(f failure) int { return f.lane })
 	box := newPrintedBox(g.log, b, got, lanes)
 	if err := box.explore(ctx, g.model); err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -29,11 +30,7 @@ func Confirm(ctx context.Context, w sim.World, c *Checker, from sim.State, actio
 		if err != nil {
 			return false, err
 		}
-		for lane := range wrong {
-			if wrong[lane] {
-				unexplained++
-			}
-		}
+		unexplained += len(lists.Marked(wrong))
 	}
 	return unexplained >= needed, nil
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/literal"
 	"github.com/ringfence/ringfence/internal/measure/precision"
 	"github.com/ringfence/ringfence/sim"
@@ -120,10 +121,7 @@ func (c *Checker) isSensitive(lane int, moved *sim.Batch, first int) bool {
 
 // unrounded returns, for each lane, the states that the world may really have been in.
 func (c *Checker) unrounded(ctx context.Context, lanes []int) ([]box, error) {
-	states := make([]sim.State, len(lanes))
-	for k, lane := range lanes {
-		states[k] = c.want.StateOf(lane)
-	}
+	states := lists.Map(lanes, c.want.StateOf)
 	var exact [][]float64
 	if world := c.spec.Rounding.Unrounder; world != nil {
 		var err error
@@ -167,15 +165,12 @@ func looksExact(v, epsilon float64) bool {
 	return epsilon == 0 || precision.Bits(v) <= available/3 || v == math.Trunc(v) && precision.Bits(v) <= available/2
 }
 
-// askAtCorners steps the model from the corners of each lane's box, and repeats the truth to match.
+// askAtCorners steps the model from the corners of each lane's box, and repeats the truth to match. The lanes rise.
 func (c *Checker) askAtCorners(ctx context.Context, lanes []int, boxes []box) (want, got *sim.Batch, err error) {
-	want, got = c.spec.NewBatch(corners*len(lanes)), c.spec.NewBatch(corners*len(lanes))
+	want = c.want.Pick(slices.Sorted(slices.Values(slices.Repeat(lanes, corners))))
+	got = c.spec.NewBatch(want.N)
 	for i := range want.N {
-		lane, b, corner := lanes[i/corners], boxes[i/corners], i%corners
-		want.CopyState(i, c.want, lane)
-		want.Action.SetRow(i, c.want.Action.Row(lane))
-		want.Next.SetRow(i, c.want.Next.Row(lane))
-		want.Reward[i], want.Done[i] = c.want.Reward[lane], c.want.Done[lane]
+		b, corner := boxes[i/corners], i%corners
 		for j, centre := range b.centre {
 			want.State[j][i] = centre + b.radius[j]
 			if (corner+j*(corner/2))%2 == 1 {

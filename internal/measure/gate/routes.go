@@ -2,8 +2,8 @@ package gate
 
 import (
 	"context"
-	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
@@ -13,12 +13,8 @@ import (
 // model gets wrong, or nil. A route ends early where the episode does, the world fails, or its action is illegal.
 func Routes(ctx context.Context, w sim.World, c *Checker, routes []sim.Route) ([]*results.Case, error) {
 	found := make([]*results.Case, len(routes))
-	runs := make([]rollout.Run, len(routes))
-	for i, route := range routes {
-		runs[i] = rollout.Run{From: route.Start, Actions: slices.Concat(route.Actions...)}
-	}
 	b := w.NewBatch(len(routes))
-	return found, rollout.Drive(ctx, w, b, runs, func(t int, live []int, stop []bool) error {
+	return found, rollout.Drive(ctx, w, b, lists.Map(routes, rollout.RunOf), func(t int, live []int, stop []bool) error {
 		wrong, err := c.Check(ctx, b)
 		if err != nil {
 			return err

@@ -155,7 +155,11 @@ func (c *Checker) stratum(lane int) (key stratumKey) {
 }
 
 // Clear forgets every step.
-func (s *Sample) Clear() { s.strata = nil }
+func (s *Sample) Clear() {
+	if s != nil {
+		s.strata = nil
+	}
+}
 
 // Failed reports whether any failure was met.
 func (s *Sample) Failed() bool {

@@ -2,10 +2,12 @@ package gate
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/ringfence/ringfence/results"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/stats"
 	"github.com/ringfence/ringfence/internal/measure/ranks"
 	"github.com/ringfence/ringfence/sim"
@@ -27,13 +29,8 @@ type Tally struct {
 // A Place says where a transition was met; see [results.Case].
 type Place = ranks.Place
 
-// Fail counts a lane that c has just found wrong, keeping it if it is among the first keep.
-// Lanes may come in any order; the caller counts episodes with FailEpisode.
-func (t *Tally) Fail(c *Checker, lane int, at Place, keep int) {
-	t.count(c.Kind(lane), at, keep, func() results.Case { return c.Case(lane) })
-}
-
-// count is [Tally.Fail] for any failure. It describes only one that it keeps.
+// count counts a failure, and describes it if it is among the first keep. Failures may come in any
+// order; the caller counts episodes with FailEpisode.
 func (t *Tally) count(kind results.Kind, at Place, keep int, describe func() results.Case) {
 	if t.kinds == nil {
 		t.kinds = map[results.Kind]int{}
@@ -103,4 +100,21 @@ func (t *Tally) Result(state sim.Layout, episodes int, tolerance sim.Tolerance) 
 	}
 	r.Passed = r.Failures == 0
 	return r
+}
+
+// check holds the model to a true batch, and counts the failures. It returns the lanes that are wrong.
+func (t *Tally) check(ctx context.Context, c *Checker, b *sim.Batch, o Options, at func(lane int) origin) ([]int, error) {
+	c.locate(func(lane int) Place { return at(lane).Place })
+	wrong, err := c.Check(ctx, b)
+	if err != nil {
+		return nil, err
+	}
+	t.Transitions += b.N
+	t.Excused += c.Excused
+	o.Sample.add(c, wrong, at)
+	lanes := lists.Marked(wrong)
+	for _, lane := range lanes {
+		t.count(c.Kind(lane), at(lane).Place, o.Keep, func() results.Case { return c.Case(lane) })
+	}
+	return lanes, nil
 }

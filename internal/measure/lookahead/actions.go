@@ -3,7 +3,6 @@ package lookahead
 import (
 	"github.com/ringfence/ringfence/internal/engine/random"
 	"github.com/ringfence/ringfence/internal/measure/plan"
-	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -29,14 +28,6 @@ func newActionSet(spec sim.Spec) actionSet {
 	return a
 }
 
-// idle returns the action that is nearest to doing nothing.
-func (a *actionSet) idle() (action []float64) {
-	for _, r := range a.spec.Actions {
-		action = append(action, min(max(0, r.Low), r.High))
-	}
-	return action
-}
-
 // offer sets dst to the ith of n actions to try. If n covers a discrete set, that is each in turn.
 // Otherwise they are the usual action, and then by turns an extreme, one near the usual, and any.
 func (a *actionSet) offer(dst []float64, i, n int, usual []float64, stream *random.Stream) {
@@ -53,7 +44,7 @@ func (a *actionSet) offer(dst []float64, i, n int, usual []float64, stream *rand
 			share = 1 / float64(int(2)<<stream.Below(5))
 		}
 		for j, r := range a.spec.Actions {
-			dst[j] = rollout.Draw(&a.spec, j, stream)
+			dst[j] = random.Draw(&a.spec, j, stream)
 			if a.spec.Action.Kinds[j] != sim.Integer {
 				dst[j] = min(max(usual[j]+float64(share*(dst[j]-usual[j])), r.Low), r.High)
 			}

@@ -40,7 +40,7 @@ func (a *beamAgent) Decide(ctx context.Context, sofar *sim.Path) (plan.Decision,
 	case len(actions) == 0 && now > 0: // with nothing better to do, it goes on as before
 		actions = sofar.Actions[now-1:]
 	case len(actions) == 0:
-		actions = [][]float64{a.actions.idle()}
+		actions = [][]float64{a.spec.Idle()}
 	}
 	d := plan.NewDecision(actions...)
 	d.Crashed = a.beam.crashed[known:]

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/engine/random"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/sim"
@@ -109,12 +111,12 @@ func (b *beam) begin(p pass) {
 		b.kept, b.batch, b.stop = b.spec.NewBatch(p.width), b.spec.NewBatch(lanes), make([]bool, lanes)
 	}
 	if b.seen == nil {
-		b.seen = extentOf(p.from.X)
+		b.seen = linear.Box([][]float64{p.from.X})
 	}
 	b.kept.Resize(1)
 	b.kept.SetState(0, p.from)
 	b.record = append(b.record[:0], node{parent: -1})
-	b.taken = append(b.taken[:0], b.actions.idle()...)
+	b.taken = append(b.taken[:0], b.spec.Idle()...)
 	b.coarse.begin(p.width-p.width/3, p.track == nil)
 	b.fine.begin(p.width/3, false)
 }
@@ -265,17 +267,13 @@ func upperQuartile(ranks []rank) rank {
 // survivor returns the best route to a kept state.
 func (b *beam) survivor() *finding {
 	first := len(b.record) - b.kept.N
-	best, equals := first, 0
+	best := first
 	for i := first; i < len(b.record); i++ {
 		if b.counted(b.record[i].rank).beats(b.counted(b.record[best].rank)) {
 			best = i
 		}
 	}
-	for _, n := range b.record[first:] {
-		if n.earned == b.record[best].earned {
-			equals++
-		}
-	}
+	equals := lists.Count(b.record[first:], func(n node) bool { return n.earned == b.record[best].earned })
 	found := b.trace(b.record[best], slices.Clone(b.action(best)))
 	found.isTied = 2*equals > b.kept.N
 	return found

@@ -9,13 +9,6 @@ import (
 // An extent is a box of observations.
 type extent []sim.Range
 
-func extentOf(x []float64) (e extent) {
-	for _, v := range x {
-		e = append(e, sim.Range{Low: v, High: v})
-	}
-	return e
-}
-
 func (e extent) include(other extent) {
 	for j, r := range other {
 		e[j] = sim.Range{Low: min(e[j].Low, r.Low), High: max(e[j].High, r.High)}

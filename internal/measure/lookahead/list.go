@@ -2,12 +2,12 @@ package lookahead
 
 import (
 	"context"
-	"encoding/binary"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/ir/chance"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/measure/plan"
@@ -81,16 +81,8 @@ func influential(p *graph.Program) (hidden []int) {
 	return hidden
 }
 
-// appendKey appends what tells a state from others.
-func (l *lister) appendKey(key []byte, s sim.State) []byte {
-	for _, v := range s.X {
-		key = binary.LittleEndian.AppendUint64(key, math.Float64bits(v))
-	}
-	for _, j := range l.hidden {
-		key = binary.LittleEndian.AppendUint64(key, math.Float64bits(s.Hidden[j]))
-	}
-	return key
-}
+// key returns what tells a state from others.
+func (l *lister) key(s sim.State) string { return lists.Key(s.X, linear.Pick(s.Hidden, l.hidden)) }
 
 // list returns the solved table of all that can follow true states at some time, or nil if that is too much.
 func (l *lister) list(ctx context.Context, roots []sim.State, now int) (*table, error) {
@@ -196,7 +188,7 @@ func (t *table) add(s listed) int32 {
 	i, known := t.find(s.State)
 	if !known {
 		i = int32(len(t.states))
-		t.index[string(t.appendKey(nil, s.State))] = i
+		t.index[t.key(s.State)] = i
 		t.states = append(t.states, s)
 	}
 	return i

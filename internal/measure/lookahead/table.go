@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -54,8 +55,7 @@ func (t *table) worth(pair int, values []float64) (mean float64) {
 }
 
 func (t *table) find(s sim.State) (int32, bool) {
-	var buffer [64]byte
-	i, known := t.index[string(t.appendKey(buffer[:0], s))]
+	i, known := t.index[t.key(s)]
 	return i, known
 }
 
@@ -93,11 +93,7 @@ func (t *table) choose(s, left int, worths []float64, value float64) {
 		actions = slices.DeleteFunc(slices.Clone(before), isWorse)
 	}
 	if len(actions) == 0 {
-		for a := range worths {
-			if !isWorse(a) {
-				actions = append(actions, a)
-			}
-		}
+		actions = lists.Where(worths, func(worth float64) bool { return !(worth < value) })
 	}
 	t.best[s] = append(t.best[s], choice{left, actions})
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -46,20 +47,15 @@ func clamp(v, low, high float64) float64 { return min(max(v, low), high) }
 
 // AllActions returns every action in order, or nil unless they are discrete and no more than so many.
 func AllActions(spec sim.Spec, most int) [][]float64 {
-	actions := [][]float64{nil}
+	var choices [][]float64
+	count := 1.0
 	for j, r := range spec.Actions {
-		if spec.Action.Kinds[j] != sim.Integer || float64(len(actions))*(r.High-r.Low+1) > float64(most) {
+		if count *= r.High - r.Low + 1; spec.Action.Kinds[j] != sim.Integer || count > float64(most) {
 			return nil
 		}
-		var longer [][]float64
-		for _, action := range actions {
-			for choice := range int(r.High-r.Low) + 1 {
-				longer = append(longer, append(slices.Clip(action), r.Low+float64(choice)))
-			}
-		}
-		actions = longer
+		choices = append(choices, lists.Range(r.Low, int(r.High-r.Low)+1))
 	}
-	return actions
+	return lists.Product(choices)
 }
 
 // maxChoices is the most constant candidates that one discrete component contributes.

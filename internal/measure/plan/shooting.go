@@ -7,7 +7,6 @@ import (
 	"github.com/ringfence/ringfence/results"
 
 	"github.com/ringfence/ringfence/internal/engine/random"
-	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -49,7 +48,7 @@ func (s *shooting) Draw(stream *random.Stream) {
 			run := runLengths[i%len(runLengths)]
 			for k, column := range s.Action {
 				if k/size%run == 0 {
-					column[i] = rollout.Draw(&s.spec, k%size, stream)
+					column[i] = random.Draw(&s.spec, k%size, stream)
 				} else {
 					column[i] = s.Action[k-size][i]
 				}

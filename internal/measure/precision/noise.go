@@ -76,7 +76,7 @@ func thirdDifferences(
 	for point, weight := range []float64{1, -3, 3, -1} {
 		shift := spacing * float64(point+1)
 		for lane := range b.N {
-			copyInputs(b, lane, sampled, lane*sampled.N/b.N)
+			b.CopyInputs(lane, sampled, lane*sampled.N/b.N)
 		}
 		shrink(b.State, shift, func(j int) bool { return outputs[j].whole })
 		shrink(b.Action, shift, func(j int) bool { return w.Action.Kinds[j] == sim.Integer })

@@ -31,7 +31,7 @@ func sample(ctx context.Context, w sim.World) (*sim.Batch, error) {
 		for lane, i := range episodes {
 			for j := range actions {
 				if i%2 == 0 || t%hold == 0 {
-					actions[j][i] = rollout.Draw(&w.Spec, j, &streams[i])
+					actions[j][i] = random.Draw(&w.Spec, j, &streams[i])
 				}
 				b.Action[j][lane] = actions[j][i]
 			}
@@ -46,7 +46,7 @@ func sample(ctx context.Context, w sim.World) (*sim.Batch, error) {
 		for lane := range b.N {
 			crashed[lane] = b.Crash(lane) != nil
 			if !crashed[lane] {
-				copyInputs(all, n, b, lane)
+				all.CopyInputs(n, b, lane)
 				all.Next.SetRow(n, b.Next.Row(lane))
 				all.Reward[n] = b.Reward[lane]
 				n++
@@ -56,11 +56,6 @@ func sample(ctx context.Context, w sim.World) (*sim.Batch, error) {
 	}
 	all.Resize(n)
 	return all, nil
-}
-
-func copyInputs(b *sim.Batch, lane int, other *sim.Batch, from int) {
-	b.CopyState(lane, other, from)
-	b.Action.SetRow(lane, other.Action.Row(from))
 }
 
 // columns returns the next state's components, and then the reward.

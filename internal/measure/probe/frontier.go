@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/engine/random"
 	"github.com/ringfence/ringfence/internal/measure/cells"
 )
@@ -49,9 +50,7 @@ func (s *search) newFrontier(v *survey) *frontier {
 			a.targets = append(a.targets, p)
 		}
 	}
-	for _, c := range v.openings(s.nodes) {
-		a.ways = append(a.ways, v.gap(c))
-	}
+	a.ways = lists.Map(v.openings(s.nodes), v.gap)
 	s.contacts = slices.DeleteFunc(s.contacts, func(c point) bool { return !a.touch(c) })
 	for i := range s.nodes {
 		if n := &s.nodes[i]; n.state >= 0 {

@@ -12,6 +12,7 @@ package probe
 import (
 	"context"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/work"
 	"github.com/ringfence/ringfence/internal/engine/random"
 	"github.com/ringfence/ringfence/results"
@@ -52,10 +53,7 @@ const rounds = 12
 
 // Run probes a world whose position has at most [MaxDimensions] components.
 func Run(ctx context.Context, p Problem) (*Findings, error) {
-	s := &search{Problem: p, stream: random.New(p.Seed), dim: len(p.World.Position)}
-	for _, c := range p.Contacts {
-		s.contacts = append(s.contacts, toPoint(c))
-	}
+	s := &search{Problem: p, stream: random.New(p.Seed), dim: len(p.World.Position), contacts: lists.Map(p.Contacts, toPoint)}
 	if err := s.start(ctx); err != nil {
 		return nil, err
 	}

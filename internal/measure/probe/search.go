@@ -114,7 +114,7 @@ func (s *search) drawActions(actions []float64, from int32) {
 	for first := true; len(actions) > 0; first = false {
 		carryOn := first && s.nodes[from].parent >= 0 && s.stream.Below(3) == 0
 		for j := range size {
-			actions[j] = rollout.Draw(&s.World.Spec, j, s.stream)
+			actions[j] = random.Draw(&s.World.Spec, j, s.stream)
 			if last := row(s.actions, int(from), size)[j]; carryOn && s.World.Action.Kinds[j] == sim.Integer {
 				actions[j] = last
 			} else if carryOn {

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -133,12 +134,7 @@ func (c *column) rank(values []float64, isNear func(float64) bool) {
 	}
 }
 
-func one(holds bool) uint8 {
-	if holds {
-		return 1
-	}
-	return 0
-}
+func one(holds bool) uint8 { return lists.Bit[uint8](holds) }
 
 func moments(values []float64) (mean, variance float64) {
 	for _, v := range values {
@@ -158,10 +154,7 @@ func (t *Test) Len() int { return len(t.steps) }
 func (s *step) describe(signature sim.Signature) results.Case {
 	size := len(s.columns) - 2
 	outcome := func(of func(column) float64) results.Outcome {
-		row := make([]float64, len(s.columns))
-		for j, c := range s.columns {
-			row[j] = of(c)
-		}
+		row := lists.Map(s.columns, of)
 		return results.Outcome{Next: row[:size], Reward: row[size], Done: row[size+1] != 0}
 	}
 	return results.Case{

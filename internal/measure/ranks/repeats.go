@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/literal"
 	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
@@ -70,13 +71,8 @@ func share(pool []label, l label) float64 {
 	return 0
 }
 
-func count(pool []label, l label) (n int) {
-	for _, other := range pool {
-		if other == l {
-			n++
-		}
-	}
-	return n
+func count(pool []label, l label) int {
+	return lists.Count(pool, func(other label) bool { return other == l })
 }
 
 // learn returns the sum of the learnt score, and the history of each label.

@@ -105,7 +105,7 @@ func (g *group) draw(t int, number []int, first int) {
 	if slices.Contains(spec.Action.Kinds, sim.Integer) {
 		for j, column := range b.Action {
 			for lane := range column {
-				column[lane] = Draw(spec, j, &g.streams[number[lane]-first])
+				column[lane] = random.Draw(spec, j, &g.streams[number[lane]-first])
 			}
 		}
 		return

@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/engine/random"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -51,19 +52,9 @@ func drawStarts(ctx context.Context, w sim.World, streams []random.Stream, first
 	return states, nil
 }
 
-// A Source is random numbers, as a [random.Stream] gives them.
-type Source interface {
-	Below(n int) int
-	Uniform(low, high float64) float64
-}
-
-// Draw returns component j of a uniformly random action.
-func Draw(spec *sim.Spec, j int, stream Source) float64 {
-	r := spec.Actions[j]
-	if spec.Action.Kinds[j] == sim.Integer {
-		return r.Low + float64(stream.Below(int(r.High-r.Low)+1))
-	}
-	return stream.Uniform(r.Low, r.High)
+// Action returns a uniformly random action.
+func Action(spec *sim.Spec, stream random.Source) []float64 {
+	return lists.Map(lists.Range(0, len(spec.Actions)), func(j int) float64 { return random.Draw(spec, j, stream) })
 }
 
 // Advance steps the world on a real trajectory, where a crash means that the world is broken.

@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"context"
+	"slices"
 
 	"github.com/ringfence/ringfence/sim"
 )
@@ -11,6 +12,9 @@ type Run struct {
 	From    sim.State
 	Actions []float64
 }
+
+// RunOf returns a route as a run.
+func RunOf(route sim.Route) Run { return Run{route.Start, slices.Concat(route.Actions...)} }
 
 // Drive steps the world along runs side by side in b, each to its end or its episode's.
 // After step t it calls visit with the run in each lane. To end one there, visit sets stop[lane],

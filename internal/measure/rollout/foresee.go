@@ -3,6 +3,7 @@ package rollout
 import (
 	"context"
 
+	"github.com/ringfence/ringfence/internal/engine/random"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -29,7 +30,7 @@ func (g *group) peek(rollout, t int) []float64 {
 	stream, size := g.streams[rollout], g.w.Action.Size()
 	actions := make([]float64, size*min(stepsForeseen, g.w.Horizon-t))
 	for i := range actions {
-		actions[i] = Draw(&g.w.Spec, i%size, &stream)
+		actions[i] = random.Draw(&g.w.Spec, i%size, &stream)
 	}
 	return actions
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/ringfence/ringfence/internal/engine/random"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -36,7 +37,7 @@ func listingFault(b *sim.Batch, lane int) error {
 }
 
 // DrawLegal returns one of a lane's legal actions, uniformly. There must be one.
-func DrawLegal(legal *sim.Listing, lane int, stream Source) float64 {
+func DrawLegal(legal *sim.Listing, lane int, stream random.Source) float64 {
 	return float64(legal.Nth(lane, stream.Below(legal.Count(lane))))
 }
 

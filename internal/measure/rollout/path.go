@@ -3,6 +3,7 @@ package rollout
 import (
 	"context"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -18,6 +19,35 @@ func Paths(ctx context.Context, w sim.World, seed uint64, n int) ([]sim.Path, er
 		}
 		return nil
 	}, func(*struct{}) {})
+}
+
+// Path records the random rollout of one seed.
+func Path(ctx context.Context, w sim.World, seed uint64) (sim.Path, error) {
+	paths, err := Paths(ctx, w, seed, 1)
+	return paths[0], err
+}
+
+// Trace drives the world along routes side by side, each until it ends, or the episode does, or the world fails.
+// It also returns how many steps that took.
+func Trace(ctx context.Context, w sim.World, routes []sim.Route) (paths []*sim.Path, steps int, err error) {
+	for _, route := range routes {
+		n := len(route.Actions)
+		route.Actions = make([][]float64, 0, n)
+		paths = append(paths, &sim.Path{Route: route, Next: make([]sim.State, 0, n)})
+	}
+	b := w.NewBatch(len(routes))
+	err = Drive(ctx, w, b, lists.Map(routes, RunOf), func(_ int, live []int, stop []bool) error {
+		steps += len(live)
+		for lane, i := range live {
+			if b.Crash(lane) != nil {
+				stop[lane] = true
+			} else {
+				paths[i].Record(b, lane)
+			}
+		}
+		return nil
+	})
+	return paths, steps, err
 }
 
 // Follow drives the world along a route, until its end or until the episode's. An illegal action

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/engine/lanes"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 )
@@ -47,26 +48,17 @@ func newAim(guides []*graph.Program, firstDraw int) *aim {
 		}
 	}
 	a := &aim{draws: m.draws}
-	for _, distance := range m.targets(decisions) {
-		known := slices.ContainsFunc(a.targets, func(t target) bool { return t.distance == distance })
-		if !known && !distance.IsConst() {
-			none := slices.Repeat([]miss{{gap: math.Inf(1)}}, lengths)
-			a.targets = append(a.targets, target{distance: distance, misses: [lengths]miss(none)})
-		}
-		if len(a.targets) == maxTargets {
-			break
-		}
+	distances := slices.DeleteFunc(lists.Distinct(m.targets(decisions)), (*graph.Node).IsConst)
+	none := [lengths]miss(slices.Repeat([]miss{{gap: math.Inf(1)}}, lengths))
+	for _, distance := range distances[:min(len(distances), maxTargets)] {
+		a.targets = append(a.targets, target{distance: distance, misses: none})
 	}
 	a.compile()
 	return a
 }
 
 func (a *aim) compile() {
-	roots := make([]*graph.Node, len(a.targets))
-	for i, t := range a.targets {
-		roots[i] = t.distance
-	}
-	a.kernel = lanes.New(roots...)
+	a.kernel = lanes.New(lists.Map(a.targets, func(t target) *graph.Node { return t.distance })...)
 }
 
 // forgetReached drops the outcomes that came up without trying.
@@ -132,12 +124,8 @@ func (m *measurer) decisions(p *graph.Program) []*graph.Node {
 			tests = append(tests, m.Apply(graph.Less, n.Args...))
 		}
 	}
-	seen := map[*graph.Node]bool{}
-	return slices.DeleteFunc(append(tests, roots[len(p.Next)+len(p.Hidden)+1:]...), func(test *graph.Node) bool {
-		repeat := seen[test]
-		seen[test] = true
-		return repeat || test.IsConst()
-	})
+	tests = append(tests, roots[len(p.Next)+len(p.Hidden)+1:]...)
+	return slices.DeleteFunc(lists.Distinct(tests), (*graph.Node).IsConst)
 }
 
 // targets lists the distances worth closing, the most telling first: each decision either way;

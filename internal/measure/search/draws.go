@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/engine/stepper"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/sim"
@@ -18,9 +19,7 @@ type draw struct {
 
 // inputs returns the nodes for a program's inputs, and notes its draws.
 func (m *measurer) inputs(p *graph.Program) (nodes []*graph.Node) {
-	for i := range p.FirstDraw() {
-		nodes = append(nodes, m.Input(i))
-	}
+	nodes = lists.Map(lists.Range(0, p.FirstDraw()), m.Input)
 	for place, law := range p.Draws {
 		d := draw{place, graph.Draw{Law: law.Law, High: law.High}}
 		if !slices.Contains(m.draws, d) {

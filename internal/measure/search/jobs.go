@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/ringfence/ringfence/internal/measure/rollout"
+	"github.com/ringfence/ringfence/internal/engine/random"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -20,7 +20,7 @@ const (
 	maxJobs = 512 // in one round
 )
 
-// A generator is a [rollout.Source].
+// A generator is a [random.Source].
 type generator struct{ *rand.Rand }
 
 func (g generator) Below(n int) int { return g.IntN(n) }
@@ -91,7 +91,7 @@ func (s *searcher) action() []float64 {
 		if style == 1 && s.World.Action.Kinds[j] != sim.Integer {
 			action[j] = []float64{r.Low, r.High}[s.rng.IntN(2)]
 		} else {
-			action[j] = rollout.Draw(&s.World.Spec, j, s.rng)
+			action[j] = random.Draw(&s.World.Spec, j, s.rng)
 		}
 	}
 	return action

@@ -2,12 +2,12 @@ package sense
 
 import (
 	"context"
-	"encoding/binary"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/work"
 	"github.com/ringfence/ringfence/internal/engine/random"
 	"github.com/ringfence/ringfence/internal/measure/gate"
@@ -27,8 +27,7 @@ type Evidence struct {
 	points                    [][]float64
 	contacts, crashes, unread int
 	full                      bool
-	cells                     map[string]struct{}
-	key                       []byte
+	cells                     lists.Set[string]
 }
 
 // Given returns points as evidence. Without a grid it keeps every one.
@@ -89,18 +88,8 @@ func (e *Evidence) add(position []float64) {
 }
 
 func (e *Evidence) firstInCell(position []float64) bool {
-	e.key = e.key[:0]
-	for _, v := range position {
-		e.key = binary.LittleEndian.AppendUint64(e.key, math.Float64bits(math.RoundToEven(v/e.Grid)+0)) // −0 + 0 is 0
-	}
-	if _, seen := e.cells[string(e.key)]; seen {
-		return false
-	}
-	if e.cells == nil {
-		e.cells = map[string]struct{}{}
-	}
-	e.cells[string(e.key)] = struct{}{}
-	return true
+	cell := func(v float64) float64 { return math.RoundToEven(v/e.Grid) + 0 } // −0 + 0 is 0
+	return e.cells.Add(lists.Key(lists.Map(position, cell)))
 }
 
 // A Block names random rollouts, and the model that is held to them.

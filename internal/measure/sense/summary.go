@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/phrase"
 	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/rips"
@@ -78,12 +79,8 @@ func (e *Evidence) notes() (notes []string) {
 // count sets the threshold, and what follows from it.
 func count(r *results.Reading, d *rips.Diagram) {
 	threshold := float64(3 * medianNeighbour(d))
-	r.Threshold, r.Clusters = &threshold, 1
-	for _, bar := range d.H0 {
-		if bar.Death > threshold {
-			r.Clusters++
-		}
-	}
+	r.Threshold = &threshold
+	r.Clusters = 1 + lists.Count(d.H0, func(bar rips.Bar) bool { return bar.Death > threshold })
 	for _, bar := range d.H1 {
 		if bar.Persistence() <= threshold {
 			break

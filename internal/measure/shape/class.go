@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/maths"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/results"
@@ -63,9 +64,7 @@ func byZones(slice Slice, mark *sim.Landmark, special []bool) results.Class {
 	covered := map[int]bool{}
 	count := func(zone *[2]float64, special bool) {
 		zone[0]++
-		if special {
-			zone[1]++
-		}
+		zone[1] += lists.Bit[float64](special)
 	}
 	for i := range special {
 		x, y := slice.At(i, 0)-mark.X, slice.At(i, 1)-mark.Y
@@ -131,14 +130,9 @@ const slowest = 20 * time.Microsecond
 
 // Bounds returns the box round the marked points, if there are any.
 func (s Slice) Bounds(marks []bool) (box [2]sim.Range, found bool) {
-	var marked [][]float64
-	for i := range marks {
-		if marks[i] {
-			marked = append(marked, []float64{s.At(i, 0), s.At(i, 1)})
-		}
-	}
+	marked := lists.Map(lists.Marked(marks), func(i int) []float64 { return []float64{s.At(i, 0), s.At(i, 1)} })
 	copy(box[:], linear.Box(marked))
-	return box, marked != nil
+	return box, len(marked) > 0
 }
 
 // drawAlike reports whether a model meets the same noise as the plain dynamics, if there are any.

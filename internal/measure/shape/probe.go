@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -77,10 +78,7 @@ func Special(ctx context.Context, spec sim.Spec, m, plain sim.Model, b *sim.Batc
 		if err := plain.Step(ctx, twin); err != nil {
 			return nil, false, err
 		}
-		expected, components = twin.Next, nil
-		for j := range expected {
-			components = append(components, j)
-		}
+		expected, components = twin.Next, lists.Range(0, len(twin.Next))
 	}
 	if err := m.Step(ctx, b); err != nil {
 		return nil, false, err

@@ -88,7 +88,7 @@ func provoke(t testing.TB, w *ringfence.World, d *defense.Defense, violations in
 		actual.SetState(0, must(rollout.Starts(t.Context(), w.Truth(), streams, seed))(t)[0])
 		for step, met := 0, 0; step < w.Spec.Horizon && violations > 0 && met < 20; step++ {
 			for j := 0; step%20 == 0 && j < len(actual.Action); j++ {
-				actual.Action[j][0] = rollout.Draw(&w.Spec, j, &streams[0])
+				actual.Action[j][0] = random.Draw(&w.Spec, j, &streams[0])
 			}
 			if len(actual.Action) > 3 { // few routes meet a shell otherwise
 				actual.Action[0][0] = math.Abs(actual.Action[0][0])

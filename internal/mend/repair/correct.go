@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/phrase"
 	"github.com/ringfence/ringfence/internal/measure/diagnose/effect"
 	"github.com/ringfence/ringfence/internal/measure/diagnose/evidence"
@@ -76,6 +77,11 @@ func (v variant) hides(e rewrite.Edit) bool {
 	return slices.ContainsFunc(slices.Concat(v.removals, v.changes), e.Repeats)
 }
 
+// each returns a variant for every edit that is not hidden.
+func (v variant) each(edits []rewrite.Edit, with func(variant, ...rewrite.Edit) variant) []variant {
+	return lists.Map(slices.DeleteFunc(edits, v.hides), func(e rewrite.Edit) variant { return with(v, e) })
+}
+
 // best returns the variant that leaves the least unexplained and then mends the most, or nil if
 // none improves on the draft.
 func (r *repairer) best(ctx context.Context, d *draft, variants []variant) (best *draft, err error) {
@@ -105,13 +111,7 @@ func (d *draft) improves(other *draft) bool {
 
 // remove takes out the one decision that does the most harm.
 func (r *repairer) remove(ctx context.Context, d *draft) (*draft, error) {
-	var variants []variant
-	for _, removal := range r.file.Removals() {
-		if !d.hides(removal) {
-			variants = append(variants, d.without(removal))
-		}
-	}
-	return r.best(ctx, d, variants)
+	return r.best(ctx, d, d.each(r.file.Removals(), variant.without))
 }
 
 // removeTogether is for wrong branches that cover for each other, so that no one removal helps.
@@ -157,11 +157,7 @@ func (r *repairer) strip(ctx context.Context, d *draft, mayStay func(with, witho
 
 // limit adds a clamp in the middle of a step, such as a top speed that the position then feels.
 func (r *repairer) limit(ctx context.Context, d *draft) (*draft, error) {
-	var variants []variant
-	for _, clamp := range r.clamps(d) {
-		variants = append(variants, d.with(clamp))
-	}
-	return r.best(ctx, d, variants)
+	return r.best(ctx, d, d.each(r.clamps(d), variant.with))
 }
 
 // clamps returns the ways to hold some variable to the limits that a component is seen to have.

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/measure/diagnose/effect"
 	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/mend/repair/rewrite"
@@ -97,11 +98,7 @@ func (r *repairer) examine(ctx context.Context, model sim.Model, v variant) (*dr
 	if err != nil {
 		return nil, err
 	}
-	for i := range wrong {
-		if wrong[i] {
-			d.wrong = append(d.wrong, i)
-		}
-	}
+	d.wrong = lists.Marked(wrong)
 	d.effects, d.unexplained = r.explain(d, results.PartState, d.wrong)
 	return d, nil
 }
@@ -160,24 +157,12 @@ func step(part results.Part, want, got *sim.Batch, i int) effect.Step {
 		if part == results.PartReward {
 			return b.Reward[i]
 		}
-		return map[bool]float64{true: 1}[b.Done[i]]
+		return lists.Bit[float64](b.Done[i])
 	}
 	if part != results.PartState {
 		s.Landing, s.After = append(s.Landing, value(got)), append(slices.Clone(s.Landing), value(want))
 	}
 	return s
-}
-
-// pick returns some lanes of the truth.
-func (r *repairer) pick(lanes []int) *sim.Batch {
-	b := r.World.NewBatch(len(lanes))
-	for to, from := range lanes {
-		b.CopyState(to, r.truth, from)
-		b.Action.SetRow(to, r.truth.Action.Row(from))
-		b.Next.SetRow(to, r.truth.Next.Row(from))
-		b.Reward[to], b.Done[to] = r.truth.Reward[from], r.truth.Done[from]
-	}
-	return b
 }
 
 func (d *draft) errs(sample int) bool {
@@ -186,14 +171,7 @@ func (d *draft) errs(sample int) bool {
 }
 
 // mends counts the samples that another draft gets wrong and this one right.
-func (d *draft) mends(other *draft) (n int) {
-	for _, i := range other.wrong {
-		if !d.errs(i) {
-			n++
-		}
-	}
-	return n
-}
+func (d *draft) mends(other *draft) int { return len(other.wrong) - lists.Count(other.wrong, d.errs) }
 
 // plain reports whether all that the draft lacks is freezes, clamps and stops. Other effects may
 // only be undoing a mistake of the model's own.

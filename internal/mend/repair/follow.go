@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/measure/diagnose"
 	"github.com/ringfence/ringfence/internal/measure/diagnose/evidence"
 	"github.com/ringfence/ringfence/internal/measure/gate"
@@ -84,12 +85,6 @@ func (r *repairer) straddle(ctx context.Context, d *draft) error {
 	}
 	return r.record.Straddle(ctx, targets, func(ctx context.Context, samples []evidence.Sample) ([]int, error) {
 		wrong, err := checker.Check(ctx, r.record.Batch(samples))
-		labels := make([]int, len(wrong))
-		for i := range wrong {
-			if wrong[i] {
-				labels[i] = 1
-			}
-		}
-		return labels, err
+		return lists.Map(wrong, lists.Bit[int]), err
 	}, halvings)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/measure/diagnose/effect"
 	"github.com/ringfence/ringfence/internal/measure/diagnose/evidence"
 	"github.com/ringfence/ringfence/internal/measure/diagnose/region"
@@ -147,11 +148,9 @@ func point(s effect.Step) []float64 {
 func (s surveyor) data(k int, steps, pinned []effect.Step) (d region.Data, sampleOf []int) {
 	e, others := s.effects[k], slices.Delete(slices.Clone(s.effects), k, k+1)
 	d = region.Data{Spaces: s.spaces(e), Slack: s.slack(steps), Divide: s.divide}
-	for axis, kind := range slices.Concat(s.World.State.Kinds, s.World.State.Kinds, s.World.Action.Kinds) {
-		if d.Axes = append(d.Axes, axis); kind == sim.Integer {
-			d.Discrete = append(d.Discrete, axis)
-		}
-	}
+	kinds := slices.Concat(s.World.State.Kinds, s.World.State.Kinds, s.World.Action.Kinds)
+	d.Axes = lists.Range(0, len(kinds))
+	d.Discrete = lists.Where(kinds, func(kind sim.Kind) bool { return kind == sim.Integer })
 	for i, step := range steps {
 		// Where the effect holds and is not needed, the rule is free to apply or not.
 		if holds := e.Holds(step, s.Tolerance); !holds || !effect.Explain(others, step, s.Tolerance) {
@@ -191,10 +190,7 @@ func (s surveyor) slack(steps []effect.Step) (slack float64) {
 // and then before the step.
 func (s surveyor) spaces(e effect.Effect) (spaces [][]int) {
 	size := s.World.State.Size()
-	all := make([]int, size)
-	for j := range all {
-		all[j] = j
-	}
+	all := lists.Range(0, size)
 	position := slices.Sorted(slices.Values(s.World.Position))
 	guesses := [][]int{position, e.Components(effect.Keep), all[:size/2]}
 	for _, g := range guesses {
@@ -205,10 +201,7 @@ func (s surveyor) spaces(e effect.Effect) (spaces [][]int) {
 	guesses = append(guesses, slices.DeleteFunc(slices.Clone(all), func(j int) bool { return slices.Contains(position, j) }), all)
 	for _, offset := range []int{0, size} {
 		for _, g := range guesses {
-			axes := make([]int, len(g))
-			for i, j := range g {
-				axes[i] = j + offset
-			}
+			axes := lists.Map(g, func(j int) int { return j + offset })
 			if len(axes) > 1 && !slices.ContainsFunc(spaces, func(known []int) bool { return slices.Equal(known, axes) }) {
 				spaces = append(spaces, axes)
 			}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/engine/lanes"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/measure/diagnose/evidence"
@@ -55,18 +56,13 @@ func (r *repairer) distance(d *draft, i int) float64 {
 }
 
 // right returns some of the samples that a draft gets right.
-func (r *repairer) right(d *draft) (samples []int) {
-	for i := range d.checker.Got.N {
-		if !d.errs(i) {
-			samples = append(samples, i)
-		}
-	}
-	return linear.Spread(samples, fitSize)
+func (r *repairer) right(d *draft) []int {
+	return linear.Spread(slices.DeleteFunc(lists.Range(0, d.checker.Got.N), d.errs), fitSize)
 }
 
 // outputErrors measures a model by its next states and rewards.
 func (r *repairer) outputErrors(samples []int) misfit {
-	want, got := r.pick(samples), r.World.NewBatch(len(samples))
+	want, got := r.truth.Pick(samples), r.World.NewBatch(len(samples))
 	got.Ask(want)
 	return func(ctx context.Context, model sim.Model) (residuals []float64, err error) {
 		if err := cmp.Or(model.Step(ctx, got), errors.Join(got.Fault...)); err != nil {

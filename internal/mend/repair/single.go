@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/literal"
 	"github.com/ringfence/ringfence/internal/measure/diagnose"
 	"github.com/ringfence/ringfence/internal/measure/gate"
-	"github.com/ringfence/ringfence/internal/mend/repair/rewrite"
 	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -79,10 +79,10 @@ type quest struct {
 
 // single returns the draft with one more edit, under which the targets are right, or nil.
 func (r *repairer) single(ctx context.Context, d *draft, targets []int) (*draft, error) {
-	targets = slices.DeleteFunc(slices.Clone(targets), func(i int) bool { return !d.errs(i) })
+	targets = lists.Keep(targets, d.errs)
 	some := linear.Spread(targets, probeSize)
 	q := &quest{repairer: r, draft: d, targets: targets, probed: some}
-	q.probe = r.pick(slices.Concat(some, linear.Spread(r.right(d), probeSize)))
+	q.probe = r.truth.Pick(slices.Concat(some, linear.Spread(r.right(d), probeSize)))
 	ways := []func(context.Context) *draft{q.swap, q.quote, q.refit, q.slide, q.drop, q.limit}
 	if r.NumbersOnly {
 		ways = []func(context.Context) *draft{q.quote, q.refit, q.slide}
@@ -148,30 +148,21 @@ func (q *quest) first(ctx context.Context, variants ...variant) (best *draft) {
 	return best
 }
 
-func (q *quest) each(ctx context.Context, edits []rewrite.Edit, with func(variant, ...rewrite.Edit) variant) *draft {
-	var variants []variant
-	for _, e := range edits {
-		if !q.draft.hides(e) {
-			variants = append(variants, with(q.draft.variant, e))
-		}
-	}
-	return q.first(ctx, variants...)
-}
-
 // swap tries another operator, sign or function.
 func (q *quest) swap(ctx context.Context) *draft {
 	swaps := q.file.Swaps()
-	return q.each(ctx, swaps[:min(len(swaps), max(0, q.Trials*2/5))], variant.with) // the numbers need trials too
+	swaps = swaps[:min(len(swaps), max(0, q.Trials*2/5))] // the numbers need trials too
+	return q.first(ctx, q.draft.each(swaps, variant.with)...)
 }
 
 // drop tries taking a decision out.
 func (q *quest) drop(ctx context.Context) *draft {
-	return q.each(ctx, q.file.Removals(), variant.without)
+	return q.first(ctx, q.draft.each(q.file.Removals(), variant.without)...)
 }
 
 // limit tries a clamp in the middle of the step.
 func (q *quest) limit(ctx context.Context) *draft {
-	return q.each(ctx, q.clamps(q.draft), variant.with)
+	return q.first(ctx, q.draft.each(q.clamps(q.draft), variant.with)...)
 }
 
 // quote tries, for each number, the values that the world keeps giving, and a whole number's neighbours.

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/literal"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -24,13 +25,7 @@ type misfit func(ctx context.Context, model sim.Model) ([]float64, error)
 // A knob is the index of one of the file's numbers.
 type knob = int
 
-func (r *repairer) knobs() []knob {
-	knobs := make([]knob, min(len(r.numbers), maxKnobs))
-	for k := range knobs {
-		knobs[k] = k
-	}
-	return knobs
-}
+func (r *repairer) knobs() []knob { return lists.Range(0, min(len(r.numbers), maxKnobs)) }
 
 func (r *repairer) value(v variant, k knob) float64 {
 	if value, ok := v.values[k]; ok {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/literal"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/results"
@@ -171,9 +172,6 @@ func deal(room []int, m int) []int {
 }
 
 // isNew reports whether a true transition is not among those seen, and adds it to them.
-func isNew(seen map[string]bool, c results.Case) bool {
-	key := fmt.Sprint(c.State, c.Action, c.Expected)
-	old := seen[key]
-	seen[key] = true
-	return !old
+func isNew(seen lists.Set[string], c results.Case) bool {
+	return seen.Add(fmt.Sprint(c.State, c.Action, c.Expected))
 }

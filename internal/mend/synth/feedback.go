@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/phrase"
 	"github.com/ringfence/ringfence/results"
 )
@@ -41,7 +42,7 @@ func (l *Loop) feedback(w writer, examples []results.Case, v *version) (earlier,
 	}
 	var kept [][]results.Case
 	for _, cases := range l.shown {
-		kept = append(kept, slices.DeleteFunc(slices.Clone(cases), func(c results.Case) bool { return !isNew(b.seen, c) }))
+		kept = append(kept, lists.Keep(cases, func(c results.Case) bool { return isNew(b.seen, c) }))
 	}
 	l.shown = append(l.shown, b.shown)
 	return w.transitions("# Real transitions that earlier attempts got wrong, or that lie beside those", draw(kept, 3*room)), wrong

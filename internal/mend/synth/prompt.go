@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ringfence/ringfence/internal/base/phrase"
 	"github.com/ringfence/ringfence/internal/mend/llm"
 	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
@@ -144,7 +145,7 @@ func (w writer) failures(heading string, cases []results.Case) string {
 		if c.Got == nil {
 			lines = append(lines, "  yours: "+shorten(c.Error))
 		} else if c.Kind == results.Termination && !w.paper {
-			lines = append(lines, "  yours: the same, but "+map[bool]string{true: "terminal", false: "not terminal"}[c.Got.Done])
+			lines = append(lines, "  yours: the same, but "+phrase.When(!c.Got.Done, "not ")+"terminal")
 		} else {
 			lines = append(lines, fmt.Sprintf("  yours: %s (off by %.3g)", w.outcome(*c.Got), distance(c.Expected, *c.Got)))
 		}

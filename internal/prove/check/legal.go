@@ -3,6 +3,7 @@ package check
 import (
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/ir/tape"
 )
@@ -85,7 +86,7 @@ func (s *System) Legal(state []float64, actions [][]float64) [][]float64 {
 	s.listingTape.Run(state)
 	s.Used += len(s.listingTape.Nodes)/2 + len(actions)
 	isLegal := func(action []float64) bool { return s.listingTape.Holds(s.listing.Allowed[int(action[0])]) }
-	legal := slices.DeleteFunc(slices.Clone(actions), func(action []float64) bool { return !isLegal(action) })
+	legal := lists.Keep(actions, isLegal)
 	if len(legal) == 0 {
 		return actions[:1]
 	}

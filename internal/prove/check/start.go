@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/ir/interval"
 	"github.com/ringfence/ringfence/internal/ir/tape"
@@ -126,10 +127,7 @@ func (s *System) spread(i int, allowRounding bool) float64 {
 // starts returns every start, if there are few.
 func (s *System) starts() (starts [][]float64, ok bool) {
 	r := s.Reset
-	var choices [][]float64
-	for i := range r.Draws {
-		choices = append(choices, r.representatives(i))
-	}
+	choices := lists.Map(lists.Range(0, len(r.Draws)), r.representatives)
 	drawings := combinations(choices, maxDrawings)
 	listed := map[string]bool{}
 	for _, draws := range drawings {
@@ -137,8 +135,8 @@ func (s *System) starts() (starts [][]float64, ok bool) {
 		if s.Spent() {
 			return nil, false
 		}
-		if state, ok := r.At(draws); ok && !listed[Key(state)] {
-			starts, listed[Key(state)] = append(starts, state), true
+		if state, ok := r.At(draws); ok && !listed[lists.Key(state)] {
+			starts, listed[lists.Key(state)] = append(starts, state), true
 		}
 	}
 	return starts, starts != nil
@@ -169,32 +167,22 @@ func (r *Reset) representatives(i int) []float64 {
 }
 
 // values returns all that an input takes, or nil if there are more than so many.
-func values(input solve.Input, most int) (all []float64) {
+func values(input solve.Input, most int) []float64 {
 	count := input.Range.Hi - input.Range.Lo + 1
 	if !input.Whole && !input.Range.IsPoint() || count > float64(most) {
 		return nil
 	}
-	for k := range int(count) {
-		all = append(all, input.Range.Lo+float64(k))
-	}
-	return all
+	return lists.Range(input.Range.Lo, int(count))
 }
 
 // combinations returns every way to take one of each list, or nil if there are more than so many.
-func combinations(lists [][]float64, most int) [][]float64 {
+func combinations(choices [][]float64, most int) [][]float64 {
 	const maxLength = 64
-	all := [][]float64{nil}
-	for _, list := range lists {
-		if len(list)*len(all) > most || len(lists) > maxLength {
+	count := 1
+	for _, list := range choices {
+		if count *= len(list); count > most || len(choices) > maxLength {
 			return nil
 		}
-		var longer [][]float64
-		for _, before := range all {
-			for _, v := range list {
-				longer = append(longer, append(slices.Clip(before), v))
-			}
-		}
-		all = longer
 	}
-	return all
+	return lists.Product(choices)
 }

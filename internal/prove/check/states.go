@@ -1,12 +1,11 @@
 package check
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/results"
 )
 
@@ -41,10 +40,10 @@ func (s *System) checkStates(claim Claim) error {
 		if len(visit.State) != len(s.State) || visit.Step < 0 {
 			return errors.New("a listed state has the wrong length, or a step below 0")
 		}
-		earliest[Key(visit.State)] = visit.Step
+		earliest[lists.Key(visit.State)] = visit.Step
 	}
 	listed := func(state []float64, by int) bool {
-		step, ok := earliest[Key(state)]
+		step, ok := earliest[lists.Key(state)]
 		return ok && step <= by
 	}
 	if slices.ContainsFunc(starts, func(start []float64) bool { return !listed(start, 0) }) {
@@ -71,13 +70,4 @@ func (s *System) checkStates(claim Claim) error {
 		}
 	}
 	return nil
-}
-
-// Key returns the bits of a state.
-func Key(state []float64) string {
-	key := make([]byte, 0, 8*len(state))
-	for _, v := range state {
-		key = binary.LittleEndian.AppendUint64(key, math.Float64bits(v))
-	}
-	return string(key)
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/prove/check"
 	"github.com/ringfence/ringfence/internal/prove/solve"
@@ -134,10 +135,7 @@ func (s *search) plausible(state []float64) []float64 {
 func (s *search) around(inputs []float64) iter.Seq[check.Point] {
 	state, action := s.PointOf(inputs).State, s.PointOf(inputs).Action
 	return func(yield func(check.Point) bool) {
-		rounded := make([]float64, len(state))
-		for i, v := range state {
-			rounded[i] = math.Round(v*1000)/1000 + 0
-		}
+		rounded := lists.Map(state, func(v float64) float64 { return math.Round(v*1000)/1000 + 0 })
 		more := yield(check.Point{State: rounded, Action: action}) && yield(check.Point{State: state, Action: action})
 		for try := 0; try < 24 && more; try++ {
 			more = yield(check.Point{State: s.shaken(state, math.Ldexp(1, try/2-8)), Action: s.action(s.stream, false)})

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/literal"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/ir/interval"
@@ -34,7 +35,7 @@ func (s *search) bounds(assumed, fences []*graph.Node) (clauses []*graph.Node) {
 }
 
 // causes returns the components that the next value of some depends on, other than through a test.
-func (s *search) causes(components []int) (causes []int) {
+func (s *search) causes(components []int) []int {
 	var roots []*graph.Node
 	needed := map[*graph.Node]bool{}
 	for _, i := range components {
@@ -48,12 +49,7 @@ func (s *search) causes(components []int) (causes []int) {
 			needed[arg] = needed[arg] || needed[n] && !arg.Op.IsCondition()
 		}
 	}
-	for i, component := range s.State {
-		if needed[component] {
-			causes = append(causes, i)
-		}
-	}
-	return causes
+	return lists.Where(s.State, func(component *graph.Node) bool { return needed[component] })
 }
 
 // causesFirst returns the components, with velocities before positions.
@@ -64,16 +60,13 @@ func (s *search) causesFirst() []*graph.Node {
 			count[s.State[i]] = len(s.causes([]int{i}))
 		}
 	}
-	read := slices.DeleteFunc(slices.Clone(s.State), func(n *graph.Node) bool { return !s.IsRead(int(n.Value)) })
+	read := lists.Keep(s.State, func(n *graph.Node) bool { return s.IsRead(int(n.Value)) })
 	return slices.SortedStableFunc(slices.Values(read), func(a, b *graph.Node) int { return count[a] - count[b] })
 }
 
 // speeds returns the norms of the velocities that move the position, or what a fence looks at.
 func (s *search) speeds(fences []*graph.Node) (norms []*graph.Node) {
-	positions := [][]int{s.Spec.Position}
-	for _, fence := range fences {
-		positions = append(positions, s.components(fence))
-	}
+	positions := append([][]int{s.Spec.Position}, lists.Map(fences, s.components)...)
 	for _, position := range positions {
 		var velocity []*graph.Node
 		for _, i := range s.causes(position) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/ir/tape"
 	"github.com/ringfence/ringfence/internal/prove/check"
@@ -79,10 +80,7 @@ func (s *search) enclosure() Enclosure {
 // timeless loosens the bounds that grow with the step on what the guards look at, until they no
 // longer keep anything of interest out of reach. They still keep it finite.
 func (s *search) timeless(bounds, guards []*graph.Node) []*graph.Node {
-	var watched []int
-	for _, guard := range guards {
-		watched = append(watched, s.components(guard)...)
-	}
+	watched := slices.Concat(lists.Map(guards, s.components)...)
 	far := roundUp(1e4 * s.extent())
 	loose := slices.Clone(bounds)
 	for i, clause := range bounds {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/prove/check"
 	"github.com/ringfence/ringfence/results"
 )
@@ -25,9 +26,10 @@ func (s *search) enumerate(work int) (result Result, settled bool) {
 	s.Limit = max(s.Limit, s.Used+work)
 	worst, stop := check.Identical, s.Used+work
 	var visits []check.Visit
-	listed := map[string]bool{}
+	var listed lists.Set[string]
 	for _, start := range starts {
-		visits, listed[check.Key(start)] = append(visits, check.Visit{State: start}), true
+		visits = append(visits, check.Visit{State: start})
+		listed.Add(lists.Key(start))
 	}
 	for i := 0; i < len(visits); i++ {
 		if len(visits) > maxStates || s.Used > stop || s.Spent() {
@@ -41,9 +43,8 @@ func (s *search) enumerate(work int) (result Result, settled bool) {
 			}
 			worst = max(worst, match)
 			for _, next := range successors {
-				if key, step := check.Key(next), visits[i].Step+1; step < s.Steps && !listed[key] {
+				if step := visits[i].Step + 1; step < s.Steps && listed.Add(lists.Key(next)) {
 					visits = append(visits, check.Visit{Step: step, State: next})
-					listed[key] = true
 				}
 			}
 		}
@@ -55,13 +56,13 @@ func (s *search) enumerate(work int) (result Result, settled bool) {
 	observed := map[string]bool{}
 	for _, visit := range visits {
 		s.seen = append(s.seen, visit.State)
-		observed[check.Key(visit.State[:s.Observed()])] = true
+		observed[lists.Key(visit.State[:s.Observed()])] = true
 	}
-	inside := func(observation []float64) bool { return observed[check.Key(observation)] }
+	inside := func(observation []float64) bool { return observed[lists.Key(observation)] }
 	if s.listsDraws {
 		claim.Equality = results.Distribution
 	} else {
-		claim.Beyond = s.beyond(s.Bool(true), claim.Equality, func(state []float64) bool { return !listed[check.Key(state)] })
+		claim.Beyond = s.beyond(s.Bool(true), claim.Equality, func(state []float64) bool { return !listed[lists.Key(state)] })
 	}
 	line := fmt.Sprintf("the state is one of %d that are listed", len(visits))
 	return s.checked(claim, Region{[]string{line}, inside}), true

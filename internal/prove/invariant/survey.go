@@ -1,10 +1,11 @@
 package invariant
 
 import (
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/engine/random"
 	"github.com/ringfence/ringfence/internal/ir/graph"
-	"github.com/ringfence/ringfence/internal/ir/interval"
 	"github.com/ringfence/ringfence/internal/prove/check"
+	"github.com/ringfence/ringfence/internal/prove/solve"
 )
 
 // survey plays a few episodes, much of the time on the ends and middles of ranges, where exact
@@ -15,11 +16,7 @@ func (s *search) survey() {
 	size := len(graph.Sorted(append(s.World.Roots(), s.Model.Roots()...)...))
 	steps := min(s.Steps, 500, 1+work/2/size)
 	for episode := range episodes {
-		draws := make([]float64, len(s.Reset.Draws))
-		for i, draw := range s.Reset.Draws {
-			draws[i] = pick(stream, draw.Range, draw.Whole, episode%2 == 0)
-		}
-		state, starts := s.Reset.At(draws)
+		state, starts := s.Reset.At(pick(stream, s.Reset.Draws, episode%2 == 0))
 		if !starts {
 			continue
 		}
@@ -50,10 +47,7 @@ func (s *search) heldActions(stream *random.Stream, steps int) policy {
 
 // axis returns the k-th policy that holds one component at an end, and the others nearest to 0.
 func (s *search) axis(k int) policy {
-	var action []float64
-	for _, r := range s.Spec.Actions {
-		action = append(action, min(max(0, r.Low), r.High))
-	}
+	action := s.Spec.Idle()
 	action[k/2] = []float64{s.Spec.Actions[k/2].High, s.Spec.Actions[k/2].Low}[k%2]
 	return func(int) []float64 { return action }
 }
@@ -75,22 +69,20 @@ func (s *search) play(act policy, state []float64, steps int) {
 	}
 }
 
-// action draws an action: uniformly, or from the ends and middles of its ranges.
 func (s *search) action(stream *random.Stream, marks bool) []float64 {
-	action := make([]float64, len(s.Spec.Actions))
-	for j := range action {
-		input := s.Inputs[len(s.State)+j]
-		action[j] = pick(stream, input.Range, input.Whole, marks)
-	}
-	return action
+	return pick(stream, s.Inputs[len(s.State):][:len(s.Spec.Actions)], marks)
 }
 
-func pick(stream *random.Stream, r interval.Interval, whole, marks bool) float64 {
-	switch {
-	case whole:
-		return r.Lo + float64(stream.Below(int(r.Hi-r.Lo)+1))
-	case marks || r.IsPoint():
-		return []float64{r.Lo, r.Hi, r.Mid(), min(max(0, r.Lo), r.Hi)}[stream.Below(4)]
-	}
-	return stream.Uniform(r.Lo, r.Hi)
+// pick draws some inputs: uniformly, or from the ends and middles of their ranges.
+func pick(stream *random.Stream, inputs []solve.Input, marks bool) []float64 {
+	return lists.Map(inputs, func(input solve.Input) float64 {
+		r := input.Range
+		switch {
+		case input.Whole:
+			return r.Lo + float64(stream.Below(int(r.Hi-r.Lo)+1))
+		case marks || r.IsPoint():
+			return []float64{r.Lo, r.Hi, r.Mid(), min(max(0, r.Lo), r.Hi)}[stream.Below(4)]
+		}
+		return stream.Uniform(r.Lo, r.Hi)
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/python/worker"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -40,7 +41,7 @@ func (m *Model) ScoreAll(ctx context.Context, all []sim.Scoring) error {
 	for all = slices.Clone(all); len(all) > 0; {
 		blocks, hold := all[0].Plans.Blocks, all[0].Plans.Hold
 		isAlike := func(s sim.Scoring) bool { return s.Plans.Blocks == blocks && s.Plans.Hold == hold }
-		alike := slices.DeleteFunc(slices.Clone(all), func(s sim.Scoring) bool { return !isAlike(s) })
+		alike := lists.Keep(all, isAlike)
 		if err := m.scoreAlike(ctx, alike); err != nil {
 			return err
 		}

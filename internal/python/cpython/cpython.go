@@ -7,16 +7,16 @@ package cpython
 
 import (
 	"context"
-	_ "embed"
+	"embed"
 	"fmt"
 	"math"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/internal/python/convention"
 	"github.com/ringfence/ringfence/internal/python/worker"
@@ -24,26 +24,8 @@ import (
 	"github.com/ringfence/ringfence/sim"
 )
 
-var (
-	//go:embed ringfence_rewind.py
-	rewindScript string
-	//go:embed ringfence_carry.py
-	carryScript string
-	//go:embed ringfence_kept.py
-	keptScript string
-	//go:embed ringfence_settle.py
-	settleScript string
-	//go:embed ringfence_search.py
-	searchScript string
-	//go:embed ringfence_game.py
-	gameScript string
-	//go:embed ringfence_conventions.py
-	conventionsScript string
-	//go:embed ringfence_batch.py
-	batchScript string
-	//go:embed ringfence_model.py
-	modelScript string
-)
+//go:embed *.py
+var scripts embed.FS
 
 // Options say which Python runs a file, and within what limits. The zero value is safe.
 type Options struct {
@@ -126,31 +108,16 @@ func Open(ctx context.Context, f source.File, sig sim.Signature, o Options) (*Mo
 // open starts a pool whose workers each run f and then answer a request. It decodes the first answer.
 func open(ctx context.Context, f source.File, o Options, request map[string]any, first any) (*worker.Pool, error) {
 	var answered atomic.Bool
-	path, err := filepath.Abs(filepath.Join(o.Dir, filepath.Base(f.Name)))
-	if err != nil {
-		return nil, err
-	}
 	units := 0
 	if request["op"] == "spec" { // the trial games of a world, which is trusted
 		units = math.MaxInt32
 	}
 	return worker.Open(ctx, worker.Config{
 		Name: f.Name, Python: o.Python, Trust: o.Trust, Timeout: o.Timeout, Memory: o.Memory, Folder: o.Dir, Read: o.Read,
-		Modules: []worker.Module{
-			{Name: "ringfence_rewind", Text: rewindScript},
-			{Name: "ringfence_carry", Text: carryScript},
-			{Name: "ringfence_kept", Text: keptScript},
-			{Name: "ringfence_settle", Text: settleScript},
-			{Name: "ringfence_game", Text: gameScript},
-			{Name: "ringfence_search", Text: searchScript},
-			{Name: "ringfence_conventions", Text: conventionsScript},
-			{Name: "ringfence_batch", Text: batchScript},
-			{Name: "ringfence_model", Text: modelScript},
-		},
+		Modules:   worker.Modules(scripts, "ringfence_model"),
 		SlowStart: strings.Contains(f.Text, "step_batch"),
 		Load: func(ctx context.Context, p *worker.Process, timeout time.Duration) error {
-			load := worker.Request{Header: map[string]any{"op": "load", "path": path}, Body: []byte(f.Text), Timeout: timeout}
-			if _, err := p.Call(ctx, load, nil); err != nil {
+			if err := p.Load(ctx, f, map[string]any{}, timeout); err != nil {
 				return err
 			}
 			reply := first
@@ -309,9 +276,7 @@ func unboxAll(constants map[string]any) map[string]any {
 func unbox(c any) any {
 	switch c := c.(type) {
 	case []any:
-		for i, item := range c {
-			c[i] = unbox(item)
-		}
+		return lists.Map(c, unbox)
 	case map[string]any:
 		if items, ok := unbox(c["tuple"]).([]any); ok {
 			return worldspec.Tuple(items)

@@ -25,15 +25,6 @@ import (
 //go:embed *.py
 var scripts embed.FS
 
-// modules returns the worker's source, each module after those that it imports.
-func modules() (all []worker.Module) {
-	for _, name := range []string{"causes", "make", "spaces", "mask", "replay", "rounding", "mujoco", "snapshot", "trial", "describe", "scripted", "judge", "gym"} {
-		text, _ := scripts.ReadFile("ringfence_" + name + ".py") // cannot fail on embedded files
-		all = append(all, worker.Module{Name: "ringfence_" + name, Text: string(text)})
-	}
-	return all
-}
-
 // A World is an environment running in a pool of workers. It is safe for concurrent use.
 type World struct {
 	pool  *worker.Pool
@@ -91,7 +82,7 @@ func Open(ctx context.Context, id string, kwargs map[string]string, o cpython.Op
 	}
 	w.pool, err = worker.Open(ctx, worker.Config{
 		Name: Name(id), Python: o.Python, Trust: true, Timeout: o.Timeout, Folder: ".", Load: w.load,
-		Modules: modules(),
+		Modules: worker.Modules(scripts, "ringfence_gym"),
 	})
 	if err != nil {
 		return nil, err

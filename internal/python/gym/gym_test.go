@@ -111,7 +111,7 @@ func checkScores(t *testing.T, w *gym.World, from sim.State) {
 	plans := sim.NewPlans(4, 3, 2, 1)
 	for _, column := range plans.Action {
 		for i := range column {
-			column[i] = rollout.Draw(&spec, 0, stream)
+			column[i] = random.Draw(&spec, 0, stream)
 		}
 	}
 	got, want := make([]float64, plans.N), make([]float64, plans.N)

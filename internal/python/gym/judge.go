@@ -71,21 +71,13 @@ func (j *Judge) ask(ctx context.Context, op string, n, draws, numbers int, quest
 	})
 }
 
-func floats(record []byte, first, n int) []float64 {
-	xs := make([]float64, n)
-	for i := range xs {
-		xs[i] = worker.Float(record, first+i)
-	}
-	return xs
-}
-
 // Reset implements [sim.Resetter].
 func (j *Judge) Reset(ctx context.Context, seeds []uint64) ([]sim.State, error) {
 	states := make([]sim.State, len(seeds))
 	question := func(body []byte, i int) []byte { return binary.NativeEndian.AppendUint64(body, seeds[i]) }
 	return states, j.ask(ctx, "start", len(seeds), 0, j.inputs(), question, func(i int, record []byte, _ []string) bool {
-		states[i].X = floats(record, 0, j.world.found.Signature.State.Size())
-		states[i].Hidden = floats(record, j.inputs()-j.hidden, j.hidden)
+		states[i].X = worker.Floats(record, 0, j.world.found.Signature.State.Size())
+		states[i].Hidden = worker.Floats(record, j.inputs()-j.hidden, j.hidden)
 		return true
 	})
 }
@@ -99,7 +91,7 @@ func (j *Judge) Step(ctx context.Context, b *sim.Batch) error {
 	}
 	return j.ask(ctx, "advance", b.N, len(script), outcome+j.inputs(), question, func(lane int, record []byte, faults []string) bool {
 		b.Truncated[lane] = worker.Float(record, outcome-1) == 1
-		b.NextHidden.SetRow(lane, floats(record, outcome+j.inputs()-j.hidden, j.hidden))
+		b.NextHidden.SetRow(lane, worker.Floats(record, outcome+j.inputs()-j.hidden, j.hidden))
 		return worker.SetOutcome(b, lane, record, faults)
 	})
 }

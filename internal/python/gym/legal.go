@@ -3,6 +3,7 @@ package gym
 import (
 	"context"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/python/worker"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -25,13 +26,8 @@ func (w *World) List(ctx context.Context, b *sim.Batch) error {
 			return err
 		}
 		for i, lane := range lanes[from:to] {
-			var legal []int
-			for a, allowed := range floats(r.records, i*choices, choices) {
-				if allowed != 0 {
-					legal = append(legal, a)
-				}
-			}
-			b.Legal.Set(lane, 0, legal...)
+			mask := worker.Floats(r.records, i*choices, choices)
+			b.Legal.Set(lane, 0, lists.Where(mask, func(allowed float64) bool { return allowed != 0 })...)
 		}
 		return nil
 	}

@@ -44,10 +44,7 @@ func (w *World) observe(ctx context.Context, op string, states []*handle) ([][]f
 		}
 		for i, snapshot := range r.snapshots {
 			states[from+i].snapshot = snapshot
-			observations[from+i] = make([]float64, size)
-			for j := range size {
-				observations[from+i][j] = worker.Float(r.records, i*size+j)
-			}
+			observations[from+i] = worker.Floats(r.records, i*size, size)
 		}
 		return nil
 	}

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/internal/python/compile"
 	"github.com/ringfence/ringfence/internal/python/syntax"
@@ -131,10 +132,7 @@ func comment(f source.File, module *syntax.Module, statement *syntax.Assign) str
 
 // find prefers the name as typed, then in capitals, then in any letter case.
 func find(all []site, name string) (site, error) {
-	names := make([]string, len(all))
-	for i, s := range all {
-		names[i] = s.name
-	}
+	names := lists.Map(all, func(s site) string { return s.name })
 	i := slices.Index(names, name)
 	if i < 0 {
 		i = slices.Index(names, strings.ToUpper(name))
@@ -145,10 +143,7 @@ func find(all []site, name string) (site, error) {
 	if i >= 0 {
 		return all[i], nil
 	}
-	for i := range names {
-		names[i] = strings.ToLower(names[i])
-	}
-	return site{}, source.Unknown("knob", name, names)
+	return site{}, source.Unknown("knob", name, lists.Map(names, strings.ToLower))
 }
 
 func (s site) place() syntax.Span {

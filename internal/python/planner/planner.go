@@ -6,9 +6,9 @@ package planner
 import (
 	"context"
 	_ "embed"
-	"path/filepath"
 	"time"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/internal/python/cpython"
 	"github.com/ringfence/ringfence/internal/python/worker"
@@ -29,17 +29,11 @@ const maxQuestion = 1 << 30
 
 // Open loads the text of f as a planner for a world. Of the options, Python, Timeout and Dir apply.
 func Open(ctx context.Context, f source.File, spec sim.Spec, o cpython.Options) (*File, error) {
-	path, err := filepath.Abs(filepath.Join(o.Dir, filepath.Base(f.Name)))
-	if err != nil {
-		return nil, err
-	}
 	pool, err := worker.Open(ctx, worker.Config{
 		Name: f.Name, Python: o.Python, Trust: true, Timeout: o.Timeout, Folder: o.Dir,
 		Modules: []worker.Module{{Name: "ringfence_planner", Text: script}},
 		Load: func(ctx context.Context, p *worker.Process, timeout time.Duration) error {
-			header := map[string]any{"op": "load", "path": path, "signature": spec.Signature, "actions": spec.Actions}
-			_, err := p.Call(ctx, worker.Request{Header: header, Body: []byte(f.Text), Timeout: timeout}, nil)
-			return err
+			return p.Load(ctx, f, map[string]any{"signature": spec.Signature, "actions": spec.Actions}, timeout)
 		},
 	})
 	if err != nil {
@@ -82,26 +76,21 @@ func (a *agent) Act(ctx context.Context, state []float64) ([]float64, error) {
 		Header: map[string]any{"op": "act"}, Body: worker.AppendFloats(nil, state...), Limit: maxQuestion,
 		Answer: func(question []byte) (any, []byte, error) { return a.step(ctx, question) },
 	}, nil)
-	action := make([]float64, a.spec.Action.Size())
-	if err == nil && len(body) != 8*len(action) {
+	size := a.spec.Action.Size()
+	if err == nil && len(body) != 8*size {
 		err = a.process.Garbled()
 	}
 	if a.failure = err; err != nil {
 		return nil, err
 	}
-	for j := range action {
-		action[j] = worker.Float(body, j)
-	}
-	return action, nil
+	return worker.Floats(body, 0, size), nil
 }
 
 // list answers a state alone with its legal actions, or with a header that says why there is no answer.
 func (a *agent) list(ctx context.Context, state []byte) (header any, body []byte, err error) {
 	b := a.batch
 	b.Resize(1)
-	for j, column := range b.State {
-		column[0] = worker.Float(state, j)
-	}
+	b.State.SetRow(0, worker.Floats(state, 0, len(b.State)))
 	if err := sim.TraitsOf(a.model).Lister.List(ctx, b); err != nil {
 		return nil, nil, err
 	}
@@ -132,13 +121,10 @@ func (a *agent) step(ctx context.Context, question []byte) (header any, body []b
 	}
 	b := a.batch
 	b.Resize(n)
+	numbers := worker.Floats(question, 0, n*width)
 	for lane := range n {
-		for j, column := range b.State {
-			column[lane] = worker.Float(question, lane*width+j)
-		}
-		for j, column := range b.Action {
-			column[lane] = worker.Float(question, lane*width+size+j)
-		}
+		b.State.SetRow(lane, numbers[lane*width:])
+		b.Action.SetRow(lane, numbers[lane*width+size:])
 	}
 	if err := a.model.Step(ctx, b); err != nil {
 		return nil, nil, err
@@ -148,10 +134,7 @@ func (a *agent) step(ctx context.Context, question []byte) (header any, body []b
 		if fault := b.Fault[lane]; fault != nil {
 			return fault.Error(), nil, nil //nolint:nilerr // it is raised in the planner, which may catch it
 		}
-		done := 0.0
-		if b.Done[lane] {
-			done = 1
-		}
+		done := lists.Bit[float64](b.Done[lane])
 		a.outcomes = worker.AppendFloats(worker.AppendLane(a.outcomes, b.Next, lane), b.Reward[lane], done)
 	}
 	return nil, a.outcomes, nil

@@ -1,6 +1,10 @@
 package syntax
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/ringfence/ringfence/internal/base/lists"
+)
 
 var collections = map[string]Collection{
 	"tuple": Tuple, "expression_list": Tuple, "pattern_list": Tuple, "tuple_pattern": Tuple, "list": List, "list_pattern": List,
@@ -60,9 +64,9 @@ func (c *converter) expr(n *node) Expr {
 		if n.kind == "tuple" && len(n.kids) == 1 && n.find(",") == nil {
 			return c.expr(n.kids[0])
 		}
-		return &Display{at, collections[n.kind], each(n.kids, c.item)}
+		return &Display{at, collections[n.kind], lists.Map(n.kids, c.item)}
 	case "pair":
-		return &Display{at, Tuple, each(n.kids, c.expr)}
+		return &Display{at, Tuple, lists.Map(n.kids, c.expr)}
 	case "list_comprehension", "set_comprehension", "dictionary_comprehension", "generator_expression":
 		return c.comprehension(n)
 	case "yield", "await":
@@ -70,7 +74,7 @@ func (c *converter) expr(n *node) Expr {
 			c.fail(n.start, "'%s' outside function", n.kind)
 		}
 		if n.kind == "await" {
-			each(n.kids, c.expr)
+			lists.Map(n.kids, c.expr)
 			return &Other{at, n.kind}
 		} else if c.scope.kind == comprehensionScope {
 			c.scope.statements().yields = true // it may stand in the first "in", and nowhere else
@@ -85,20 +89,12 @@ func (c *converter) expr(n *node) Expr {
 	return nil
 }
 
-func each[T any](nodes []*node, convert func(*node) T) []T {
-	out := make([]T, len(nodes))
-	for i, n := range nodes {
-		out[i] = convert(n)
-	}
-	return out
-}
-
 // several converts the children of n: to a tuple if there is a comma.
 func (c *converter) several(n *node, kids []*node, convert func(*node) Expr) Expr {
 	if n.find(",") == nil && kids[0].kind != "list_splat" {
 		return convert(kids[0])
 	}
-	return &Display{c.span(kids[0].start, kids[len(kids)-1].end), Tuple, each(kids, convert)}
+	return &Display{c.span(kids[0].start, kids[len(kids)-1].end), Tuple, lists.Map(kids, convert)}
 }
 
 // item converts an expression in a place that allows a star.
@@ -139,7 +135,7 @@ func (c *converter) binary(n *node) Expr {
 }
 
 func (c *converter) comparison(n *node) Expr {
-	chain := &Compare{Span: c.at(n), Operands: each(n.kids, c.expr)}
+	chain := &Compare{Span: c.at(n), Operands: lists.Map(n.kids, c.expr)}
 	for i := 1; i < len(n.all); i += 2 {
 		if n.all[i].kind == "<>" {
 			c.fail(n.all[i].start, "'<>' is Python 2; write '!='")
@@ -228,7 +224,7 @@ func (c *converter) target(n *node) Expr {
 			return c.target(n.kids[0])
 		}
 		starred := false
-		return &Display{c.at(n), Tuple, each(n.kids, func(kid *node) Expr {
+		return &Display{c.at(n), Tuple, lists.Map(n.kids, func(kid *node) Expr {
 			if kid.kind != "list_splat_pattern" && kid.kind != "list_splat" {
 				return c.target(kid)
 			}

@@ -1,8 +1,9 @@
 package syntax
 
 import (
-	"slices"
 	"strings"
+
+	"github.com/ringfence/ringfence/internal/base/lists"
 )
 
 func (c *converter) block(n *node) (body []Stmt) {
@@ -69,7 +70,7 @@ func (c *converter) stmt(n *node) Stmt {
 		}
 		return &Assert{at, c.expr(n.kids[0]), c.optional(n, 1)}
 	case "delete_statement":
-		return &Delete{at, each(n.kids, c.target)}
+		return &Delete{at, lists.Map(n.kids, c.target)}
 	case "if_statement":
 		return c.conditional(n)
 	case "for_statement", "while_statement":
@@ -235,7 +236,7 @@ func (c *converter) with(n *node) Stmt {
 
 func (c *converter) define(n *node, decorators []*node) Stmt {
 	d := &Define{Span: c.at(n), Name: c.scope.bind(c.name(n.kids[0]))}
-	d.Decorators = each(decorators, func(decorator *node) Expr {
+	d.Decorators = lists.Map(decorators, func(decorator *node) Expr {
 		c.starts[decorator.start] = true
 		return c.expr(decorator.kids[0])
 	})
@@ -305,7 +306,7 @@ func (c *converter) imports(n *node) (out []Stmt) {
 func (c *converter) match(n *node) Stmt {
 	match := &Match{Span: c.at(n), Subject: c.several(n, n.kids[:len(n.kids)-1], c.item)}
 	for _, clause := range n.last().kids {
-		patterns := slices.DeleteFunc(slices.Clone(clause.kids), func(n *node) bool { return n.kind != "case_pattern" })
+		patterns := lists.Keep(clause.kids, func(n *node) bool { return n.kind == "case_pattern" })
 		converted := Case{Pattern: c.several(clause, patterns, c.pattern)}
 		if guard := clause.find("if_clause"); guard != nil {
 			converted.Guard = c.expr(guard.kids[0])
@@ -343,11 +344,11 @@ func (c *converter) pattern(n *node) Expr {
 		if n.kind == "tuple_pattern" && len(n.kids) == 1 && n.find(",") == nil {
 			return c.pattern(n.kids[0])
 		}
-		return &Display{at, Tuple, each(n.kids, c.pattern)}
+		return &Display{at, Tuple, lists.Map(n.kids, c.pattern)}
 	case "class_pattern", "keyword_pattern":
-		each(n.kids[1:], c.pattern) // for the names that they bind
+		lists.Map(n.kids[1:], c.pattern) // for the names that they bind
 	case "dict_pattern", "splat_pattern", "complex_pattern":
-		each(n.kids, c.pattern)
+		lists.Map(n.kids, c.pattern)
 	default:
 		return c.expr(n)
 	}

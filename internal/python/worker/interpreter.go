@@ -16,6 +16,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/python/confine"
 )
 
@@ -134,7 +135,7 @@ func inspect(ctx context.Context, command string) (interpreter, error) {
 // editableProjects reads the records of PEP 610, since such a project may be found through an
 // import hook and not be on the path.
 func editableProjects(path []string) (projects []string) {
-	for _, folder := range slices.DeleteFunc(slices.Clone(path), func(folder string) bool { return !IsInstalled(folder) }) {
+	for _, folder := range lists.Keep(path, IsInstalled) {
 		records, _ := fs.Glob(os.DirFS(folder), "*.dist-info/direct_url.json") // the pattern is valid
 		for _, name := range records {
 			var record struct {

@@ -8,9 +8,12 @@ package worker
 import (
 	"cmp"
 	"context"
+	"embed"
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -32,6 +35,18 @@ const (
 type Module struct {
 	Name string `json:"name"`
 	Text string `json:"text"`
+}
+
+// Modules returns the Python files of a folder. The one that serves comes last.
+func Modules(folder embed.FS, server string) (modules []Module) {
+	files, _ := folder.ReadDir(".") // neither can fail on embedded files
+	for _, file := range files {
+		text, _ := folder.ReadFile(file.Name())
+		modules = append(modules, Module{strings.TrimSuffix(file.Name(), ".py"), string(text)})
+	}
+	i := slices.IndexFunc(modules, func(m Module) bool { return m.Name == server })
+	modules[i], modules[len(modules)-1] = modules[len(modules)-1], modules[i]
+	return modules
 }
 
 // A Config says what workers run, and within what limits.

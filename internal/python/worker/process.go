@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"syscall"
 	"time"
@@ -80,6 +81,17 @@ func (pool *Pool) start(ctx context.Context) (*Process, error) {
 		return nil, err
 	}
 	return p, nil
+}
+
+// Load has the worker run a file's text, as if that lay in the pool's folder. It completes the header.
+func (p *Process) Load(ctx context.Context, f source.File, header map[string]any, timeout time.Duration) error {
+	path, err := filepath.Abs(filepath.Join(p.pool.config.folder, filepath.Base(f.Name)))
+	if err != nil {
+		return err
+	}
+	header["op"], header["path"] = "load", path
+	_, err = p.Call(ctx, Request{Header: header, Body: []byte(f.Text), Timeout: timeout}, nil)
+	return err
 }
 
 func refusal(name string, err error) error {

@@ -11,6 +11,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -104,6 +105,11 @@ func AppendLane(body []byte, c sim.Columns, lane int) []byte {
 // Float returns number i of a body.
 func Float(body []byte, i int) float64 {
 	return math.Float64frombits(binary.NativeEndian.Uint64(body[8*i:]))
+}
+
+// Floats returns n numbers of a body, from number first on.
+func Floats(body []byte, first, n int) []float64 {
+	return lists.Map(lists.Range(first, n), func(i int) float64 { return Float(body, i) })
 }
 
 // OutcomeSize returns the bytes of one transition in a reply: the next state, the reward, and a

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -18,12 +19,7 @@ const timeAxis = -1
 // has one component, the next one that there is.
 func ChooseAxes(spec sim.Spec, names []string) (Axes, error) {
 	if len(names) == 0 {
-		axes := slices.Clone(spec.Position)
-		for j := range spec.State.Size() {
-			if len(axes) < 2 && !slices.Contains(axes, j) {
-				axes = append(axes, j)
-			}
-		}
+		axes := lists.Distinct(slices.Concat(spec.Position, lists.Range(0, spec.State.Size())))
 		if len(axes) < 2 {
 			return Axes{timeAxis, 0}, nil
 		}

@@ -53,8 +53,10 @@ func (s *section) compare(c *ringfence.Case) (k contrast) {
 		refuse(s.names.Next[j], j, want.Next[j], &wrong.Next[j])
 	}
 	refuse("the reward", len(want.Next), want.Reward, &wrong.Reward)
-	if want.Done != wrong.Done {
-		k.Differences = append(k.Differences, "only the "+map[bool]string{true: "world", false: "model"}[want.Done]+" ends the episode")
+	if want.Done && !wrong.Done {
+		k.Differences = append(k.Differences, "only the world ends the episode")
+	} else if wrong.Done && !want.Done {
+		k.Differences = append(k.Differences, "only the model ends the episode")
 	}
 
 	split := func(o results.Outcome) []string { return strings.Split(o.Format(layout), ", ") }

@@ -6,8 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/measure/alias"
 	"github.com/ringfence/ringfence/internal/measure/gate"
+	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/measure/shape"
 	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
@@ -57,11 +59,8 @@ func (s *section) slice(window [2]sim.Range, share float64) shape.Slice {
 func (s *section) triedActions() [][]float64 {
 	spec := s.Request.World.Spec
 	actions := [][]float64{shape.Nudge(spec)}
-	r := spec.Actions[0]
-	if slices.Equal(spec.Action.Kinds, []sim.Kind{sim.Integer}) && r.High-r.Low < maxTriedActions {
-		for a := r.Low; a <= r.High; a++ {
-			actions = append(actions, []float64{a})
-		}
+	if len(spec.Actions) == 1 {
+		actions = append(actions, plan.AllActions(spec, maxTriedActions)...)
 	}
 	return actions
 }
@@ -114,11 +113,7 @@ func (f *field) rewardAbove(share float64) []bool {
 }
 
 func (f *field) where(holds func(i int) bool) []bool {
-	marks := make([]bool, len(f.reward))
-	for i := range marks {
-		marks[i] = holds(i)
-	}
-	return marks
+	return lists.Map(lists.Range(0, len(f.reward)), holds)
 }
 
 func (f *field) errorsOf(kinds ...results.Kind) []bool {

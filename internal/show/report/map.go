@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/phrase"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/internal/show/web"
@@ -94,7 +95,7 @@ func (s *section) window(witness []sim.Path) [2]sim.Range {
 	places := slices.Concat(s.errorPlaces(), s.contactPlaces())
 	for _, c := range s.Cards {
 		if !c.beyond {
-			places = append(places, s.Request.Axes.project(c.State, c.Step))
+			places = append(places, s.placeOf(c.Case))
 		}
 	}
 	for _, path := range slices.Concat(s.random, witness, []sim.Path{*s.own, *s.truth}) {
@@ -110,12 +111,9 @@ func (s *section) places(path *sim.Path) (places [][]float64) {
 	return places
 }
 
-func (s *section) errorPlaces() (places [][]float64) {
-	for _, c := range s.Evidence {
-		places = append(places, s.Request.Axes.project(c.State, c.Step))
-	}
-	return places
-}
+func (s *section) placeOf(c results.Case) []float64 { return s.Request.Axes.project(c.State, c.Step) }
+
+func (s *section) errorPlaces() [][]float64 { return lists.Map(s.Evidence, s.placeOf) }
 
 func (s *section) contactPlaces() (places [][]float64) {
 	for _, p := range s.Planners {
@@ -165,10 +163,7 @@ func (s *section) paint(f *field, probed bool) {
 	others := slices.DeleteFunc(slices.Clone(results.Kinds), func(k results.Kind) bool {
 		return k == results.Omission || k == results.Invention || !slices.Contains(f.errors, k)
 	})
-	var faults []string
-	for _, kind := range others {
-		faults = append(faults, kind.Describe())
-	}
+	faults := lists.Map(others, results.Kind.Describe)
 	fill("wrong", "the model "+strings.Join(faults, ", or "), f.errorsOf(others...))
 	if proof := s.Reach.Proof; proof != nil && probed {
 		states := f.Batch(s.Request.World.Spec, s.own.Actions[0]).State
@@ -215,7 +210,7 @@ func (s *section) trace(witness []sim.Path) {
 	marks("own-end", "", ringMark, own[len(own)-1])
 	var examples [][]float64
 	for i, c := range s.Cards {
-		place := s.Request.Axes.project(c.State, c.Step)
+		place := s.placeOf(c.Case)
 		if c.beyond {
 			name, inside := "an error out of reach", []float64{within(m.X, place[0]), within(m.Y, place[1])}
 			if !slices.Equal(inside, place) {

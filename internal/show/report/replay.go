@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/base/phrase"
@@ -60,15 +59,12 @@ func (s *section) waysTo(c *ringfence.Case) []ringfence.ReplayOptions {
 }
 
 func (s *section) replayCommand(o ringfence.ReplayOptions) []string {
-	list := func(numbers []float64) string {
-		return strings.NewReplacer("[", "", "]", "", " ", "").Replace(phrase.Vector(numbers))
-	}
 	start, end := fmt.Sprint("--seed=", o.Seed), fmt.Sprint("--step=", o.Step)
 	if o.State != nil {
-		start = "--state=" + list(o.State)
+		start = "--state=" + phrase.Flag(o.State)
 	}
 	if o.Actions != nil {
-		end = "--actions=" + list(o.Actions)
+		end = "--actions=" + phrase.Flag(o.Actions)
 	}
 	words := slices.Concat([]string{"ringfence", "replay"}, s.Request.Shared, []string{start, end})
 	if o.Noise != 0 {

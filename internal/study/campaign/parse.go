@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/source"
 )
 
@@ -61,31 +62,25 @@ func (c *Campaign) readGrids(list entry) error {
 	return nil
 }
 
-func (g *Grid) names() (names []string) {
-	for _, axis := range g.Axes {
-		names = append(names, axis.Name)
-	}
-	return names
-}
+func (g *Grid) names() []string { return lists.Map(g.Axes, func(a Axis) string { return a.Name }) }
 
 func (g *Grid) addAxis(name string, e entry) error {
 	if g.axis(name) >= 0 {
 		return e.errorf("%s is given twice", name)
 	}
-	axis, seen := Axis{Name: name, line: e.line()}, map[string]bool{}
+	axis, seen := Axis{Name: name, line: e.line()}, lists.Set[string]{}
 	for _, item := range e.items() {
 		values, err := readValues(item)
 		if err != nil {
 			return err
 		}
 		for _, value := range values {
-			if seen[value] {
+			if !seen.Add(value) {
 				return e.errorf("%s lists %q twice", name, value)
 			}
 			if strings.HasPrefix(name, knobPrefix) && strings.Contains(value, ",") {
 				return e.errorf("the value of a knob cannot hold a comma; write several values as a list")
 			}
-			seen[value] = true
 		}
 		if axis.Values = append(axis.Values, values...); len(axis.Values) > maxValues {
 			return e.errorf("%s has more than the limit of %d values", name, maxValues)

@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/source"
 )
 
@@ -47,29 +48,25 @@ func Select(patterns []string) ([]Figure, error) {
 	if file.Figures = append(file.Figures, army.Figures...); err != nil || len(patterns) == 0 {
 		return file.Figures, err
 	}
-	ids, wanted := make([]string, len(file.Figures)), map[string]bool{}
-	for i, f := range file.Figures {
-		ids[i] = f.ID
-	}
+	ids := lists.Map(file.Figures, func(f Figure) string { return f.ID })
+	var wanted []string
 	for _, pattern := range patterns {
 		matches := []string{pattern} // an id is itself, even where it begins others
 		if !slices.Contains(ids, pattern) {
-			matches = slices.DeleteFunc(slices.Clone(ids), func(id string) bool {
+			matches = lists.Keep(ids, func(id string) bool {
 				matched, _ := path.Match(pattern, id) // a malformed pattern matches nothing
-				return !matched && !strings.HasPrefix(id, pattern+".")
+				return matched || strings.HasPrefix(id, pattern+".")
 			})
 		}
 		if len(matches) == 0 {
 			return nil, source.Unknown("figure", pattern, ids)
 		}
-		for _, id := range matches {
-			wanted[id] = true
-		}
+		wanted = append(wanted, matches...)
 	}
 	for i := range file.Figures {
 		file.Figures[i].Slow = false // it was asked for
 	}
-	return slices.DeleteFunc(file.Figures, func(f Figure) bool { return !wanted[f.ID] }), nil
+	return slices.DeleteFunc(file.Figures, func(f Figure) bool { return !slices.Contains(wanted, f.ID) }), nil
 }
 
 // agrees compares two JSON values: to 1e-9, or to the digits printed if the first is rounded.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ringfence/ringfence"
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/results"
 )
 
@@ -20,10 +21,7 @@ func (l *lab) sense(s setup, seed uint64) (*ringfence.SenseResult, error) {
 
 func (l *lab) holes(s setup) (any, error) {
 	readings, err := overBlocks(s, l.sense)
-	var counts []int
-	for _, r := range readings {
-		counts = append(counts, r.Holes)
-	}
+	counts := lists.Map(readings, func(r *ringfence.SenseResult) int { return r.Holes })
 	if err == nil && s["block_seeds"] == nil && s["runs"] == nil {
 		return counts[0], nil
 	}
@@ -51,12 +49,9 @@ func (l *lab) sensorBounds(setup) (any, error) {
 }
 
 func (l *lab) ruleOfThumb(setup) (any, error) {
-	right := 0
 	readings, err := l.boundedReadings()
-	for _, r := range readings {
-		if predicted := r.Bounds.WidestAngles[0] < r.Bounds.BridgedAngle; predicted == (r.Holes > 0) {
-			right++
-		}
+	isRight := func(r *ringfence.SenseResult) bool {
+		return r.Bounds.WidestAngles[0] < r.Bounds.BridgedAngle == (r.Holes > 0)
 	}
-	return right, err
+	return lists.Count(readings, isRight), err
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/literal"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -29,7 +30,7 @@ func Find(steps []Step, kinds []sim.Kind, t sim.Tolerance) (effects []Effect) {
 		for _, seed := range linear.Spread(open, maxSeeds) {
 			e := guess(seed, voters, kinds, t)
 			with := append(slices.Clip(effects), e)
-			if n := count(voters, func(s Step) bool { return Explain(with, s, t) }); n > most {
+			if n := lists.Count(voters, func(s Step) bool { return Explain(with, s, t) }); n > most {
 				best, most = e, n
 			}
 			if most == len(voters) {
@@ -44,17 +45,8 @@ func Find(steps []Step, kinds []sim.Kind, t sim.Tolerance) (effects []Effect) {
 	return effects
 }
 
-func count(steps []Step, holds func(Step) bool) (n int) {
-	for _, s := range steps {
-		if holds(s) {
-			n++
-		}
-	}
-	return n
-}
-
 func (e Effect) followers(steps []Step, t sim.Tolerance) []Step {
-	return slices.DeleteFunc(slices.Clone(steps), func(s Step) bool { return !e.Holds(s, t) })
+	return lists.Keep(steps, func(s Step) bool { return e.Holds(s, t) })
 }
 
 // guess explains each component that is wrong in the seed by the law that most voters follow.
@@ -73,7 +65,7 @@ func guess(seed Step, voters []Step, kinds []sim.Kind, t sim.Tolerance) (e Effec
 			if len(most) == len(voters) || !c.holds(seed, t) {
 				continue
 			}
-			if n := count(voters, func(s Step) bool { return c.holds(s, t) }); n <= len(most) || law > Keep && n < quorum {
+			if n := lists.Count(voters, func(s Step) bool { return c.holds(s, t) }); n <= len(most) || law > Keep && n < quorum {
 				continue
 			}
 			if following := (Effect{c}).followers(voters, t); law <= Keep || countable || varied(following) {
@@ -131,7 +123,7 @@ func shorten(c Change, steps []Step, kind sim.Kind) Change {
 		c.Constant = commonest(steps, c.Component, kind)
 	case c.Law > Set:
 		tight := sim.Tolerance{Abs: []float64{slack}, Rel: []float64{slack}}
-		followers := func() int { return count(steps, func(s Step) bool { return c.holds(s, tight) }) }
+		followers := func() int { return lists.Count(steps, func(s Step) bool { return c.holds(s, tight) }) }
 		were := max(followers(), len(steps)/2)
 		literal.Shorten([]*float64{&c.Constant}, nil, func() bool { return followers() >= were })
 	}
@@ -140,10 +132,7 @@ func shorten(c Change, steps []Step, kind sim.Kind) Change {
 
 // commonest returns the median of a component's next values, which most of the steps share.
 func commonest(steps []Step, j int, kind sim.Kind) float64 {
-	values := make([]float64, len(steps))
-	for i, s := range steps {
-		values[i] = s.After[j]
-	}
+	values := lists.Map(steps, func(s Step) float64 { return s.After[j] })
 	slices.Sort(values)
 	if kind == sim.Float32 {
 		return literal.Single(values[len(values)/2])

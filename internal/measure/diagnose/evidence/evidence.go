@@ -6,8 +6,8 @@ package evidence
 
 import (
 	"context"
-	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/engine/random"
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
@@ -73,24 +73,15 @@ type branch struct {
 }
 
 // drive follows branches side by side, each until it ends or the world terminates or fails.
-func (r *Record) drive(ctx context.Context, branches []branch) ([]*trail, error) {
-	trails, runs := make([]*trail, len(branches)), make([]rollout.Run, len(branches))
-	for i, br := range branches {
-		trails[i] = &trail{depth: br.depth}
-		trails[i].Start = br.from
-		steps := min(len(br.actions), plan.Reach(r.world.Spec)-br.depth)
-		trails[i].Actions, trails[i].Next = make([][]float64, 0, steps), make([]sim.State, 0, steps)
-		runs[i] = rollout.Run{From: br.from, Actions: slices.Concat(br.actions[:steps]...)}
+func (r *Record) drive(ctx context.Context, branches []branch) (trails []*trail, err error) {
+	paths, _, err := rollout.Trace(ctx, r.world, lists.Map(branches, r.route))
+	for i, path := range paths {
+		trails = append(trails, &trail{*path, branches[i].depth})
 	}
-	b := r.world.NewBatch(len(runs))
-	return trails, rollout.Drive(ctx, r.world, b, runs, func(_ int, live []int, stop []bool) error {
-		for lane, i := range live {
-			if b.Crash(lane) != nil {
-				stop[lane] = true
-			} else {
-				trails[i].Record(b, lane)
-			}
-		}
-		return nil
-	})
+	return trails, err
+}
+
+// route returns as much of a branch as lies within reach.
+func (r *Record) route(b branch) sim.Route {
+	return sim.Route{Start: b.from, Actions: b.actions[:min(len(b.actions), plan.Reach(r.world.Spec)-b.depth)]}
 }

@@ -66,9 +66,9 @@ func (r *Record) Gate(ctx context.Context, model sim.Model, seed uint64, rollout
 		if err != nil || i > 0 && c.Episode == result.Counterexamples[i-1].Episode {
 			continue
 		}
-		var paths []sim.Path
-		if paths, err = rollout.Paths(ctx, r.world, seed+uint64(c.Episode), 1); err == nil {
-			r.keep((&trail{Path: paths[0]}).samples()[:c.Step+1])
+		var t trail
+		if t.Path, err = rollout.Path(ctx, r.world, seed+uint64(c.Episode)); err == nil {
+			r.keep(t.samples()[:c.Step+1])
 		}
 	}
 	return result, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/sim"
@@ -106,7 +107,7 @@ func (r *Record) Straddle(ctx context.Context, targets []Sample, label Labeller,
 
 // contrast returns a pair with different labels for as many of the targets as it can.
 func (r *Record) contrast(ctx context.Context, targets []Sample, label Labeller) (pairs []*pair, err error) {
-	targets = slices.DeleteFunc(slices.Clone(targets), func(s Sample) bool { return !r.steers() && !r.replays(s) })
+	targets = lists.Keep(targets, func(s Sample) bool { return r.steers() || r.replays(s) })
 	for back := 1; back <= maxBack && len(targets) > 0; back += (back + 1) / 2 {
 		var branches []branch
 		for _, target := range targets {
@@ -170,13 +171,7 @@ func (r *Record) vary(target Sample, back, ahead int) (a, b branch) {
 	return a, b
 }
 
-func (r *Record) action() []float64 {
-	action := make([]float64, len(r.world.Actions))
-	for j := range action {
-		action[j] = rollout.Draw(&r.world.Spec, j, r.stream)
-	}
-	return action
-}
+func (r *Record) action() []float64 { return rollout.Action(&r.world.Spec, r.stream) }
 
 // between never leaves the range from a to b, whatever the rounding.
 func between(a, b, share float64) float64 {
@@ -217,11 +212,7 @@ func (r *Record) walk(ctx context.Context, branches []branch, label Labeller) ([
 	if err != nil || len(trails) == 0 {
 		return nil, err
 	}
-	var samples []Sample
-	for _, t := range trails {
-		samples = append(samples, t.samples()...)
-	}
-	labels, err := label(ctx, samples)
+	labels, err := label(ctx, slices.Concat(lists.Map(trails, (*trail).samples)...))
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,9 @@ package region
 import (
 	"cmp"
 	"slices"
+
+	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/base/lists"
 )
 
 const (
@@ -21,6 +24,8 @@ func (c *cell) meets(term []int) bool {
 	return !slices.ContainsFunc(term, func(side int) bool { return !c.holds[side] })
 }
 
+func bit(holds bool) byte { return lists.Bit[byte](holds) }
+
 func cells(d *Data, sides []side) (in, out []*cell) {
 	known, key := map[string]*cell{}, make([]byte, len(sides)+1)
 	for i, p := range d.Points {
@@ -31,10 +36,7 @@ func cells(d *Data, sides []side) (in, out []*cell) {
 		key[len(sides)] = bit(d.Inside[i])
 		c := known[string(key)]
 		if c == nil {
-			c = &cell{}
-			for _, b := range key[:len(sides)] {
-				c.holds = append(c.holds, b == 1)
-			}
+			c = &cell{holds: lists.Map(key[:len(sides)], func(b byte) bool { return b == 1 })}
 			known[string(key)] = c
 			if d.Inside[i] {
 				in = append(in, c)
@@ -46,13 +48,6 @@ func cells(d *Data, sides []side) (in, out []*cell) {
 	}
 	slices.SortStableFunc(in, func(a, b *cell) int { return len(b.points) - len(a.points) })
 	return in, out
-}
-
-func bit(b bool) byte {
-	if b {
-		return 1
-	}
-	return 0
 }
 
 // cover returns a short formula that holds inside and nowhere else, or the points that stand in
@@ -149,7 +144,7 @@ func weigh(cells []*cell) (points int) {
 }
 
 func within(cells []*cell, side int) []*cell {
-	return slices.DeleteFunc(slices.Clone(cells), func(c *cell) bool { return !c.holds[side] })
+	return lists.Keep(cells, func(c *cell) bool { return c.holds[side] })
 }
 
 // factor takes out the sides that most terms share and that hold throughout,
@@ -157,8 +152,8 @@ func within(cells []*cell, side int) []*cell {
 func factor(terms [][]int, in, out []*cell, sides []side) *Region {
 	r := &Region{}
 	for k, s := range sides {
-		users := slices.DeleteFunc(slices.Clone(terms), func(term []int) bool { return !slices.Contains(term, k) })
-		if 2*len(users) > len(terms) && len(within(in, k)) == len(in) {
+		users := lists.Count(terms, func(term []int) bool { return slices.Contains(term, k) })
+		if 2*users > len(terms) && len(within(in, k)) == len(in) {
 			r.all, out = append(r.all, s), within(out, k)
 		}
 	}
@@ -170,11 +165,7 @@ func factor(terms [][]int, in, out []*cell, sides []side) *Region {
 	for _, term := range thin(terms, func(fewer [][]int) bool {
 		return !slices.ContainsFunc(in, func(c *cell) bool { return !slices.ContainsFunc(fewer, c.meets) })
 	}) {
-		var chosen []side
-		for _, k := range slices.Sorted(slices.Values(term)) {
-			chosen = append(chosen, sides[k])
-		}
-		r.any = append(r.any, chosen)
+		r.any = append(r.any, linear.Pick(sides, slices.Sorted(slices.Values(term))))
 	}
 	return r
 }

@@ -6,15 +6,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/ringfence/ringfence/internal/base/lists"
 )
 
 // Shapes names the kinds of shape that bound the region.
-func (r *Region) Shapes() (nouns []string) {
-	for _, s := range r.sides() {
-		nouns = append(nouns, s.noun())
-	}
-	slices.Sort(nouns)
-	return slices.Compact(nouns)
+func (r *Region) Shapes() []string {
+	return slices.Compact(slices.Sorted(slices.Values(lists.Map(r.sides(), side.noun))))
 }
 
 // Unseen says which side of the boundary no point went far into.

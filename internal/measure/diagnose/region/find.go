@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/maths"
 )
 
@@ -58,12 +59,7 @@ func distinct(crossings []Crossing, slack float64) (kept []Crossing) {
 
 // gather gives a surface the open crossings that it passes through, and counts them.
 func (f *finder) gather(s *surface) int {
-	s.on = nil
-	for _, c := range f.open {
-		if s.passes(c, f.Slack) {
-			s.on = append(s.on, c)
-		}
-	}
+	s.on = lists.Keep(f.open, func(c Crossing) bool { return s.passes(c, f.Slack) })
 	return len(s.on)
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/literal"
 )
 
@@ -29,11 +30,7 @@ func Sketch(d Data, gain float64) (*Region, Match) {
 	}
 	r := &Region{}
 	for _, term := range terms {
-		var sides []side
-		for _, c := range term {
-			sides = append(sides, c.sides()...)
-		}
-		r.any = append(r.any, sides)
+		r.any = append(r.any, slices.Concat(lists.Map(term, cut.sides)...))
 	}
 	if len(r.any) == 1 {
 		r.all, r.any = r.any[0], [][]side{nil}
@@ -51,10 +48,7 @@ type scale struct {
 }
 
 func newScale(d *Data, s *surface, penalty float64) *scale {
-	values := make([]float64, len(d.Points))
-	for i, p := range d.Points {
-		values[i] = s.measure(project(p, s.axes))
-	}
+	values := lists.Map(d.Points, func(p []float64) float64 { return s.measure(project(p, s.axes)) })
 	return &scale{*s, values, linear.Order(values), penalty}
 }
 

@@ -1,6 +1,10 @@
 package region
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/ringfence/ringfence/internal/base/lists"
+)
 
 // thresholds stands in for measured surfaces: the hints, and the cuts of a sketch along the axes.
 // Those are too few to memorise points with.
@@ -24,10 +28,7 @@ const maxLevels = 64
 // as a discrete action. No bisection can find those.
 func levels(d *Data) (found []*surface) {
 	for _, axis := range d.Discrete {
-		var values []float64
-		for _, p := range d.Points {
-			values = append(values, p[axis])
-		}
+		values := lists.Map(d.Points, func(p []float64) float64 { return p[axis] })
 		slices.Sort(values)
 		if values = slices.Compact(values); len(values) > maxLevels {
 			continue

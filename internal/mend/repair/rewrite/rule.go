@@ -142,7 +142,7 @@ func (r Rule) python(scope *region.Scope, spec sim.Spec, tab string) []string {
 	}
 	switch r.Part {
 	case results.PartTermination:
-		return append(lines, tab+"result = "+map[bool]string{true: "True", false: "False"}[r.ends()])
+		return append(lines, tab+"result = "+sim.Literal(r.ends()))
 	case results.PartReward:
 		names := append(slices.Clone(scope.Names[:size]), "reward")
 		return append(lines, tab+"result = "+r.Effect[0].Python(names, names, sim.Float64))
