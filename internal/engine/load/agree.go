@@ -93,14 +93,10 @@ func (s *simulator) sample(ctx context.Context, starts []sim.State) (*sim.Batch,
 
 // drawActions holds each lane's action for 1, 2, 4, 8, 16 or 32 steps, which takes some far from the start.
 func (s *simulator) drawActions(b *sim.Batch, stream *random.Stream, t int) {
-	for j, r := range s.Spec.Actions {
-		for lane := range b.N {
-			if t%(1<<(lane%6)) != 0 {
-				continue
-			}
-			b.Action[j][lane] = stream.Uniform(r.Low, r.High)
-			if s.Spec.Action.Kinds[j] == sim.Integer {
-				b.Action[j][lane] = r.Low + float64(stream.Below(int(r.High-r.Low)+1))
+	for j, column := range b.Action {
+		for lane := range column {
+			if t%(1<<(lane%6)) == 0 {
+				column[lane] = random.Draw(&s.Spec, j, stream)
 			}
 		}
 	}
