@@ -120,7 +120,7 @@ class Delayed(Plain):
     """A push reaches each place of its line a step later, and ints give way to floats."""
 
     def begin(self):
-        self.line = [0] * 250
+        self.line = [0] * 40
 
     def push(self, action):
         self.line = [0.25 * action, *self.line[:-1]]
