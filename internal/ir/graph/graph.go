@@ -131,6 +131,19 @@ func Sorted(roots ...*Node) []*Node {
 	return nodes
 }
 
+// Influences returns the nodes that the roots depend on, in this step or through earlier ones. For an
+// input that is carried between steps, next gives its value in the following one.
+func Influences(roots []*Node, next map[*Node]*Node) map[*Node]bool {
+	reached := map[*Node]bool{}
+	for pending := slices.Clone(roots); len(pending) > 0; pending = pending[1:] {
+		if n := pending[0]; n != nil && !reached[n] {
+			reached[n] = true
+			pending = append(append(pending, n.Args...), next[n])
+		}
+	}
+	return reached
+}
+
 // Rebuild makes the roots again in b, whichever builder they came from. Where replace gives a
 // node of b, that stands in for the original; replace may be nil.
 func (b *Builder) Rebuild(roots []*Node, replace func(*Node) *Node) []*Node {

@@ -15,16 +15,11 @@ const minBystanders = 32
 // focusOn confines the proposals to the components that some nodes depend on, now or through earlier
 // steps. It reports whether that leaves out many, and otherwise changes nothing.
 func (s *search) focusOn(roots ...*graph.Node) bool {
-	reached := map[*graph.Node]bool{}
-	for pending := slices.Clone(roots); len(pending) > 0; pending = pending[1:] {
-		if n := pending[0]; !reached[n] {
-			reached[n] = true
-			pending = append(pending, n.Args...)
-			if n.Op == graph.Input && int(n.Value) < len(s.State) {
-				pending = append(pending, s.World.Next[int(n.Value)])
-			}
-		}
+	next := map[*graph.Node]*graph.Node{}
+	for i, component := range s.State {
+		next[component] = s.World.Next[i]
 	}
+	reached := graph.Influences(roots, next)
 	bystanders := map[int]bool{}
 	for i, component := range s.State {
 		if !reached[component] {

@@ -181,20 +181,13 @@ func (e *episode) valueOf(state map[*stateVariable]*graph.Node, v *stateVariable
 }
 
 // live returns the variables that reach a result, now or in a later step, in the order of their names.
-func (e *episode) live() (live []*stateVariable) {
-	of, reached := map[*graph.Node]*stateVariable{}, map[*graph.Node]bool{}
+func (e *episode) live() []*stateVariable {
+	next := map[*graph.Node]*graph.Node{}
 	for _, v := range e.heap.variables {
-		of[v.input] = v
+		next[v.input] = e.next[v]
 	}
-	for pending := e.step.Outputs(); len(pending) > 0; pending = pending[1:] {
-		if n := pending[0]; !reached[n] {
-			reached[n] = true
-			pending = append(pending, n.Args...)
-			if v := of[n]; v != nil {
-				live, pending = append(live, v), append(pending, e.valueOf(e.next, v))
-			}
-		}
-	}
+	reached := graph.Influences(e.step.Outputs(), next)
+	live := slices.DeleteFunc(slices.Clone(e.heap.variables), func(v *stateVariable) bool { return !reached[v.input] })
 	slices.SortFunc(live, func(x, y *stateVariable) int { return strings.Compare(x.Name, y.Name) })
 	return live
 }

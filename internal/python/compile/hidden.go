@@ -319,17 +319,11 @@ func (a *analysis) suspect() *origin {
 
 // live returns the variables that reach a result of p, now or in a later transition.
 func (a *analysis) live(p *graph.Program) []*variable {
-	all, reached := a.variables(), map[*graph.Node]bool{}
-	next := map[*graph.Node]*graph.Node{}
+	all, next := a.variables(), map[*graph.Node]*graph.Node{}
 	for _, v := range all {
 		next[v.now] = v.next
 	}
-	for pending := p.Outputs(); len(pending) > 0; pending = pending[1:] {
-		if n := pending[0]; n != nil && !reached[n] {
-			reached[n] = true
-			pending = append(append(pending, n.Args...), next[n])
-		}
-	}
+	reached := graph.Influences(p.Outputs(), next)
 	all = slices.DeleteFunc(all, func(v *variable) bool { return !reached[v.now] })
 	slices.SortStableFunc(all, func(x, y *variable) int { return cmp.Compare(x.Name, y.Name) })
 	return all
