@@ -52,6 +52,8 @@ func (r *AuditResult) doubt() string {
 	switch r.Doubt.Reason {
 	case results.IgnoresModel:
 		return fmt.Sprintf(unknown+"%s never steps its model, and so would play as well with any", p.Planner)
+	case results.UnknownMoves:
+		return unknown + "it lists something that is no action of the world, which no planner can choose until the world's ACTIONS has it"
 	case results.FloorIsBest:
 		return "planning with it does worse than " + floorWords + ", which is optimal here, so the loss has no scale"
 	case results.WeakStandIn:
@@ -205,6 +207,8 @@ func (r *AuditResult) Standing(p *PlannerResult) string {
 		return "no error to cost"
 	case p.Standing == results.Straddling:
 		return "undecided"
+	case p.Standing == results.Unfit && p.MetUnknownMoves():
+		return "some moves were not played"
 	case p.Standing == results.Unfit:
 		return "outplayed on the truth"
 	}

@@ -44,6 +44,10 @@ func OpenWorld(ctx context.Context, name string, o LoadOptions) (*World, error) 
 	if err := options.Check(); err != nil {
 		return nil, err
 	}
+	return openWorld(ctx, name, options)
+}
+
+func openWorld(ctx context.Context, name string, options load.Options) (*World, error) {
 	parsed, err := load.ParseName(name)
 	if err != nil {
 		return nil, err
@@ -63,7 +67,7 @@ func OpenWorld(ctx context.Context, name string, o LoadOptions) (*World, error) 
 	}
 	options.Python.Noisy = sim.TraitsOf(loaded.Model).Draws
 	w := &World{Model: *loadedModel(name, script, loaded), Spec: spec, env: loaded.Env, options: options}
-	if o.Engine == Portable {
+	if Engine(options.Engine) == Portable {
 		w.liftBan = sync.OnceFunc(lanes.BanNative())
 	}
 	// A simulator is measured in CPython, so that its tolerance does not depend on its engine.

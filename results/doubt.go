@@ -18,5 +18,6 @@ const (
 	Shrunk       Reason = "shrunk"        // the planner was shrunk to fit the time, and then cannot do the task
 	WeakStandIn  Reason = "weak_stand_in" // the user's planner far outplays the one that stands in for it on the truth
 	IgnoresModel Reason = "ignores_model" // the user's planner never steps its model
+	UnknownMoves Reason = "unknown_moves" // the model lists what is no action of the world, so no planner could choose it
 	FloorIsBest  Reason = "floor_is_best" // planning can gain nothing, so what the model loses is no share of anything
 )

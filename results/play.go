@@ -1,6 +1,10 @@
 package results
 
-import "github.com/ringfence/ringfence/sim"
+import (
+	"slices"
+
+	"github.com/ringfence/ringfence/sim"
+)
 
 // A Play says what planning with a model cost one planner.
 type Play struct {
@@ -43,6 +47,11 @@ type Play struct {
 	FirstCrash *Case `json:"first_crash,omitempty"`
 
 	PerEpisode []Episode `json:"per_episode"`
+}
+
+// MetUnknownMoves reports whether the model listed moves that its planner could not choose, so that the cost may be more.
+func (p Play) MetUnknownMoves() bool {
+	return slices.ContainsFunc(p.PerEpisode, func(e Episode) bool { return e.UnknownMoves })
 }
 
 // Games are the results of the model's side.
@@ -93,6 +102,7 @@ type Episode struct {
 	Illegal bool `json:"illegal_move,omitempty"` // the model advised one, which ended the episode
 
 	Simulated    int       `json:"-"`
+	UnknownMoves bool      `json:"-"` // on its path, the model listed something that is no action of the world
 	Full         float64   `json:"-"` // the return of the arm at full size, if there is one
 	FullContacts int       `json:"-"`
 	Steps        int       `json:"-"` // the length of the truth's path or the model's, whichever is longer
@@ -124,7 +134,7 @@ const (
 	Under       Standing = "under"       // competent, and the upper bound is under it
 	Straddling  Standing = "straddling"  // competent, and undecided
 	Incompetent Standing = "incompetent" // not clearly better than the floor, even on the truth
-	Unfit       Standing = "unfit"       // no loss is seen, but it ignores the model, or is far outplayed on the truth
+	Unfit       Standing = "unfit"       // no loss is seen, but it ignores the model or some of its moves, or is far outplayed on the truth
 )
 
 // A Measure names a field of [Play].

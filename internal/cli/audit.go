@@ -56,23 +56,18 @@ inconclusive; 2 for bad input. With several models it is that of the worst.`,
 				return source.Unknown("requirement", r, requirements)
 			}
 		}
-		return f.withWorld(cmd.Context(), func(w *ringfence.World) error { return in.audit(cmd.Context(), w, models, f) })
+		return f.withModels(cmd.Context(), models, func(w *ringfence.World, opened []*ringfence.Model) error {
+			return in.audit(cmd.Context(), w, models, opened, f)
+		})
 	}
 	return cmd
 }
 
-func (in *invocation) audit(ctx context.Context, w *ringfence.World, names []string, f auditFlags) error {
+func (in *invocation) audit(ctx context.Context, w *ringfence.World, names []string, models []*ringfence.Model, f auditFlags) error {
 	// Everything is checked and opened first, so that a mistake costs no waiting.
 	request, err := f.request(w, names)
 	if err != nil {
 		return err
-	}
-	models := make([]*ringfence.Model, len(names))
-	for i, name := range names {
-		if models[i], err = w.OpenModel(ctx, name); err != nil {
-			return err
-		}
-		defer models[i].Close()
 	}
 	audits := make([]*ringfence.AuditResult, len(models))
 	for i, m := range models {

@@ -79,14 +79,37 @@ func checkWorld(ctx context.Context, name string) error {
 
 // withModel opens the world and a model for the length of a job.
 func (t *target) withModel(ctx context.Context, model string, job func(*ringfence.World, *ringfence.Model) error) error {
+	return t.withModels(ctx, []string{model}, func(w *ringfence.World, models []*ringfence.Model) error { return job(w, models[0]) })
+}
+
+type modelsJob func(*ringfence.World, []*ringfence.Model) error
+
+// withModels is withModel for several. A game gets to know the moves that they make up.
+func (t *target) withModels(ctx context.Context, names []string, job modelsJob) error {
 	return t.withWorld(ctx, func(w *ringfence.World) error {
-		m, err := w.OpenModel(ctx, model)
-		if err != nil {
+		return openModels(ctx, w, names, func(w *ringfence.World, models []*ringfence.Model) error {
+			wider, err := w.WithMovesOf(ctx, models...)
+			if err != nil {
+				return err
+			}
+			if wider == nil {
+				return job(w, models)
+			}
+			defer wider.Close()
+			return openModels(ctx, wider, names, job)
+		})
+	})
+}
+
+func openModels(ctx context.Context, w *ringfence.World, names []string, job modelsJob) (err error) {
+	models := make([]*ringfence.Model, len(names))
+	for i, name := range names {
+		if models[i], err = w.OpenModel(ctx, name); err != nil {
 			return err
 		}
-		defer m.Close()
-		return job(w, m)
-	})
+		defer models[i].Close()
+	}
+	return job(w, models)
 }
 
 // oneModel checks the arguments of a command that takes a MODEL.

@@ -57,6 +57,9 @@ func (p *page) play(r *ringfence.PlayResult) {
 	if r.Cost != nil && !r.Competent {
 		p.line("caution\tplanning on the truth is not clearly better than the floor")
 	}
+	if r.MetUnknownMoves() {
+		p.line("caution\tthe model lists something that is no action of the world, which its planner could not choose")
+	}
 	if r.Defense != nil {
 		p.defense(r.Defense)
 	}

@@ -30,6 +30,7 @@ type Options struct {
 	// Brief is for a model that will take only a few steps, and is worth neither machine code nor a
 	// process. It has to compile, and a step that only CPython could follow counts as a crash.
 	Brief bool
+	Moves []any // that a game is to know beside its own; see [UnknownMoves]
 }
 
 // Check reports options that make no sense.
@@ -85,12 +86,12 @@ func Variant(ctx context.Context, s Script, w sim.World, o Options) (Loaded, err
 func World(ctx context.Context, s Script, o Options) (Loaded, sim.Spec, error) {
 	o.Python.Trust, o.Python.Role = true, cpython.AsWorld
 	o.Python.Dir = s.Dir
-	spec, p, why := compile.World(s.File)
+	spec, p, why := compile.World(s.File, o.Moves...)
 	var loaded Loaded
 	var err error
 	switch {
 	case isUnsupported(why):
-		if spec, err = cpython.Spec(ctx, s.File, o.Python); err == nil {
+		if spec, err = cpython.Spec(ctx, s.File, o.Python, o.Moves...); err == nil {
 			loaded, err = loader{s, spec.Signature, o}.interpret(ctx, why)
 			loaded.Note = "not compiled because of " + loaded.Note
 		}
@@ -106,6 +107,19 @@ func World(ctx context.Context, s Script, o Options) (Loaded, sim.Spec, error) {
 	}
 	spec.Lister = sim.TraitsOf(loaded.Model).Lister
 	return loaded, spec, err
+}
+
+// UnknownMoves returns what a model of a game lists in some states, and the signature has no number for.
+// A graph does not keep that, so it asks CPython, and finds none if that fails.
+func UnknownMoves(ctx context.Context, s Script, sig sim.Signature, states [][]float64, o Options) []any {
+	o.Python.Dir = s.Dir
+	m, err := cpython.Open(ctx, s.File, sig, o.Python)
+	if err != nil {
+		return nil
+	}
+	defer m.Close()
+	moves, _ := m.UnknownMoves(ctx, states)
+	return moves
 }
 
 func mayHide(text string) bool {

@@ -59,6 +59,12 @@ func (l *listCheck) differs(lane int) bool {
 	return l.got.Fault[lane] != nil || !l.want.Legal.Agrees(&l.got.Legal, lane)
 }
 
+// ListsUnknown reports whether, in a lane of the last check, the model lists something that is no action of the world.
+func (c *Checker) ListsUnknown(lane int) bool {
+	l := c.lists
+	return l.differs(lane) && l.got.Fault[lane] == nil && l.got.Legal.Stray[lane] != 0
+}
+
 // legality describes how the listings of a lane differ, or returns nil.
 func (c *Checker) legality(lane int) *results.Legality {
 	l := c.lists

@@ -42,6 +42,7 @@ func (d *diary) note(sofar *sim.Path, decision plan.Decision) {
 type findings struct {
 	contacts []results.Contact
 	imagined int
+	unknown  bool          // the model lists something that is no action of the world
 	first    *results.Case // the first contact
 	lead     *sim.Route    // to the first contact, or else the first imagined error
 }
@@ -68,6 +69,7 @@ func inspect(ctx context.Context, w sim.World, c *gate.Checker, path *sim.Path, 
 	for t := range wrong {
 		if wrong[t] {
 			f.contacts = append(f.contacts, results.Contact{Step: t, State: path.Before(t).X})
+			f.unknown = f.unknown || c.ListsUnknown(t)
 		}
 	}
 

@@ -88,7 +88,7 @@ func (t *Trial) recordGame(ctx context.Context, checker *gate.Checker, g *game, 
 	}
 	found, err := inspect(ctx, t.World, checker, &g.Path, nil)
 	e.Contacts, e.Touched, e.FirstContact, e.Lead = len(found.contacts), found.contacts, found.first, found.lead
-	e.Crashes, e.FirstCrash = crashes.count, crashes.first
+	e.Crashes, e.FirstCrash, e.UnknownMoves = crashes.count, crashes.first, found.unknown
 	numberCases(e, number)
 	return err
 }
@@ -217,6 +217,7 @@ func Paired(p results.Play) results.Play {
 		a, b := p.PerEpisode[2*i], p.PerEpisode[2*i+1]
 		random := (a.Random + b.Random) / 2
 		pairs[i].Returns = results.Returns{Truth: evenScore, Model: (a.Model + b.Model) / 2, Random: random, Floor: random}
+		pairs[i].UnknownMoves = a.UnknownMoves || b.UnknownMoves
 	}
 	p.Episodes, p.PerEpisode = len(pairs), pairs
 	return p

@@ -130,6 +130,7 @@ func (t *Trial) play(ctx context.Context, scorer sim.Model, number int, e *resul
 	if err != nil {
 		return err
 	}
+	e.UnknownMoves = own.unknown
 	// The truth's planner finds what the model's avoids: obstacles that the model made up.
 	other, err := inspect(ctx, t.World, checker, &paths[truthArm], onTruth.intents)
 	var full findings

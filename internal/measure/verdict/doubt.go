@@ -22,6 +22,8 @@ func Explain(p results.Play, f results.Finding, limit float64) results.Doubt {
 	larger := fmt.Sprintf("--candidates %d", fullSize)
 	shrunk := cmp.Or(p.StandIn, &p.Size).Reduced
 	switch {
+	case p.MetUnknownMoves():
+		return results.Doubt{Reason: results.UnknownMoves}
 	case ignoresModel(p):
 		return results.Doubt{Reason: results.IgnoresModel, Flag: ownPlanner}
 	case f.Standing == results.Straddling:

@@ -53,6 +53,8 @@ func Judge(p results.Play, planners int, limit float64) results.Finding {
 		f.Suspect = true
 	case full != nil && full.Value > limit:
 		return results.Finding{Standing: results.Straddling, Measure: results.FullSizeLoss, Bounds: full, Suspect: true}
+	case p.MetUnknownMoves():
+		f.Standing, f.Settled = results.Unfit, true
 	case ignoresModel(p) || isOutplayed(p):
 		f.Standing, f.Settled = results.Unfit, ignoresModel(p) || p.Episodes >= sizes[0]
 	}

@@ -89,10 +89,10 @@ type survey struct {
 
 // gameSpec describes a game from its source alone. It widens the description until that covers
 // all that the source can make of a state that it covers.
-func (m *machine) gameSpec(constants map[string]any) sim.Spec {
+func (m *machine) gameSpec(constants map[string]any, foreign []any) sim.Spec {
 	const rounds = 12
 	s := &survey{transition: &transition{machine: m}, constants: constants}
-	s.Held = map[string][]any{}
+	s.Held, s.Foreign = map[string][]any{}, foreign
 	s.begin()
 	spec := s.describe()
 	for range rounds {

@@ -19,8 +19,9 @@ func Pair(world, model source.File) (spec sim.Spec, worldProgram, modelProgram *
 
 // World compiles a world file. A component stays an Integer only if every step keeps it one:
 // a velocity that starts at 0 is a float from then on.
-func World(f source.File) (sim.Spec, *graph.Program, error) {
-	spec, err := worldSpec(f)
+// A game also gets numbers for any foreign moves.
+func World(f source.File, foreign ...any) (sim.Spec, *graph.Program, error) {
+	spec, err := worldSpec(f, foreign)
 	if err != nil {
 		return spec, nil, err
 	}
@@ -42,11 +43,11 @@ func World(f source.File) (sim.Spec, *graph.Program, error) {
 	}
 }
 
-func worldSpec(f source.File) (spec sim.Spec, err error) {
+func worldSpec(f source.File, foreign []any) (spec sim.Spec, err error) {
 	var specErr error
 	err = load(f, func(m *machine) {
 		if apply, _ := m.role("apply"); apply != nil && !m.globals.has("START") {
-			spec = m.gameSpec(m.constants(worldspec.GameNames...))
+			spec = m.gameSpec(m.constants(worldspec.GameNames...), foreign)
 			return
 		}
 		legal, _ := m.role("legal")

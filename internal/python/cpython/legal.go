@@ -3,6 +3,7 @@ package cpython
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/internal/python/convention"
@@ -47,8 +48,24 @@ func (m *Model) List(ctx context.Context, b *sim.Batch) error {
 	})
 }
 
+// UnknownMoves returns, as constants, what the model lists in some states that is no action of the world.
+func (m *Model) UnknownMoves(ctx context.Context, states [][]float64) ([]any, error) {
+	var reply struct{ Moves any }
+	request := worker.Request{
+		Header: map[string]any{"op": "unknown"}, Body: worker.AppendFloats(nil, slices.Concat(states...)...),
+		Units: worker.Units(len(states)),
+	}
+	err := m.pool.Spread(ctx, 1, 1, func(ctx context.Context, p *worker.Process, _, _ int) error {
+		_, err := p.Call(ctx, request, &reply)
+		return err
+	})
+	moves, _ := unbox(reply.Moves).([]any)
+	return moves, err
+}
+
 // Spec runs a world file, and describes it from its constants or, if it is a game, by trial games.
-func Spec(ctx context.Context, f source.File, o Options) (sim.Spec, error) {
+// A game also gets numbers for any foreign moves.
+func Spec(ctx context.Context, f source.File, o Options, foreign ...any) (sim.Spec, error) {
 	var reply struct {
 		Constants, Game map[string]any
 		Lists           bool
@@ -67,6 +84,7 @@ func Spec(ctx context.Context, f source.File, o Options) (sim.Spec, error) {
 	found := unboxAll(reply.Game)
 	list := func(v any) []any { items, _ := v.([]any); return items }
 	game := worldspec.Game{Start: found["Start"], Players: list(found["Players"]), Moves: list(found["Moves"]), Sampled: true}
+	game.Foreign = foreign
 	for _, key := range list(found["Arrays"]) {
 		game.Arrays = append(game.Arrays, fmt.Sprint(key))
 	}

@@ -13,7 +13,7 @@ import numbers
 import struct
 import sys
 import types
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import ringfence_chance as chance
@@ -299,6 +299,12 @@ class Lister:
                 listings.append(pack(*faults.outcome(error)))
         return faults.reply(b"".join(listings))
 
+    def unknown(self, body: bytes) -> Reply:
+        searcher = self.searcher
+        listed = (move for row in alive(rows(body, self.size)) for move in searcher.game.legal(searcher.build(row)))
+        moves = {game.plain(move) for move in listed if isinstance(move, Hashable)}.difference(searcher.index)
+        return {"moves": constant("a move", [*moves])}, b""
+
 
 def constants(names: list[str]) -> Header:
     return {name: constant(name, vars(module)[name]) for name in names if name in vars(module)}
@@ -341,6 +347,8 @@ def handle(header: Header, body: bytes) -> Reply:
         return server.search(header, body)
     if op == "list":
         return lister.list(header, body)
+    if op == "unknown":
+        return lister.unknown(body)
     if op == "spec":
         return describe_world(header), b""
     if op == "load":

@@ -21,6 +21,7 @@ type Game struct {
 	Arrays  []string // the keys of the state that hold NumPy arrays
 	Players []any
 	Moves   []any
+	Foreign []any // moves that only a model lists
 	// Held has, for keys of the state, the symbols that later states hold there, and a number of each type.
 	Held map[string][]any
 	// Sampled means that trial games found all this, so there may be more.
@@ -81,13 +82,19 @@ func distinct(values []any) []any {
 
 func (g *Game) readMoves(s *sim.Spec, declared any) error {
 	moves, isList := items(declared)
-	if is[int64](declared) && parseActions(s, declared) {
-		return nil
+	if count, isCount := declared.(int64); isCount && parseActions(s, declared) {
+		if g.Foreign == nil || count > sim.MaxListed {
+			return nil
+		}
+		for move := range count {
+			moves, isList = append(moves, move), true
+		}
 	}
 	sampled := g.Sampled && !isList
 	if !isList {
 		moves = g.Moves
 	}
+	moves = slices.Concat(moves, g.Foreign)
 	if slices.ContainsFunc(moves, func(move any) bool { return !isSymbol(move) }) {
 		return errors.New("a move must be an int, a string, or a tuple of those")
 	}
