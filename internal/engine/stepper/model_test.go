@@ -98,6 +98,26 @@ func TestScoreMatchesStepping(t *testing.T) {
 }
 
 // swing is a pendulum that is rewarded near the top, and some plans for it.
+// A wide state is handed on, and tested for overflow, in another order.
+func TestScoreOfAWideStateMatchesStepping(t *testing.T) {
+	const size = 50
+	finite, all := 0, 0
+	for seed := range uint64(20) {
+		s := lanestest.New(seed, size+2, 60)
+		p := &graph.Program{StateSize: size, ActionSize: 2, Reward: s.Input(size - 1), Done: s.Bool(false)}
+		for i := range size {
+			p.Next = append(p.Next, s.Apply(graph.Sub, s.Input((i+size-1)%size), s.Input(size+i%2)))
+		}
+		p.Next[seed], p.Next[seed+7], p.Next[seed+8] = s.Number(), p.Next[30], s.Input(3)
+		plans := sim.NewPlans(37, 3, 2, 2)
+		plans.Action = s.Columns(len(plans.Action), plans.N)
+		finite, all = finite+scoreMatchesStepping(t, p, slices.Repeat([]float64{0.5}, size), plans), all+plans.N*len(models(p))
+	}
+	if finite == 0 || finite == all {
+		t.Errorf("%d of %d scores are finite", finite, all)
+	}
+}
+
 func swing(n int) (*graph.Program, sim.State, *sim.Plans) {
 	s := lanestest.New(0, 3, 0)
 	speed := s.Apply(graph.Add, s.Input(1), s.Apply(graph.Sub, s.Input(2), s.Apply(graph.Sin, s.Input(0))))

@@ -50,9 +50,22 @@ func (b *builder) testSuspects() {
 		return
 	}
 	// The bounds now take for granted what this is to test, so none of them may fold it.
-	sum := terms[len(terms)-1]
-	for _, v := range slices.Backward(terms[:len(terms)-1]) {
+	slices.Reverse(terms)
+	sum := b.total(terms)
+	b.bailOut(b.intern(Compare, Equal^Negated, b.intern(Sub, 0, sum, sum), b.number(0)))
+}
+
+// manyValues is about as many as there are registers.
+const manyValues = 16
+
+// total adds terms up, many of them by halves, so that each addition need not wait for the last.
+func (b *builder) total(terms []Value) Value {
+	if half := len(terms) / 2; len(terms) > manyValues {
+		return b.intern(Add, 0, b.total(terms[:half]), b.total(terms[half:]))
+	}
+	sum := terms[0]
+	for _, v := range terms[1:] {
 		sum = b.intern(Add, 0, sum, v)
 	}
-	b.bailOut(b.intern(Compare, Equal^Negated, b.intern(Sub, 0, sum, sum), b.number(0)))
+	return sum
 }

@@ -41,8 +41,17 @@ func Lower(roots []*graph.Node, loop bool) *Program {
 			l.value(n)
 		}
 	}
+	early := map[*graph.Node]int{} // a wide state is handed on as it is made, or else it would be spilled first
+	for i := 0; i < carried && carried > manyValues; i++ {
+		early[roots[i]] = i
+	}
+	handedOn := make([]bool, len(roots))
 	for _, n := range nodes {
 		l.suspect(n)
+		if i, ok := early[testedForFinite(n)]; ok && !handedOn[i] {
+			l.emit(sink, uint64(i), l.value(roots[i]))
+			handedOn[i] = true
+		}
 	}
 	l.testSuspects()
 
@@ -51,7 +60,9 @@ func Lower(roots []*graph.Node, loop bool) *Program {
 		if root.Op.IsCondition() {
 			v = l.and(v, l.number(1))
 		}
-		l.emit(sink, uint64(i), v)
+		if !handedOn[i] {
+			l.emit(sink, uint64(i), v)
+		}
 	}
 	p := l.program()
 	p.Tables = l.tables
@@ -64,11 +75,19 @@ func (l *lowering) isCostly(n *graph.Node) bool {
 	return n.Op >= graph.Mod && !n.Op.IsCondition() && l.numeric[n] && !isSquare
 }
 
+// testedForFinite returns x if n is x − x, and otherwise nil.
+func testedForFinite(n *graph.Node) *graph.Node {
+	if n.Op == graph.Sub && n.Args[0] == n.Args[1] {
+		return n.Args[0]
+	}
+	return nil
+}
+
 // suspect lets a test for what hardly ever happens be settled by a bailout, which many can share.
 func (l *lowering) suspect(n *graph.Node) {
 	squared := false
 	switch {
-	case n.Op == graph.Sub && n.Args[0] == n.Args[1]: // is it finite?
+	case testedForFinite(n) != nil:
 		n = n.Args[0]
 	case n.Op == graph.Less && n.Args[0].Op == graph.Const && n.Args[0].Value == largestRoot: // does its square overflow?
 		n, squared = n.Args[1], true
