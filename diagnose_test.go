@@ -33,6 +33,7 @@ func TestDiagnosis(t *testing.T) {
 		{"    x2 = x +", "    v2 += 0.01 * v**2 if action > 0.75 else 0.0\n    x2 = x +", results.PartState, "action >= 0.75 and next_x <= 4.0", "v2 +=", ""},
 		{"    x = state[0]", "    x = state[0] if state[1] > -1.5 else 12.0", results.PartReward, "next_v <= -1.5", "x = state[0] if", "True"},
 		{"def reward(", "def terminal(state):\n    return state[0] < -2.25\n\n\ndef reward(", results.PartTermination, "next_x <= -2.25", "-2.25", ""},
+		{"def reward(", "def terminal(state):\n    return abs(state[0]) > 4.5\n\n\ndef reward(", results.PartTermination, "abs(next_x) >= 4.5", "4.5", ""},
 		{"    x, v = state\n", "    x, v = state\n    math.sqrt(1.25 - v)\n", results.PartCrash, "v >= 1.25", "math.sqrt(1.25 - v)", ""},
 	} {
 		t.Run(c.replacement, func(t *testing.T) {
@@ -45,6 +46,13 @@ func TestDiagnosis(t *testing.T) {
 				t.Errorf("the edit is %v", f.Edit)
 			}
 		})
+	}
+}
+
+func TestARoundCentreIsPreferred(t *testing.T) {
+	w, m := edited(t, "ring", `MODE = "true"`, `MODE = "blind"`)
+	if got := gateOf(t, w, m, 10_000).Diagnosis[0].Condition; got != "math.hypot(next_x - 12.0, next_y) <= 5.0" {
+		t.Errorf("the condition is %s", got)
 	}
 }
 

@@ -109,6 +109,13 @@ func Digits(v float64, digits int) float64 {
 	return short
 }
 
+// Like rounds a number to the decimals that another, which is finite, has when it is given so many digits.
+func Like(v, other float64, digits int) float64 {
+	_, text, _ := strings.Cut(strconv.FormatFloat(other, 'e', digits-1, 64), "e")
+	exponent, _ := strconv.Atoi(text) // it was just formatted
+	return round(v, max(0, digits-1-exponent))
+}
+
 // Plainest returns the plainest number near v that fits: that with the fewest digits, or a whole
 // number of degrees where it would take many. If none does, it returns v.
 func Plainest(v float64, fits func(float64) bool) float64 {

@@ -26,8 +26,8 @@ func (d *diagnoser) contrasts(g *group, s *step) bool {
 	case g.part == results.PartCrash:
 		return true
 	case g.part == results.PartTermination:
-		// A missing ending cannot show where the model ends the episode anyway.
-		return (!s.wrong() || s.usual) && s.Expected.Done == s.Got.Done && (!g.ends || !s.Got.Done)
+		// A wrong ending cannot show where both sides end the episode anyway.
+		return (!s.wrong() || s.usual) && !s.Expected.Done && !s.Got.Done
 	case !s.wrong():
 		return s.Expected.Done == s.Got.Done // or else it was only excused
 	}
@@ -56,7 +56,11 @@ func (d *diagnoser) condition(g *group) (string, region.Match) {
 	names := slices.Concat(d.outline.Next, d.outline.State, d.outline.Action)
 	data.Axes, data.Spaces = d.axes(g)
 	for _, q := range quantities(d.Model, names, data.Points) {
-		data.Axes, names = append(data.Axes, len(names)), append(names, q.python)
+		place := len(data.Axes)
+		if q.isSize && g.isInvented() { // the model's test has two sides, though only one may have been met
+			place = 0
+		}
+		data.Axes, names = slices.Insert(data.Axes, place, len(names)), append(names, q.python)
 		for i, v := range q.values {
 			data.Points[i] = append(data.Points[i], v)
 		}
@@ -75,6 +79,11 @@ func (d *diagnoser) condition(g *group) (string, region.Match) {
 	}
 	found.Round(digits)
 	return strings.Join(found.Python(&region.Scope{Names: names, Inline: true}), " "), match
+}
+
+// isInvented reports whether it is a test of the model's own that makes it wrong.
+func (g *group) isInvented() bool {
+	return g.kind == results.Invention || g.part == results.PartTermination && !g.ends
 }
 
 // isBlurred reports whether the model has a usual error, which blurs the edge of every other.

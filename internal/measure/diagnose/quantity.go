@@ -20,6 +20,7 @@ const (
 type quantity struct {
 	python string
 	values []float64 // at each point
+	isSize bool      // of one coordinate
 }
 
 // quantities returns the short expressions that a compiled model compares or limits, over
@@ -40,7 +41,7 @@ func quantities(model sim.Model, names []string, points [][]float64) (found []qu
 	lanes.Machine{}.Func(nodes...).Eval(len(points), values, inputs)
 	for i, n := range nodes {
 		if text, err := formula.Format(n, names); err == nil && len(text) <= maxLength {
-			found = append(found, quantity{mathFunction.ReplaceAllString(text, "math.$0"), values[i]})
+			found = append(found, quantity{mathFunction.ReplaceAllString(text, "math.$0"), values[i], n.Op == graph.Abs})
 		}
 	}
 	return found
@@ -73,7 +74,7 @@ func testedNodes(p *graph.Program) (nodes []*graph.Node) {
 		}
 		return nil
 	}) {
-		if n.Op == graph.Abs {
+		if n.Op == graph.Abs && n.Args[0].Op != graph.Input { // a sketch tries the size of anything that takes both signs
 			n = n.Args[0]
 		}
 		room := maxOperations

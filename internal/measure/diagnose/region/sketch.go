@@ -78,7 +78,7 @@ func shapeScales(d *Data) (scales []*scale) {
 			if len(axes) > family.most || len(edge) < 3*family.freedom(len(axes)) {
 				continue
 			}
-			if s := family.fitMost(edge, axes); s != nil {
+			for _, s := range plainer(family.fitMost(edge, axes)) {
 				if sc := newScale(d, s, shapePenalty); linear.Finite(sc.values) {
 					scales = append(scales, sc)
 				}
@@ -86,6 +86,25 @@ func shapeScales(d *Data) (scales []*scale) {
 		}
 	}
 	return scales
+}
+
+// plainer returns a surface, if there is one, after its likes about rounder centres. An arc says
+// little about its centre, so one of those may well sort the points better.
+func plainer(s *surface) (all []*surface) {
+	if s == nil {
+		return nil
+	}
+	if b, isBall := s.shape.(*ball); isBall && s.level > 0 && s.level <= math.MaxFloat64 {
+		last := b.centre
+		for digits := 2; digits > 0; digits-- { // of the radius
+			centre := lists.Map(b.centre, func(v float64) float64 { return literal.Like(v, s.level, digits) })
+			if !slices.Equal(centre, last) {
+				all = slices.Insert(all, 0, &surface{shape: &ball{frame{centre: centre}}, axes: s.axes, unit: s.unit})
+			}
+			last = centre
+		}
+	}
+	return append(all, s)
 }
 
 // boundary stands in for crossings: the middles of the closest pairs of a point inside and one outside.
