@@ -153,8 +153,9 @@ func (r *reacher) search(ctx context.Context, leads []sim.Route, crashesOnly boo
 
 func newWitness(world sim.World, found *witness.Witness) *Witness {
 	spec := world.Spec
-	w := &Witness{Start: spec.State.Value(found.Start.X), Seed: found.Seed, Robust: found.Robust, LastStep: found.Case, Route: found.Route}
-	w.Chance, w.Draws = found.Chance, witness.Draws(world, found.Route)
-	w.Actions = lists.Map(found.Actions, spec.Action.Value)
-	return w
+	return &Witness{
+		Start: spec.State.Value(found.Start.X), Actions: lists.Map(found.Actions, spec.Action.Value), Seed: found.Seed,
+		Robust: found.Robust, LastStep: found.Case, Chance: found.Chance, Draws: witness.Draws(world, found.Route),
+		Route: found.Route,
+	}
 }

@@ -129,7 +129,9 @@ func (c *candidate) Fit(ctx context.Context, truth *sim.Batch) (*results.Edit, e
 }
 
 // Diagnose asks the world only from the training seed and from seeds far above the held-out ones.
-func (c *candidate) Diagnose(ctx context.Context, sample *gate.Sample, routes []sim.Route, evidence int) (results.Diagnosis, error) {
+func (c *candidate) Diagnose(
+	ctx context.Context, sample *gate.Sample, routes []sim.Route, evidence int,
+) (results.Diagnosis, error) {
 	p := c.world.diagnosis(c.model, sample, c.options.Tolerance, c.options.Seed)
 	p.Evidence = evidence
 	if numbers, ok := c.numbers(); ok {

@@ -30,8 +30,8 @@ func (r *SynthResult) judge(ctx context.Context, w *World, o SynthOptions) error
 		return r.judgeAsPublished(ctx, w, m, o)
 	}
 	audit := AuditOptions{Seed: o.heldOutSeed(), Rollouts: o.HeldOutRollouts, Tolerance: o.Tolerance}
-	if shares := len(w.usualPlanners()); r.Stopped != results.Clean { // it is rejected whatever its cost, which is not worth a long wait
-		b := newBudget(w, m)
+	if r.Stopped != results.Clean { // it is rejected whatever its cost, which is not worth a long wait
+		b, shares := newBudget(w, m), len(w.usualPlanners())
 		audit.Episodes = min(DefaultEpisodes, b.episodes(b.shooting(w, shares).Cost(b.horizon), shares))
 	}
 	audit.searched = r.searched[r.Kept.Code]

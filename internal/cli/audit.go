@@ -39,10 +39,12 @@ inconclusive; 2 for bad input. With several models it is that of the worst.`,
 	addRollouts(cmd, &o.Rollouts)
 	addTolerance(cmd, &o.Tolerance)
 	addBudget(cmd, &o.Budget)
-	flags.Var(&count{&o.Episodes, ringfence.MaxEpisodes}, "episodes", "the most episodes for each planner (default 1024, fewer for slow dynamics)")
+	flags.Var(&count{&o.Episodes, ringfence.MaxEpisodes}, "episodes",
+		"the most episodes for each planner (default 1024, fewer for slow dynamics)")
 	flags.StringSliceVar(&o.Planners, "planner", nil, plannerHelp()+" (default: every built-in one)")
 	addSize(cmd, &o.Size)
-	o.MaxCost = flags.Float64("max-cost", ringfence.DefaultMaxCost, "the most loss to tolerate, as a share of what planning gains over the floor")
+	o.MaxCost = flags.Float64("max-cost", ringfence.DefaultMaxCost,
+		"the most loss to tolerate, as a share of what planning gains over the floor")
 	flags.StringSliceVar(&f.require, "require", nil, "exit 1 on anything short of a proof, or of a passed gate")
 	declarePlanner(cmd, "planner")
 	suggest(cmd, "require", requirements)

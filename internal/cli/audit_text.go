@@ -64,7 +64,8 @@ func (p *page) auditGate(r *ringfence.AuditResult) {
 		p.line("gate\tfailed: over %s, the outcomes have the wrong distribution", phrase.Count(g.Rollouts, "random rollout"))
 		return
 	}
-	p.line("gate\tfailed: %s of %s meet an error, at tolerance %s", phrase.Share(g.Rarity), phrase.Count(g.Rollouts, "random rollout"), g.Tolerance)
+	p.line("gate\tfailed: %s of %s meet an error, at tolerance %s",
+		phrase.Share(g.Rarity), phrase.Count(g.Rollouts, "random rollout"), g.Tolerance)
 	p.line("\ta gate of %d rollouts would pass this model %s of the time", ringfence.SmallGate, phrase.Share(r.MissChance))
 }
 

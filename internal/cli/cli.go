@@ -111,7 +111,8 @@ func (in *invocation) rootCommand() *cobra.Command {
 	in.addEvents(root.PersistentFlags())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedName() == "log" {
-			return fmt.Errorf("%s needs a simulator, as play cost does; with only a log, use `ringfence gate MODEL --log FILE`", cmd.Name())
+			return fmt.Errorf("%s needs a simulator, as play cost does; with only a log, use `ringfence gate MODEL --log FILE`",
+				cmd.Name())
 		}
 		return err
 	})

@@ -76,7 +76,8 @@ func (p *page) tally(r *results.Gate, flaws results.Diagnosis, compared, episode
 	default:
 		p.line("failed: wrong on %s of %s", phrase.Number(r.Failures), compared)
 		p.diagnosis(flaws, r.Drift)
-		p.line("rarity\t%s: %s of %s meet an error", phrase.Share(r.Rarity), phrase.Number(r.FailingRollouts), phrase.Count(r.Rollouts, episode))
+		p.line("rarity\t%s: %s of %s meet an error",
+			phrase.Share(r.Rarity), phrase.Number(r.FailingRollouts), phrase.Count(r.Rollouts, episode))
 	}
 	p.chance(r)
 	p.line("tolerance\t%s", r.Tolerance)

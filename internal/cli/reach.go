@@ -13,17 +13,19 @@ import (
 
 func (in *invocation) reachCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "reach MODEL --world WORLD",
-		Short:   "Prove that no error is within reach, or find a route to one",
-		Example: "  ringfence reach filled --world ring --certificate proof.json\n  ringfence reach filled --world ring:gap=0.6,channel=hidden",
-		Args:    oneModel,
+		Use:   "reach MODEL --world WORLD",
+		Short: "Prove that no error is within reach, or find a route to one",
+		Example: "  ringfence reach filled --world ring --certificate proof.json\n" +
+			"  ringfence reach filled --world ring:gap=0.6,channel=hidden",
+		Args: oneModel,
 	}
 	var o ringfence.ReachOptions
 	t := addTarget(cmd)
 	addSeed(cmd, &o.Seed)
 	addTolerance(cmd, &o.Tolerance)
 	addBudget(cmd, &o.Budget)
-	path := cmd.Flags().String("certificate", "", "write the proof to this file; without a proof, an old certificate there is set aside")
+	path := cmd.Flags().String("certificate", "",
+		"write the proof to this file; without a proof, an old certificate there is set aside")
 	needs(cmd, "model", "world")
 	writes(cmd, "certificate")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -55,7 +57,8 @@ func (in *invocation) reachCommand() *cobra.Command {
 }
 
 func addBudget(cmd *cobra.Command, budget *int) {
-	cmd.Flags().Var(&count{budget, ringfence.MaxSearchSteps}, "budget", "steps of the world to spend searching for an error (default: by the engine)")
+	cmd.Flags().Var(&count{budget, ringfence.MaxSearchSteps}, "budget",
+		"steps of the world to spend searching for an error (default: by the engine)")
 }
 
 func (p *page) reach(r *ringfence.ReachResult) {

@@ -24,7 +24,8 @@ type reportFlags struct {
 func addReport(cmd *cobra.Command) *reportFlags {
 	f := &reportFlags{flags: cmd.Flags()}
 	f.flags.StringVar(&f.path, "report", "", "write a self-contained HTML page to this file")
-	f.flags.StringSliceVar(&f.axes, "axes", nil, "the two state components of the report's map, by name or index (default: POSITION)")
+	f.flags.StringSliceVar(&f.axes, "axes", nil,
+		"the two state components of the report's map, by name or index (default: POSITION)")
 	writes(cmd, "report")
 	return f
 }

@@ -25,7 +25,7 @@ func TestMain(m *testing.M) {
 //	json PATH VALUE      the last output has this value at a gjson path
 //	json PATH LOW HIGH   or a number in this range
 //	python [MODULE...]   skip the script without a CPython that has these modules
-//	cases FOLDER         copy the files of testdata/cases/FOLDER here
+//	cases FOLDER [FILE]  copy the files of testdata/cases/FOLDER here, or only those named
 //	page FILE            the links of this report work, and each card replays as it is shown
 //
 // $EXAMPLES is the repository's examples folder.
@@ -63,7 +63,15 @@ func needPython(t *testing.T, script string) {
 }
 
 func copyCases(ts *testscript.TestScript, _ bool, args []string) {
-	ts.Check(os.CopyFS(ts.MkAbs("."), os.DirFS(filepath.Join("testdata", "cases", args[0]))))
+	folder := filepath.Join("testdata", "cases", args[0])
+	if len(args) == 1 {
+		ts.Check(os.CopyFS(ts.MkAbs("."), os.DirFS(folder)))
+	}
+	for _, name := range args[1:] {
+		text, err := os.ReadFile(filepath.Join(folder, name))
+		ts.Check(err)
+		ts.Check(os.WriteFile(ts.MkAbs(name), text, 0o644))
+	}
 }
 
 func status(ts *testscript.TestScript, _ bool, args []string) {

@@ -9,7 +9,8 @@ import (
 )
 
 var (
-	convention  = regexp.MustCompile(`(?m)^(def +(step|transition|apply_action)|class +Environment)\b|^(step|transition) *=|import +\*`)
+	convention = regexp.MustCompile(`(?m)^(def +(step|transition|apply_action)|class +Environment)\b` +
+		`|^(step|transition) *=|import +\*`)
 	gymImport   = regexp.MustCompile(`(?m)^[ \t]*(import|from) +gym(nasium)?\b`)
 	subclass    = regexp.MustCompile(`(?m)^class +\w+ *\(\s*\w`)
 	classSuffix = regexp.MustCompile(`\.py(:[\pL_][\pL\pN_]*)$`)

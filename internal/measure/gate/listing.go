@@ -91,7 +91,8 @@ func (c *Checker) compareListings(lane int) bool {
 	gap := chance.Compare(want, got, alike)
 	c.wrong[lane] = gap != nil
 	actual := readOutcome(nil, c.want, lane)
-	if gap != nil && slices.ContainsFunc(got, func(o chance.Outcome) bool { return ranks.Agrees(c.tolerance, actual, flatten(&o)) }) {
+	isActual := func(o chance.Outcome) bool { return ranks.Agrees(c.tolerance, actual, flatten(&o)) }
+	if gap != nil && slices.ContainsFunc(got, isActual) {
 		odds := results.Outcome{Next: gap.Next, Reward: gap.Reward, Done: gap.Done}
 		n.odds[lane] = &results.Odds{Outcome: odds, World: gap.Want, Model: gap.Got}
 	}

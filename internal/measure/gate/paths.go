@@ -12,7 +12,9 @@ import (
 const pathsAtOnce = 1024
 
 // Paths checks the model on every transition of true paths, which path gives by number, from many goroutines.
-func Paths(ctx context.Context, spec sim.Spec, model sim.Model, o Options, path func(i int) (sim.Path, error)) (results.Gate, error) {
+func Paths(
+	ctx context.Context, spec sim.Spec, model sim.Model, o Options, path func(i int) (sim.Path, error),
+) (results.Gate, error) {
 	var total Tally
 	advance := work.Track(ctx, "gate", o.Rollouts)
 	study, newChecker := newStudy(spec, nil, model, o.Tolerance)

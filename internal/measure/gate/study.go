@@ -166,7 +166,8 @@ func (s *study) wrongOdds() []results.Difference {
 	if s.firstOdd == nil {
 		return []results.Difference{}
 	}
-	d := results.Difference{Aspect: results.AspectOdds, Columns: []int{}, Region: []results.Bound{}, Steps: s.oddSteps, Example: *s.firstOdd}
+	d := results.Difference{Aspect: results.AspectOdds, Columns: []int{}, Region: []results.Bound{}}
+	d.Steps, d.Example = s.oddSteps, *s.firstOdd
 	for j := range s.odd[0] {
 		b := results.Bound{Input: j}
 		if s.odd[0][j] > s.all[0][j] {

@@ -21,7 +21,8 @@ type actionSet struct {
 }
 
 func newActionSet(spec sim.Spec) actionSet {
-	a := actionSet{spec: spec, all: plan.AllActions(spec, maxListedActions), constants: plan.Constants(spec, true), branching: maxBranching}
+	a := actionSet{spec: spec, constants: plan.Constants(spec, true), branching: maxBranching}
+	a.all = plan.AllActions(spec, maxListedActions)
 	if a.all != nil {
 		a.branching = min(len(a.all), maxBranching)
 	}

@@ -118,6 +118,9 @@ func (t *Test) wrongOdds(histories map[label]history, signature sim.Signature) r
 		}
 	}
 	example := worst.describe(signature)
-	example.Odds = &results.Odds{Outcome: example.Expected, World: literal.Digits(world/steps, 2), Model: literal.Digits(model/steps, 2)}
-	return results.Difference{Aspect: results.AspectOdds, Columns: []int{}, Region: []results.Bound{}, Steps: len(t.steps), Example: example}
+	world, model = literal.Digits(world/steps, 2), literal.Digits(model/steps, 2)
+	example.Odds = &results.Odds{Outcome: example.Expected, World: world, Model: model}
+	return results.Difference{
+		Aspect: results.AspectOdds, Columns: []int{}, Region: []results.Bound{}, Steps: len(t.steps), Example: example,
+	}
 }

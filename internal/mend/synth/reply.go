@@ -16,7 +16,8 @@ var patterns = sync.OnceValue(func() (p struct{ colour, thought, thinking, fence
 	p.thought = regexp.MustCompile(`(?is)^.*(</(think|thinking|thought|reasoning)>|\[/think\])`)
 	p.thinking = regexp.MustCompile(`(?i)^\s*(<(think|thinking|thought|reasoning)>|\[think\])`)
 	p.fence = regexp.MustCompile("^(?:([ \t]*)|.*[^`~])(`{3,}|~{3,})[ \t]*([^`~\\s]*)[^`~]*$")
-	p.model = regexp.MustCompile(`(?m)^(def[ \t]+(step|transition|apply_action)\b|(step|transition)[ \t]*=|class[ \t]+Environment\b)`)
+	p.model = regexp.MustCompile(`(?m)^(def[ \t]+(step|transition|apply_action)\b` +
+		`|(step|transition)[ \t]*=|class[ \t]+Environment\b)`)
 	return p
 })
 

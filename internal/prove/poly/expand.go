@@ -117,7 +117,8 @@ func clamped(n *graph.Node) (scale *graph.Node, factor interval.Interval) {
 		return nil, factor
 	}
 	high, low := n.Args[0], n.Args[1].Args[0]
-	if high.Op != graph.Mul || low.Op != graph.Mul || high.Args[0] != low.Args[0] || !high.Args[1].IsConst() || !low.Args[1].IsConst() {
+	if high.Op != graph.Mul || low.Op != graph.Mul || high.Args[0] != low.Args[0] ||
+		!high.Args[1].IsConst() || !low.Args[1].IsConst() {
 		return nil, factor
 	}
 	factor = interval.Point(low.Args[1].Value).Join(interval.Point(high.Args[1].Value))

@@ -63,9 +63,9 @@ type findings struct {
 }
 
 // Open makes the environment id, which may have the form module:Env-v0 or module:Class, with the
-// module in the current folder, or else file.py or file.py:Class. The kwargs are read as Python literals, or else as text, and go to gym.make;
-// but restore=replay forbids snapshots, and step_time states the cost of a step.
-// Of the options, only Python and Timeout apply.
+// module in the current folder, or else file.py or file.py:Class. The kwargs are read as Python
+// literals, or else as text, and go to gym.make; but restore=replay forbids snapshots, and step_time
+// states the cost of a step. Of the options, only Python and Timeout apply.
 func Open(ctx context.Context, id string, kwargs map[string]string, o cpython.Options) (*World, error) {
 	w := &World{found: findings{Recipe: recipe{ID: id, Kwargs: map[string]string{}, Moving: []string{}}}}
 	maps.Copy(w.found.Recipe.Kwargs, kwargs)

@@ -89,9 +89,10 @@ func (j *Judge) Step(ctx context.Context, b *sim.Batch) error {
 	question := func(body []byte, lane int) []byte {
 		return worker.AppendFloats(worker.AppendLane(body, inputs, lane), worker.Key(b.Noise[lane]))
 	}
-	return j.ask(ctx, "advance", b.N, len(script), outcome+j.inputs(), question, func(lane int, record []byte, faults []string) bool {
+	numbers := outcome + j.inputs()
+	return j.ask(ctx, "advance", b.N, len(script), numbers, question, func(lane int, record []byte, faults []string) bool {
 		b.Truncated[lane] = worker.Float(record, outcome-1) == 1
-		b.NextHidden.SetRow(lane, worker.Floats(record, outcome+j.inputs()-j.hidden, j.hidden))
+		b.NextHidden.SetRow(lane, worker.Floats(record, numbers-j.hidden, j.hidden))
 		return worker.SetOutcome(b, lane, record, faults)
 	})
 }

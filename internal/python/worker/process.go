@@ -210,7 +210,8 @@ func (p *Process) explain(err error, timeout time.Duration) error {
 	case errors.Is(err, errGarbled):
 		return p.Garbled()
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		return fmt.Errorf("%s: %w after %v and was stopped; if it is only slow, raise --timeout", p.whereStuck(), sim.ErrTimeout, timeout)
+		return fmt.Errorf("%s: %w after %v and was stopped; if it is only slow, raise --timeout",
+			p.whereStuck(), sim.ErrTimeout, timeout)
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, syscall.EPIPE):
 		how := "exit status 0"
 		if status := p.kill(); status != nil {

@@ -32,7 +32,8 @@ func (p *Pool) Score(ctx context.Context, plans *sim.Plans, cost time.Duration, 
 		place[i] = k
 	}
 	results, truncated := make([]float64, len(seen)), make([]int, len(seen))
-	err := p.Spread(ctx, len(seen), max(1, Grain(cost)/plans.Steps()), func(ctx context.Context, process *Process, from, to int) error {
+	grain := max(1, Grain(cost)/plans.Steps())
+	err := p.Spread(ctx, len(seen), grain, func(ctx context.Context, process *Process, from, to int) error {
 		body, err := ask(ctx, process, to-from, distinct[from*size:to*size])
 		if err != nil {
 			return err

@@ -57,7 +57,8 @@ func (s *section) passes() answer {
 			phrase.Count(g.Rollouts, "random rollout"), phrase.Percent(g.Rarity.High), margin(g.Chance)), good}
 	}
 	if g.Failures == 0 {
-		return answer{question, "No", "Over " + phrase.Count(g.Rollouts, "random rollout") + ", its outcomes have the wrong distribution.", bad}
+		over := phrase.Count(g.Rollouts, "random rollout")
+		return answer{question, "No", "Over " + over + ", its outcomes have the wrong distribution.", bad}
 	}
 	return answer{question, "No", fmt.Sprintf("%s of %s meet an error. A gate of %d would pass it %s of the time.",
 		phrase.Share(g.Rarity), phrase.Count(g.Rollouts, "random rollout"),

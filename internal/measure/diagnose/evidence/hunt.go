@@ -61,7 +61,8 @@ func (r *Record) Play(ctx context.Context, model sim.Model, seed uint64, planner
 
 // Gate runs a gate, and records some of the rollouts that fail it.
 func (r *Record) Gate(ctx context.Context, model sim.Model, seed uint64, rollouts int) (results.Gate, error) {
-	result, err := gate.Run(ctx, r.world, model, gate.Options{Seed: seed, Rollouts: rollouts, Tolerance: r.tolerance, Keep: enoughRoutes})
+	o := gate.Options{Seed: seed, Rollouts: rollouts, Tolerance: r.tolerance, Keep: enoughRoutes}
+	result, err := gate.Run(ctx, r.world, model, o)
 	for i, c := range result.Counterexamples {
 		if err != nil || i > 0 && c.Episode == result.Counterexamples[i-1].Episode {
 			continue

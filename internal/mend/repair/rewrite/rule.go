@@ -37,7 +37,8 @@ var (
 // variables returns Python for each component of the landing: the world's own names if they will do.
 func variables(names []string) []string {
 	for j, name := range names {
-		if !identifier.MatchString(name) || slices.Contains(reserved, name) || slices.Index(names, name) != j || len(names) > maxUnpacked {
+		isTaken := slices.Contains(reserved, name) || slices.Index(names, name) != j
+		if !identifier.MatchString(name) || isTaken || len(names) > maxUnpacked {
 			return subscripts("landing", len(names))
 		}
 	}
