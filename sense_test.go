@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"log"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/ringfence/ringfence"
+	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/results"
 )
 
@@ -51,6 +53,20 @@ func TestProbeTellsClosedFromOpen(t *testing.T) {
 				t.Errorf("%s, seed %d: %d holes, want %d", knob, r.Seed, r.Holes, want)
 			}
 		}
+	}
+}
+
+func TestAnOpeningReplaysUnderNoise(t *testing.T) {
+	const world = "ring:side=inside,gap=1.2,noise=0.01"
+	r := senseBlind(t, world, ringfence.SenseOptions{Budget: 150_000})
+	if len(r.Openings) == 0 {
+		t.Fatal("no opening was found")
+	}
+	w := must(ringfence.OpenWorld(t.Context(), world, ringfence.LoadOptions{}))(t)
+	way := r.Openings[0].Witness
+	path := must(rollout.Follow(t.Context(), w.Truth(), way.Route))(t)
+	if got, want := path.Before(len(path.Actions)).X[:2], way.Path[len(way.Path)-1]; !slices.Equal(got, want) {
+		t.Errorf("the witness ends at %v, and its replay at %v", want, got)
 	}
 }
 

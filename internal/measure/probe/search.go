@@ -50,6 +50,7 @@ type runner struct {
 type move struct {
 	at, predicted                point
 	handle                       any
+	noise                        sim.Noise // of the step after it
 	contact, pushed, crash, done bool
 }
 
@@ -162,7 +163,7 @@ func (s *search) push(ctx context.Context, r *runner) error {
 func (s *search) note(r *runner, lane, step int, contact bool) *move {
 	b, m := r.batch, &r.moves[step]
 	m.contact, m.pushed = contact, false
-	m.done, m.handle = b.Ended(lane), b.NextHandle[lane]
+	m.done, m.handle, m.noise = b.Ended(lane), b.NextHandle[lane], b.Noise[lane].After(1)
 	s.position(&m.at, b.Next, lane)
 	if contact {
 		var from point
@@ -215,7 +216,7 @@ func (s *search) record(a *frontier, r *runner, push int) {
 		if earliest {
 			s.nodes[tip].state = int32(len(s.states))
 			state, shown := slices.Clone(row(r.states, first+i, s.stateSize())), s.World.State.Size()
-			s.states = append(s.states, sim.State{X: state[:shown:shown], Hidden: state[shown:], Handle: m.handle})
+			s.states = append(s.states, sim.State{X: state[:shown:shown], Hidden: state[shown:], Handle: m.handle, Noise: m.noise})
 			a.admit(key, tip, &s.nodes[tip])
 		}
 	}
