@@ -41,7 +41,8 @@ func (r *SynthResult) judge(ctx context.Context, w *World, o SynthOptions) error
 	r.HeldOut, r.HeldOutPassed, r.Class = r.Audit.Gate, r.Audit.Gate.Passed, r.Audit.Class
 	// Even a tolerable error is a known one. A witness that lives in the last digits is not:
 	// two right ways to write a boundary can part there.
-	harmless := r.Audit.Error == nil || r.Audit.Verdict == Tolerable && !r.Audit.Reach.Witness.Robust
+	witness := r.Audit.Reach.Witness // nil if only the distribution is wrong
+	harmless := r.Audit.Error == nil || r.Audit.Verdict == Tolerable && witness != nil && !witness.Robust
 	r.Accepted = r.Passed && r.HeldOutPassed && r.Kept.Counterexamples == 0 && harmless && r.Audit.Verdict != Costly
 	return nil
 }
