@@ -1,4 +1,4 @@
 package ringfence
 
 // Version is the release that this code is, or is on its way to.
-const Version = "0.1.0"
+const Version = "0.2.0"

@@ -9,7 +9,7 @@ from ._call import call
 from ._result import Result
 
 __all__ = ["audit", "gate", "init", "play", "reach", "repair", "replay", "reproduce", "run", "sense", "synth", "verify", "worlds"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # The globals that mean something in a model or a world file.
 FUNCTIONS = ["step", "reward", "terminal", "transition", "reward_func", "step_batch", "legal_actions", "initial_state", "apply_action", "is_terminal", "returns", "get_initial_state", "new_initial_state", "get_legal_actions", "get_current_player", "current_player", "get_returns", "get_rewards", "rewards", "get_observations"]

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/internal/engine/load"
 )
@@ -28,8 +27,12 @@ func digest(value any) string {
 	return source.File{Text: string(data)}.Hash()
 }
 
+// nameSalt is part of the format. A cell keeps its name from release to release, so that a new result supersedes
+// the old and a frozen design still knows it. Its [dependencies] tell one build from another.
+const nameSalt = "0.1.0"
+
 // hash names a cell.
-func (in Inputs) hash() string { return digest([]any{ringfence.Version, in})[:32] }
+func (in Inputs) hash() string { return digest([]any{nameSalt, in})[:32] }
 
 // Paths returns whatever in a parameter's value could be the path of a file to read. That may be
 // the whole value, or part of one such as "replay:FILE" or "cmd:python FILE".
