@@ -43,21 +43,26 @@ func (f *Func) Eval(n int, out, in [][]float64) {
 }
 
 // A Loop feeds some nodes back into their own inputs. It is safe for concurrent use.
-type Loop struct{ *evaluator }
+type Loop struct {
+	*evaluator
+	// Over, if positive, is an input that stays 0 until nothing can change input 0 any more.
+	// Once that holds in all the lanes that run together, they may stop.
+	Over int
+}
 
 // Loop returns the loop in which a step replaces each input i below len(next) by next[i].
 func (m Machine) Loop(next ...*graph.Node) *Loop { return m.ClosingLoop(next, nil) }
 
 // ClosingLoop is [Machine.Loop] with one more step at the end of each block, which replaces the same inputs by closing.
 func (m Machine) ClosingLoop(next, closing []*graph.Node) *Loop {
-	return &Loop{m.evaluator(formulas{roots: next, closing: closing, loop: true})}
+	return &Loop{evaluator: m.evaluator(formulas{roots: next, closing: closing, loop: true})}
 }
 
 // Run starts len(out) lanes with the inputs start, and sets out to input 0 after the last step.
 // The remaining inputs come from in, which has their columns for each block in turn. A block lasts
 // hold steps, and what depends on its columns alone is computed once.
 func (l *Loop) Run(ctx context.Context, out, start []float64, in [][]float64, blocks, hold int) error {
-	return l.run(ctx, &job{n: len(out), last: out, start: start, in: in, blocks: blocks, hold: hold})
+	return l.run(ctx, &job{n: len(out), last: out, start: start, in: in, blocks: blocks, hold: hold, over: l.Over})
 }
 
 // A job is one call. That of a Func has out, and is a single step. That of a Loop has start and last.
@@ -65,6 +70,7 @@ type job struct {
 	n, blocks, hold int
 	in, out         [][]float64
 	start, last     []float64
+	over            int
 }
 
 // block returns the columns of a block.

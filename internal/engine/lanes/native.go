@@ -148,6 +148,9 @@ func (n *native) run(f *frame, j *job, first int) (count int, left uint64) {
 			left |= k.closing.Run(out, in, at, f.scratch, now, next, 1)
 			now, next = next, now
 		}
+		if j.over > 0 && !slices.Contains(now[j.over*k.Lanes:][:count], 0) {
+			break
+		}
 	}
 	if j.last != nil {
 		copy(j.last[first:first+count], now)

@@ -43,7 +43,7 @@ func newModel(p *graph.Program, machine lanes.Machine) *Model {
 	m := &Model{
 		program: p, traits: traits(p, machine),
 		step:   sync.OnceValue(func() *lanes.Func { return machine.Func(stepGraph(p)...) }),
-		score:  sync.OnceValue(func() *lanes.Loop { return machine.Loop(withoutUnread(scoreGraph(p), p.StateSize)...) }),
+		score:  sync.OnceValue(func() *lanes.Loop { return scoreLoop(machine, p, scoreGraph(p)) }),
 		count:  sync.OnceValue(func() *Model { return newModel(stepCounter(p), machine) }),
 		walker: sync.OnceValue(func() *walker { return newWalker(p, machine) }),
 	}
@@ -51,6 +51,15 @@ func newModel(p *graph.Program, machine lanes.Machine) *Model {
 		m.traits.Bounder = newBounder(m, machine)
 	}
 	return m
+}
+
+// scoreLoop returns the loop of a step that carries what [scoreGraph] does.
+func scoreLoop(machine lanes.Machine, p *graph.Program, step []*graph.Node) *lanes.Loop {
+	loop := machine.Loop(withoutUnread(step, p.StateSize)...)
+	if mayEnd(p) {
+		loop.Over = 1 // its place among what is [carried]
+	}
+	return loop
 }
 
 // Traits implements [sim.Engine].

@@ -50,7 +50,7 @@ func newWalker(p *graph.Program, machine lanes.Machine) *walker {
 		}
 		return b.Input(carried + i)
 	})
-	return &walker{machine.Func(held...), machine.Func(step...), machine.Loop(withoutUnread(step, p.StateSize)...), len(held)}
+	return &walker{machine.Func(held...), machine.Func(step...), scoreLoop(machine, p, step), len(held)}
 }
 
 // Walk is [sim.WalkBySteps], by the graph that [Model.Score] runs.
