@@ -53,7 +53,7 @@ func (r *AuditResult) doubt() string {
 	case results.IgnoresModel:
 		return fmt.Sprintf(unknown+"%s never steps its model, and so would play as well with any", p.Planner)
 	case results.UnknownMoves:
-		return unknown + "it lists something that is no action of the world, which no planner can choose until the world's ACTIONS has it"
+		return unknown + "it lists something that no planner can choose, since the world's ACTIONS lacks it"
 	case results.FloorIsBest:
 		return "planning with it does worse than " + floorWords + ", which is optimal here, so the loss has no scale"
 	case results.WeakStandIn:

@@ -79,7 +79,7 @@ func checkWorld(ctx context.Context, name string) error {
 
 // withModel opens the world and a model for the length of a job.
 func (t *target) withModel(ctx context.Context, model string, job func(*ringfence.World, *ringfence.Model) error) error {
-	return t.withModels(ctx, []string{model}, func(w *ringfence.World, models []*ringfence.Model) error { return job(w, models[0]) })
+	return t.withModels(ctx, []string{model}, func(w *ringfence.World, only []*ringfence.Model) error { return job(w, only[0]) })
 }
 
 type modelsJob func(*ringfence.World, []*ringfence.Model) error

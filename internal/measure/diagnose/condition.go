@@ -78,7 +78,7 @@ func (d *diagnoser) condition(g *group) (string, region.Match) {
 		return results.Always, always
 	}
 	found.Round(digits)
-	return strings.Join(found.Python(&region.Scope{Names: names, Inline: true}), " "), match
+	return strings.Join(found.Python(&region.Scope{Names: names, Inline: true, Coded: d.coded(names)}), " "), match
 }
 
 // isInvented reports whether it is a test of the model's own that makes it wrong.

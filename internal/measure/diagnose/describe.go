@@ -115,6 +115,12 @@ func (d *diagnoser) what(g *group, f *results.Flaw, members []*step) string {
 	if rule := d.rule(members, true); rule != "" {
 		return "the model has a rule that the world lacks: " + rule
 	}
+	if len(f.Components) == 1 && d.holdsSymbols(f.Components[0]) {
+		j := f.Components[0]
+		spell := func(state []float64) string { return sim.Literal(leaves(d.World.State)[j].Decode(state[j])) }
+		const wrong = "%s is wrong: in one step it is %s, where the world gives %s"
+		return fmt.Sprintf(wrong, d.outline.Next[j], spell(f.Example.Got.Next), spell(f.Example.Expected.Next))
+	}
 	if len(f.Components) == 1 {
 		return d.offBy(d.outline.Next[f.Components[0]], f.Components[0], f, members)
 	}
@@ -123,7 +129,11 @@ func (d *diagnoser) what(g *group, f *results.Flaw, members []*step) string {
 	if more := len(f.Components) - listed; more > 0 {
 		names = append(names, fmt.Sprintf("%d more", more))
 	}
-	return strings.Join(names[:len(names)-1], ", ") + " and " + names[len(names)-1] + " are " + offByAbout(f)
+	how := offByAbout(f)
+	if slices.ContainsFunc(f.Components, d.holdsSymbols) {
+		how = "wrong"
+	}
+	return strings.Join(names[:len(names)-1], ", ") + " and " + names[len(names)-1] + " are " + how
 }
 
 // rule describes the freezes and clamps that one side has and the other lacks, if they explain a group.
@@ -143,7 +153,9 @@ func (d *diagnoser) rule(members []*step, ofModel bool) string {
 	}
 	var words []string
 	effects := effect.Find(steps, d.World.State.Kinds, tolerance)
-	effects = slices.DeleteFunc(effects[:min(len(effects), 2)], func(e effect.Effect) bool { return !e.Halts() })
+	effects = slices.DeleteFunc(effects[:min(len(effects), 2)], func(e effect.Effect) bool {
+		return !e.Halts() || slices.ContainsFunc(e, func(c effect.Change) bool { return d.holdsSymbols(c.Component) })
+	})
 	for _, e := range effects {
 		words = append(words, e.Describe(d.outline.State))
 	}

@@ -15,6 +15,8 @@ type Scope struct {
 	Lines []string
 	// Inline asks for conditions that need no assignments.
 	Inline bool
+	// Coded has the test of each coordinate whose numbers stand for something else, by its name.
+	Coded map[string]func(low, high float64) string
 
 	known map[string]string // the variable that holds each expression
 	taken []string
@@ -89,19 +91,26 @@ func comparisons(scope *Scope, sides []side) (tests []string) {
 		}
 	}
 	for _, m := range measures {
-		number := func(v float64) string { return level(v, whole[m]) }
-		switch {
-		case low[m] == high[m]:
-			tests = append(tests, m+" == "+number(low[m]))
-		case math.IsInf(low[m], 0):
-			tests = append(tests, m+" <= "+number(high[m]))
-		case math.IsInf(high[m], 0):
-			tests = append(tests, m+" >= "+number(low[m]))
-		default:
-			tests = append(tests, number(low[m])+" <= "+m+" <= "+number(high[m]))
+		if test := scope.Coded[m]; test != nil {
+			tests = append(tests, test(low[m], high[m]))
+		} else {
+			tests = append(tests, Between(m, low[m], high[m], whole[m]))
 		}
 	}
 	return tests
+}
+
+// Between returns Python for whether an expression is within two bounds, one of which may be infinite.
+func Between(expression string, low, high float64, whole bool) string {
+	switch {
+	case low == high:
+		return expression + " == " + level(low, whole)
+	case math.IsInf(low, 0):
+		return expression + " <= " + level(high, whole)
+	case math.IsInf(high, 0):
+		return expression + " >= " + level(low, whole)
+	}
+	return level(low, whole) + " <= " + expression + " <= " + level(high, whole)
 }
 
 func level(v float64, whole bool) string {
