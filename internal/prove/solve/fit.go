@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/ir/interval"
 	"github.com/ringfence/ringfence/internal/prove/poly"
 )
@@ -17,7 +18,10 @@ func (v *View) remove(w []poly.Poly, from *measure) (part, bool) {
 		return part{}, false
 	}
 	v.solver.Used += 20 + 2*len(w)*len(from.vector)*len(from.varies)
-	matrix, rest := fit(coefficients(w, from.varies), coefficients(from.vector, from.varies)), slices.Clone(w)
+	if from.rows == nil {
+		from.rows = coefficients(from.vector, from.varies)
+	}
+	matrix, rest := fit(coefficients(w, from.varies), from.rows), slices.Clone(w)
 	for i, row := range matrix {
 		for j, k := range row {
 			if !(math.Abs(k) < 1e100) {
@@ -34,7 +38,19 @@ func (v *View) remove(w []poly.Poly, from *measure) (part, bool) {
 	if from.kind == signed {
 		return part{from, interval.Point(matrix[0][0]), rest}, true
 	}
-	return part{from, stretch(matrix), rest}, true
+	key := shaped{len(matrix), lists.Key(matrix...)}
+	bound, known := v.solver.stretches[key]
+	if !known { // the same few matrices come up in case after case
+		bound = stretch(matrix)
+		v.solver.stretches[key] = bound
+	}
+	return part{from, bound, rest}, true
+}
+
+// A shaped is a matrix, as the key of a map.
+type shaped struct {
+	rows    int
+	entries string
 }
 
 // mayGive reports whether a component has no monomial that p lacks. Unless several cancel, p needs that.

@@ -16,6 +16,7 @@ type measure struct {
 	also   int             // a second place that has to be finite
 	varies []poly.Monomial // those of the vector that matter
 	sorted []poly.Monomial // the same, to be searched
+	rows   [][]float64     // the vector's coefficients of those, once they are needed
 }
 
 type kind int

@@ -46,13 +46,14 @@ func (b *Budget) Within(work int, task func()) {
 type Solver struct {
 	*graph.Builder
 	*Budget
-	inputs []Input
-	polys  poly.Expander
+	inputs    []Input
+	polys     poly.Expander
+	stretches map[shaped]interval.Interval
 }
 
 // New returns a solver for inputs that take these values.
 func New(b *graph.Builder, inputs []Input, budget *Budget) *Solver {
-	return &Solver{Builder: b, Budget: budget, inputs: inputs}
+	return &Solver{Builder: b, Budget: budget, inputs: inputs, stretches: map[shaped]interval.Interval{}}
 }
 
 // A Status is the kind of an answer.
