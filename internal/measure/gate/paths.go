@@ -40,9 +40,8 @@ func Paths(
 }
 
 func (t *Tally) checkPath(ctx context.Context, c *Checker, p *sim.Path, episode int, o Options) error {
-	again := func(int) (sim.Path, error) { return *p, nil }
 	wrong, err := t.check(ctx, c, p.Batch(c.spec), o, func(step int) origin {
-		return origin{Place{Episode: episode, Step: step}, again}
+		return origin{Place{Episode: episode, Step: step}, func(int) (sim.Path, error) { return *p, nil }}
 	})
 	if err != nil {
 		return err

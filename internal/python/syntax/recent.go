@@ -115,8 +115,9 @@ func (u update) move(n *node, depth int) bool {
 	if len(n.all) == 0 {
 		return !changed || n.kind == ";" // each line of simple statements has one, whatever it says
 	}
+	hasStatements := n.kind == "block" || n.kind == "module"
 	for _, kid := range n.all {
-		if !u.move(kid, depth+1) && !((n.kind == "block" || n.kind == "module") && u.parseAgain(kid, depth)) {
+		if isRight := u.move(kid, depth+1) || hasStatements && u.parseAgain(kid, depth); !isRight {
 			return false
 		}
 	}
