@@ -139,13 +139,11 @@ func inputs() (map[string]string, error) {
 		}
 		examples[i] = string(text)
 	}
-	// Ten times the usual program: the band as 64 discs.
-	var discs strings.Builder
-	for i := range 64 {
-		sin, cos := math.Sincos(math.Pi * float64(i) / 32)
-		fmt.Fprintf(&discs, "    if math.hypot(x + vx * DT - %v, y + vy * DT - %v) < 0.75:\n        return [x, y, 0.0, 0.0]\n", 12+4.25*cos, 4.25*sin)
+	large, err := discs(64) // ten times the usual program
+	if err != nil {
+		return nil, err
 	}
-	files["large.py"] = strings.Replace(examples[0], "    return [", discs.String()+"    return [", 1)
+	files["large.py"] = large
 	for _, code := range examples[:2] {
 		reply, _ := json.Marshal("```python\n" + code + "```")
 		files["replies.jsonl"] += string(reply) + "\n"
@@ -160,4 +158,16 @@ func inputs() (map[string]string, error) {
 	files["large.jsonl"] = strings.Repeat(examples[2], 1_000_000/strings.Count(examples[2], "\n"))
 	files["campaign.toml"] = "[grid]\ncommand = 'gate'\nmodel = 'blind'\nworld = 'ring'\nrollouts = 40\nknobs.gap = [0, 0.6]\nseed = {from = 1, to = 500}\n"
 	return files, nil
+}
+
+// discs returns a model of the ring with the band as so many discs.
+func discs(n int) (string, error) {
+	const test = "    if math.hypot(x + vx * DT - %v, y + vy * DT - %v) < 0.75:\n        return [x, y, 0.0, 0.0]\n"
+	var tests strings.Builder
+	for i := range n {
+		sin, cos := math.Sincos(2 * math.Pi * float64(i) / float64(n))
+		fmt.Fprintf(&tests, test, 12+4.25*cos, 4.25*sin)
+	}
+	blind, err := os.ReadFile("examples/blind_ring.py")
+	return strings.Replace(string(blind), "    return [", tests.String()+"    return [", 1), err
 }

@@ -3,13 +3,17 @@
 // Run it from the top of the repository, on a Linux machine with GNU time that is otherwise idle:
 //
 //	go run ./bench [-run REGEXP] [-jax PYTHON] [-game FILE]
+//	go run ./bench -growth [-run REGEXP] [-binary FILE]
 //
 // Each case runs as a whole process, and inside this one, where it is the Go API's time with no
 // start-up. A figure is the best of a few runs. A ratio is the peer's time over the whole process's.
+//
+// With -growth it instead runs each of some jobs once at a size, and once at ten times that.
 package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -33,6 +37,8 @@ var (
 	only   = flag.String("run", "", "time only the cases whose command matches this")
 	jax    = flag.String("jax", "", "a Python with JAX, to time it on the same work")
 	game   = flag.String("game", "worlds/army.py", "the program for army that tree search is timed on")
+	grow   = flag.Bool("growth", false, "time how the work grows with the input")
+	other  = flag.String("binary", "", "with -growth, a build to time in place of this one")
 	corpus = flag.String("corpus", "", "a JSON Lines file of programs (code, world), to audit the longest")
 )
 
@@ -56,6 +62,9 @@ func run() error {
 	binary := filepath.Join(dir, "ringfence")
 	if output, err := exec.Command("go", "build", "-o", binary, "./cmd/ringfence").CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, output)
+	}
+	if *grow {
+		return timeGrowth(cmp.Or(*other, binary), dir, pattern)
 	}
 	all, err := cases(dir)
 	if err != nil {
@@ -154,11 +163,16 @@ func (p *process) run(program string, args []string) error {
 
 // ran accepts any answer, a negative one too.
 func ran(status int, stderr []byte) error {
-	if status != 0 && status != 1 && status != 3 {
-		return fmt.Errorf("status %d: %s", status, stderr)
+	switch status {
+	case 0, 1, 3:
+		return nil
+	case 2:
+		return fmt.Errorf("%w: %s", errRefused, stderr)
 	}
-	return nil
+	return fmt.Errorf("status %d: %s", status, stderr)
 }
+
+var errRefused = errors.New("status 2")
 
 func seconds(s float64) string {
 	if s < 1 {
