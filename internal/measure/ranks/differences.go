@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -60,13 +61,17 @@ type examiner struct {
 	planes []plane
 	cells  [][]int16 // by plane, of each step after the pilot
 	cuts   [][]cut   // by tail
-	terms  []sum
+	// Tails share most of their steps with one another, and each is scored once.
+	scored  []*step // the test's steps, and then the others of its tails
+	inTails [][]int // by tail, the place of each of its steps among those
+	terms   []sum
 
 	overall, inRegion, inTail float64 // thresholds
 }
 
 func newExaminer(t *Test, errorRate float64, scores int) *examiner {
-	e := &examiner{Test: t, pilot: 1 + len(t.steps)/16, terms: make([]sum, len(t.steps))}
+	e := &examiner{Test: t, pilot: 1 + len(t.steps)/16}
+	e.listSteps()
 	e.planes = newPlanes(t.steps[:e.pilot])
 	regions := 0
 	for _, p := range e.planes {
@@ -84,12 +89,31 @@ func newExaminer(t *Test, errorRate float64, scores int) *examiner {
 	return e
 }
 
+func (e *examiner) listSteps() {
+	places := map[*step]int{}
+	place := func(s *step) int {
+		if _, ok := places[s]; !ok {
+			places[s], e.scored = len(e.scored), append(e.scored, s)
+		}
+		return places[s]
+	}
+	for _, s := range e.steps {
+		place(s)
+	}
+	for _, tail := range e.tails {
+		e.inTails = append(e.inTails, lists.Map(tail.steps, place))
+	}
+	e.terms = make([]sum, len(e.scored))
+}
+
 // examine returns the finding with the most evidence, which is 0 if no sum passes its threshold.
 func (e *examiner) examine(f score) finding {
-	var total sum
-	for i, s := range e.steps {
+	for i, s := range e.scored {
 		e.terms[i] = f.of(s)
-		total.add(e.terms[i])
+	}
+	var total sum
+	for _, term := range e.terms[:len(e.steps)] {
+		total.add(term)
 	}
 	found, everywhere := finding{score: f}, 0.0
 	if total.evidence() > e.overall {
@@ -111,7 +135,7 @@ func (e *examiner) examine(f score) finding {
 		done := 0
 		for _, c := range e.cuts[k] {
 			for ; done < c.steps; done++ {
-				total.add(f.of(tail.steps[done]))
+				total.add(e.terms[e.inTails[k][done]])
 			}
 			if evidence := total.evidence(); evidence > max(e.inTail, everywhere, found.evidence) {
 				found = finding{f, evidence, []results.Bound{c.bound}, func() []*step { return tail.steps[:c.steps] }}
