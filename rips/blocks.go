@@ -18,6 +18,7 @@ type blocks struct {
 	low, high []uint16 // by two blocks
 
 	wholly, partly *relation // the blocks that are joined by all their edges before a band, and by some at its end
+	rows           [][]tile  // of that band
 }
 
 // A tile is the edges of a band that join the blocks a ≥ b.
@@ -31,6 +32,7 @@ func newBlocks(ctx context.Context, o *order) (*blocks, error) {
 	m := s.count()
 	s.low, s.high = make([]uint16, m*m), make([]uint16, m*m)
 	s.wholly, s.partly = newRelation(m), newRelation(m)
+	s.rows = make([][]tile, m)
 	return s, work.Each(ctx, m, func(a int) error {
 		for b := range a + 1 {
 			low, high := uint16(grades), uint16(0)
@@ -59,6 +61,7 @@ func leaves(from, to int) []int {
 func (s *blocks) count() int { return len(s.starts) - 1 }
 
 // tiles returns, for each block a, its tiles that may have edges of the grades from first up to end.
+// They are valid until the next call, whose grades must be higher.
 func (s *blocks) tiles(ctx context.Context, first, end int) ([][]tile, error) {
 	m := s.count()
 	err := work.Each(ctx, m, func(a int) error {
@@ -75,12 +78,12 @@ func (s *blocks) tiles(ctx context.Context, first, end int) ([][]tile, error) {
 	if err != nil {
 		return nil, err
 	}
-	tiles := make([][]tile, m)
-	return tiles, work.Each(ctx, m, func(a int) error {
+	return s.rows, work.Each(ctx, m, func(a int) error {
+		s.rows[a] = s.rows[a][:0]
 		core, rest := make([]word, s.wholly.words), make([]word, s.wholly.words)
 		for b := range a + 1 {
 			if int(s.low[a*m+b]) < end && int(s.high[a*m+b]) >= first {
-				tiles[a] = append(tiles[a], tile{int32(a), int32(b), s.hub(a, b, core, rest)})
+				s.rows[a] = append(s.rows[a], tile{int32(a), int32(b), s.hub(a, b, core, rest)})
 			}
 		}
 		return nil

@@ -31,6 +31,7 @@ type order struct {
 	blocks    *blocks
 
 	next, given int // the first grade not yet handed out, and the number of edges below it
+	band        band
 	room        []edge
 }
 
@@ -121,14 +122,16 @@ type band struct {
 // nextBand returns the next edges, valid until the next call. Each band may cost a pass over the grades, so bands
 // grow; but slowly, since a narrow one has more idle tiles, and only to a size that is small beside that table.
 func (o *order) nextBand(ctx context.Context) (*band, error) {
-	want := max(16*o.n, min(o.given/2, len(o.grade)/24))
-	b := &band{first: o.next}
+	widest := max(16*o.n, len(o.grade)/24)
+	want := min(max(16*o.n, o.given/2), widest)
+	b := &o.band
+	*b = band{first: o.next, sorted: b.sorted[:0], idle: b.idle[:0]}
 	for ; o.next < grades && (b.size == 0 || b.size+o.count[o.next] <= want); o.next++ {
 		b.size += o.count[o.next]
 	}
 	b.end = o.next
 	if o.given += b.size; b.size > len(o.room) {
-		o.room = make([]edge, max(b.size, want))
+		o.room = make([]edge, max(b.size, widest)) // which takes memory only where it is written
 	}
 	room := o.room
 	for _, count := range o.count[b.first:b.end] {
