@@ -10,11 +10,12 @@ import (
 )
 
 const (
-	wanderSteps = 1500
-	maxPaths    = 24  // to a group's failures, that are taken again
-	maxTargets  = 48  // of a group, near which the world is asked
-	targetCost  = 400 // in steps, roughly
-	keptSteps   = 700 // of one round of questions: as many near a failure, and as many elsewhere
+	wanderSteps, wanderNumbers = 1500, 1 << 22
+
+	maxPaths   = 24  // to a group's failures, that are taken again
+	maxTargets = 48  // of a group, near which the world is asked
+	targetCost = 400 // in steps, roughly
+	keptSteps  = 700 // of one round of questions: as many near a failure, and as many elsewhere
 )
 
 // wander adds ordinary steps, against which the failures stand out.
@@ -23,6 +24,8 @@ func (d *diagnoser) wander(ctx context.Context) error {
 		return nil
 	}
 	rollouts := max(1, min(wanderSteps, d.Budget/4)/d.episodeLength())
+	width := d.World.State.Size() + d.World.Action.Size() // the guess of a length may be far too short
+	rollouts = min(rollouts, max(1, wanderNumbers/width/d.World.Horizon))
 	if err := d.record.Wander(ctx, d.Seed+farSeeds, rollouts*d.World.Horizon); err != nil {
 		return err
 	}
