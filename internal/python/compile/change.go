@@ -141,7 +141,8 @@ func (c *comparison) scalars(at position, made, left value) {
 		left = number.Condition(x.Kind, c.Graph.Bool(false))
 	}
 	s := c.slotAt[at.place]
-	if s == nil && same(made, left) && !(c.spreading[at.cell] && is[num](made)) {
+	mayChange := c.spreading[at.cell] && is[num](made)
+	if s == nil && same(made, left) && !mayChange {
 		return
 	}
 	if !every(left, isScalar) {
