@@ -69,10 +69,12 @@ var plain = [...]opcode{
 	vector.IntAdd: 0x4ee08400, vector.IntSub: 0x6ee08400, vector.IntEqual: 0x6ee08c00,
 }
 
-var (
-	frint    = [...]opcode{vector.Nearest: 0x4e618800, vector.Down: 0x4e619800, vector.Up: 0x4ee18800, vector.TowardZero: 0x4ee19800}
-	reversed = [...]opcode{vector.Equal: fcmeq, vector.Less: fcmgt, vector.LessEq: fcmge}
-)
+var frint = [...]opcode{
+	vector.Nearest: 0x4e618800, vector.Down: 0x4e619800, vector.Up: 0x4ee18800, vector.TowardZero: 0x4ee19800,
+}
+
+// reversed holds the comparisons, which take their arguments the other way round.
+var reversed = [...]opcode{vector.Equal: fcmeq, vector.Less: fcmgt, vector.LessEq: fcmge}
 
 type encoder struct {
 	program *vector.Program

@@ -144,7 +144,9 @@ func TestSkippedIndexIsNeverUsed(t *testing.T) {
 	var b graph.Builder
 	x := b.Input(0)
 	cond, index := b.Apply(graph.Less, b.Const(0), x), b.Apply(graph.Mul, x, x)
-	lookUp := func(first float64) *graph.Node { return b.Apply(graph.Lookup, index, b.Const(first), b.Const(2), b.Const(3)) }
+	lookUp := func(first float64) *graph.Node {
+		return b.Apply(graph.Lookup, index, b.Const(first), b.Const(2), b.Const(3))
+	}
 	y := b.Apply(graph.Cos, b.Apply(graph.Select, cond, b.Apply(graph.Sin, lookUp(1)), x))
 	root := b.Apply(graph.Select, cond, lookUp(4), y)
 	onEachMachine(t, func(t *testing.T, m Machine) {

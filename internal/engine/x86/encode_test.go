@@ -180,7 +180,8 @@ func (c *processor) execute(name string, operands []string) {
 	switch m := fused.FindStringSubmatch(name); {
 	case name == "mov":
 		_, offset := c.place(operands[1])
-		c.pointers[operands[0]] = fmt.Sprintf("%s[%d", c.pointers[address.FindStringSubmatch(operands[1])[1]], offset/kernel.SliceSize)
+		list := c.pointers[address.FindStringSubmatch(operands[1])[1]]
+		c.pointers[operands[0]] = fmt.Sprintf("%s[%d", list, offset/kernel.SliceSize)
 	case name == "add" && operands[1] == "rdx":
 		c.pointers[operands[0]] += "]"
 	case name == "xchg":
