@@ -36,7 +36,7 @@ type Cell[T any] struct {
 // An Archive holds cells. The zero value is empty. Find and Improves only read it.
 type Archive[T any] struct {
 	Cells []Cell[T] // in the order of their discovery
-	slots []slot    // a table with linear probing, at most half full: a map would hash the keys again
+	slots []slot    // a table with linear probing, at most half full: which is quicker than a map
 }
 
 type slot struct {
@@ -46,7 +46,7 @@ type slot struct {
 
 // slot returns the one that holds a key, or the free one that would.
 func (a *Archive[T]) slot(k Key) *slot {
-	for i := int(k >> 1); ; i++ {
+	for i := int(k * 0x9e3779b97f4a7c15 >> 33); ; i++ { // some keys are mere counts
 		if s := &a.slots[i&(len(a.slots)-1)]; s.key == k || s.cell == 0 {
 			return s
 		}
