@@ -2,10 +2,12 @@ package repair
 
 import (
 	"context"
+	"iter"
 	"maps"
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/lists"
+	"github.com/ringfence/ringfence/internal/base/work"
 	"github.com/ringfence/ringfence/internal/measure/diagnose/effect"
 	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/mend/repair/rewrite"
@@ -54,13 +56,48 @@ type draft struct {
 // may well break a file, so that is no error.
 func (r *repairer) trial(ctx context.Context, text string, job func(sim.Model) error) (bool, error) {
 	r.Trials--
-	model, release, err := r.Open(ctx, text)
-	if err == nil {
-		defer release()
-		err = job(model)
-	}
-	return err == nil, ctx.Err()
+	return r.runs(ctx, text, job), ctx.Err()
 }
+
+func (r *repairer) runs(ctx context.Context, text string, job func(sim.Model) error) bool {
+	model, release, err := r.Open(ctx, text)
+	if err != nil {
+		return false
+	}
+	defer release()
+	return job(model) == nil
+}
+
+// trials yields what a measure gives of each variant that runs, until the trials are used up. It measures
+// several at once, but a trial is spent only when its turn comes, so the workers change no result.
+func trials[T any](ctx context.Context, r *repairer, variants []variant, measure measure[T]) iter.Seq2[int, T] {
+	return func(yield func(int, T) bool) {
+		for first := 0; first < len(variants) && r.Trials > 0; {
+			n := min(len(variants)-first, r.Trials, 2*work.Workers())
+			results, ran := make([]T, n), make([]bool, n)
+			err := work.Each(ctx, n, func(i int) error {
+				ran[i] = r.runs(ctx, r.text(variants[first+i]), func(model sim.Model) (err error) {
+					results[i], err = measure(ctx, model)
+					return err
+				})
+				return nil
+			})
+			if err != nil && ctx.Err() == nil {
+				panic(err) // a bug of ours, which the workers caught
+			}
+			for i := 0; i < n && r.Trials > 0; i++ {
+				r.Trials--
+				if err != nil || ran[i] && !yield(first+i, results[i]) {
+					return
+				}
+			}
+			first += n
+		}
+	}
+}
+
+// A measure asks something of a model. It is safe for concurrent use.
+type measure[T any] func(ctx context.Context, model sim.Model) (T, error)
 
 // try judges a variant. It returns nil if that does not run, or if the trials are used up.
 func (r *repairer) try(ctx context.Context, v variant) (*draft, error) {

@@ -62,9 +62,10 @@ func (r *repairer) right(d *draft) []int {
 
 // outputErrors measures a model by its next states and rewards.
 func (r *repairer) outputErrors(samples []int) misfit {
-	want, got := r.truth.Pick(samples), r.World.NewBatch(len(samples))
-	got.Ask(want)
+	want := r.truth.Pick(samples)
 	return func(ctx context.Context, model sim.Model) (residuals []float64, err error) {
+		got := r.World.NewBatch(want.N)
+		got.Ask(want)
 		if err := cmp.Or(model.Step(ctx, got), errors.Join(got.Fault...)); err != nil {
 			return nil, err
 		}

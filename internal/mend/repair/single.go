@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -91,39 +92,28 @@ func (r *repairer) single(ctx context.Context, d *draft, targets []int) (*draft,
 		if len(targets) == 0 {
 			break
 		}
-		if mended := way(ctx); mended != nil || q.err != nil {
-			return mended, q.err
+		if mended := way(ctx); mended != nil || q.err != nil || ctx.Err() != nil {
+			return mended, cmp.Or(q.err, ctx.Err())
 		}
 	}
 	return nil, nil
 }
 
-// wrongIn returns the lanes of a true batch that a variant gets wrong, or nil if it cannot be tried.
-func (q *quest) wrongIn(ctx context.Context, v variant, truth *sim.Batch) (wrong []bool) {
-	if q.Trials <= 0 || q.err != nil {
-		return nil
+// wrongIn measures a model by the lanes of a true batch that it gets wrong.
+func (q *quest) wrongIn(truth *sim.Batch) measure[[]bool] {
+	return func(ctx context.Context, model sim.Model) ([]bool, error) {
+		return gate.NewChecker(q.World.Spec, model, q.Tolerance).Check(ctx, truth)
 	}
-	var ran bool
-	ran, q.err = q.trial(ctx, q.text(v), func(model sim.Model) (err error) {
-		wrong, err = gate.NewChecker(q.World.Spec, model, q.Tolerance).Check(ctx, truth)
-		return err
-	})
-	if !ran {
-		return nil
-	}
-	return wrong
 }
 
 // effectOf reports whether a variant leaves some target wrong, and whether it spoils some other sample.
+// One that cannot be tried does both.
 func (q *quest) effectOf(ctx context.Context, v variant) (leaves, spoils bool) {
-	wrong := q.wrongIn(ctx, v, q.truth)
-	if wrong == nil {
-		return true, true
+	for _, wrong := range trials(ctx, q.repairer, []variant{v}, q.wrongIn(q.truth)) {
+		isNew := func(i int) bool { return !q.draft.errs(i) }
+		return slices.Contains(linear.Pick(wrong, q.targets), true), slices.ContainsFunc(lists.Marked(wrong), isNew)
 	}
-	for i := range wrong {
-		spoils = spoils || wrong[i] && !q.draft.errs(i)
-	}
-	return slices.Contains(linear.Pick(wrong, q.targets), true), spoils
+	return true, true
 }
 
 func (q *quest) works(ctx context.Context, v variant) bool {
@@ -133,8 +123,9 @@ func (q *quest) works(ctx context.Context, v variant) bool {
 
 // first returns, of the variants that work, the draft of the first that leaves the least wrong; or nil.
 func (q *quest) first(ctx context.Context, variants ...variant) (best *draft) {
-	for _, v := range variants {
-		if wrong := q.wrongIn(ctx, v, q.probe); wrong == nil || slices.Contains(wrong, true) || !q.works(ctx, v) {
+	for i, wrong := range trials(ctx, q.repairer, variants, q.wrongIn(q.probe)) {
+		v := variants[i]
+		if slices.Contains(wrong, true) || !q.works(ctx, v) {
 			continue
 		}
 		d, err := q.current(ctx, v)
@@ -225,16 +216,20 @@ func (q *quest) refit(ctx context.Context) *draft {
 // slide tries a number that is a threshold: one that mends the targets when it is moved far enough,
 // and spoils other samples when it is moved too far.
 func (q *quest) slide(ctx context.Context) *draft {
+	var variants []variant // two for each knob
 	for _, k := range q.knobs() {
 		value := q.value(q.draft.variant, k)
 		for _, far := range []float64{value + float64(16*math.Abs(value)) + 1, value - float64(16*math.Abs(value)) - 1} {
-			wrong := q.wrongIn(ctx, q.turn(q.draft.variant, k, far), q.probe)
-			if wrong == nil || slices.Contains(wrong[:len(q.probed)], true) {
-				continue
-			}
-			if found, ok := q.bisect(ctx, k, value, far); ok {
-				return q.first(ctx, q.turn(q.draft.variant, k, found))
-			}
+			variants = append(variants, q.turn(q.draft.variant, k, far))
+		}
+	}
+	for i, wrong := range trials(ctx, q.repairer, variants, q.wrongIn(q.probe)) {
+		if slices.Contains(wrong[:len(q.probed)], true) {
+			continue
+		}
+		k := i / 2
+		if found, ok := q.bisect(ctx, k, q.value(q.draft.variant, k), q.value(variants[i], k)); ok {
+			return q.first(ctx, q.turn(q.draft.variant, k, found))
 		}
 	}
 	return nil

@@ -3,6 +3,7 @@ package repair
 import (
 	"cmp"
 	"context"
+	"iter"
 	"maps"
 	"math"
 	"slices"
@@ -20,7 +21,7 @@ const (
 )
 
 // A misfit gives numbers that are all 0 for the model that is sought.
-type misfit func(ctx context.Context, model sim.Model) ([]float64, error)
+type misfit = measure[[]float64]
 
 // A knob is the index of one of the file's numbers.
 type knob = int
@@ -87,7 +88,7 @@ func (r *repairer) tune(ctx context.Context, v variant, knobs []knob, f misfit, 
 	for linear.MaxAbs(t.at) > abs+rel {
 		knobs = t.rank(ctx, knobs)
 		if len(t.chosen) == most || !t.choose(ctx, knobs[:min(len(knobs), shortlist)], abs+rel) {
-			return v, false, t.err
+			return v, false, cmp.Or(t.err, ctx.Err())
 		}
 	}
 	t.shorten(ctx)
@@ -101,23 +102,26 @@ func (t *tuner) evaluate(ctx context.Context, v variant) (residuals []float64) {
 	return residuals
 }
 
-// slope returns how the residuals change with a knob, or nil if they do not.
-func (t *tuner) slope(ctx context.Context, k knob) []float64 {
-	value := t.value(t.variant, k)
-	moved := t.evaluate(ctx, t.turn(t.variant, k, t.nudge(value)))
-	if moved == nil || slices.Equal(moved, t.at) {
-		return nil
+// slopesOf yields how the residuals change with each of some knobs, but for those that change nothing.
+func (t *tuner) slopesOf(ctx context.Context, knobs []knob) iter.Seq2[knob, []float64] {
+	nudged := func(k knob) variant { return t.turn(t.variant, k, t.nudge(t.value(t.variant, k))) }
+	return func(yield func(knob, []float64) bool) {
+		for i, moved := range trials(ctx, t.repairer, lists.Map(knobs, nudged), t.misfit) {
+			if moved == nil || !linear.Finite(moved) || slices.Equal(moved, t.at) {
+				continue
+			}
+			value := t.value(t.variant, knobs[i])
+			if !yield(knobs[i], linear.Scaled(1/(t.nudge(value)-value), linear.Minus(moved, t.at))) {
+				return
+			}
+		}
 	}
-	return linear.Scaled(1/(t.nudge(value)-value), linear.Minus(moved, t.at))
 }
 
-func (t *tuner) slopes(ctx context.Context) (columns [][]float64) {
-	for _, k := range t.chosen {
-		column := t.slope(ctx, k)
-		if column == nil {
-			column = make([]float64, len(t.at))
-		}
-		columns = append(columns, column)
+func (t *tuner) slopes(ctx context.Context) [][]float64 {
+	columns := sim.NewColumns(len(t.chosen), len(t.at))
+	for k, column := range t.slopesOf(ctx, t.chosen) {
+		columns[slices.Index(t.chosen, k)] = column
 	}
 	return columns
 }
@@ -125,14 +129,10 @@ func (t *tuner) slopes(ctx context.Context) (columns [][]float64) {
 // rank returns the knobs that matter and are not yet chosen, those that promise the most first.
 func (t *tuner) rank(ctx context.Context, knobs []knob) (live []knob) {
 	columns, size, promise := t.slopes(ctx), linear.Norm(t.at), map[knob]float64{}
-	for _, k := range knobs {
-		if slices.Contains(t.chosen, k) {
-			continue
-		}
-		if column := t.slope(ctx, k); column != nil {
-			_, left := linear.LeastSquares(append(slices.Clip(columns), column), t.at)
-			live, promise[k] = append(live, k), math.Round(1e4*left/size) // so that rounding errors break no tie
-		}
+	knobs = lists.Keep(knobs, func(k knob) bool { return !slices.Contains(t.chosen, k) })
+	for k, column := range t.slopesOf(ctx, knobs) {
+		_, left := linear.LeastSquares(append(slices.Clip(columns), column), t.at)
+		live, promise[k] = append(live, k), math.Round(1e4*left/size) // so that rounding errors break no tie
 	}
 	slices.SortStableFunc(live, func(a, b knob) int { return cmp.Compare(promise[a], promise[b]) })
 	return live
