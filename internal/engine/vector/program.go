@@ -51,11 +51,26 @@ const (
 	Select // b if a, else c
 )
 
-// Rounding modes, predicates and negations, numbered as on x86.
+// The modes of Round. These and the other immediates are numbered as on x86.
 const (
-	Nearest, Down, Up, TowardZero = 0, 1, 2, 3
-	Equal, Less, LessEq, Negated  = 0, 1, 2, 4
-	MinusAddend, MinusProduct     = 2, 4
+	Nearest = iota
+	Down
+	Up
+	TowardZero
+)
+
+// The predicates of Compare, to which Negated may be added.
+const (
+	Equal   = 0
+	Less    = 1
+	LessEq  = 2
+	Negated = 4
+)
+
+// The negations of MulAdd.
+const (
+	MinusAddend  = 2
+	MinusProduct = 4
 )
 
 // An Instr is one instruction. Its arguments come before it.

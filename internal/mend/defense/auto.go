@@ -48,7 +48,7 @@ func (a *auto) Mark(ctx context.Context, from sim.State, plans *sim.Plans, marks
 	if a.probe != nil {
 		return sim.Score(ctx, a.probe.guide, from, plans.Cut(probeLookahead), marks.Score)
 	}
-	return sim.Score(ctx, a.belief(), from, plans, marks.Score)
+	return marks.Trust(ctx, a.belief(), from, plans)
 }
 
 // belief returns the model with all that has been learnt.

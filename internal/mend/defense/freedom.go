@@ -66,7 +66,7 @@ func thaw(d *builder, state []*graph.Node, own, plain outcome) outcome {
 
 func (f *freedom) Mark(ctx context.Context, from sim.State, plans *sim.Plans, marks plan.Marks) error {
 	if len(f.memory.Patches) == 0 {
-		return sim.Score(ctx, f.model, from, plans, marks.Score)
+		return marks.Trust(ctx, f.model, from, plans)
 	}
 	if f.amended == nil {
 		f.amended = f.amend(thaw, 1)

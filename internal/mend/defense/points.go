@@ -81,7 +81,7 @@ func (p *points) link(q vector) {
 
 func (p *points) Mark(ctx context.Context, from sim.State, plans *sim.Plans, marks plan.Marks) error {
 	if len(p.memory.Points) == 0 {
-		return sim.Score(ctx, p.model, from, plans, marks.Score)
+		return marks.Trust(ctx, p.model, from, plans)
 	}
 	err := walk(ctx, p.model, from, plans, marks.Score, p.trail.record)
 	if err == nil {
