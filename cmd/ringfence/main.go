@@ -3,8 +3,15 @@ package main
 
 import (
 	"os"
+	"runtime"
 
 	"github.com/ringfence/ringfence/internal/cli"
 )
 
-func main() { os.Exit(cli.Main()) }
+func main() {
+	// The ballast is never touched, so it takes no memory. It counts as heap, which spares a small one constant collection.
+	ballast := make([]byte, 12<<20)
+	status := cli.Main()
+	runtime.KeepAlive(ballast)
+	os.Exit(status)
+}

@@ -96,9 +96,10 @@ func closingGraph(c *ceiling.Ceiling, tallies []float64, hold int) []*graph.Node
 	}
 	gain := b.Apply(graph.Mul, c.Top(&b, in.tallies), steps)
 	size := b.Apply(graph.Add, b.Apply(graph.Abs, in.score), b.Apply(graph.Abs, gain))
-	sum := b.Apply(graph.Add, in.score, b.Apply(graph.Add, gain, b.Apply(graph.Mul, size, b.Const(slack))))
+	gain = b.Apply(graph.Add, gain, b.Apply(graph.Mul, size, b.Const(slack)))
 	// This tests the action of the block that ends, and the state that the next will start from.
-	in.score = b.Apply(graph.Select, c.Exceeds(&b, in.inputs()...), b.Const(math.NaN()), sum)
+	in.score = b.Apply(graph.Select, c.Exceeds(&b, in.inputs()...), b.Const(math.NaN()), in.score)
+	in.score = b.Apply(graph.Add, in.score, gain)
 	for i, start := range tallies {
 		in.tallies[i] = b.Const(start)
 	}
