@@ -103,7 +103,7 @@ func (m *machine) along(key value, n int) (at []int, keepsAxis bool) {
 	}
 	for i, x := range t.items {
 		if !t.kind.IsBool() {
-			at = append(at, m.position(x, n, "index is out of bounds for its axis"))
+			at = append(at, m.position(x, n, outsideAxis))
 		} else if m.flow.Decide(x.Node) {
 			at = append(at, i)
 		}

@@ -185,9 +185,22 @@ func (m *machine) order(op string, x, y value) value {
 
 func (m *machine) contains(container, item value) *graph.Node {
 	return m.condition(func() *graph.Node {
-		switch c := plain(m.snapshot(container)).(type) {
+		c := plain(m.snapshot(container))
+		if v, ok := c.(*view); ok && v.part == "keys" {
+			c = v.dict
+		}
+		switch c := c.(type) {
 		case *dict:
+			entries, _ := c.cell.Get().(tuple)
+			if l := m.locate(entries, entryKey, item); l != nil {
+				return l.found
+			}
 			return m.hasKey(c, item)
+		case tuple, *list:
+			items, _ := contents(c)
+			if l := m.locate(items, itself, item); l != nil {
+				return l.found
+			}
 		case *interval:
 			if x, ok := m.number(item); ok && !x.Kind.IsFloat() {
 				return m.inInterval(c, m.Cast(x, number.Int))
@@ -207,10 +220,6 @@ func (m *machine) contains(container, item value) *graph.Node {
 		case syntax.Bytes:
 			if part, ok := m.pick(item).(syntax.Bytes); ok {
 				return m.Graph.Bool(strings.Contains(string(c), string(part)))
-			}
-		case *view:
-			if c.part == "keys" {
-				return m.hasKey(c.dict, item)
 			}
 		}
 		return m.exists(container, func(other value) *graph.Node { return m.itemsEqual(other, item) })

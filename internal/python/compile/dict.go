@@ -117,7 +117,13 @@ func (m *machine) keysEqual(x, y value) *graph.Node {
 func (m *machine) lookUp(d *dict, key value, missing func() value) value {
 	if found := m.tableEntry(d, key, missing); found != nil {
 		return found
+	} else if found := m.latticeEntry(d, key, missing); found != nil {
+		return found
 	}
+	return m.searchValue(d, key, missing)
+}
+
+func (m *machine) searchValue(d *dict, key value, missing func() value) value {
 	return m.search(d, key, func(entries tuple, i int) value { return entries[i].(tuple)[1] }, missing)
 }
 

@@ -33,6 +33,33 @@ func TestWorkGrowsAsTheStateDoes(t *testing.T) {
 	}
 }
 
+func TestGraphDoesNotGrowWithAMaze(t *testing.T) {
+	const maze = `import numpy as np
+N = %d
+CELLS = [(i, j) for i in range(N) for j in range(N) if (i * i + j) %% 3]
+WALLS, PRIZES = set(CELLS), {c: c[0] %% 7 for c in CELLS}
+ROWS = ["".join("#" if (i, j) in WALLS else "." for i in range(N)) for j in range(N)]
+LISTS = [[int(c == "#") for c in row] for row in ROWS]
+ARRAY = np.array(LISTS)
+def step(s, a):
+    x, y = int(s[0]), int(s[1])
+    return [float(%s), 0.0]` + zeroReward
+	for _, read := range []string{
+		"(x, y) in WALLS", "(s[0], s[1]) in CELLS", "PRIZES.get((x, y), 0)", `ROWS[y][x] == "#"`, "LISTS[y][x]", "ARRAY[y, x]", "ARRAY[y][x]",
+	} {
+		size := func(n int) int {
+			p, err := compile.Program(source.File{Name: "m.py", Text: fmt.Sprintf(maze, n, read)}, floats(2))
+			if err != nil {
+				t.Fatalf("%s: %v", read, err)
+			}
+			return len(operations(p.Next...))
+		}
+		if small, large := size(16), size(48); large > small {
+			t.Errorf("%s takes %d operations in a small maze, and %d in a large one", read, small, large)
+		}
+	}
+}
+
 func TestGraphGrowsAsTheReturnsDo(t *testing.T) {
 	for _, n := range []int{64, 640} {
 		body := fmt.Sprintf("pass\nfor i in range(%d):\n if math.hypot(x - i, y) < 0.5: return [x, 0.0]\nreturn [x + a, y]", n)

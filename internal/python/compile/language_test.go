@@ -58,6 +58,7 @@ func TestClassCases(t *testing.T)   { checkCases(t, "classes.txt") }
 func TestLibraryCases(t *testing.T) { checkCases(t, "library.txt") }
 func TestNumpyCases(t *testing.T)   { checkCases(t, "numpy.txt", "numpy") }
 func TestLongCases(t *testing.T)    { checkCases(t, "long.txt", "numpy") }
+func TestTableCases(t *testing.T)   { checkCases(t, "tables.txt", "numpy") }
 func TestSumCases(t *testing.T)     { checkCases(t, "sum.txt", "numpy") }
 
 func checkCases(t *testing.T, name string, modules ...string) {

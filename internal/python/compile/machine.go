@@ -44,6 +44,7 @@ type machine struct {
 	layouts   map[*flow.Cell]layout
 
 	keyIndexes map[*value]*keyIndex
+	rowOrigins map[any]rowOrigin // by [mergedIdentity]
 
 	steps, calls, depth int
 	ascend              func()
@@ -51,7 +52,7 @@ type machine struct {
 
 func newMachine(file string) *machine {
 	m := &machine{file: file, line: 1, layouts: map[*flow.Cell]layout{}, lasting: map[*flow.Cell]int{}}
-	m.keyIndexes = map[*value]*keyIndex{}
+	m.keyIndexes, m.rowOrigins = map[*value]*keyIndex{}, map[any]rowOrigin{}
 	m.flow = flow.New(m)
 	m.Arith = number.Arith{Graph: m.flow.Graph, Faults: m}
 	m.ascend = func() { m.depth-- }

@@ -151,12 +151,17 @@ func gathered[S ~[]E, E any](items S, at []int) S {
 func itemsAt(items indexed, at []int) tuple { return tupleOf(at, items.at) }
 
 func (m *machine) index(v, key value) value {
-	return m.split(func() value {
+	item := m.split(func() value {
+		if found := m.gridItem(v, key); found != nil {
+			return found
+		}
 		if !every(v, is[*list]) { // a part of an array is a view, so it needs the array itself
 			return m.indexOne(plain(m.pick(v)), key)
 		}
 		return m.indexOne(m.snapshot(v), key)
 	})
+	m.noteRow(item, v, key)
+	return item
 }
 
 func (m *machine) indexOne(v, key value) value {
@@ -237,7 +242,7 @@ func (m *machine) replaced(l *list, key, v value) value {
 			return m.with(items, []int{m.position(key, items.size(), outside)}, tuple{v})
 		}
 		items := m.concat(m.items(l))
-		at := m.within(key, len(items), outside)
+		at := m.within(key, m.int(len(items)), outside)
 		for i := range items {
 			items[i] = m.Merge(m.Equal(at, m.int(i)), v, items[i])
 		}

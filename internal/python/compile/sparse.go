@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/ir/graph"
+	"github.com/ringfence/ringfence/internal/python/compile/number"
 )
 
 // A sparse is the contents of a list in which each item has a condition of its own. Only a game or a
@@ -187,7 +188,7 @@ func (m *machine) settled(v value) value {
 		return tupleOf(v, m.settled)
 	case num:
 		n := v.Node
-		if n.Op != graph.Select || !m.selectsConstants(n) {
+		if n.IsConst() || !m.selectsConstants(n) {
 			return v
 		}
 		for n.Op == graph.Select {
@@ -197,6 +198,10 @@ func (m *machine) settled(v value) value {
 				n = n.Args[2]
 			}
 		}
+		if n.Op == graph.Lookup {
+			index := num{Node: n.Args[0], Kind: number.Float, Range: number.Anything()}
+			n = n.Args[1+m.bisect(index, 0, len(n.Args)-2)]
+		}
 		return m.Const(v.Kind, n.Value)
 	}
 	return v
@@ -204,5 +209,8 @@ func (m *machine) settled(v value) value {
 
 func (m *machine) selectsConstants(n *graph.Node) bool {
 	defer m.descend()()
-	return n.IsConst() || n.Op == graph.Select && m.selectsConstants(n.Args[1]) && m.selectsConstants(n.Args[2])
+	if n.Op == graph.Select {
+		return m.selectsConstants(n.Args[1]) && m.selectsConstants(n.Args[2])
+	}
+	return n.IsConst() || n.Op == graph.Lookup
 }

@@ -9,14 +9,19 @@ import (
 	"github.com/ringfence/ringfence/internal/python/compile/number"
 )
 
-// minTable is the length from which a constant collection is read by [graph.Lookup], and not by branches.
-const minTable = 16
+// The lengths from which a constant collection is read by [graph.Lookup], and not by branches.
+const (
+	minTable = 16  // in an environment
+	minLarge = 128 // anywhere; below it, branches cost little and tell proofs and diagnoses more
+)
+
+const outsideAxis = "index is out of bounds for its axis"
 
 // A tabling says which constant collections may be read as tables.
 type tabling int
 
 const (
-	noTables     tabling = iota
+	noTables     tabling = iota // but large flat ones
 	flatTables           // of numbers, strings and tuples
 	nestedTables         // also of lists, dicts and arrays, which must then never change
 )
@@ -28,7 +33,33 @@ type labels struct {
 }
 
 func (m *machine) isTable(items indexed, index num) bool {
-	return m.tabling > noTables && items.size() >= minTable && !index.Node.IsConst() && m.isEntry(flow.Whole(items))
+	if items.size() < minTable || index.Node.IsConst() {
+		return false
+	} else if m.tabling == noTables {
+		return items.size() >= minLarge && m.isLargeTable(flow.Whole(items).(tuple))
+	}
+	return m.isEntry(flow.Whole(items))
+}
+
+// isLargeTable reports whether items are many constants with few different strings, since each of those takes a branch.
+func (m *machine) isLargeTable(items tuple) bool {
+	const maxStrings = 32
+	if len(items) < minLarge || !m.isEntry(items) {
+		return false
+	}
+	seen := map[string]bool{}
+	var visit func(v value)
+	visit = func(v value) {
+		if s, ok := v.(string); ok {
+			seen[s] = true
+		} else if parts, ok := v.(tuple); ok {
+			for _, part := range parts {
+				visit(part)
+			}
+		}
+	}
+	visit(items)
+	return len(seen) <= maxStrings
 }
 
 func (m *machine) isEntry(v value) bool {
@@ -46,20 +77,25 @@ func (m *machine) isEntry(v value) bool {
 }
 
 // within returns the place that an index means among n items, or raises.
-func (m *machine) within(key value, n int, outside string) num {
+func (m *machine) within(key value, n num, outside string) num {
 	i := m.integer(key)
-	m.Raise(m.Or(m.Less(i, m.int(-n)), m.LessEq(m.int(n), i)), "IndexError", outside)
+	m.Raise(m.Or(m.Less(i, m.Apply(graph.Sub, m.int(0), n)), m.LessEq(n, i)), "IndexError", outside)
+	return m.fromStart(i, n)
+}
+
+// fromStart returns the place that a valid index means among n items.
+func (m *machine) fromStart(i, n num) num {
 	if i.Lo < 0 {
-		i = m.Select(m.Less(i, m.int(0)), m.Apply(graph.Add, i, m.int(n)), i)
+		i = m.Select(m.Less(i, m.int(0)), m.Apply(graph.Add, i, n), i)
 	}
-	i.Range = i.Clamp(number.Range{Hi: float64(n - 1)})
+	i.Range = i.Clamp(number.Range{Hi: n.Hi - 1})
 	return i
 }
 
 // item returns the item that an integer key means, or raises.
 func (m *machine) item(items indexed, key value, outside string) value {
-	if i, ok := whole(key); ok && everyKind(key, number.Kind.IsInt) && m.isTable(items, i) {
-		return m.entry(m.within(i.As(number.Int), items.size(), outside), flow.Whole(items).(tuple))
+	if i, moves := movingIndex(key); moves && m.isTable(items, i) {
+		return m.entry(m.within(i, m.int(items.size()), outside), flow.Whole(items).(tuple))
 	}
 	return items.at(m.position(key, items.size(), outside))
 }
@@ -77,7 +113,7 @@ func (m *machine) element(items tuple, shape []int, key value, row func(items tu
 	index, rest := m.int(0), shape[len(keys):]
 	for axis, key := range keys {
 		i, _ := whole(key)
-		i = m.within(i.As(number.Int), shape[axis], "index is out of bounds for its axis")
+		i = m.within(i.As(number.Int), m.int(shape[axis]), outsideAxis)
 		index = m.Binary("+", m.Binary("*", index, m.int(shape[axis])), i)
 	}
 	rows := tupleOf(slices.Collect(slices.Chunk(items, sizeOf(rest))), func(row tuple) tuple { return row })
@@ -96,8 +132,9 @@ func (m *machine) tableElement(a *array, key value) value {
 	}
 	moves := func(key value) bool { i, ok := whole(key); return ok && !i.Node.IsConst() }
 	isView := len(keys) < len(a.shape)
-	if m.tabling == noTables || isView && m.tabling != nestedTables || !slices.ContainsFunc(keys, moves) ||
-		sizeOf(a.shape[:min(len(keys), len(a.shape))]) < minTable || !m.isEntry(a.cell.Get()) {
+	size := sizeOf(a.shape[:min(len(keys), len(a.shape))])
+	if size < minTable || m.tabling == noTables && size < minLarge || isView && m.tabling != nestedTables ||
+		!slices.ContainsFunc(keys, moves) || !m.isEntry(m.elements(a)) {
 		return nil
 	}
 	return m.element(m.elements(a), a.shape, key, func(items tuple, shape []int) value {
@@ -191,7 +228,7 @@ func (m *machine) sameLayout(x, y value) bool {
 
 func (m *machine) similarEntry(index num, items tuple) value {
 	parts := func(part func(value) value) value { return m.entry(index, tupleOf(items, part)) }
-	contents := func(v value) value {
+	copied := func(v value) value {
 		cellOf(v).Phase = frozen // the result is a copy, which a change to either would part from it
 		if a, ok := v.(*array); ok {
 			return m.elements(a)
@@ -204,11 +241,11 @@ func (m *machine) similarEntry(index num, items tuple) value {
 	case tuple:
 		return tupleOf(counting(len(first)), func(j int) value { return parts(func(v value) value { return v.(tuple)[j] }) })
 	case *list:
-		return &list{cell: m.frozenCell(parts(contents))}
+		return &list{cell: m.frozenCell(parts(copied))}
 	case *dict:
-		return &dict{cell: m.frozenCell(parts(contents)), kind: first.kind}
+		return &dict{cell: m.frozenCell(parts(copied)), kind: first.kind}
 	case *array:
-		return &array{m.frozenCell(parts(contents)), counting(len(first.at)), first.shape, first.kind}
+		return &array{m.frozenCell(parts(copied)), counting(len(first.at)), first.shape, first.kind}
 	}
 	return items[0]
 }
