@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import numbers
 import random
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from ringfence_wire import Header, Numbers, ResultError, Stop, alive, orders, symbols_of
@@ -14,6 +14,7 @@ from ringfence_wire import numbers as read_numbers
 SET_BITS = 52  # sim.SetBits
 TRIAL_GAMES, TRIAL_MOVES, LONGEST_TRIAL = 3000, 30_000, 1000
 MAX_FOUND = 20_000  # of moves or symbols, which is past what Go accepts
+CONTAINERS, SYMBOL_TYPES = (list, tuple, dict), {str, type(None)}
 
 
 def find(module: dict[str, Any], terms: Header, role: str) -> Any:  # noqa: ANN401
@@ -75,18 +76,38 @@ def plain(value: Any) -> Any:  # noqa: ANN401
     return value.tolist() if hasattr(value, "tolist") else value
 
 
-def cells(first: Any, value: Any, what: str) -> Iterator[Any]:  # noqa: ANN401
-    """Yield what a value holds wherever the first state has a single value."""
-    first, value = plain(first), plain(value)
-    if not isinstance(first, (list, tuple, dict)):
+def collector(first: Any, what: str, held: dict[Any, Any]) -> Callable[[Any], None]:  # noqa: ANN401
+    """Return a function that adds to held what a value has in place of each single value of first.
+
+    A symbol is its own key there, and the key of a number is its type.
+    """
+    first, known = plain(first), held.keys()
+
+    def collect_cell(value: object) -> None:
+        if type(value) in known or type(value) in SYMBOL_TYPES and value in known:
+            return
+        value = plain(value)
         if isinstance(value, (list, dict, set)):
             raise ResultError(f"{what} becomes a {type(value).__name__}, and a state must keep its shape")
-        yield value
-        return
-    if not isinstance(value, (list, tuple, dict)) or len(value) != len(first):
-        raise ResultError(f"{what} changes its length, and a state must keep its shape")
-    for key in first if isinstance(first, dict) else range(len(first)):
-        yield from cells(first[key], value[key], what)
+        held.setdefault(type(value) if isinstance(value, numbers.Real) else value, value)
+
+    if not isinstance(first, CONTAINERS):
+        return collect_cell
+    parts = {key: collector(first[key], what, held) for key in (first if isinstance(first, dict) else range(len(first)))}
+    is_row = not isinstance(first, dict) and not any(isinstance(plain(part), CONTAINERS) for part in first)
+
+    def collect_parts(value: Any) -> None:  # noqa: ANN401
+        value = plain(value)
+        if not isinstance(value, CONTAINERS) or len(value) != len(parts):
+            raise ResultError(f"{what} changes its length, and a state must keep its shape")
+        if is_row and not isinstance(value, dict):  # nearly every row holds nothing new
+            types = {*map(type, value)}
+            if types <= known or types <= SYMBOL_TYPES and {*value} <= known:
+                return
+        for key, collect in parts.items():
+            collect(value[key])
+
+    return collect_parts
 
 
 def hides(game: Game, state: Mapping[str, Any]) -> bool:
@@ -110,6 +131,7 @@ def survey(module: dict[str, Any], terms: Header) -> dict[str, Any]:
         return {"Start": None}
     moves: dict[Any, None] = {}
     held: dict[str, dict[Any, Any]] = {key: {} for key in first}
+    collectors = {key: collector(first[key], f'state["{key}"]', held[key]) for key in first}
     players: list[Any] = []
     made = 0
     for _ in alive(range(TRIAL_GAMES)):
@@ -132,9 +154,8 @@ def survey(module: dict[str, Any], terms: Header) -> dict[str, Any]:
             if not legal:
                 raise Stop(f"{name}: it lists no legal action in {state!r:.200}, and the game has not ended")
             state, made = game.apply(state, stream.choice(sorted(legal, key=repr))), made + 1
-            for key in first:
-                for cell in cells(first[key], state[key], f'state["{key}"]'):
-                    held[key].setdefault(type(cell) if isinstance(cell, numbers.Real) else cell, cell)
+            for key, collect in collectors.items():
+                collect(state[key])
         if made > TRIAL_MOVES or max(map(len, [moves, *held.values()])) > MAX_FOUND:
             break
     if not players:
