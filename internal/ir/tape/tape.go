@@ -50,6 +50,8 @@ func (t *Tape) RunAsking(input func(int) float64) {
 	for i, n := range t.Nodes {
 		if n.Op == graph.Input {
 			t.values[i] = input(int(n.Value))
+		} else if n.Op == graph.Lookup { // only one entry of a table is needed
+			t.values[i] = n.Args[1+graph.Entry(t.values[t.Args[i][0]], len(n.Args)-1)].Value
 		} else if len(n.Args) > 0 {
 			t.args = t.args[:0]
 			for _, j := range t.Args[i] {

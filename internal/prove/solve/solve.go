@@ -144,6 +144,8 @@ func Wholes(nodes []*graph.Node, inputs []Input) map[*graph.Node]bool {
 			is = true
 		case graph.Select:
 			is = whole[n.Args[1]] && whole[n.Args[2]]
+		case graph.Lookup:
+			is = !slices.ContainsFunc(n.Args[1:], func(entry *graph.Node) bool { return entry.Value != math.Floor(entry.Value) })
 		case graph.Add, graph.Sub, graph.Mul, graph.Neg, graph.Abs, graph.Min, graph.Max, graph.Mod, graph.Fmod:
 			is = whole[n.Args[0]] && whole[n.Args[len(n.Args)-1]]
 		}

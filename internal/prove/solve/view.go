@@ -3,6 +3,7 @@ package solve
 import (
 	"math"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/ir/interval"
 	"github.com/ringfence/ringfence/internal/ir/tape"
@@ -16,7 +17,8 @@ type View struct {
 	whole  []bool
 	links  [][]link // by the place of the node that they bound
 	box    box
-	args   []interval.Interval // scratch
+	args   []interval.Interval         // scratch
+	tables map[int][]interval.Interval // the arguments of each look-up, by its place, of which only the first varies
 }
 
 // A box holds a range for each place on the tape.
@@ -37,7 +39,7 @@ func (v *View) RangeOf(id int) interval.Interval {
 }
 
 func (s *Solver) layOut(c Case) *View {
-	v := &View{Case: c, solver: s, tape: tape.New(c.Roots()...)}
+	v := &View{Case: c, solver: s, tape: tape.New(c.Roots()...), tables: map[int][]interval.Interval{}}
 	v.links, v.box = make([][]link, len(v.tape.Nodes)), make(box, 0, len(v.tape.Nodes))
 	whole := Wholes(v.tape.Nodes, s.inputs)
 	for _, n := range v.tape.Nodes {
@@ -109,8 +111,11 @@ func (p *pass) backward() bool {
 		if n := p.tape.Nodes[i]; len(n.Args) > 0 {
 			args := p.gather(i)
 			interval.Backward(n, p.box[i], args)
-			for k, j := range p.tape.Args[i] {
-				if !p.meet(j, args[k]) {
+			if n.Op == graph.Lookup {
+				args = args[:1]
+			}
+			for k, arg := range args {
+				if !p.meet(p.tape.Args[i][k], arg) {
 					return false
 				}
 			}
@@ -120,6 +125,13 @@ func (p *pass) backward() bool {
 }
 
 func (p *pass) gather(i int) []interval.Interval {
+	if places := p.tape.Args[i]; p.tape.Nodes[i].Op == graph.Lookup {
+		if p.tables[i] == nil {
+			p.tables[i] = lists.Map(places, func(j int) interval.Interval { return p.box[j] })
+		}
+		p.tables[i][0] = p.box[places[0]]
+		return p.tables[i]
+	}
 	p.args = p.args[:0]
 	for _, j := range p.tape.Args[i] {
 		p.args = append(p.args, p.box[j])
