@@ -67,7 +67,7 @@ func newReading(plain []byte) *reading {
 // read returns the tree of the whole text. It is the caller's until that puts it among the readings.
 func (s *scanner) read() *reading {
 	now := newReading(s.plain)
-	if old, found := readings.take(now.resembles); found && (update{s, old, now}).move(old.root, 0) {
+	if old, found := readings.take(now.resembles); found && s.newUpdate(old, now).move(old.root, 0) {
 		now.root = old.root
 	} else {
 		now.root = s.parse(0, len(s.plain), 0)
@@ -93,6 +93,15 @@ func indentOf(line []byte) int { return len(line) - len(bytes.TrimLeft(line, " "
 type update struct {
 	*scanner
 	old, now *reading
+	changed  []bool // by line, since one line may hold a table of many thousands of tokens
+}
+
+func (s *scanner) newUpdate(old, now *reading) update {
+	u := update{scanner: s, old: old, now: now}
+	for i, line := range now.lines {
+		u.changed = append(u.changed, !bytes.Equal(old.lines[i], line))
+	}
+	return u
 }
 
 // place returns where an offset has moved to, and whether its line has changed. On such a line
@@ -103,7 +112,7 @@ func (u update) place(offset int) (moved int, changed bool) {
 	if len(is) != len(was) && column > indentOf(was) {
 		column += len(is) - len(was)
 	}
-	return u.now.starts[i] + column, !bytes.Equal(was, is)
+	return u.now.starts[i] + column, u.changed[i]
 }
 
 // move gives a node its new place, and reports whether it is still right. It is not if it has a
