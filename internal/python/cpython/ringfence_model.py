@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import contextlib
+import functools
 import gc
 import importlib
 import itertools
@@ -36,6 +37,7 @@ SEEDING = {"seed", "Random", "RandomState", "default_rng", "PRNGKey", "key"}
 SEEDING_COST = 6_000  # of one generator
 # One transition in so many is repeated, once the first few hundred all have been.
 SAMPLE, FIRST = 64, 256
+FIRST_SIMULATIONS = 32  # of a tree search, which take about as many transitions or more
 # A step that mentions one of these may draw in states that a trial does not meet.
 DRAWING = {
     "random",
@@ -234,9 +236,9 @@ class Server:
     def search(self, header: Header, body: bytes) -> Reply:
         handle, (numbers,), pack = next(handles_of(header)), rows(body, len(body) // 8), struct.Struct("2d").pack
         row, rest = numbers[: self.state_size], numbers[self.state_size :]
-        dice, urges = rest[: len(rest) // 2], rest[len(rest) // 2 :]
+        all_dice, urges = rest[: len(rest) // 2], rest[len(rest) // 2 :]
 
-        def run(searches: Sequence[Item]) -> list[bytes]:
+        def run(dice: Numbers, searches: Sequence[Item]) -> list[bytes]:
             if not searches:
                 return []
             if self.carrier:
@@ -247,7 +249,12 @@ class Server:
                 escalate(error)
                 return [pack(math.nan, 0)]
 
-        return {}, self.checked(run, [(row, handle, 0.0)], len(dice) * header["depth"])[0]
+        def checked_search(dice: Numbers) -> bytes:
+            return self.checked(functools.partial(run, dice), [(row, handle, 0.0)], len(dice) * header["depth"])[0]
+
+        if not self.served:  # a worker's first request is always repeated, so let that be a short one
+            checked_search(all_dice[:FIRST_SIMULATIONS])
+        return {}, checked_search(all_dice)
 
     def checked(self, run: Run, items: list[Item], steps: int, start: Numbers = ()) -> list[bytes]:
         """Run items of so many steps each, and repeat enough of them to trust the results."""
