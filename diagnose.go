@@ -71,7 +71,7 @@ func editable(spec sim.Spec, m *Model, tolerance sim.Tolerance, trials int) (rep
 	return repair.Problem{
 		World: sim.World{Spec: spec}, Source: m.Source, Tolerance: tolerance,
 		Open:   m.versions(spec.Signature, load.Options{Brief: true}),
-		Trials: trials * editOperations / max(editOperations, p.Operations()),
+		Trials: trials * editOperations / max(editOperations, p.Operations(), len(m.Source.Text)/editBytes),
 	}, true
 }
 
