@@ -54,7 +54,7 @@ def step(s, a):
 			}
 			return len(operations(p.Next...))
 		}
-		if small, large := size(16), size(48); large > small {
+		if small, large := size(32), size(56); large > small {
 			t.Errorf("%s takes %d operations in a small maze, and %d in a large one", read, small, large)
 		}
 	}

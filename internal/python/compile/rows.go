@@ -72,7 +72,7 @@ func (m *machine) gridItem(row, key value) value {
 		}
 		width = max(width, len(rows[i]))
 	}
-	if len(rows)*width > maxCells {
+	if size := len(rows) * width; size > maxCells || !m.isLarge(size, origin.index, column) {
 		return nil
 	}
 	var cells tuple

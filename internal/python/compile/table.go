@@ -13,6 +13,9 @@ import (
 const (
 	minTable = 16  // in an environment
 	minLarge = 128 // anywhere; below it, branches cost little and tell proofs and diagnoses more
+	// minRounded holds for an index that is rounded from a float. A proof cannot list such states,
+	// and takes its walls from the tests of the branches, while there are few enough.
+	minRounded = 1000
 )
 
 const outsideAxis = "index is out of bounds for its axis"
@@ -36,9 +39,25 @@ func (m *machine) isTable(items indexed, index num) bool {
 	if items.size() < minTable || index.Node.IsConst() {
 		return false
 	} else if m.tabling == noTables {
-		return items.size() >= minLarge && m.isLargeTable(flow.Whole(items).(tuple))
+		return m.isLarge(items.size(), index) && m.isLargeTable(flow.Whole(items).(tuple))
 	}
 	return m.isEntry(flow.Whole(items))
+}
+
+// isLarge reports whether a collection of some size is better read as a table, by these keys.
+func (m *machine) isLarge(size int, keys ...value) bool {
+	if size < minLarge || size >= minRounded {
+		return size >= minLarge
+	}
+	return !slices.ContainsFunc(keys, func(key value) bool {
+		i, ok := whole(key)
+		if !ok {
+			return false
+		}
+		nodes := graph.Sorted(i.Node)
+		m.Spend(len(nodes) / 8)
+		return slices.ContainsFunc(nodes, func(n *graph.Node) bool { return n.Op >= graph.Floor && n.Op <= graph.Round })
+	})
 }
 
 // isLargeTable reports whether items are many constants with few different strings, since each of those takes a branch.
@@ -133,8 +152,8 @@ func (m *machine) tableElement(a *array, key value) value {
 	moves := func(key value) bool { i, ok := whole(key); return ok && !i.Node.IsConst() }
 	isView := len(keys) < len(a.shape)
 	size := sizeOf(a.shape[:min(len(keys), len(a.shape))])
-	if size < minTable || m.tabling == noTables && size < minLarge || isView && m.tabling != nestedTables ||
-		!slices.ContainsFunc(keys, moves) || !m.isEntry(m.elements(a)) {
+	if size < minTable || isView && m.tabling != nestedTables || !slices.ContainsFunc(keys, moves) ||
+		m.tabling == noTables && !m.isLarge(size, keys...) || !m.isEntry(a.cell.Get()) {
 		return nil
 	}
 	return m.element(m.elements(a), a.shape, key, func(items tuple, shape []int) value {
