@@ -45,7 +45,8 @@ def step(s, a):
     x, y = int(s[0]), int(s[1])
     return [float(%s), 0.0]` + zeroReward
 	for _, read := range []string{
-		"(x, y) in WALLS", "(s[0], s[1]) in CELLS", "PRIZES.get((x, y), 0)", `ROWS[y][x] == "#"`, "LISTS[y][x]", "ARRAY[y, x]", "ARRAY[y][x]",
+		"(x, y) in WALLS", "(s[0], s[1]) in CELLS", "PRIZES.get((x, y), 0)",
+		`ROWS[y][x] == "#"`, "LISTS[y][x]", "ARRAY[y, x]", "ARRAY[y][x]",
 	} {
 		size := func(n int) int {
 			p, err := compile.Program(source.File{Name: "m.py", Text: fmt.Sprintf(maze, n, read)}, floats(2))

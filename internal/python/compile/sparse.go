@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/ir/graph"
-	"github.com/ringfence/ringfence/internal/python/compile/number"
 )
 
 // A sparse is the contents of a list in which each item has a condition of its own. Only a game or a
@@ -199,8 +198,7 @@ func (m *machine) settled(v value) value {
 			}
 		}
 		if n.Op == graph.Lookup {
-			index := num{Node: n.Args[0], Kind: number.Float, Range: number.Anything()}
-			n = n.Args[1+m.bisect(index, 0, len(n.Args)-2)]
+			n = n.Args[1+m.bisect(tableIndex(n), 0, len(n.Args)-2)]
 		}
 		return m.Const(v.Kind, n.Value)
 	}

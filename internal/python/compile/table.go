@@ -25,8 +25,8 @@ type tabling int
 
 const (
 	noTables     tabling = iota // but large flat ones
-	flatTables           // of numbers, strings and tuples
-	nestedTables         // also of lists, dicts and arrays, which must then never change
+	flatTables                  // of numbers, strings and tuples
+	nestedTables                // also of lists, dicts and arrays, which must then never change
 )
 
 // labels is a NumPy array of strings. It can only be read.
@@ -275,11 +275,20 @@ func (m *machine) frozenCell(v value) *flow.Cell {
 	return c
 }
 
+func tableIndex(lookUp *graph.Node) num {
+	return num{Node: lookUp.Args[0], Kind: number.Float, Range: number.Anything()}
+}
+
 // lookUpNumber gathers constants of one kind.
 func (m *machine) lookUpNumber(index num, items tuple) num {
 	first := items[0].(num)
 	if !slices.ContainsFunc(items, func(v value) bool { return v.(num).Node != first.Node }) {
 		return first
+	}
+	if inner := index.Node; inner.Op == graph.Lookup { // one table does for both, and leaves a proof fewer constants
+		m.Spend(len(inner.Args) / 8)
+		chosen := tupleOf(inner.Args[1:], func(place *graph.Node) value { return items[graph.Entry(place.Value, len(items))] })
+		return m.lookUpNumber(tableIndex(inner), chosen)
 	}
 	args := []num{index}
 	for _, item := range items {

@@ -93,7 +93,8 @@ def collector(first: Any, what: str, held: dict[Any, Any]) -> Callable[[Any], No
 
     if not isinstance(first, CONTAINERS):
         return collect_cell
-    parts = {key: collector(first[key], what, held) for key in (first if isinstance(first, dict) else range(len(first)))}
+    keys = first if isinstance(first, dict) else range(len(first))
+    parts = {key: collector(first[key], what, held) for key in keys}
     is_row = not isinstance(first, dict) and not any(isinstance(plain(part), CONTAINERS) for part in first)
 
     def collect_parts(value: Any) -> None:  # noqa: ANN401
