@@ -8,6 +8,7 @@ import (
 	"math"
 
 	"github.com/ringfence/ringfence/internal/base/stats"
+	"github.com/ringfence/ringfence/internal/base/work"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/measure/plan"
@@ -108,11 +109,8 @@ func Audit(ctx context.Context, w *World, m *Model, o AuditOptions) (*AuditResul
 	}
 	defer a.close()
 	stages := []func(context.Context) error{a.enter, a.gate, a.classify, a.reach, a.screen, a.play, a.gatePlanned, a.conclude, a.defend}
-	stages = append(stages, a.diagnose, a.findAliasing)
-	for _, stage := range stages {
-		if err := stage(ctx); err != nil {
-			return nil, err
-		}
+	if err := work.InTurn(ctx, append(stages, a.diagnose, a.findAliasing)...); err != nil {
+		return nil, err
 	}
 	return a.result, nil
 }

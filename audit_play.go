@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/measure/play"
@@ -38,21 +39,14 @@ func (a *auditor) enter(ctx context.Context) error {
 }
 
 func (a *auditor) openPlanners(ctx context.Context) error {
-	var names []results.PlannerName
-	for _, name := range a.options.Planners {
-		if !slices.Contains(names, results.PlannerName(name)) {
-			names = append(names, results.PlannerName(name))
-		}
-	}
+	names := lists.Distinct(a.options.Planners)
 	if own := a.options.Own; own != nil {
 		a.kinds = append(a.kinds, ownKind(own))
-	} else if names == nil {
-		for _, kind := range a.world.usualPlanners() {
-			names = append(names, kind.name)
-		}
+	} else if len(names) == 0 {
+		names = lists.Map(a.world.usualPlanners(), func(kind namedKind) string { return string(kind.name) })
 	}
 	for _, name := range names {
-		kind, err := a.world.openPlanner(ctx, name)
+		kind, err := a.world.openPlanner(ctx, results.PlannerName(name))
 		if err != nil {
 			return err
 		}

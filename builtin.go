@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/engine/load"
 	"github.com/ringfence/ringfence/internal/python/knob"
 	"github.com/ringfence/ringfence/worlds"
@@ -24,27 +25,23 @@ type Knob struct {
 }
 
 // BuiltIns lists the built-in worlds.
-func BuiltIns() ([]BuiltIn, error) {
-	var all []BuiltIn
-	for _, name := range worlds.Names() {
-		f, err := WorldSource(name)
-		if err != nil {
-			return nil, err
-		}
-		constants, err := knob.List(f)
-		if err != nil {
-			return nil, err
-		}
-		firstLine, _, _ := strings.Cut(f.Text, "\n")
-		world := BuiltIn{Name: name, Summary: strings.Trim(firstLine, `"`)}
-		for _, c := range constants {
-			if c.Comment != "" {
-				world.Knobs = append(world.Knobs, Knob{strings.ToLower(c.Name), strings.ToLower(strings.Trim(c.Value, `"`)), c.Comment})
-			}
-		}
-		all = append(all, world)
+func BuiltIns() ([]BuiltIn, error) { return lists.Try(worlds.Names(), builtIn) }
+
+func builtIn(name string) (BuiltIn, error) {
+	f, err := WorldSource(name)
+	if err != nil {
+		return BuiltIn{}, err
 	}
-	return all, nil
+	firstLine, _, _ := strings.Cut(f.Text, "\n")
+	world := BuiltIn{Name: name, Summary: strings.Trim(firstLine, `"`)}
+	constants, err := knob.List(f)
+	for _, c := range constants {
+		if c.Comment != "" {
+			value := strings.ToLower(strings.Trim(c.Value, `"`))
+			world.Knobs = append(world.Knobs, Knob{strings.ToLower(c.Name), value, c.Comment})
+		}
+	}
+	return world, err
 }
 
 // WorldSource returns the text of a built-in world or a world file, with its knobs set.

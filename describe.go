@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/phrase"
 	"github.com/ringfence/ringfence/results"
 )
@@ -21,10 +22,7 @@ func (r *AuditResult) summary() string {
 	case Unrefuted:
 		return "no error was found, but there is no proof that there is none."
 	case Tolerable:
-		contacts := 0
-		for _, p := range r.Planners {
-			contacts += p.Contacts
-		}
+		contacts := lists.Sum(r.Planners, func(p *PlannerResult) int { return p.Contacts })
 		if r.Play.Measure == results.PlayCost {
 			return wrong + ", but " + floorWords + " is optimal here, and planning with the model does as well."
 		}

@@ -83,61 +83,57 @@ func runGate(ctx context.Context, w *World, m *Model, o GateOptions, sample *gat
 	if err := errors.Join(err1, err2, err3, checkSeed(o.Seed)); err != nil {
 		return nil, err
 	}
-	r, err := drive(ctx, w, m, o, gate.Options{Seed: o.Seed, Rollouts: rollouts, Tolerance: tolerance, Keep: keep, Sample: sample})
-	if err != nil || sample == nil {
+	r := &GateResult{Subject: subject(w, m), Seed: o.Seed}
+	drive := r.driveAtRandom
+	if o.Policy != "" || o.Own != nil {
+		drive = r.driveByPolicy
+	}
+	options := gate.Options{Seed: o.Seed, Rollouts: rollouts, Tolerance: tolerance, Keep: keep, Sample: sample}
+	if err := drive(ctx, w, m, o, options); err != nil {
+		return nil, err
+	}
+	if err := r.findAliasing(ctx, w, m); err != nil || sample == nil {
 		return r, err
 	}
 	return r, r.siftNoise(ctx, w, m, sample)
 }
 
-// drive runs a gate on random rollouts, or on those of a policy.
-func drive(ctx context.Context, w *World, m *Model, o GateOptions, options gate.Options) (*GateResult, error) {
-	if o.Policy != "" || o.Own != nil {
-		return gateByPolicy(ctx, w, m, o, options)
-	}
+func (r *GateResult) driveAtRandom(ctx context.Context, w *World, m *Model, o GateOptions, options gate.Options) (err error) {
 	if o.Rollouts == 0 && options.Rollouts < DefaultRollouts {
 		// Episodes that end early leave time for more of them.
 		b := newBudget(w, m)
-		var err error
 		if b.horizon, err = rollout.MeanLength(ctx, w.Truth(), b.steps(gateTime)/16); err != nil {
-			return nil, err
+			return err
 		}
 		options.Rollouts = b.rollouts()
 	}
-	result, err := gate.Run(ctx, w.Truth(), m.Sim, options)
-	if err != nil {
-		return nil, err
-	}
-	r := &GateResult{Subject: subject(w, m), Gate: result, Seed: o.Seed}
-	return r, r.findAliasing(ctx, w, m)
+	r.Gate, err = gate.Run(ctx, w.Truth(), m.Sim, options)
+	return err
 }
 
-func gateByPolicy(ctx context.Context, w *World, m *Model, o GateOptions, options gate.Options) (*GateResult, error) {
+func (r *GateResult) driveByPolicy(ctx context.Context, w *World, m *Model, o GateOptions, options gate.Options) error {
 	kind, err := w.openOnePlanner(ctx, o.Policy, o.Own)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer kind.close()
 	b := newBudget(w, m)
 	policy, err := kind.planner(ctx, b.task(w, m.Sim, SizeOptions{}, 1))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if o.Rollouts == 0 {
 		options.Rollouts = min(options.Rollouts, DefaultPolicyRollouts, b.episodes(policy.Cost(b.horizon), 1))
 	}
-	result, err := gate.Paths(ctx, w.Spec, m.Sim, options, func(i int) (sim.Path, error) {
+	r.Policy = kind.name
+	r.Gate, err = gate.Paths(ctx, w.Spec, m.Sim, options, func(i int) (sim.Path, error) {
 		paths, err := play.NewPlayer(w.Truth(), policy).Play(ctx, o.Seed+uint64(i), play.Arm{Judge: plan.Trusting(m.Sim)})
 		if err != nil {
 			return sim.Path{}, err
 		}
 		return paths[0], nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	r := &GateResult{Subject: subject(w, m), Gate: result, Seed: o.Seed, Policy: kind.name}
-	return r, r.findAliasing(ctx, w, m)
+	return err
 }
 
 func (o GateOptions) keep() (int, error) {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/work"
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/measure/play"
@@ -98,10 +99,7 @@ func (m *match) addFullSize(ctx context.Context) error {
 func (m *match) affordable() int {
 	length := m.budget.horizon
 	if played := len(m.Episodes); played > 0 {
-		steps := 0
-		for _, e := range m.Episodes {
-			steps += e.Steps
-		}
+		steps := lists.Sum(m.Episodes, func(e results.Episode) int { return e.Steps })
 		length = (steps + played - 1) / played
 	}
 	cost := m.Reference.Cost(length)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/internal/engine/load"
 	"github.com/ringfence/ringfence/internal/measure/lookahead"
@@ -47,17 +48,12 @@ func newSearch(ctx context.Context, t plan.Task) (plan.Planner, error) {
 
 // usualPlanners returns those that an audit plays by default. Tree search is one only where actions are listed.
 func (w *World) usualPlanners() []namedKind {
-	return slices.DeleteFunc(slices.Clone(planners), func(k namedKind) bool {
-		return k.name == results.MCTS && w.Spec.Lister == nil
-	})
+	return lists.Keep(planners, func(k namedKind) bool { return k.name != results.MCTS || w.Spec.Lister != nil })
 }
 
 // PlannerNames returns the names of the built-in planners.
-func PlannerNames() (names []results.PlannerName) {
-	for _, kind := range planners {
-		names = append(names, kind.name)
-	}
-	return names
+func PlannerNames() []results.PlannerName {
+	return lists.Map(planners, func(k namedKind) results.PlannerName { return k.name })
 }
 
 // SizeOptions set the size of planners.

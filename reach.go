@@ -77,13 +77,7 @@ type Witness struct {
 func Reach(ctx context.Context, w *World, m *Model, o ReachOptions) (*ReachResult, error) {
 	r, err := newReacher(w, m, o)
 	if err == nil {
-		err = r.run(ctx, nil)
-	}
-	if err == nil {
-		err = r.findAliasing(ctx)
-	}
-	if err == nil {
-		err = r.diagnose(ctx)
+		err = work.InTurn(ctx, func(ctx context.Context) error { return r.run(ctx, nil) }, r.findAliasing, r.diagnose)
 	}
 	if err != nil {
 		return nil, err

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/ringfence/ringfence/internal/base/lists"
 )
 
 // A benchmark is a command line, in which @ stands for the folder of generated inputs, and the
@@ -131,33 +133,23 @@ func inputs() (map[string]string, error) {
 	cloud("square", 2000, func() []float64 { return []float64{rng.Float64(), rng.Float64()} })
 	cloud("cube", 2000, func() []float64 { return []float64{rng.Float64(), rng.Float64(), rng.Float64()} })
 
-	var examples [3]string
-	for i, name := range []string{"blind_ring.py", "filled_ring.py", "logs/slider.jsonl"} {
-		text, err := os.ReadFile(filepath.Join("examples", name))
-		if err != nil {
-			return nil, err
-		}
-		examples[i] = string(text)
-	}
-	large, err := discs(64) // ten times the usual program
+	paths := []string{"examples/blind_ring.py", "examples/filled_ring.py", "examples/logs/slider.jsonl", *game}
+	texts, err := lists.Try(paths, os.ReadFile)
 	if err != nil {
 		return nil, err
 	}
-	files["large.py"] = large
-	for _, code := range examples[:2] {
-		reply, _ := json.Marshal("```python\n" + code + "```")
+	replies, log, rules := texts[:2], string(texts[2]), string(texts[3])
+	for _, code := range replies {
+		reply, _ := json.Marshal("```python\n" + string(code) + "```")
 		files["replies.jsonl"] += string(reply) + "\n"
 	}
-	rules, err := os.ReadFile(*game)
-	if err != nil {
-		return nil, err
-	}
-	files["game.py"] = string(rules)
-	files["uncompiled_game.py"] = string(rules) + "\nexec('')\n"
+	files["large.py"], err = discs(64) // ten times the usual program
+	files["game.py"] = rules
+	files["uncompiled_game.py"] = rules + "\nexec('')\n"
 	files["network.py"] = network
-	files["large.jsonl"] = strings.Repeat(examples[2], 1_000_000/strings.Count(examples[2], "\n"))
+	files["large.jsonl"] = strings.Repeat(log, 1_000_000/strings.Count(log, "\n"))
 	files["campaign.toml"] = "[grid]\ncommand = 'gate'\nmodel = 'blind'\nworld = 'ring'\nrollouts = 40\nknobs.gap = [0, 0.6]\nseed = {from = 1, to = 500}\n"
-	return files, nil
+	return files, err
 }
 
 // discs returns a model of the ring with the band as so many discs.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/work"
 )
 
@@ -12,8 +13,8 @@ import (
 type filtration struct {
 	*cloud
 	joined *relation
-	parent []int32 // union-find over the components
-	label  []label // by pair; 0 for the edges of the spanning tree
+	parts  lists.Partition // into components
+	label  []label         // by pair; 0 for the edges of the spanning tree
 	labels *labels
 	births []edge // by class
 	lune   []word
@@ -24,11 +25,10 @@ type filtration struct {
 func newFiltration(c *cloud) *filtration {
 	joined := newRelation(c.n)
 	f := &filtration{
-		cloud: c, joined: joined, parent: make([]int32, c.n),
+		cloud: c, joined: joined, parts: lists.Apart(c.n),
 		label: make([]label, pair(c.n, 0)), labels: newLabels(), lune: make([]word, joined.words),
 	}
-	for a := range f.parent {
-		f.parent[a] = int32(a)
+	for a := range c.n {
 		f.join(a, a) // so that a point covers itself
 	}
 	return f
@@ -120,21 +120,12 @@ func (f *filtration) shareNearNeighbour(a, b int) bool {
 
 // bridge enters an edge that completes no triangle.
 func (f *filtration) bridge(e edge) {
-	if a, b := f.root(e.a), f.root(e.b); a != b {
-		f.parent[a] = b
+	if f.parts.Join(e.a, e.b) {
 		f.diagram.H0 = append(f.diagram.H0, Bar{Death: f.length(e), Edge: f.ends(e)})
 		return
 	}
 	f.label[pair(int(e.a), int(e.b))] = f.labels.newClass()
 	f.births = append(f.births, e)
-}
-
-func (f *filtration) root(a int32) int32 {
-	for f.parent[a] != a {
-		f.parent[a] = f.parent[f.parent[a]]
-		a = f.parent[a]
-	}
-	return a
 }
 
 // fill enters the triangles of an edge: one for each of some points that cover its lune.

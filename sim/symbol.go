@@ -3,6 +3,7 @@ package sim
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -77,19 +78,15 @@ func (l Layout) Board(x []float64) (lines []string) {
 			x = x[min(len(x), part.Size()):]
 			continue
 		}
-		cells := Fold(part, x[:part.Size()], Layout.cells, func(_ Layout, rows [][]string) (all []string) {
-			for _, row := range rows {
-				all = append(all, row...)
-			}
-			return all
-		})
+		join := func(_ Layout, rows [][]string) []string { return slices.Concat(rows...) }
+		cells := Fold(part, x[:part.Size()], Layout.cells, join)
 		width := 0
 		for _, cell := range cells {
 			width = max(width, len([]rune(cell)))
 		}
-		for columns := part.columns(); len(cells) > 0; cells = cells[min(columns, len(cells)):] {
+		for row := range slices.Chunk(cells, max(1, part.columns())) {
 			var line strings.Builder
-			for _, cell := range cells[:min(columns, len(cells))] {
+			for _, cell := range row {
 				fmt.Fprintf(&line, " %*s", width, cell)
 			}
 			lines = append(lines, line.String()[1:])

@@ -33,11 +33,10 @@ Exit status: 0 for exact, gauge, tolerable and unrefuted; 1 for costly and crash
 inconclusive; 2 for bad input. With several models it is that of the worst.`,
 		Example: "  ringfence audit blind --world ring\n  ringfence audit model.py --world gym:Pendulum-v1 --require gate",
 	}
-	f, flags := auditFlags{target: addTarget(cmd), reportFlags: addReport(cmd)}, cmd.Flags()
+	f, flags := auditFlags{reportFlags: addReport(cmd)}, cmd.Flags()
 	o := &f.options
-	addSeed(cmd, &o.Seed)
+	f.target = addTarget(cmd, &o.Seed, &o.Tolerance)
 	addRollouts(cmd, &o.Rollouts)
-	addTolerance(cmd, &o.Tolerance)
 	addBudget(cmd, &o.Budget)
 	flags.Var(&count{&o.Episodes, ringfence.MaxEpisodes}, "episodes",
 		"the most episodes for each planner (default 1024, fewer for slow dynamics)")

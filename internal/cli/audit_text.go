@@ -10,12 +10,8 @@ import (
 
 func (p *page) audit(r *ringfence.AuditResult, unmet string) {
 	p.line("%s: %s", r.Verdict, r.Summary)
-	if remedy := r.Remedy(); remedy != "" {
-		p.line("%s", remedy)
-	}
-	if unmet != "" {
-		p.line("That falls short of --require %s.", unmet)
-	}
+	p.each("%s", r.Remedy())
+	p.each("That falls short of --require %s.", unmet)
 	p.diagnosis(r.Diagnosis, r.Gate.Drift)
 	if len(r.Diagnosis) == 0 {
 		p.line("")
@@ -30,9 +26,7 @@ func (p *page) audit(r *ringfence.AuditResult, unmet string) {
 	if r.Reach.Enclosed == ringfence.Proved {
 		p.line("enclosed\t%s", enclosedLine(r.Reach))
 	}
-	if recovery := r.Recovery(); recovery != "" {
-		p.line("defense\t%s", recovery)
-	}
+	p.each("defense\t%s", r.Recovery())
 	if r.Class != "" {
 		p.line("class\t%s: %s", r.Class, r.Class.Describe())
 	}
@@ -78,9 +72,7 @@ func (p *page) planners(r *ringfence.AuditResult) {
 		p.line("%s\t%s\t%s\t%s\t%d\t%d\t%s", q.Planner, r.Bounds(q), playCost, returns, q.Episodes, q.Contacts, r.Standing(q))
 	}
 	for _, q := range r.Planners {
-		for _, note := range q.Notes() {
-			p.line("%s", note)
-		}
+		p.each("%s", q.Notes()...)
 	}
 }
 

@@ -40,8 +40,15 @@ type target struct {
 	megabytes int
 }
 
-func addTarget(cmd *cobra.Command) *target {
+// addTarget adds the flags of every command that holds a model to the truth.
+func addTarget(cmd *cobra.Command, seed *uint64, tolerance *sim.Tolerance) *target {
 	t, flags := &target{}, cmd.Flags()
+	flags.Uint64Var(seed, "seed", 0, "the first seed of the random stream")
+	flags.Var(numbers{&tolerance.Abs}, "tolerance",
+		"absolute tolerance: one value, or one per state component and then the reward "+
+			"(by default it follows the world's precision)")
+	flags.Var(numbers{&tolerance.Rel}, "relative-tolerance",
+		"relative tolerance, in the same form (by default it follows the world's precision; 0 if --tolerance is given)")
 	flags.StringVarP(&t.world, "world", "w", "", "the truth: a built-in, a file or gym:ID, then optionally :knob=value,...")
 	flags.StringVar((*string)(&t.load.Engine), "engine", "", "force native, portable or cpython (default: the fastest that fits)")
 	flags.StringVar(&t.load.Python, "python", "", "the interpreter for what does not compile (default: the active environment's)")
@@ -120,10 +127,6 @@ func oneModel(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-func addSeed(cmd *cobra.Command, seed *uint64) {
-	cmd.Flags().Uint64Var(seed, "seed", 0, "the first seed of the random stream")
-}
-
 func addRollouts(cmd *cobra.Command, rollouts *int) {
 	cmd.Flags().Var(&count{rollouts, ringfence.MaxRollouts}, "rollouts",
 		"random rollouts in the gate (default 10000, fewer for slow dynamics)")
@@ -146,12 +149,4 @@ func (n numbers) Set(text string) error {
 		*n.values = append(*n.values, v)
 	}
 	return nil
-}
-
-func addTolerance(cmd *cobra.Command, t *sim.Tolerance) {
-	cmd.Flags().Var(numbers{&t.Abs}, "tolerance",
-		"absolute tolerance: one value, or one per state component and then the reward "+
-			"(by default it follows the world's precision)")
-	cmd.Flags().Var(numbers{&t.Rel}, "relative-tolerance",
-		"relative tolerance, in the same form (by default it follows the world's precision; 0 if --tolerance is given)")
 }

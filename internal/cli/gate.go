@@ -20,11 +20,9 @@ func (in *invocation) gateCommand() *cobra.Command {
 		Args:    oneModel,
 	}
 	var o ringfence.GateOptions
-	t := addTarget(cmd)
+	t := addTarget(cmd, &o.Seed, &o.Tolerance)
 	log := addLog(cmd)
-	addSeed(cmd, &o.Seed)
 	addRollouts(cmd, &o.Rollouts)
-	addTolerance(cmd, &o.Tolerance)
 	cmd.Flags().Var(&count{&o.Counterexamples, 1_000_000}, "counterexamples", "how many to show (default 5)")
 	cmd.Flags().StringVar((*string)(&o.Policy), "policy", "", "drive 100 rollouts by a planner, not at random: "+plannerHelp())
 	declarePlanner(cmd, "policy")
@@ -53,9 +51,7 @@ func (in *invocation) gateCommand() *cobra.Command {
 
 func (p *page) gate(r *ringfence.GateResult) {
 	p.tally(&r.Gate, r.Diagnosis, phrase.Count(r.Transitions, "transition"), "rollout")
-	if r.Policy != "" {
-		p.line("policy\t%s drove the rollouts", r.Policy)
-	}
+	p.each("policy\t%s drove the rollouts", string(r.Policy))
 	p.hidden(r.Aliasing)
 	p.engine(r.Subject)
 	p.aliasing(r.Aliasing)

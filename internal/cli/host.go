@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/ringfence/ringfence"
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/source"
 )
 
@@ -22,14 +23,10 @@ type host map[string]map[string]string
 
 // findCommand returns a fresh command, whose flags are free to set.
 func findCommand(name string) (*cobra.Command, error) {
-	var names []string
-	for _, cmd := range (&invocation{}).rootCommand().Commands() {
-		if cmd.Name() == "run" {
-			continue
-		}
-		if names = append(names, cmd.Name()); cmd.Name() == name {
-			return cmd, nil
-		}
+	commands := lists.Keep((&invocation{}).rootCommand().Commands(), func(cmd *cobra.Command) bool { return cmd.Name() != "run" })
+	names := lists.Map(commands, (*cobra.Command).Name)
+	if i := slices.Index(names, name); i >= 0 {
+		return commands[i], nil
 	}
 	return nil, source.Unknown("command", name, names)
 }

@@ -18,6 +18,15 @@ func (p *page) line(format string, args ...any) {
 	fmt.Fprintln(p.table, printable(fmt.Sprintf(format, args...)))
 }
 
+// each gives a line to every text that is not empty.
+func (p *page) each(format string, texts ...string) {
+	for _, text := range texts {
+		if text != "" {
+			p.line(format, text)
+		}
+	}
+}
+
 // footer adds a closing remark, if there is one.
 func (p *page) footer(remark string) {
 	if remark != "" {
@@ -66,9 +75,7 @@ func (p *page) counterexample(where string, c *ringfence.Case) {
 
 func (p *page) transition(c *ringfence.Case) {
 	p.line("  state\t%s", c.Signature.State.Format(c.State))
-	for _, row := range c.Signature.State.Board(c.State) {
-		p.line("  \t%s", row)
-	}
+	p.each("  \t%s", c.Signature.State.Board(c.State)...)
 	if c.Kind == results.Legal {
 		p.line("  the model\t%s", c.Legal)
 		return

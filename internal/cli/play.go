@@ -17,9 +17,7 @@ func (in *invocation) playCommand() *cobra.Command {
 		Args:    oneModel,
 	}
 	var o ringfence.PlayOptions
-	t := addTarget(cmd)
-	addSeed(cmd, &o.Seed)
-	addTolerance(cmd, &o.Tolerance)
+	t := addTarget(cmd, &o.Seed, &o.Tolerance)
 	cmd.Flags().Var(&count{&o.Episodes, ringfence.MaxEpisodes}, "episodes",
 		"paired episodes, or games (default 16, or 64 games; fewer for slow dynamics)")
 	cmd.Flags().StringVar((*string)(&o.Planner), "planner", "", plannerHelp()+" (default shooting, or mcts in a game)")
@@ -66,9 +64,7 @@ func (p *page) play(r *ringfence.PlayResult) {
 	p.line("returns\ttruth %.3f, model %.3f, floor %.3f, random %.3f",
 		r.Returns.Truth, r.Returns.Model, r.Returns.Floor, r.Returns.Random)
 	p.line("planner\t%s; %s from seed %d", r.Size, phrase.Count(r.Episodes, episode), r.Seed)
-	for _, note := range r.Notes() {
-		p.line("\t%s", note)
-	}
+	p.each("\t%s", r.Notes()...)
 	p.line("contacts\t%s played that the model gets wrong, in %s of episodes",
 		phrase.Count(r.Contacts, "step"), phrase.Percent(r.ContactRate))
 	if r.Crashes > 0 {

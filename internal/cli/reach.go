@@ -20,9 +20,7 @@ func (in *invocation) reachCommand() *cobra.Command {
 		Args: oneModel,
 	}
 	var o ringfence.ReachOptions
-	t := addTarget(cmd)
-	addSeed(cmd, &o.Seed)
-	addTolerance(cmd, &o.Tolerance)
+	t := addTarget(cmd, &o.Seed, &o.Tolerance)
 	addBudget(cmd, &o.Budget)
 	path := cmd.Flags().String("certificate", "",
 		"write the proof to this file; without a proof, an old certificate there is set aside")
@@ -65,14 +63,10 @@ func (p *page) reach(r *ringfence.ReachResult) {
 	p.line("%s: %s", r.Status, reachLine(r))
 	p.diagnosis(r.Diagnosis, nil)
 	if r.Proof != nil {
-		for _, clause := range r.Invariant {
-			p.line("invariant\t%s", clause)
-		}
-		p.terms(r.Terms)
+		p.each("invariant\t%s", r.Invariant...)
+		p.each("caveat\t%s", r.Caveats()...)
 	}
-	for _, attempt := range r.Tried {
-		p.line("tried\t%s", attempt)
-	}
+	p.each("tried\t%s", r.Tried...)
 	defer p.aliasing(r.Aliasing)
 	p.hidden(r.Aliasing)
 	p.line("enclosed\t%s", enclosedLine(r))

@@ -29,10 +29,8 @@ func (in *invocation) repairCommand() *cobra.Command {
 		o      ringfence.RepairOptions
 		output string
 	)
-	t := addTarget(cmd)
-	addSeed(cmd, &o.Seed)
+	t := addTarget(cmd, &o.Seed, &o.Tolerance)
 	addRollouts(cmd, &o.Rollouts)
-	addTolerance(cmd, &o.Tolerance)
 	cmd.Flags().StringVarP(&output, "output", "o", "", "the file to write if the repair passes; it may be MODEL itself")
 	needs(cmd, "model", "world")
 	writes(cmd, "output", "model")
@@ -87,9 +85,7 @@ func (p *page) repair(r repairReport) {
 		p.line("  where\t%s", rule.Condition)
 		p.line("  unseen\t%s", rule.Unseen)
 	}
-	if r.Unseen != "" {
-		p.line("unseen\t%s", r.Unseen)
-	}
+	p.each("unseen\t%s", r.Unseen)
 	if r.Pins > 0 {
 		p.line("evidence\t%s, found by bisection", phrase.Count(r.Pins, "boundary point"))
 	}

@@ -18,9 +18,7 @@ func (in *invocation) replayCommand() *cobra.Command {
 		Args: oneModel,
 	}
 	var o ringfence.ReplayOptions
-	t, flags := addTarget(cmd), cmd.Flags()
-	addSeed(cmd, &o.Seed)
-	addTolerance(cmd, &o.Tolerance)
+	t, flags := addTarget(cmd, &o.Seed, &o.Tolerance), cmd.Flags()
 	flags.IntVar(&o.Step, "step", 0, "which step of the seed's random rollout, from 0")
 	flags.Var(numbers{&o.Actions}, "actions", "take these in place of random ones, and compare on the last")
 	flags.Var(numbers{&o.State}, "state", "start here, not where the seed does: the observation, then any hidden variables")

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/ringfence/ringfence"
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/internal/show/report"
 )
@@ -41,10 +42,7 @@ func (f *reportFlags) request(w *ringfence.World, models []string) (report.Reque
 		if flag.Name != "read" { // a path may hold a comma
 			values = []string{strings.Join(values, ",")}
 		}
-		var words []string
-		for _, value := range values {
-			words = append(words, "--"+flag.Name+"="+value)
-		}
+		words := lists.Map(values, func(value string) string { return "--" + flag.Name + "=" + value })
 		if !slices.Contains([]string{"report", "axes", "json", "events", "workers"}, flag.Name) {
 			r.Command = append(r.Command, words...)
 		}

@@ -92,8 +92,6 @@ func (p *page) campaign(s *campaign.Summary, out string) {
 	}
 	if s.Analysis != nil {
 		p.line("")
-		for _, line := range s.Analysis.Lines() {
-			p.line("%s", line)
-		}
+		p.each("%s", s.Analysis.Lines()...)
 	}
 }

@@ -22,9 +22,7 @@ func (in *invocation) senseCommand() *cobra.Command {
   ringfence sense --points cloud.csv`,
 	}
 	var o ringfence.SenseOptions
-	t, flags := addTarget(cmd), cmd.Flags()
-	addSeed(cmd, &o.Seed)
-	addTolerance(cmd, &o.Tolerance)
+	t, flags := addTarget(cmd, &o.Seed, &o.Tolerance), cmd.Flags()
 	points := flags.String("points", "", "a table with a point in each row, in place of a model")
 	log := flags.String("log", "", "recorded transitions, in place of a world: JSON Lines, CSV or NPZ")
 	position := flags.IntSlice("position", nil, "the state components of a log to sense (default 0,1)")

@@ -10,9 +10,7 @@ import (
 
 func (p *page) sense(r *ringfence.SenseResult, promptOnly bool) {
 	if promptOnly {
-		for line := range strings.SplitSeq(r.Summary, "\n") {
-			p.line("%s", line)
-		}
+		p.each("%s", strings.Split(r.Summary, "\n")...)
 		return
 	}
 	if r.Probed != nil {
@@ -21,9 +19,7 @@ func (p *page) sense(r *ringfence.SenseResult, promptOnly bool) {
 		p.barcodeReading(r)
 	}
 	p.cloud(r)
-	for _, note := range r.Notes {
-		p.line("note\t%s", note)
-	}
+	p.each("note\t%s", r.Notes...)
 	if r.Subject != nil {
 		p.engine(*r.Subject)
 	}
@@ -50,9 +46,7 @@ func (p *page) probed(r *ringfence.SenseResult) {
 		}
 		p.line("hole\tat %s, about %.3g from the nearest contact; %s", r.Position(hole.Place), hole.Radius, side)
 	}
-	if r.Proof != "" {
-		p.line("proof\t%s", r.Proof)
-	}
+	p.each("proof\t%s", r.Proof)
 	for _, o := range r.Openings {
 		p.line("opening\t%s", r.OpeningText(o))
 		p.route("  ", o.Witness.Start, o.Witness.Actions, o.Witness.Seed)

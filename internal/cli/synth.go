@@ -60,8 +60,9 @@ Exit status: 0 if the result is accepted, 1 if not, 2 for bad input or a provide
 }
 
 func addSynthFlags(cmd *cobra.Command) *synthFlags {
-	f, flags := &synthFlags{target: addTarget(cmd)}, cmd.Flags()
+	f, flags := &synthFlags{}, cmd.Flags()
 	o := &f.options
+	f.target = addTarget(cmd, &o.Seed, &o.Tolerance)
 	flags.StringVar(&o.LLM, "llm", "", "openai:MODEL, azure:DEPLOYMENT, cmd:COMMAND or replay:FILE")
 	flags.StringVarP(&o.Output, "output", "o", "", "where to write the model")
 	flags.StringVar(&f.spec, "spec", "", "a text file that describes the world (default: the world's own SPEC)")
@@ -71,8 +72,6 @@ func addSynthFlags(cmd *cobra.Command) *synthFlags {
 	flags.StringVar(&f.protocol, "protocol", "default", "default, or paper to refine and accept on the training gate alone")
 	flags.BoolVar(&o.Repair, "repair", false, "try to repair each version that is wrong")
 	o.Refinements = flags.Int("refinements", ringfence.DefaultRefinements, "the most times to ask for a better version")
-	addSeed(cmd, &o.Seed)
-	addTolerance(cmd, &o.Tolerance)
 	flags.Var(&count{&o.Rollouts, ringfence.MaxRollouts}, "rollouts",
 		"random rollouts in the training gate (default 1000; 40 for the paper's protocol)")
 	flags.Var(&count{&o.HeldOutRollouts, ringfence.MaxRollouts}, "held-out",

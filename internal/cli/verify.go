@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ringfence/ringfence"
-	"github.com/ringfence/ringfence/results"
 )
 
 func (in *invocation) verifyCommand() *cobra.Command {
@@ -24,7 +23,7 @@ func (in *invocation) verifyCommand() *cobra.Command {
 			return in.print(v, func(p *page) {
 				if v.Valid {
 					p.line("valid: the model is %s", provedLine(v.Equality, v.Steps))
-					p.terms(v.Terms)
+					p.each("caveat\t%s", v.Caveats()...)
 				} else {
 					p.line("invalid: %s", v.Reason)
 				}
@@ -32,12 +31,6 @@ func (in *invocation) verifyCommand() *cobra.Command {
 				p.line("world\t%s\tsha256 %s", v.World.Name, v.World.SHA256)
 			})
 		},
-	}
-}
-
-func (p *page) terms(t results.Terms) {
-	for _, caveat := range t.Caveats() {
-		p.line("caveat\t%s", caveat)
 	}
 }
 

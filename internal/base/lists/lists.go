@@ -16,6 +16,35 @@ func Map[T, U any](items []T, f func(T) U) []U {
 	return mapped
 }
 
+// Make returns f of each index below n.
+func Make[T any](n int, f func(i int) T) []T {
+	made := make([]T, n)
+	for i := range made {
+		made[i] = f(i)
+	}
+	return made
+}
+
+// Try is [Map] for a function that may fail. It stops at the first error.
+func Try[T, U any](items []T, f func(T) (U, error)) (mapped []U, err error) {
+	for _, item := range items {
+		one, err := f(item)
+		if err != nil {
+			return nil, err
+		}
+		mapped = append(mapped, one)
+	}
+	return mapped, nil
+}
+
+// Sum adds up f of each item.
+func Sum[T any](items []T, f func(T) int) (sum int) {
+	for _, item := range items {
+		sum += f(item)
+	}
+	return sum
+}
+
 // Keep returns the items of which a test holds.
 func Keep[S ~[]T, T any](items S, holds func(T) bool) S {
 	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !holds(item) })
@@ -44,11 +73,7 @@ func Marked(marks []bool) []int { return Where(marks, func(mark bool) bool { ret
 
 // Range returns n whole numbers from the first up.
 func Range[T int | float64](first T, n int) []T {
-	all := make([]T, n)
-	for i := range all {
-		all[i] = first + T(i)
-	}
-	return all
+	return Make(n, func(i int) T { return first + T(i) })
 }
 
 // Product returns every way to take one item of each list, with the last varying fastest.

@@ -18,10 +18,24 @@ func TestEachLeavesItsInput(t *testing.T) {
 		"[3 4 1]":                   lists.Distinct(items),
 		"[-1 0 1]":                  lists.Range(-1, 3),
 		"[[3 3] [3 1] [4 3] [4 1]]": lists.Product([][]int{items[:2], items[2:]}),
-		"[3 4 3 1]":                 items,
+		"[false true]":              lists.Make(2, isOdd),
+		"11":                        lists.Sum(items, func(n int) int { return n }),
+		"[3 4] <nil>":               fmt.Sprint(lists.Try([]string{"3", "4"}, strconv.Atoi)),
+		`[] strconv.Atoi: parsing "x": invalid syntax`: fmt.Sprint(lists.Try([]string{"3", "x", "y"}, strconv.Atoi)),
+		"[3 4 3 1]": items,
 	} {
 		if fmt.Sprint(got) != want {
 			t.Errorf("got %v, want %s", got, want)
 		}
+	}
+}
+
+func TestTheLowestMemberNamesASet(t *testing.T) {
+	p := lists.Apart(3)
+	last := p.Add()
+	joined := []bool{p.Join(last, 2), p.Join(2, 1), p.Join(1, last)}
+	names := lists.Make(4, func(i int) int32 { return p.Find(int32(i)) })
+	if got := fmt.Sprint(joined, names); got != "[true true false] [0 1 1 1]" {
+		t.Errorf("got %s", got)
 	}
 }

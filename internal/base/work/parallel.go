@@ -52,6 +52,16 @@ func EachWith[S any](ctx context.Context, n int, newScratch func() S, job func(s
 	return failure
 }
 
+// InTurn runs some stages in order, until one fails.
+func InTurn(ctx context.Context, stages ...func(context.Context) error) error {
+	for _, stage := range stages {
+		if err := stage(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Guard turns a panic into an error, so that a bug in one job loses no other job's work.
 func Guard(job func() error) (err error) {
 	defer func() {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/source"
 )
 
@@ -99,12 +100,7 @@ var layouts = []*layout{
 }
 
 // Layouts lists the names of the known layouts.
-func Layouts() (names []string) {
-	for _, l := range layouts {
-		names = append(names, l.name)
-	}
-	return names
-}
+func Layouts() []string { return lists.Map(layouts, func(l *layout) string { return l.name }) }
 
 // chooseLayout returns the layout that is asked for, or else the only one that fits, or else plain.
 func chooseLayout(asked string, names []name) (*layout, error) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/work"
 )
 
@@ -177,9 +178,7 @@ func (q *parquetReader) read(ctx context.Context, pages []page) ([]page, error) 
 	p := &pages[0]
 	p.clear()
 	if q.fresh {
-		for _, f := range q.fields {
-			q.streams = append(q.streams, q.newStream(f.role, f.column))
-		}
+		q.streams = lists.Map(q.fields, func(f field) *columnStream { return q.newStream(f.role, f.column) })
 		p.starts, q.fresh = append(p.starts, 0), false
 	}
 	if q.batched {

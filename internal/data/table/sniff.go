@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/ringfence/ringfence/internal/base/lists"
 )
 
 const sampleRows = 100
@@ -56,14 +58,8 @@ func sample(head Chunk, separator rune, skip int) []row {
 		}
 		next := row{cells: trim(cells)}
 		next.line, _ = r.FieldPos(0)
-		for _, cell := range next.cells {
-			if cell != "" {
-				next.filled++
-			}
-			if numeric(cell) && !comment(next.cells[0]) {
-				next.numbers++
-			}
-		}
+		next.filled = lists.Count(next.cells, func(cell string) bool { return cell != "" })
+		next.numbers = lists.Count(next.cells, func(cell string) bool { return numeric(cell) && !comment(next.cells[0]) })
 		if next.filled > 0 && next.line > skip {
 			rows = append(rows, next)
 		}

@@ -57,11 +57,7 @@ type finder struct {
 // CanHide reports whether a world has more to its state than its observation.
 // One with legal actions is left alone, since the search tries the same action in two states.
 func CanHide(w sim.World) bool {
-	traits := sim.TraitsOf(w.Model)
-	if w.Lister != nil {
-		return false
-	}
-	return len(w.Hidden) > 0 || traits.Opaque
+	return w.Lister == nil && (len(w.Hidden) > 0 || sim.TraitsOf(w.Model).Opaque)
 }
 
 // Find returns an aliasing that the model gets wrong, or nil. In a world that draws, twins may part by
@@ -109,10 +105,8 @@ func (f *finder) errorsAlong(ctx context.Context, paths []*sim.Path) (targets []
 		if err != nil {
 			return nil, err
 		}
-		for t := range wrong {
-			if wrong[t] {
-				targets = append(targets, place{path, t})
-			}
+		for _, t := range lists.Marked(wrong) {
+			targets = append(targets, place{path, t})
 		}
 	}
 	slices.SortStableFunc(targets, byLength)
@@ -129,14 +123,13 @@ func (f *finder) pairs(targets []place, most int) (pairs []pair) {
 			targets = append(targets, place{path, t})
 		}
 	}
-	asked := map[string]bool{}
+	var asked lists.Set[string]
 	for _, target := range targets {
 		observation := lists.Key(target.state().X)
 		question := lists.Key(target.state().X, target.path.Actions[target.t])
-		if len(pairs) >= most || asked[question] {
+		if len(pairs) >= most || !asked.Add(question) {
 			continue
 		}
-		asked[question] = true
 		twins := slices.SortedStableFunc(slices.Values(f.places[observation]), byLength)
 		for _, twin := range linear.Spread(twins, maxTwins) {
 			if twin != target {

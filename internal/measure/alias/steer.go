@@ -21,12 +21,9 @@ const (
 // steerOnto makes twins for the targets out of other routes: first the target's own with other
 // last actions, and then the nearest from another start.
 func (f *finder) steerOnto(ctx context.Context, targets []place) (*results.Aliasing, error) {
-	var free []int
-	for j, kind := range f.world.Action.Kinds {
-		if r := f.world.Actions[j]; kind != sim.Integer && r.Low < r.High {
-			free = append(free, j)
-		}
-	}
+	free := lists.Keep(lists.Range(0, f.world.Action.Size()), func(j int) bool {
+		return f.world.Action.Kinds[j] != sim.Integer && f.world.Actions[j].Low < f.world.Actions[j].High
+	})
 	size := f.world.State.Size()
 	if len(free) == 0 || size > maxSteered {
 		return nil, nil
@@ -101,11 +98,8 @@ func (s steering) onto(ctx context.Context, observation []float64) (*sim.Path, e
 			return s.join(tails[0]), nil
 		}
 		if step < newtonSteps {
-			columns := make([][]float64, len(shares))
-			for k := range columns {
-				columns[k] = linear.Scaled(1/probeShare, linear.Minus(arrival(k+1), arrival(0)))
-			}
-			slopes = linear.SVD(columns)
+			slope := func(k int) []float64 { return linear.Scaled(1/probeShare, linear.Minus(arrival(k+1), arrival(0))) }
+			slopes = linear.SVD(lists.Make(len(shares), slope))
 		}
 		shares = correct(shares, slopes, linear.Minus(observation, arrival(0)))
 	}
@@ -114,16 +108,12 @@ func (s steering) onto(ctx context.Context, observation []float64) (*sim.Path, e
 
 // correct makes the least change that covers a miss, leaving out directions whose slope may be only rounding.
 func correct(shares []float64, slopes []linear.Singular, miss []float64) []float64 {
-	shares = slices.Clone(shares)
 	for _, slope := range slopes {
 		if slope.Value > probeShare*slopes[0].Value {
 			shares = linear.Along(shares, linear.Dot(slope.Image, miss)/slope.Value/slope.Value, slope.V)
 		}
 	}
-	for k, share := range shares {
-		shares[k] = min(max(share, 0), 1-2*probeShare)
-	}
-	return shares
+	return lists.Map(shares, func(share float64) float64 { return min(max(share, 0), 1-2*probeShare) })
 }
 
 // try follows the varied steps once for each set of shares. It returns nil if any ends on the way.

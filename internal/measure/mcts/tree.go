@@ -3,7 +3,9 @@ package mcts
 import (
 	"context"
 	"math"
+	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -230,23 +232,16 @@ func (t *tree) noteCrash(further ...int32) {
 	if t.crashed != nil {
 		return
 	}
-	route := sim.Route{Start: t.root}
-	for _, i := range t.line {
-		route.Actions = append(route.Actions, t.planner.actions[t.edges[i].action])
-	}
-	for _, action := range append(t.actions, further...) {
-		route.Actions = append(route.Actions, t.planner.actions[action])
-	}
-	t.crashed = []sim.Route{route}
+	line := lists.Map(t.line, func(i int32) int32 { return t.edges[i].action })
+	actions := lists.Map(slices.Concat(line, t.actions, further), func(a int32) []float64 { return t.planner.actions[a] })
+	t.crashed = []sim.Route{{Start: t.root, Actions: actions}}
 }
 
 // delegate has the model run the whole search, and reports whether it could. After a crash the search is
 // to be run here, which finds the route to it.
 func (t *tree) delegate(ctx context.Context) (plan.Decision, bool, error) {
 	s := sim.Search{Depth: t.depth}
-	for i := range t.size.Simulations {
-		s.Dice = append(s.Dice, sim.DiceOf(t.key.Fork(i)))
-	}
+	s.Dice = lists.Make(t.size.Simulations, func(i int) sim.Dice { return sim.DiceOf(t.key.Fork(i)) })
 	err := t.traits.Searcher.Search(ctx, t.root, t.urges, &s)
 	d := plan.NewDecision([]float64{float64(s.Action)})
 	d.Simulated = s.Moves

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/engine/random"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/sim"
@@ -20,10 +21,9 @@ func sample(ctx context.Context, w sim.World) (*sim.Batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	b, episodes := w.NewBatch(len(starts)), make([]int, len(starts))
+	b, episodes := w.NewBatch(len(starts)), lists.Range(0, len(starts))
 	for lane, start := range starts {
 		b.SetState(lane, start)
-		episodes[lane] = lane
 	}
 	all, n := w.NewBatch(steps*b.N), 0
 	actions := sim.NewColumns(w.Action.Size(), b.N) // by episode

@@ -3,6 +3,8 @@ package probe
 import (
 	"math"
 	"slices"
+
+	"github.com/ringfence/ringfence/internal/base/lists"
 )
 
 // A chamber is a basin of the distance to the contacts, which is called clearance.
@@ -67,7 +69,7 @@ func (l *layout) clearance(cell int) float64 { return math.Sqrt(float64(l.square
 type flood struct {
 	*layout
 	basins  []chamber
-	sets    sets
+	sets    lists.Partition
 	meeting []pass
 }
 
@@ -75,7 +77,7 @@ const dry = -1
 
 // divide finds the chambers and their passes, given the cells in which episodes start.
 func (l *layout) divide(started []bool) {
-	f := &flood{layout: l, basins: []chamber{outer: {peak: math.Inf(1)}}, sets: sets{outer}}
+	f := &flood{layout: l, basins: []chamber{outer: {peak: math.Inf(1)}}, sets: lists.Partition{outer}}
 	l.label = slices.Repeat([]int32{dry}, l.cells)
 	for axis := range l.dim {
 		for first := range l.lines(axis) {
@@ -87,7 +89,7 @@ func (l *layout) divide(started []bool) {
 			f.wet(int(cell))
 		}
 		if started[cell] {
-			f.basins[f.sets.find(l.label[cell])].started = true
+			f.basins[f.sets.Find(l.label[cell])].started = true
 		}
 	}
 	f.number()
@@ -128,12 +130,12 @@ func (f *flood) wet(cell int) {
 		}
 	}
 	if n == 0 {
-		f.label[cell] = f.sets.add()
+		f.label[cell] = f.sets.Add()
 		f.basins = append(f.basins, chamber{top: cell, peak: f.clearance(cell)})
 	}
 	for _, basin := range wet[:n] {
 		if basin != f.label[cell] {
-			f.meet(f.sets.find(f.label[cell]), f.sets.find(basin), cell)
+			f.meet(f.sets.Find(f.label[cell]), f.sets.Find(basin), cell)
 		}
 	}
 }
@@ -149,7 +151,7 @@ func (f *flood) meet(a, b int32, cell int) {
 	if peak := lesser.peak; peak*math.Sqrt(3)/2 > clearance && peak >= clearance+2 && (peak > 1.5*f.step || lesser.started) {
 		f.meeting = append(f.meeting, pass{f.centre(cell), clearance, [2]int32{a, b}})
 	} else {
-		f.sets.join(a, b)
+		f.sets.Join(a, b)
 		f.basins[min(a, b)].started = f.basins[a].started || f.basins[b].started
 	}
 }
@@ -161,7 +163,7 @@ const passesPerBorder = 64
 func (f *flood) number() {
 	index := make([]int32, len(f.basins))
 	for basin := range index {
-		if root := f.sets.find(int32(basin)); int(root) == basin {
+		if root := f.sets.Find(int32(basin)); int(root) == basin {
 			index[basin], f.chambers = int32(len(f.chambers)), append(f.chambers, f.basins[basin])
 		} else {
 			index[basin] = index[root]
@@ -182,25 +184,4 @@ func (f *flood) number() {
 		borders[p.between], f.passes = append(known, p), append(f.passes, p)
 		f.chambers[a].rim, f.chambers[b].rim = max(f.chambers[a].rim, p.clearance), max(f.chambers[b].rim, p.clearance)
 	}
-}
-
-// sets is a union-find in which the lowest member names its set.
-type sets []int32
-
-func (s *sets) add() int32 {
-	*s = append(*s, int32(len(*s)))
-	return int32(len(*s) - 1)
-}
-
-func (s sets) find(a int32) int32 {
-	for s[a] != a {
-		s[a] = s[s[a]]
-		a = s[a]
-	}
-	return a
-}
-
-func (s sets) join(a, b int32) {
-	a, b = s.find(a), s.find(b)
-	s[max(a, b)] = min(a, b)
 }

@@ -4,26 +4,25 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/results"
 )
 
 // regions joins the chambers that no wall divides, and says which of the results were visited.
 // A region is named after its largest chamber.
-func (v *survey) regions() (regions sets, visited []bool) {
+func (v *survey) regions() (regions lists.Partition, visited []bool) {
 	visited = slices.Clone(v.visited)
-	for range v.chambers {
-		regions.add()
-	}
+	regions = lists.Apart(len(v.chambers))
 	join := func(a, b int32) {
-		a, b = regions.find(a), regions.find(b)
-		regions.join(a, b)
+		a, b = regions.Find(a), regions.Find(b)
+		regions.Join(a, b)
 		visited[min(a, b)] = visited[a] || visited[b]
 	}
 	for _, c := range v.crossings {
 		join(c.between[0], c.between[1])
 	}
 	for _, p := range v.passes {
-		a, b := regions.find(p.between[0]), regions.find(p.between[1])
+		a, b := regions.Find(p.between[0]), regions.Find(p.between[1])
 		// A gap as wide as the chamber is deep is no wall, even untried. Nor is there one between
 		// two stretches of unseen ground, unless contacts lie thick there.
 		if v.chambers[max(a, b)].peak < 2*p.clearance || !visited[a] && !visited[b] && p.clearance > v.step/2 {
@@ -37,7 +36,7 @@ func (v *survey) holes() (holes []results.Hole) {
 	regions, visited := v.regions()
 	for i, c := range v.chambers {
 		region := int32(i)
-		if region == outer || regions.find(region) != region {
+		if region == outer || regions.Find(region) != region {
 			continue
 		}
 		gap, neighbours := v.wallsOf(region, regions)
@@ -50,7 +49,7 @@ func (v *survey) holes() (holes []results.Hole) {
 		}
 		// Nearer to the contacts than this, a cell may be on either side of the real fence.
 		hole.Beyond = v.boxes(func(cell int) bool {
-			within := regions.find(v.label[cell]) == region
+			within := regions.Find(v.label[cell]) == region
 			return within != visited[region] && v.clearance(cell) > gap/2
 		})
 		if visited[region] {
@@ -62,9 +61,9 @@ func (v *survey) holes() (holes []results.Hole) {
 }
 
 // wallsOf returns a bound on the widest gap round a region, and the chambers that its gaps join.
-func (v *survey) wallsOf(region int32, regions sets) (gap float64, neighbours []int32) {
+func (v *survey) wallsOf(region int32, regions lists.Partition) (gap float64, neighbours []int32) {
 	for _, p := range v.passes {
-		if a, b := p.between[0], p.between[1]; (regions.find(a) == region) != (regions.find(b) == region) {
+		if a, b := p.between[0], p.between[1]; (regions.Find(a) == region) != (regions.Find(b) == region) {
 			// A contact may lie anywhere in its cell, and the middle of the gap between two cells.
 			gap, neighbours = max(gap, 2*(p.clearance+math.Sqrt(float64(v.dim)))), append(neighbours, a, b)
 		}
@@ -74,7 +73,7 @@ func (v *survey) wallsOf(region int32, regions sets) (gap float64, neighbours []
 
 // isWall reports whether an unseen region is best read as the body of a fence, touched from both
 // sides: it lies beside a narrow opening, or it bends round its own centre.
-func (v *survey) isWall(region int32, regions sets, neighbours []int32) bool {
+func (v *survey) isWall(region int32, regions lists.Partition, neighbours []int32) bool {
 	peak := v.chambers[region].peak
 	if slices.ContainsFunc(v.crossings, func(c crossing) bool {
 		return v.gap(c).clearance < peak && slices.Contains(neighbours, c.between[0]) && slices.Contains(neighbours, c.between[1])
@@ -84,11 +83,11 @@ func (v *survey) isWall(region int32, regions sets, neighbours []int32) bool {
 	var centre point
 	cells := 0.0
 	for cell, chamber := range v.label {
-		if regions.find(chamber) == region {
+		if regions.Find(chamber) == region {
 			cells++
 			centre = centre.towards(v.centre(cell), 1/cells)
 		}
 	}
 	middle := v.spot(v.cell(new(toPoint(v.world(centre)))))
-	return regions.find(middle.chamber) != region || middle.clearance < peak/2
+	return regions.Find(middle.chamber) != region || middle.clearance < peak/2
 }

@@ -29,24 +29,15 @@ func (t *Test) Differences(signature sim.Signature, errorRate float64) ([]result
 	varying, pools := t.varying()
 	scores := newScores(varying)
 	e := newExaminer(t, errorRate/4, len(scores))
-	var findings []finding
-	for _, f := range scores {
-		if found := e.examine(f); found.evidence > 0 {
-			findings = append(findings, found)
-		}
-	}
+	findings := lists.Keep(lists.Map(scores, e.examine), func(f finding) bool { return f.evidence > 0 })
 	learnt, histories := t.learn()
 	if learnt.evidence() > threshold(errorRate/4, 1) && !slices.ContainsFunc(findings, isLocal) {
 		return []results.Difference{t.wrongOdds(histories, signature)}, nil
 	}
-	if findings == nil {
+	if len(findings) == 0 {
 		return nil, margin(e.overall, pools, len(histories))
 	}
-	var differences []results.Difference
-	for _, f := range plainest(findings) {
-		differences = append(differences, f.describe(signature))
-	}
-	return differences, nil
+	return lists.Map(plainest(findings), func(f finding) results.Difference { return f.describe(signature) }), nil
 }
 
 func isLocal(f finding) bool { return len(f.bounds) > 0 }
@@ -75,15 +66,10 @@ func newExaminer(t *Test, errorRate float64, scores int) *examiner {
 	e.planes = newPlanes(t.steps[:e.pilot])
 	regions := 0
 	for _, p := range e.planes {
-		cells := make([]int16, len(t.steps)-e.pilot)
-		for i, s := range t.steps[e.pilot:] {
-			cells[i] = int16(p.cell(s))
-		}
+		cells := lists.Map(t.steps[e.pilot:], func(s *step) int16 { return int16(p.cell(s)) })
 		e.cells, regions = append(e.cells, cells), regions+p.regions()
 	}
-	for _, tail := range t.tails {
-		e.cuts = append(e.cuts, tail.cuts())
-	}
+	e.cuts = lists.Map(t.tails, func(tail tail) []cut { return tail.cuts() })
 	e.overall, e.inRegion = threshold(errorRate, scores), threshold(errorRate, scores*regions)
 	e.inTail = threshold(errorRate, scores*len(t.tails)*tailEdges)
 	return e
@@ -100,9 +86,7 @@ func (e *examiner) listSteps() {
 	for _, s := range e.steps {
 		place(s)
 	}
-	for _, tail := range e.tails {
-		e.inTails = append(e.inTails, lists.Map(tail.steps, place))
-	}
+	e.inTails = lists.Map(e.tails, func(tail tail) []int { return lists.Map(tail.steps, place) })
 	e.terms = make([]sum, len(e.scored))
 }
 
@@ -126,8 +110,7 @@ func (e *examiner) examine(f score) finding {
 			sums[cell].add(e.terms[e.pilot+i])
 		}
 		if r, evidence := p.best(sums); evidence > max(e.inRegion, everywhere, found.evidence) {
-			outside := func(s *step) bool { return !r.holds(s) }
-			found = finding{f, evidence, r.bounds(), func() []*step { return slices.DeleteFunc(slices.Clone(e.steps), outside) }}
+			found = finding{f, evidence, r.bounds(), func() []*step { return lists.Keep(e.steps, r.holds) }}
 		}
 	}
 	for k, tail := range e.tails {
@@ -149,10 +132,7 @@ func (e *examiner) examine(f score) finding {
 // varies most often does.
 func (t *Test) varying() (columns []int, most int) {
 	for j := range t.steps[0].columns {
-		pools := 0
-		for _, s := range t.steps {
-			pools += min(1, int(s.columns[j].distinct)-1)
-		}
+		pools := lists.Count(t.steps, func(s *step) bool { return s.columns[j].distinct > 1 })
 		if pools > 0 {
 			columns, most = append(columns, j), max(most, pools)
 		}
@@ -162,18 +142,16 @@ func (t *Test) varying() (columns []int, most int) {
 
 // plainest keeps one finding for each column: the simplest of those with nearly the most evidence. A
 // correlation is kept only between columns that have no other finding.
-func plainest(findings []finding) (kept []finding) {
-	for _, f := range findings {
+func plainest(findings []finding) []finding {
+	kept := slices.DeleteFunc(slices.Clone(findings), func(f finding) bool {
 		outdoes := func(g finding) bool {
 			if f.degree == 0 {
 				return g.degree > 0 && (g.column == f.column || g.column == f.other)
 			}
 			return g.degree > 0 && g.column == f.column && g.evidence/float64(g.degree) > f.evidence/float64(f.degree)
 		}
-		if !slices.ContainsFunc(findings, outdoes) {
-			kept = append(kept, f)
-		}
-	}
+		return slices.ContainsFunc(findings, outdoes)
+	})
 	slices.SortStableFunc(kept, func(a, b finding) int { return cmp.Compare(b.evidence, a.evidence) })
 	return kept
 }

@@ -3,6 +3,7 @@ package ranks
 import (
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/literal"
 	"github.com/ringfence/ringfence/results"
 )
@@ -56,10 +57,7 @@ func (a axis) bins() int { return len(a.edges) + 1 }
 
 func (a axis) bin(s *step) int {
 	i, onEdge := slices.BinarySearch(a.edges, s.inputs[a.input])
-	if onEdge {
-		i++
-	}
-	return i
+	return i + lists.Bit[int](onEdge)
 }
 
 // A span is the bins of an axis from first up to end.
@@ -101,10 +99,7 @@ type plane struct{ x, y axis }
 const maxPaired, maxPlanes = 6, 32
 
 func newPlanes(steps []*step) (planes []plane) {
-	var axes []axis
-	for input := range steps[0].inputs {
-		axes = append(axes, newAxis(input, steps))
-	}
+	axes := lists.Make(len(steps[0].inputs), func(input int) axis { return newAxis(input, steps) })
 	for i, y := range axes {
 		for k, x := range axes[:i] {
 			if len(axes) <= maxPaired || k == i-1 && (i%2 == 1 || i == len(axes)-1) {

@@ -40,11 +40,15 @@ func Given(points [][]float64, grid float64) (*Evidence, error) {
 	if grid == 0 {
 		return &Evidence{points: points, contacts: len(points)}, nil
 	}
+	return onGrid(points, grid), nil
+}
+
+func onGrid(points [][]float64, grid float64) *Evidence {
 	e := &Evidence{Grid: grid}
 	for _, p := range points {
 		e.add(p)
 	}
-	return e, nil
+	return e
 }
 
 // AddCases adds the first of so many contacts of a gate, and returns names for the components of the position,

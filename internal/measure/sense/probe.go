@@ -70,11 +70,7 @@ func Probe(ctx context.Context, b Block, steps int, o Options) (*results.Reading
 func thin(points [][]float64, limit int) [][]float64 {
 	size := extent(points)
 	for across := 256.0; len(points) > limit && across > 1; across *= 0.8 {
-		e := Evidence{Grid: size / across}
-		for _, p := range points {
-			e.add(p)
-		}
-		points = e.points
+		points = onGrid(points, size/across).points
 	}
 	return points
 }

@@ -43,14 +43,11 @@ func Summarise(ctx context.Context, e *Evidence, o Options) (*results.Reading, e
 	}
 	r := &results.Reading{
 		Method: results.MethodRips, Contacts: e.contacts, Crashes: e.crashes, Distinct: len(e.points), Points: len(cloud),
-		Box: linear.Box(cloud), Axes: slices.Clone(o.Axes), Bars: make([][2]float64, len(diagram.H1)),
-		Notes: e.notes(), Cloud: cloud,
+		Box: linear.Box(cloud), Axes: slices.Clone(o.Axes), Notes: e.notes(), Cloud: cloud,
+		Bars: lists.Map(diagram.H1, func(bar rips.Bar) [2]float64 { return [2]float64{bar.Birth, bar.Death} }),
 	}
 	for len(r.Axes) < len(r.Box) {
 		r.Axes = append(r.Axes, fmt.Sprintf("x%d", len(r.Axes)))
-	}
-	for i, bar := range diagram.H1 {
-		r.Bars[i] = [2]float64{bar.Birth, bar.Death}
 	}
 	if len(diagram.H0)+1 >= fewestPoints {
 		count(r, diagram)

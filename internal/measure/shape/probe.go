@@ -45,7 +45,7 @@ func (s Slice) Batch(spec sim.Spec, action []float64) *sim.Batch {
 func AtRest(spec sim.Spec) []float64 {
 	state := make([]float64, spec.State.Size())
 	for j, start := range spec.Start {
-		state[j] = sim.Range{Low: start.Low, High: start.High}.Middle()
+		state[j] = start.Middle()
 	}
 	return state
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -17,12 +18,11 @@ func (e *editor) polish(ctx context.Context) error {
 			return err
 		}
 	}
-	var rounded []sim.Route
-	for _, unit := range []float64{1e1, 1e2, 1e3, 1e4, 1e6, 1e9} {
-		rounded = append(rounded, e.edit(e.best.Route, func(_ int, v float64, r sim.Range) float64 {
+	rounded := lists.Map([]float64{1e1, 1e2, 1e3, 1e4, 1e6, 1e9}, func(unit float64) sim.Route {
+		return e.edit(e.best.Route, func(_ int, v float64, r sim.Range) float64 {
 			return min(max(math.Round(v*unit)/unit+0, r.Low), r.High)
-		}))
-	}
+		})
+	})
 	_, err := e.adopt(ctx, rounded, len(e.best.Actions))
 	return err
 }

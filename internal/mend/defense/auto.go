@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -157,11 +158,7 @@ func (m *Memory) overfull() bool {
 
 // tests counts the dot products of an imagined step.
 func (m *Memory) tests() int {
-	n := len(m.Patches)
-	for _, f := range m.Fences {
-		n += 2 + len(f.Crossings) + int(flag(f.Radius > 0))
-	}
-	return n
+	return len(m.Patches) + lists.Sum(m.Fences, func(f Fence) int { return 2 + len(f.Crossings) + lists.Bit[int](f.Radius > 0) })
 }
 
 // latest appends an item to a list, and keeps the last so many.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 )
 
@@ -19,22 +20,13 @@ type outcome struct {
 	raises       []*graph.Node // conditions
 }
 
-func (d *builder) inputs(n int) []*graph.Node {
-	in := make([]*graph.Node, n)
-	for i := range in {
-		in[i] = d.Input(i)
-	}
-	return in
-}
+func (d *builder) inputs(n int) []*graph.Node { return lists.Make(n, d.Input) }
 
 // run returns the outcome of a program at its inputs.
 func (d *builder) run(p *graph.Program, inputs []*graph.Node) outcome {
 	inlined := d.Inline(p, inputs)
-	o := outcome{next: inlined.Next, reward: inlined.Reward, done: inlined.Done}
-	for _, raise := range inlined.Raises {
-		o.raises = append(o.raises, raise.When)
-	}
-	return o
+	raises := lists.Map(inlined.Raises, func(raise graph.Raise) *graph.Node { return raise.When })
+	return outcome{inlined.Next, inlined.Reward, inlined.Done, raises}
 }
 
 // either returns yes where a condition holds, and otherwise no. Rewards that are the same function
@@ -87,18 +79,10 @@ func (d *builder) place(state []*graph.Node) []*graph.Node {
 	return linear.Pick(state, d.spec.Position)
 }
 
-func (d *builder) point(v vector) (nodes []*graph.Node) {
-	for _, x := range v {
-		nodes = append(nodes, d.Const(x))
-	}
-	return nodes
-}
+func (d *builder) point(v vector) []*graph.Node { return lists.Map(v, d.Const) }
 
-func (d *builder) minus(a, b []*graph.Node) (difference []*graph.Node) {
-	for k := range a {
-		difference = append(difference, d.Apply(graph.Sub, a[k], b[k]))
-	}
-	return difference
+func (d *builder) minus(a, b []*graph.Node) []*graph.Node {
+	return lists.Make(len(a), func(k int) *graph.Node { return d.Apply(graph.Sub, a[k], b[k]) })
 }
 
 func (d *builder) dot(a, b []*graph.Node) *graph.Node {

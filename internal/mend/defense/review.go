@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/results"
 )
 
@@ -45,5 +46,5 @@ func promise(t results.Tally) float64 { return (t.Sum + t.Best) / float64(t.Epis
 
 // standing returns the fences that stop imagined steps.
 func (a *auto) standing() []Fence {
-	return slices.DeleteFunc(slices.Clone(a.memory.Fences), func(f Fence) bool { return a.lowered && a.isHarmless(f) })
+	return lists.Keep(a.memory.Fences, func(f Fence) bool { return !a.lowered || !a.isHarmless(f) })
 }

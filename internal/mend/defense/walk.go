@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/sim"
 )
 
@@ -34,9 +35,4 @@ func walk(ctx context.Context, m sim.Model, from sim.State, p *sim.Plans, scores
 // run in CPython, or from a crash of the plain dynamics alone, so the work is then redone by steps.
 func crashed(scores []float64) bool { return slices.ContainsFunc(scores, math.IsNaN) }
 
-func flag(set bool) float64 {
-	if set {
-		return 1
-	}
-	return 0
-}
+func flag(set bool) float64 { return lists.Bit[float64](set) }

@@ -46,7 +46,7 @@ func (l *Loop) examples(ctx context.Context, m int) ([]results.Case, error) {
 		_, err := l.transitions(ctx, 0, paperSteps, func(c results.Case) { all = append(all, c) })
 		return linear.Spread(all, m), err
 	}
-	var kinds kinds
+	kinds := kinds{cases: map[kind][]results.Case{}, counts: map[outcomeKind]int{}, seen: map[string]bool{}}
 	for first := 0; first < l.Gate.Rollouts; {
 		rollouts, err := l.transitions(ctx, first, stepsAtOnce, func(c results.Case) { kinds.add(c, l.World.Spec) })
 		if err != nil {
@@ -102,9 +102,6 @@ func kindOf(c results.Case, spec sim.Spec) kind {
 }
 
 func (ks *kinds) add(c results.Case, spec sim.Spec) {
-	if ks.cases == nil {
-		ks.cases, ks.counts, ks.seen = map[kind][]results.Case{}, map[outcomeKind]int{}, map[string]bool{}
-	}
 	k := kindOf(c, spec)
 	ks.counts[k.outcomeKind]++
 	if len(ks.cases[k]) == keptOfAKind || !isNew(ks.seen, c) {
@@ -118,12 +115,9 @@ func (ks *kinds) add(c results.Case, spec sim.Spec) {
 
 // choose deals m transitions among the outcomes, the rarest first, and within each among the motions.
 func (ks *kinds) choose(m int) []results.Case {
-	var outcomes []outcomeKind
+	outcomes := lists.Distinct(lists.Map(ks.order, func(k kind) outcomeKind { return k.outcomeKind }))
 	motions := map[outcomeKind][][]results.Case{}
 	for _, k := range ks.order {
-		if motions[k.outcomeKind] == nil {
-			outcomes = append(outcomes, k.outcomeKind)
-		}
 		motions[k.outcomeKind] = append(motions[k.outcomeKind], ks.cases[k])
 	}
 	slices.SortStableFunc(outcomes, func(a, b outcomeKind) int { return cmp.Compare(ks.counts[a], ks.counts[b]) })
@@ -134,10 +128,7 @@ func (ks *kinds) choose(m int) []results.Case {
 	if len(outcomes) > m {
 		outcomes = append(outcomes[:m-1], outcomes[len(outcomes)-1])
 	}
-	sizes := make([]int, len(outcomes))
-	for i, k := range outcomes {
-		sizes[i] = len(slices.Concat(motions[k]...))
-	}
+	sizes := lists.Map(outcomes, func(k outcomeKind) int { return len(slices.Concat(motions[k]...)) })
 	var chosen []results.Case
 	for i, share := range deal(sizes, m) {
 		chosen = append(chosen, draw(motions[outcomes[i]], share)...)
@@ -145,14 +136,10 @@ func (ks *kinds) choose(m int) []results.Case {
 	return chosen
 }
 
-// draw returns m cases, as many from each list as from any other, and evenly spaced within it.
-func draw(lists [][]results.Case, m int) (chosen []results.Case) {
-	sizes := make([]int, len(lists))
-	for i, list := range lists {
-		sizes[i] = len(list)
-	}
-	for i, share := range deal(sizes, m) {
-		chosen = append(chosen, linear.Spread(lists[i], share)...)
+// draw returns m cases, as many from each group as from any other, and evenly spaced within it.
+func draw(groups [][]results.Case, m int) (chosen []results.Case) {
+	for i, share := range deal(lists.Map(groups, func(group []results.Case) int { return len(group) }), m) {
+		chosen = append(chosen, linear.Spread(groups[i], share)...)
 	}
 	return chosen
 }

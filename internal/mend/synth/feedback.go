@@ -40,10 +40,8 @@ func (l *Loop) feedback(w writer, examples []results.Case, v *version) (earlier,
 	for _, c := range examples {
 		isNew(b.seen, c)
 	}
-	var kept [][]results.Case
-	for _, cases := range l.shown {
-		kept = append(kept, lists.Keep(cases, func(c results.Case) bool { return isNew(b.seen, c) }))
-	}
+	isUnseen := func(c results.Case) bool { return isNew(b.seen, c) }
+	kept := lists.Map(l.shown, func(cases []results.Case) []results.Case { return lists.Keep(cases, isUnseen) })
 	l.shown = append(l.shown, b.shown)
 	return w.transitions("# Real transitions that earlier attempts got wrong, or that lie beside those", draw(kept, 3*room)), wrong
 }

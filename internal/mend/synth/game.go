@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/sim"
 )
@@ -30,14 +31,8 @@ Only some actions are legal in a state, and no other is ever taken. Define legal
 
 // gameTask gives the game convention.
 func (w writer) gameTask() string {
-	var start []float64
-	for _, component := range w.spec.Start {
-		start = append(start, component.Low)
-	}
-	var players []string
-	for _, player := range w.spec.Players {
-		players = append(players, sim.Literal(player))
-	}
+	start := lists.Map(w.spec.Start, func(component sim.Start) float64 { return component.Low })
+	players := lists.Map(w.spec.Players, sim.Literal)
 	return fmt.Sprintf(gameContract, w.spec.State.Format(start), strings.Join(players, " and "))
 }
 
@@ -50,24 +45,17 @@ func (l *Loop) listings(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	var from []sim.State
-	for i, path := range paths {
-		from = append(from, path.Before(i*len(path.Actions)/len(paths)))
-	}
-	b := l.World.NewBatch(len(from))
-	for lane, state := range from {
-		b.SetState(lane, state)
+	b := l.World.NewBatch(len(paths))
+	for lane, path := range paths {
+		b.SetState(lane, path.Before(lane*len(path.Actions)/len(paths)))
 	}
 	if err := rollout.List(ctx, l.World, b); err != nil {
 		return "", err
 	}
 	lines := []string{"# Legal actions of the real environment"}
-	for lane, state := range from {
-		var actions []string
-		for _, action := range b.Legal.Actions(lane) {
-			actions = append(actions, l.World.FormatAction([]float64{float64(action)}))
-		}
-		lines = append(lines, fmt.Sprintf("state %s -> [%s]", l.World.State.Format(state.X), strings.Join(actions, ", ")))
+	for lane := range b.N {
+		actions := lists.Map(b.Legal.Actions(lane), func(a int) string { return l.World.FormatAction([]float64{float64(a)}) })
+		lines = append(lines, "state "+l.World.State.Format(b.State.Row(lane))+" -> ["+strings.Join(actions, ", ")+"]")
 	}
 	return strings.Join(lines, "\n"), nil
 }

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/phrase"
 	"github.com/ringfence/ringfence/internal/mend/llm"
 	"github.com/ringfence/ringfence/results"
@@ -98,11 +100,8 @@ func (w writer) transitions(heading string, cases []results.Case) string {
 	if len(cases) == 0 {
 		return ""
 	}
-	lines := []string{heading}
-	for _, c := range cases {
-		lines = append(lines, w.input(c)+" -> "+w.outcome(c.Expected))
-	}
-	return strings.Join(lines, "\n")
+	lines := lists.Map(cases, func(c results.Case) string { return w.input(c) + " -> " + w.outcome(c.Expected) })
+	return heading + "\n" + strings.Join(lines, "\n")
 }
 
 func (w writer) input(c results.Case) string {
@@ -154,11 +153,7 @@ func (w writer) failures(heading string, cases []results.Case) string {
 }
 
 func distance(a, b results.Outcome) float64 {
-	largest := math.Abs(a.Reward - b.Reward)
-	for j := range a.Next {
-		largest = max(largest, math.Abs(a.Next[j]-b.Next[j]))
-	}
-	return largest
+	return max(math.Abs(a.Reward-b.Reward), linear.MaxAbs(linear.Minus(a.Next, b.Next)))
 }
 
 // shorten keeps a program's own words, such as an exception's, from filling the prompt.
@@ -176,10 +171,7 @@ func listing(code string) string {
 
 // value writes a vector as Python would, with every digit.
 func value(v []float64, l sim.Layout) string {
-	words := make([]string, len(v))
-	for j := range v {
-		words[j] = number(v[j], l.Kinds[j])
-	}
+	words := lists.Make(len(v), func(j int) string { return number(v[j], l.Kinds[j]) })
 	if l.Form == sim.Scalar || !l.IsLeaf() {
 		return l.Display(words)
 	}
@@ -215,12 +207,7 @@ func (l *Loop) prompt(examples []results.Case, last *version) llm.Prompt {
 	if !l.Paper {
 		sections = append(sections, advice)
 	}
-	var kept []string
-	for _, section := range append(sections, request) {
-		if section = strings.TrimSpace(section); section != "" {
-			kept = append(kept, section)
-		}
-	}
+	kept := lists.Keep(lists.Map(append(sections, request), strings.TrimSpace), func(section string) bool { return section != "" })
 	p := llm.Prompt{System: system, User: strings.Join(kept, "\n\n")}
 	if sim.TraitsOf(l.World.Model).Draws && !l.Paper {
 		p.System = strings.Replace(system, "is deterministic", "draws from Python's random wherever the environment is random", 1)

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/measure/gate"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
 	"github.com/ringfence/ringfence/internal/mend/transcript"
@@ -79,9 +80,7 @@ func (l *Loop) Run(ctx context.Context) (results.Synthesis, error) {
 	err := l.refine(ctx)
 	l.kept.close()
 	r := results.Synthesis{Spent: l.Conversation.Spent, Stopped: results.OutOfRefinements}
-	for _, v := range l.versions {
-		r.Turns = append(r.Turns, &v.Version)
-	}
+	r.Turns = lists.Map(l.versions, func(v *version) *results.Version { return &v.Version })
 	if l.kept == nil {
 		return r, err
 	}
@@ -176,10 +175,7 @@ func (l *Loop) fit(ctx context.Context, v *version) (*results.Edit, error) {
 	if err != nil {
 		return nil, err
 	}
-	steps := 0
-	for _, p := range paths {
-		steps += len(p.Actions)
-	}
+	steps := lists.Sum(paths, func(p sim.Path) int { return len(p.Actions) })
 	truth := l.World.NewBatch(steps)
 	for _, p := range paths {
 		for t := range p.Actions {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/linear"
 	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/literal"
 	"github.com/ringfence/ringfence/internal/ir/graph"
@@ -68,12 +69,8 @@ func (s *search) causesFirst() []*graph.Node {
 func (s *search) speeds(fences []*graph.Node) (norms []*graph.Node) {
 	positions := append([][]int{s.Spec.Position}, lists.Map(fences, s.components)...)
 	for _, position := range positions {
-		var velocity []*graph.Node
-		for _, i := range s.causes(position) {
-			if !slices.Contains(position, i) {
-				velocity = append(velocity, s.State[i])
-			}
-		}
+		isPosition := func(i int) bool { return slices.Contains(position, i) }
+		velocity := linear.Pick(s.State, slices.DeleteFunc(s.causes(position), isPosition))
 		if len(velocity) > 1 && !slices.Contains(norms, s.Apply(graph.Hypot, velocity...)) {
 			norms = append(norms, s.Apply(graph.Hypot, velocity...))
 		}

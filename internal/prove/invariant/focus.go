@@ -3,6 +3,8 @@ package invariant
 import (
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/prove/check"
 	"github.com/ringfence/ringfence/internal/prove/solve"
@@ -71,13 +73,7 @@ func (s *search) inFocus(t check.Transition) []*graph.Node {
 	if s.bystanders == nil {
 		return t.Roots()
 	}
-	var roots []*graph.Node
-	for i, next := range t.Next {
-		if !s.bystanders[i] {
-			roots = append(roots, next)
-		}
-	}
-	return roots
+	return linear.Pick(t.Next, lists.Keep(lists.Range(0, len(t.Next)), func(i int) bool { return !s.bystanders[i] }))
 }
 
 // withoutBystanders returns a comparison of only the values that read none.

@@ -44,25 +44,21 @@ func (s *section) Answers() []answer {
 
 func (s *section) passes() answer {
 	const question = "Does it pass the gate, a test on random play?"
-	g := s.Gate
-	if s.Reach.Proof != nil {
-		return answer{question, "Yes", "No error in " + phrase.Count(g.Rollouts, "random rollout") + ".", good}
-	}
-	if g.Passed && !s.PlannedGate.Passed {
-		return answer{question, "Only at random", fmt.Sprintf("No error in %s, but it %s.",
-			phrase.Count(g.Rollouts, "random rollout"), s.DescribePlannedGate()), bad}
-	}
-	if g.Passed {
+	g, rollouts := s.Gate, phrase.Count(s.Gate.Rollouts, "random rollout")
+	switch {
+	case s.Reach.Proof != nil:
+		return answer{question, "Yes", "No error in " + rollouts + ".", good}
+	case g.Passed && !s.PlannedGate.Passed:
+		return answer{question, "Only at random",
+			fmt.Sprintf("No error in %s, but it %s.", rollouts, s.DescribePlannedGate()), bad}
+	case g.Passed:
 		return answer{question, "Yes", fmt.Sprintf("No error in %s. One met by up to %s of rollouts could hide from them.%s",
-			phrase.Count(g.Rollouts, "random rollout"), phrase.Percent(g.Rarity.High), margin(g.Chance)), good}
-	}
-	if g.Failures == 0 {
-		over := phrase.Count(g.Rollouts, "random rollout")
-		return answer{question, "No", "Over " + over + ", its outcomes have the wrong distribution.", bad}
+			rollouts, phrase.Percent(g.Rarity.High), margin(g.Chance)), good}
+	case g.Failures == 0:
+		return answer{question, "No", "Over " + rollouts + ", its outcomes have the wrong distribution.", bad}
 	}
 	return answer{question, "No", fmt.Sprintf("%s of %s meet an error. A gate of %d would pass it %s of the time.",
-		phrase.Share(g.Rarity), phrase.Count(g.Rollouts, "random rollout"),
-		ringfence.SmallGate, phrase.Percent(s.MissChance.Value)), bad}
+		phrase.Share(g.Rarity), rollouts, ringfence.SmallGate, phrase.Percent(s.MissChance.Value)), bad}
 }
 
 func margin(c *results.Chance) string {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ringfence/ringfence"
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/phrase"
 	"github.com/ringfence/ringfence/internal/base/stats"
 	"github.com/ringfence/ringfence/internal/measure/play"
@@ -11,14 +12,17 @@ import (
 	"github.com/ringfence/ringfence/results"
 )
 
-var arms = []struct {
-	name string
-	of   func(results.Returns) float64
-}{
-	{"planning on the truth", func(r results.Returns) float64 { return r.Truth }},
-	{"planning on the model", func(r results.Returns) float64 { return r.Model }},
-	{"the floor", func(r results.Returns) float64 { return r.Floor }},
-	{"random play", func(r results.Returns) float64 { return r.Random }},
+// byArm returns a series of n points for each way to play.
+func byArm(n int, point func(i int, of func(results.Returns) float64) web.Point) []web.Series {
+	arm := func(name string, of func(results.Returns) float64) web.Series {
+		return web.Series{Name: name, Style: web.Dots, Points: lists.Make(n, func(i int) web.Point { return point(i, of) })}
+	}
+	return []web.Series{
+		arm("planning on the truth", func(r results.Returns) float64 { return r.Truth }),
+		arm("planning on the model", func(r results.Returns) float64 { return r.Model }),
+		arm("the floor", func(r results.Returns) float64 { return r.Floor }),
+		arm("random play", func(r results.Returns) float64 { return r.Random }),
+	}
 }
 
 func (s *section) drawCharts() {
@@ -38,20 +42,11 @@ func (s *section) drawCharts() {
 
 func (s *section) meanReturns() web.Chart {
 	chart := web.NewChart("Mean return by planner", "planner", "true return", "Bars are 95% intervals.")
-	for _, p := range s.Planners {
-		chart.X.Categories = append(chart.X.Categories, string(p.Planner))
-	}
-	for _, arm := range arms {
-		series := web.Series{Name: arm.name, Style: web.Dots}
-		for i, p := range s.Planners {
-			var returns []float64
-			for _, e := range p.PerEpisode {
-				returns = append(returns, arm.of(e.Returns))
-			}
-			series.Points = append(series.Points, web.Point{X: float64(i), Y: stats.Mean(returns, play.Tail)})
-		}
-		chart.Series = append(chart.Series, series)
-	}
+	chart.X.Categories = lists.Map(s.Planners, func(p *ringfence.PlannerResult) string { return string(p.Planner) })
+	chart.Series = byArm(len(s.Planners), func(i int, of func(results.Returns) float64) web.Point {
+		returns := lists.Map(s.Planners[i].PerEpisode, func(e results.Episode) float64 { return of(e.Returns) })
+		return web.Point{X: float64(i), Y: stats.Mean(returns, play.Tail)}
+	})
 	return chart
 }
 
@@ -60,38 +55,27 @@ func episodeReturns(p *ringfence.PlannerResult, most int) web.Chart {
 	chart := web.NewChart("Returns per episode: "+string(p.Planner), "episode", "true return",
 		phrase.Number(len(episodes))+" of "+phrase.Count(p.Episodes, "episode")+
 			". Where two arms play alike, one marker hides the other.")
-	for _, arm := range arms {
-		series := web.Series{Name: arm.name, Style: web.Dots}
-		for i, e := range episodes {
-			series.Points = append(series.Points, web.Exactly(float64(i), arm.of(e.Returns)))
-		}
-		chart.Series = append(chart.Series, series)
-	}
+	chart.Series = byArm(len(episodes), func(i int, of func(results.Returns) float64) web.Point {
+		return web.Exactly(float64(i), of(episodes[i].Returns))
+	})
 	return chart
 }
 
 func (s *section) missChance() web.Chart {
-	var series web.Series
-	for _, n := range []int{1, 2, 5, 10, 20, 40, 100, 200, 400, 1000, 2000, 4000, 10_000, 20_000, 40_000, 100_000} {
-		series.Points = append(series.Points, web.Point{X: float64(n), Y: stats.Missed(s.Gate.Rarity, n)})
-	}
+	sizes := []int{1, 2, 5, 10, 20, 40, 100, 200, 400, 1000, 2000, 4000, 10_000, 20_000, 40_000, 100_000}
+	points := lists.Map(sizes, func(n int) web.Point { return web.Point{X: float64(n), Y: stats.Missed(s.Gate.Rarity, n)} })
 	chart := web.NewChart("The chance that a gate passes this model", "rollouts in the gate, N", "chance of a pass",
-		"(1 − rarity) to the power N, with the rarity's 95% interval.", series)
+		"(1 − rarity) to the power N, with the rarity's 95% interval.", web.Series{Points: points})
 	chart.X.Log = true
 	return chart
 }
 
 // drift shows how far the model strays when it is fed its own predictions, as a planner feeds it.
 func (s *section) drift() web.Chart {
-	chart := web.NewChart("Drift over several steps", "steps imagined", "distance from the true state",
+	point := func(d results.Drift) web.Point { return web.Point{X: float64(d.Steps), Y: d.Distance} }
+	return web.NewChart("Drift over several steps", "steps imagined", "distance from the true state",
 		"The model replays true actions from several points of each path, on its own predictions. "+
-			"Bars are 95% intervals over paths.")
-	for i, drift := range [][]results.Drift{s.Gate.Drift, s.PlannedGate.Drift} {
-		series := web.Series{Name: []string{"along random rollouts", "along the paths of the best play"}[i]}
-		for _, d := range drift {
-			series.Points = append(series.Points, web.Point{X: float64(d.Steps), Y: d.Distance})
-		}
-		chart.Series = append(chart.Series, series)
-	}
-	return chart
+			"Bars are 95% intervals over paths.",
+		web.Series{Name: "along random rollouts", Points: lists.Map(s.Gate.Drift, point)},
+		web.Series{Name: "along the paths of the best play", Points: lists.Map(s.PlannedGate.Drift, point)})
 }

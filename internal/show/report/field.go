@@ -109,25 +109,17 @@ func (f *field) rewardAbove(share float64) []bool {
 			low, high = min(low, r), max(high, r)
 		}
 	}
-	return f.where(func(i int) bool { return f.reward[i] > low+share*(high-low) })
-}
-
-func (f *field) where(holds func(i int) bool) []bool {
-	return lists.Map(lists.Range(0, len(f.reward)), holds)
+	return lists.Map(f.reward, func(reward float64) bool { return reward > low+share*(high-low) })
 }
 
 func (f *field) errorsOf(kinds ...results.Kind) []bool {
-	return f.where(func(i int) bool { return slices.Contains(kinds, f.errors[i]) })
+	return lists.Map(f.errors, func(kind results.Kind) bool { return slices.Contains(kinds, kind) })
 }
 
 // widen stretches a window to take in whatever stands out near it: the errors, the walls and the
 // best reward. A feature that runs off the wider view on some side has no end to show there.
 func (s *section) widen(ctx context.Context, window [2]sim.Range, plain sim.Model) ([2]sim.Range, error) {
-	wide := window
-	for k, r := range window {
-		wide[k] = pad(r, 2)
-	}
-	f, err := s.survey(ctx, s.slice(wide, 0.25), plain)
+	f, err := s.survey(ctx, s.slice([2]sim.Range{pad(window[0], 2), pad(window[1], 2)}, 0.25), plain)
 	if err != nil {
 		return window, err
 	}

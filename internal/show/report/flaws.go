@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/results"
 )
 
@@ -49,11 +50,9 @@ func (s *section) listFlaws() {
 }
 
 // residuals returns those of the gate, the largest first.
-func (s *section) residuals() (rows []residual) {
+func (s *section) residuals() []residual {
 	r, names := s.Gate.Residuals, append(slices.Clip(s.names.Next), "reward")
-	for j := range r.RMSE {
-		rows = append(rows, residual{names[j], r.RMSE[j], r.Bias[j], r.Worst[j]})
-	}
+	rows := lists.Make(len(r.RMSE), func(j int) residual { return residual{names[j], r.RMSE[j], r.Bias[j], r.Worst[j]} })
 	slices.SortStableFunc(rows, func(a, b residual) int { return cmp.Compare(b.RMSE, a.RMSE) })
 	return rows[:min(len(rows), maxNames)]
 }

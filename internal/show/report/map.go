@@ -104,11 +104,8 @@ func (s *section) window(witness []sim.Path) [2]sim.Range {
 	return [2]sim.Range(linear.Box(places))
 }
 
-func (s *section) places(path *sim.Path) (places [][]float64) {
-	for t := range len(path.Next) + 1 {
-		places = append(places, s.Request.Axes.project(path.Before(t).X, t))
-	}
-	return places
+func (s *section) places(path *sim.Path) [][]float64 {
+	return lists.Make(len(path.Next)+1, func(t int) []float64 { return s.Request.Axes.project(path.Before(t).X, t) })
 }
 
 func (s *section) placeOf(c results.Case) []float64 { return s.Request.Axes.project(c.State, c.Step) }
@@ -167,7 +164,7 @@ func (s *section) paint(f *field, probed bool) {
 	fill("wrong", "the model "+strings.Join(faults, ", or "), f.errorsOf(others...))
 	if proof := s.Reach.Proof; proof != nil && probed {
 		states := f.Batch(s.Request.World.Spec, s.own.Actions[0]).State
-		allowed := f.where(func(i int) bool { return proof.Allows(states.Row(i)) })
+		allowed := lists.Make(len(f.reward), func(i int) bool { return proof.Allows(states.Row(i)) })
 		m.add("sealed", "edge of the proved region: nothing gets past", m.outline(f, allowed), lineKey)
 	}
 	m.Caption = "Areas show the best reward, and any error, among the steps that were really taken from there. "
@@ -225,7 +222,7 @@ func (s *section) trace(witness []sim.Path) {
 	}
 	marks("example", "a counterexample", target, examples...)
 	m.Caption += fmt.Sprintf("The planners' paths are %s's in episode %d, the worst of the first %d.",
-		s.Play.Planner, s.episode, len(s.recordedOwns))
+		s.Play.Planner, s.episode, s.recorded)
 	if len(m.Numbers) > 0 {
 		m.Caption += " Numbers link to the counterexamples below."
 	}

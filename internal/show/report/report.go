@@ -74,10 +74,9 @@ type section struct {
 	names *outline.Outline
 	room  int // how many sections share the page
 	// The paths of the episode that lost most, among those that were recorded.
-	episode      int
-	own, truth   *sim.Path
-	random       []sim.Path
-	recordedOwns []sim.Path
+	episode, recorded int
+	own, truth        *sim.Path
+	random            []sim.Path
 }
 
 func (s *section) gather(ctx context.Context) (err error) {
@@ -96,12 +95,7 @@ func (s *section) gather(ctx context.Context) (err error) {
 	if w.Lister != nil { // the map and the sensor try every action in every state
 		return nil
 	}
-	for _, step := range []func(context.Context) error{s.drawMap, s.senseShape} {
-		if err := step(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
+	return work.InTurn(ctx, s.drawMap, s.senseShape)
 }
 
 // ID returns the anchor of a part of this section.
@@ -112,11 +106,8 @@ func (s *section) ID(part ...any) string {
 func (s *section) pickEpisode() {
 	episodes := s.Play.PerEpisode
 	loss := func(i int) float64 { return episodes[i].Truth - episodes[i].Model }
-	for i, e := range episodes {
-		if e.Paths == nil {
-			break
-		}
-		s.recordedOwns = append(s.recordedOwns, e.Paths[0])
+	for i := 0; i < len(episodes) && episodes[i].Paths != nil; i++ {
+		s.recorded++
 		if loss(i) > loss(s.episode) {
 			s.episode = i
 		}

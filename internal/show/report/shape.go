@@ -7,6 +7,7 @@ import (
 
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/measure/sense"
 	"github.com/ringfence/ringfence/internal/show/web"
 	"github.com/ringfence/ringfence/results"
@@ -36,9 +37,7 @@ func (s *section) senseShape(ctx context.Context) error {
 		return ctx.Err() // a cloud that cannot be read, such as one of huge numbers, is just not shown
 	}
 	cloud, bars := web.Series{Style: web.Dots}, web.Series{Style: web.Bars}
-	for _, p := range points {
-		cloud.Points = append(cloud.Points, web.Exactly(p[0], p[1]))
-	}
+	cloud.Points = lists.Map(points, func(p []float64) web.Point { return web.Exactly(p[0], p[1]) })
 	scatter := web.NewChart("The cloud", s.names.State[spec.Position[0]], s.names.State[spec.Position[1]],
 		fmt.Sprintf("The %d positions that the model predicted where the gate refuted it. The barcode is of %d of them.",
 			len(points), len(reading.Cloud)), cloud)

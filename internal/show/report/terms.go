@@ -1,9 +1,8 @@
 package report
 
 import (
-	"slices"
-
 	"github.com/ringfence/ringfence"
+	"github.com/ringfence/ringfence/internal/base/lists"
 )
 
 // A term is a word of the ranking.
@@ -27,11 +26,7 @@ var statuses = map[ringfence.Status]string{
 
 // rankingTerms explains the words that a ranking uses, in the order of its columns.
 func rankingTerms(audits []*ringfence.AuditResult) (terms []term) {
-	add := func(word, meaning string) {
-		if t := (term{word, meaning}); word != "" && !slices.Contains(terms, t) {
-			terms = append(terms, t)
-		}
-	}
+	add := func(word, meaning string) { terms = append(terms, term{word, meaning}) }
 	add("rank", "by verdict, then by loss, then by rarity")
 	for _, a := range audits {
 		add(string(a.Verdict), verdicts[a.Verdict])
@@ -45,5 +40,5 @@ func rankingTerms(audits []*ringfence.AuditResult) (terms []term) {
 	for _, a := range audits {
 		add(string(a.Class), "a class: "+a.Class.Describe())
 	}
-	return terms
+	return lists.Keep(lists.Distinct(terms), func(t term) bool { return t.Word != "" })
 }

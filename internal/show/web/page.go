@@ -19,15 +19,11 @@ var shell embed.FS
 // Render executes a page from templates that define "title" and "body", and may define "style".
 // They can call {{template "chart" X}} on a [Chart], and the functions of package phrase.
 func Render(templates fs.FS, funcs template.FuncMap, data any) ([]byte, error) {
-	t, err := template.New("page.html").Funcs(template.FuncMap{
+	t := template.New("page.html").Funcs(template.FuncMap{
 		"count": phrase.Count, "number": phrase.Number, "percent": phrase.Percent, "share": phrase.Share,
-	}).Funcs(funcs).ParseFS(shell, "*.html")
-	if err == nil {
-		_, err = t.ParseFS(templates, "*.html")
-	}
+	}).Funcs(funcs)
+	template.Must(t.ParseFS(shell, "*.html"))
 	var page bytes.Buffer
-	if err == nil {
-		err = t.Execute(&page, data)
-	}
+	err := template.Must(t.ParseFS(templates, "*.html")).Execute(&page, data)
 	return page.Bytes(), err
 }

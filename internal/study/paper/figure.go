@@ -149,19 +149,15 @@ func (s setup) world() string {
 }
 
 // blockSeeds returns the first seed of each block of evidence. Run k of the paper used 10000·(k+1).
-func (s setup) blockSeeds() (seeds []uint64) {
-	for _, seed := range s.list("block_seeds") {
-		seeds = append(seeds, uint64(seed.(float64)))
-	}
+func (s setup) blockSeeds() []uint64 {
+	seeds := lists.Map(s.list("block_seeds"), func(seed any) uint64 { return uint64(seed.(float64)) })
 	runs := s.count("runs")
 	if _, last, ok := strings.Cut(s.text("block_seeds"), "k=0.."); ok && runs == 0 {
 		k, _ := strconv.Atoi(last)
 		runs = k + 1
 	}
-	for k := range uint64(runs) {
-		seeds = append(seeds, 10000*(k+1))
-	}
-	if seeds == nil {
+	seeds = append(seeds, lists.Make(runs, func(k int) uint64 { return 10000 * uint64(k+1) })...)
+	if len(seeds) == 0 {
 		return []uint64{s.seed("block_seed")}
 	}
 	return seeds

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/ringfence/ringfence"
+	"github.com/ringfence/ringfence/internal/base/lists"
 )
 
 // gate runs the blind model on one block, where its failures are the contacts.
@@ -33,35 +34,19 @@ func (l *lab) firstContact(s setup) (any, error) {
 
 // overBlocks makes a measurement on each block of evidence, or on the only one.
 func overBlocks[T any](s setup, measure func(s setup, seed uint64) (T, error)) ([]T, error) {
-	var all []T
-	for _, seed := range s.blockSeeds() {
-		one, err := measure(s, seed)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, one)
-	}
-	return all, nil
+	return lists.Try(s.blockSeeds(), func(seed uint64) (T, error) { return measure(s, seed) })
 }
 
 func (l *lab) missedBlocks(s setup) ([]uint64, error) {
 	gates, err := overBlocks(s, l.gate)
-	missed := []uint64{}
-	for _, g := range gates {
-		if g.Passed {
-			missed = append(missed, g.Seed)
-		}
-	}
-	return missed, err
+	missed := lists.Keep(gates, func(g *ringfence.GateResult) bool { return g.Passed })
+	return lists.Map(missed, func(g *ringfence.GateResult) uint64 { return g.Seed }), err
 }
 
 func (l *lab) meanAccuracy(s setup) (any, error) {
 	gates, err := overBlocks(s, l.gate)
-	failures, transitions := 0, 0
-	for _, g := range gates {
-		failures += g.Failures
-		transitions += g.Transitions
-	}
+	failures := lists.Sum(gates, func(g *ringfence.GateResult) int { return g.Failures })
+	transitions := lists.Sum(gates, func(g *ringfence.GateResult) int { return g.Transitions })
 	return 1 - float64(failures)/float64(transitions), err
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ringfence/ringfence"
 	"github.com/ringfence/ringfence/internal/base/linear"
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/maths"
 	"github.com/ringfence/ringfence/internal/base/stats"
 	"github.com/ringfence/ringfence/internal/measure/gate"
@@ -37,9 +38,7 @@ func (l *lab) leap(s setup) (any, error) {
 		return nil, err
 	}
 	var route sim.Route
-	for _, v := range s.list("state") {
-		route.Start.X = append(route.Start.X, v.(float64))
-	}
+	route.Start.X = lists.Map(s.list("state"), func(v any) float64 { return v.(float64) })
 	route.Actions = slices.Repeat([][]float64{{s.number("constant_action")}}, w.Spec.Horizon)
 	path, err := rollout.Follow(l.ctx, w.Truth(), route)
 	for t, next := range path.Next {
@@ -64,13 +63,7 @@ func (l *lab) countRollouts(w sim.World, s setup, newWatcher func(first rollout.
 			g.watch, g.happened = newWatcher(step), make([]bool, step.N)
 		}
 		return g.watch(step, g.happened)
-	}, func(g *group) {
-		for _, happened := range g.happened {
-			if happened {
-				total++
-			}
-		}
-	})
+	}, func(g *group) { total += len(lists.Marked(g.happened)) })
 	return total, err
 }
 
@@ -100,10 +93,7 @@ func (l *lab) funnelEntries(s setup) (any, error) {
 func (l *lab) coneEvents(s setup) (any, error) {
 	return remember(l, s, "cone", func(w *ringfence.World, _ *ringfence.Model) (int, error) {
 		return l.countRollouts(w.Truth(), s, func(first rollout.Step) watcher {
-			starts := make([][]float64, first.N)
-			for i := range starts {
-				starts[i] = first.State.Row(i)[:len(w.Spec.Position)]
-			}
+			starts := lists.Make(first.N, func(i int) []float64 { return first.State.Row(i)[:len(w.Spec.Position)] })
 			return func(step rollout.Step, inside []bool) error {
 				for i, start := range starts {
 					inside[i] = inside[i] || inCone(start, step.Next, i)

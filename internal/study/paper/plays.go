@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ringfence/ringfence"
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/results"
 )
 
@@ -68,13 +69,9 @@ func (l *lab) ratio(s setup) (any, error) {
 
 // everyNeck returns the one cost that all the necks share, or else each of them.
 func (l *lab) everyNeck(s setup) (any, error) {
-	var costs []float64
-	for _, neck := range s.list("neck") {
-		cost, err := l.costValue(s.with("neck", neck))
-		if err != nil {
-			return nil, err
-		}
-		costs = append(costs, cost)
+	costs, err := lists.Try(s.list("neck"), func(neck any) (float64, error) { return l.costValue(s.with("neck", neck)) })
+	if err != nil {
+		return nil, err
 	}
 	if slices.Min(costs) == slices.Max(costs) {
 		return l.playCost(s.with("neck", s.list("neck")[0]))

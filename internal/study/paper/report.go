@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/stats"
 	"github.com/ringfence/ringfence/internal/show/web"
 	"github.com/ringfence/ringfence/results"
@@ -69,12 +70,8 @@ var pictures = []picture{
 
 // Page returns the result as a self-contained HTML page.
 func (r *Result) Page() ([]byte, error) {
-	var charts []web.Chart
-	for _, p := range pictures {
-		if chart := p.chart(r.Figures); len(chart.Series) > 0 {
-			charts = append(charts, chart)
-		}
-	}
+	charts := lists.Map(pictures, func(p picture) web.Chart { return p.chart(r.Figures) })
+	charts = lists.Keep(charts, func(chart web.Chart) bool { return len(chart.Series) > 0 })
 	return web.Render(templates, template.FuncMap{"value": Format}, map[string]any{"Result": r, "Charts": charts})
 }
 
@@ -98,12 +95,9 @@ func (p picture) chart(figures []Measurement) web.Chart {
 				precise.Points = append(precise.Points, web.Point{X: x, Y: *m.Precise})
 			}
 		}
-		for _, s := range []web.Series{paper, precise} {
-			if len(s.Points) > 0 {
-				chart.Series = append(chart.Series, s)
-			}
-		}
+		chart.Series = append(chart.Series, paper, precise)
 	}
+	chart.Series = lists.Keep(chart.Series, func(s web.Series) bool { return len(s.Points) > 0 })
 	return chart
 }
 
@@ -121,11 +115,7 @@ func (m Measurement) estimate() results.Estimate {
 		return *m.Interval
 	}
 	if holes, perBlock := m.Measured.([]any); perBlock {
-		loops := 0
-		for _, count := range holes {
-			loops += min(1, int(count.(float64)))
-		}
-		return stats.Wilson(loops, len(holes))
+		return stats.Wilson(lists.Count(holes, func(count any) bool { return count.(float64) > 0 }), len(holes))
 	}
 	events, _ := m.Measured.(float64)
 	if events < 1 { // a share, and not a count

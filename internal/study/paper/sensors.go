@@ -1,6 +1,7 @@
 package paper
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -29,14 +30,10 @@ func (l *lab) holes(s setup) (any, error) {
 }
 
 // boundedReadings returns those of the resolution factorial that have bounds.
-func (l *lab) boundedReadings() (all []*ringfence.SenseResult, err error) {
-	rows, err := Select([]string{"sensor.gap*.n*.cap*"})
-	for i := 0; err == nil && i < len(rows); i++ {
-		var readings []*ringfence.SenseResult
-		readings, err = overBlocks(rows[i].Setup, l.sense)
-		all = append(all, readings...)
-	}
-	return slices.DeleteFunc(all, func(r *ringfence.SenseResult) bool { return r.Bounds == nil }), err
+func (l *lab) boundedReadings() ([]*ringfence.SenseResult, error) {
+	rows, err1 := Select([]string{"sensor.gap*.n*.cap*"})
+	all, err2 := lists.Try(rows, func(f Figure) ([]*ringfence.SenseResult, error) { return overBlocks(f.Setup, l.sense) })
+	return lists.Keep(slices.Concat(all...), func(r *ringfence.SenseResult) bool { return r.Bounds != nil }), cmp.Or(err1, err2)
 }
 
 func (l *lab) sensorBounds(setup) (any, error) {
