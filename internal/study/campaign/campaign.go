@@ -6,6 +6,8 @@ import (
 	"context"
 	"slices"
 	"strings"
+
+	"github.com/ringfence/ringfence/internal/base/lists"
 )
 
 // MaxCells is the most cells that a campaign may have.
@@ -69,12 +71,7 @@ func (g *Grid) Size() int {
 }
 
 // Size returns the number of cells in all the grids.
-func (c *Campaign) Size() (size int) {
-	for i := range c.Grids {
-		size += c.Grids[i].Size()
-	}
-	return size
-}
+func (c *Campaign) Size() int { return lists.Sum(c.Grids, func(g Grid) int { return g.Size() }) }
 
 func (g *Grid) axis(name string) int {
 	return slices.IndexFunc(g.Axes, func(a Axis) bool { return a.Name == name })

@@ -2,9 +2,10 @@ package campaign
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/ringfence/ringfence/internal/base/source"
 )
@@ -36,16 +37,14 @@ type Predicate struct {
 
 // holds answers the question, if the result has the field in a form that the question fits.
 func (p *Predicate) holds(r *Record) (yes, known bool) {
-	value, found := lookup(r.decoded(), p.Field)
+	value := lookup(r.Result, p.Field)
 	switch {
 	case p.In != nil:
-		return slices.Contains(p.In, fmt.Sprint(value)) || value == nil && slices.Contains(p.In, ""), found
+		return slices.Contains(p.In, spell(value)), value.Exists()
 	case p.Above != nil || p.Below != nil:
-		x, isNumber := asNumber(value)
-		return (p.Above == nil || x > *p.Above) && (p.Below == nil || x < *p.Below), isNumber
+		return (p.Above == nil || value.Num > *p.Above) && (p.Below == nil || value.Num < *p.Below), value.Type == gjson.Number
 	}
-	yes, known = value.(bool)
-	return yes, known
+	return value.Type == gjson.True, value.IsBool()
 }
 
 var expectations = []string{"more", "less", "either"}

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/source"
 	"github.com/ringfence/ringfence/internal/python/worker"
 )
@@ -115,11 +116,7 @@ func (r *runner) fileFingerprint(path string) string {
 
 func folderFingerprint(path string) string {
 	entries, _ := os.ReadDir(path) // what cannot be listed has no names
-	var names []string
-	for _, entry := range entries {
-		names = append(names, entry.Name())
-	}
-	return digest(names)
+	return digest(lists.Map(entries, os.DirEntry.Name))
 }
 
 func (r *runner) pythonFingerprint(ctx context.Context, python string) string {

@@ -12,6 +12,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/source"
 )
 
@@ -59,11 +62,18 @@ func (r *runner) conclude(ctx context.Context, design, registered *Design) error
 	return nil
 }
 
-func (r *runner) writeLines(ctx context.Context, w io.Writer) error {
-	return r.each(ctx, linesName, func(c cell, record *Record) error {
+// eachPresent is each, once every cell has been seen to have a record.
+func (r *runner) eachPresent(ctx context.Context, task string, visit func(cell, *Record) error) error {
+	return r.each(ctx, task, func(c cell, record *Record) error {
 		if record == nil {
-			return errVanished
+			return errors.New("a result was removed from the folder while it was being exported")
 		}
+		return visit(c, record)
+	})
+}
+
+func (r *runner) writeLines(ctx context.Context, w io.Writer) error {
+	return r.eachPresent(ctx, linesName, func(c cell, record *Record) error {
 		return json.NewEncoder(w).Encode(struct {
 			*Record
 			Parameters map[string]string `json:"parameters"`
@@ -73,26 +83,14 @@ func (r *runner) writeLines(ctx context.Context, w io.Writer) error {
 
 func (r *runner) writeCSV(ctx context.Context, w io.Writer, t *table) error {
 	out := csv.NewWriter(w)
-	write := func(row []string) error {
-		for i := range row {
-			row[i] = inert(row[i])
-		}
-		return out.Write(row)
-	}
-	err := write(slices.Clone(t.columns))
+	write := func(row []string) error { return out.Write(lists.Map(row, inert)) }
+	err := write(t.columns)
 	if err == nil {
-		err = r.each(ctx, csvName, func(c cell, record *Record) error {
-			if record == nil {
-				return errVanished
-			}
-			return write(t.row(c, record))
-		})
+		err = r.eachPresent(ctx, csvName, func(c cell, record *Record) error { return write(t.row(c, record)) })
 	}
 	out.Flush()
 	return errors.Join(err, out.Error())
 }
-
-var errVanished = errors.New("a result was removed from the folder while it was being exported")
 
 var plainNumber = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
 
@@ -129,30 +127,23 @@ func (t *table) row(c cell, record *Record) []string {
 	}
 	set("exit_status", strconv.Itoa(record.Status))
 	set("failure", record.Error)
-	var flatten func(name string, raw json.RawMessage, value any)
-	flatten = func(name string, raw json.RawMessage, value any) {
-		switch value := value.(type) {
-		case map[string]any:
-			if _, isCounterexample := value["expected"]; !isCounterexample {
-				for key, inner := range members(raw) {
-					flatten(name+"."+key, inner, value[key])
-				}
+	var flatten func(name string, value gjson.Result)
+	flatten = func(name string, value gjson.Result) {
+		switch {
+		case value.IsObject() && !value.Get("expected").Exists(): // which marks a counterexample
+			for key, inner := range value.ForEach {
+				flatten(name+"."+key.Str, inner)
 			}
-		case string:
-			if !strings.Contains(value, "\n") {
-				set(name, value)
-			}
-		case json.Number, bool:
-			set(name, string(raw))
+		case value.Type != gjson.JSON && value.Type != gjson.Null && !strings.Contains(value.Str, "\n"):
+			set(name, spell(value))
 		}
 	}
-	result, _ := record.decoded().(map[string]any)
-	for key, raw := range members(record.Result) {
-		name := key
-		if c.grid.axis(key) >= 0 { // the result's echo of a parameter, or its namesake
-			name = "result." + key
+	for key, value := range gjson.ParseBytes(record.Result).ForEach {
+		name := key.Str
+		if c.grid.axis(name) >= 0 { // the result's echo of a parameter, or its namesake
+			name = "result." + name
 		}
-		flatten(name, raw, result[key])
+		flatten(name, value)
 	}
 	return row
 }

@@ -1,6 +1,7 @@
 package campaign
 
 import (
+	"cmp"
 	"math"
 	"path/filepath"
 	"strconv"
@@ -109,9 +110,7 @@ func readValues(e entry) ([]string, error) {
 	if err := e.read(schema{"from": number(&from), "to": number(&to), "step": number(&step)}, nil); err != nil {
 		return nil, err
 	}
-	if step == nil {
-		step = new(1.0)
-	}
+	step = cmp.Or(step, new(1.0))
 	if from == nil || to == nil || *step <= 0 || *to < *from || max(math.Abs(*from), math.Abs(*to)) >= 1e15 {
 		return nil, e.errorf("write a range as {from = 0, to = 9, step = 1}: rising, and under 1e15")
 	}

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/ringfence/ringfence/internal/show/web"
 )
 
@@ -78,14 +80,9 @@ func (g *Grid) subject() string {
 }
 
 // crashes reports whether a result says that its model crashed.
-func crashes(result any) bool {
-	if verdict, _ := lookup(result, "verdict"); verdict == "crashes" {
-		return true
-	}
-	return slices.ContainsFunc([]string{"first_crash", "gate.first_crash"}, func(field string) bool {
-		crash, _ := lookup(result, field)
-		return crash != nil
-	})
+func crashes(result []byte) bool {
+	isSet := func(field string) bool { return lookup(result, field).Type != gjson.Null }
+	return lookup(result, "verdict").Str == "crashes" || isSet("first_crash") || isSet("gate.first_crash")
 }
 
 func newPlots(c *Campaign) *plots {
@@ -118,18 +115,17 @@ func (p *plots) add(c cell, record *Record) {
 	if record.Error != "" {
 		p.failed.add(c, record.Error)
 	}
-	result := record.decoded()
-	if crashes(result) {
+	if crashes(record.Result) {
 		p.crashed.add(c, "")
 	}
 	for _, plot := range p.all {
 		if plot.grid == c.grid {
-			plot.add(c, result)
+			plot.add(c, record.Result)
 		}
 	}
 }
 
-func (p *plot) add(c cell, result any) {
+func (p *plot) add(c cell, result []byte) {
 	measured, ok := read(result, p.field)
 	if !ok {
 		return

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/ringfence/ringfence/internal/base/stats"
 	"github.com/ringfence/ringfence/internal/measure/play"
 	"github.com/ringfence/ringfence/results"
@@ -22,29 +24,21 @@ type reading struct {
 }
 
 // read returns a field of a result, if that is a number, an estimate, or true or false.
-func read(result any, path string) (r reading, ok bool) {
-	field, _ := lookup(result, path)
+func read(result []byte, path string) (r reading, ok bool) {
+	field := lookup(result, path)
 	r.isCost = strings.HasSuffix(path, "cost") || strings.HasSuffix(path, "loss")
-	switch field := field.(type) {
-	case bool:
-		if field {
-			r.Value = 1
-		}
-		r.trials = 1
+	switch {
+	case field.IsBool():
+		r.Value, r.trials = field.Float(), 1
 		return r, true
-	case map[string]any:
-		data, _ := json.Marshal(field) // it came from JSON
-		_, ok = asNumber(field["value"])
-		ok = ok && json.Unmarshal(data, &r.Estimate) == nil
+	case field.IsObject():
+		ok = field.Get("value").Type == gjson.Number && json.Unmarshal([]byte(field.Raw), &r.Estimate) == nil
 	default:
-		r.Value, ok = asNumber(field)
-		r.Low, r.High = r.Value, r.Value
+		r.Estimate, ok = results.Estimate{Value: field.Num, Low: field.Num, High: field.Num}, field.Type == gjson.Number
 	}
 	if gate, isRarity := strings.CutSuffix(path, "rarity"); isRarity {
-		rollouts, _ := lookup(result, gate+"rollouts")
-		seed, _ := lookup(result, gate+"seed")
-		r.trials, _ = asNumber(rollouts)
-		r.seed, r.isRarity = asNumber(seed)
+		seed := lookup(result, gate+"seed")
+		r.trials, r.seed, r.isRarity = lookup(result, gate+"rollouts").Num, seed.Num, seed.Type == gjson.Number
 	}
 	return r, ok
 }

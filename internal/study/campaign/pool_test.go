@@ -27,7 +27,7 @@ func TestSeedsArePooled(t *testing.T) {
 	} {
 		var p pool
 		for _, result := range c.results {
-			r, _ := read((&Record{Result: []byte(result)}).decoded(), c.field)
+			r, _ := read([]byte(result), c.field)
 			p.readings = append(p.readings, r)
 		}
 		if e := p.estimate(); math.Abs(e.Value-c.value)+math.Abs(e.Low-c.low)+math.Abs(e.High-c.high) > 1e-4 {

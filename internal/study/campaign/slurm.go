@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/source"
 )
 
@@ -43,11 +44,7 @@ func (a array) tasks() []int {
 	if a.last != a.first+(a.count-1)*a.step {
 		return nil
 	}
-	var ids []int
-	for id := a.first; id <= a.last; id += a.step {
-		ids = append(ids, id)
-	}
-	return ids
+	return lists.Make(a.count, func(i int) int { return a.first + i*a.step })
 }
 
 // A division is how the last whole array split a results folder.

@@ -14,6 +14,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/base/source"
 )
 
@@ -132,10 +133,9 @@ func (e entry) fields() ([]entry, error) {
 	if !ok {
 		return nil, e.errorf("%s must be a table", e.name)
 	}
-	var fields []entry
-	for _, key := range slices.Sorted(maps.Keys(table)) {
-		fields = append(fields, entry{e.doc, e.path + "/" + key, strings.ToLower(key), table[key]})
-	}
+	fields := lists.Map(slices.Sorted(maps.Keys(table)), func(key string) entry {
+		return entry{e.doc, e.path + "/" + key, strings.ToLower(key), table[key]}
+	})
 	slices.SortStableFunc(fields, func(a, b entry) int { return a.offset() - b.offset() })
 	return fields, nil
 }
@@ -146,11 +146,7 @@ func (e entry) items() []entry {
 	if !ok {
 		return []entry{e}
 	}
-	items := make([]entry, len(list))
-	for i, value := range list {
-		items[i] = entry{e.doc, e.path + "/" + strconv.Itoa(i), e.name, value}
-	}
-	return items
+	return lists.Make(len(list), func(i int) entry { return entry{e.doc, e.path + "/" + strconv.Itoa(i), e.name, list[i]} })
 }
 
 // A schema gives the reader for each key of a table.
@@ -194,15 +190,9 @@ func text(dst *string) func(entry) error {
 }
 
 func texts(dst *[]string) func(entry) error {
-	return func(list entry) error {
-		for _, item := range list.items() {
-			word, err := item.word()
-			if err != nil {
-				return err
-			}
-			*dst = append(*dst, word)
-		}
-		return nil
+	return func(list entry) (err error) {
+		*dst, err = lists.Try(list.items(), entry.word)
+		return err
 	}
 }
 
