@@ -109,7 +109,7 @@ func (m Machine) evaluator(g formulas) *evaluator {
 func (e *evaluator) run(ctx context.Context, j *job) error {
 	w := e.spaces.Get().(*workspace)
 	defer e.spaces.Put(w)
-	w.sheet.lanes = w.sheet.lanes[:0]
+	w.sheet.lanes, w.frame.start = w.sheet.lanes[:0], w.frame.start[:0]
 	if e.native != nil {
 		e.native().check(j)
 	}

@@ -123,7 +123,7 @@ func (n *native) run(f *frame, j *job, first int) (count int, left uint64) {
 		return min(j.n-first, chunk), ^uint64(0)
 	}
 	f.fit(k, n, len(j.start))
-	if size := len(j.start) * k.Lanes; first == 0 || len(f.start) != size {
+	if size := len(j.start) * k.Lanes; len(f.start) != size {
 		f.start = slices.Grow(f.start[:0], size)[:size]
 		for i, x := range j.start {
 			fill(f.start[i*k.Lanes:][:k.Lanes], x)
