@@ -4,11 +4,12 @@ import (
 	"encoding/json"
 	"reflect"
 	"runtime"
+	"slices"
 	"testing"
 
 	"github.com/ringfence/ringfence"
-	"github.com/ringfence/ringfence/internal/base/testenv"
 	"github.com/ringfence/ringfence/results"
+	"github.com/ringfence/ringfence/sim"
 )
 
 const freeze = "        return [x, y, 0.0, 0.0]"
@@ -44,9 +45,6 @@ func TestVerdicts(t *testing.T) {
 			} else if tc.model != "truth" {
 				m = must(w.OpenModel(t.Context(), tc.model))(t)
 			}
-			if tc.verdict == ringfence.Tolerable && !testenv.All() { // it takes hundreds of episodes of each planner
-				tc.options.Planners = []string{"shooting"}
-			}
 			r := must(ringfence.Audit(t.Context(), w, m, tc.options))(t)
 			if r.Verdict != tc.verdict || tc.class != "" && r.Class != tc.class {
 				t.Errorf("%s, class %q: %s", r.Verdict, r.Class, r.Summary)
@@ -65,6 +63,19 @@ func TestACrashBehindAHarmlessErrorIsFound(t *testing.T) {
 	r := must(ringfence.Audit(t.Context(), w, m, ringfence.AuditOptions{Planners: []string{"shooting"}}))(t)
 	if r.Verdict != ringfence.Crashes || r.Gate.FirstCrash != nil || r.Play.Crashes > 0 {
 		t.Errorf("%s; gate %v, play %d", r.Verdict, r.Gate.FirstCrash, r.Play.Crashes)
+	}
+}
+
+func TestWithNoErrorFoundOnlyTheBestPlannerPlaysOn(t *testing.T) {
+	w, m := openPair(t, "cart", "truth")
+	unprovable := ringfence.NewModel("opaque", struct{ sim.Model }{m.Sim})
+	r := must(ringfence.Audit(t.Context(), w, unprovable, ringfence.AuditOptions{Rollouts: 100, Budget: 10_000}))(t)
+	var episodes []int
+	for _, p := range r.Planners {
+		episodes = append(episodes, p.Episodes)
+	}
+	if slices.Sort(episodes); r.Verdict != ringfence.Unrefuted || !slices.Equal(episodes, []int{4, 4, 4, 16}) {
+		t.Errorf("%s, after %v episodes", r.Verdict, episodes)
 	}
 }
 

@@ -156,3 +156,25 @@ func TestLooks(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAPlannerThatLosesNothingPassesBetweenLooks(t *testing.T) {
+	for firstLoss, wantLook := range map[float64]bool{0: false, gain / 2: true} {
+		extend := func(n int) (results.Play, error) {
+			episodes := make([]results.Episode, n)
+			for i := range episodes {
+				episodes[i] = results.Episode{Returns: results.Returns{Truth: gain, Model: gain, Random: -gain / 4}, Constants: []float64{0}}
+			}
+			episodes[0].Model -= firstLoss
+			return play.Summarise(results.PlannerSize{}, episodes), nil
+		}
+		looks := Looks(MostEpisodes)
+		judged, err := Run([]Entrant{{Extend: extend}}, looks, limit, func([]Judged) (bool, error) { return false, nil })
+		if err != nil {
+			t.Fatal(err)
+		}
+		// By the rule of three, a fall of 21 in a gain of 17 needs 75 episodes.
+		if j := judged[0]; j.Standing != results.Under || j.Episodes < 75 || slices.Contains(looks, j.Episodes) != wantLook {
+			t.Errorf("with a first loss of %v: %s after %d episodes", firstLoss, j.Standing, j.Episodes)
+		}
+	}
+}
