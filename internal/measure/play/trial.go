@@ -107,7 +107,8 @@ func (t *Trial) play(ctx context.Context, scorer sim.Model, number int, e *resul
 	judge := &crashCounter{world: t.World, model: scorer}
 	onModel, onTruth := diary{imagine: number < t.Imagine}, diary{imagine: number < t.Imagine}
 	paths, err := t.playTwin(ctx, player, e.Seed, &onModel, &onTruth)
-	if errors.Is(err, ErrParted) {
+	parted := errors.Is(err, ErrParted)
+	if parted {
 		model, truth := Arm{Judge: judge, Chose: onModel.note}, Arm{Planner: t.Reference, Chose: onTruth.note}
 		paths, err = t.playArms(ctx, player, e.Seed, model, truth)
 	}
@@ -131,8 +132,10 @@ func (t *Trial) play(ctx context.Context, scorer sim.Model, number int, e *resul
 		return err
 	}
 	e.UnknownMoves = own.unknown
-	// The truth's planner finds what the model's avoids: obstacles that the model made up.
-	other, err := inspect(ctx, t.World, checker, &paths[truthArm], onTruth.intents)
+	other := own
+	if parted { // the truth's planner finds what the model's avoids: obstacles that the model made up
+		other, err = inspect(ctx, t.World, checker, &paths[truthArm], onTruth.intents)
+	}
 	var full findings
 	if err == nil && t.Full != nil {
 		full, err = inspect(ctx, t.World, checker, &paths[fullArm], nil)
