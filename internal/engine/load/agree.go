@@ -125,7 +125,7 @@ func newWays(p *graph.Program, n int) func(*sim.Batch) []string {
 	f, outcomes := lanes.Machine{}.Func(tests...), sim.NewColumns(len(tests), n)
 	return func(b *sim.Batch) []string {
 		f.Eval(b.N, outcomes, slices.Concat(b.State, b.Action, b.Hidden, stepper.DrawsOf(p, b)))
-		return lists.Map(lists.Range(0, b.N), func(lane int) string { return lists.Key(outcomes.Row(lane)) })
+		return lists.Make(b.N, func(lane int) string { return lists.Key(outcomes.Row(lane)) })
 	}
 }
 

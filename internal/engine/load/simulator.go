@@ -172,5 +172,5 @@ func (s *simulator) Unround(_ context.Context, states []sim.State) ([][]float64,
 		b.SetState(lane, state)
 	}
 	s.unround.Eval(b.N, b.Next, slices.Concat(b.State, b.Action, b.Hidden))
-	return lists.Map(lists.Range(0, b.N), b.Next.Row), nil
+	return lists.Make(b.N, b.Next.Row), nil
 }

@@ -80,7 +80,7 @@ func tallyGraph(c *ceiling.Ceiling, tallies int) []*graph.Node {
 		steps := &in.tallies[tallies-1]
 		*steps = b.Apply(graph.Add, *steps, b.Apply(graph.Select, in.isPlaying(&b, p), b.Const(1), b.Const(0)))
 	}
-	in.score = b.Apply(graph.Select, raises(&b, p), b.Const(math.NaN()), in.score)
+	in.score = b.Apply(graph.Select, anyRaise(&b, p.Raises), b.Const(math.NaN()), in.score)
 	in.advance(&b, p)
 	return withoutUnread(in.roots(), p.StateSize)
 }

@@ -91,9 +91,9 @@ func ends(b *graph.Builder, p *graph.Program) *graph.Node {
 	return b.Apply(graph.Or, p.Done, p.Truncated)
 }
 
-func raises(b *graph.Builder, p *graph.Program) *graph.Node {
+func anyRaise(b *graph.Builder, raises []graph.Raise) *graph.Node {
 	some := b.Bool(false)
-	for _, raise := range p.Raises {
+	for _, raise := range raises {
 		some = b.Apply(graph.Or, some, raise.When)
 	}
 	return some
@@ -114,7 +114,7 @@ func scoreGraph(program *graph.Program) []*graph.Node {
 	var b graph.Builder
 	c := newCarried(&b, program, 0)
 	p := b.Inline(program, c.inputs())
-	crash := b.Apply(graph.Or, b.Apply(graph.Not, isFinite(&b, p.Next)), raises(&b, p))
+	crash := b.Apply(graph.Or, b.Apply(graph.Not, isFinite(&b, p.Next)), anyRaise(&b, p.Raises))
 	// Adding the reward last keeps it from counting as conditional work.
 	sum := b.Apply(graph.Add, b.Apply(graph.Select, crash, b.Const(math.NaN()), c.score), p.Reward)
 	c.score = b.Apply(graph.Select, c.isPlaying(&b, p), sum, c.score)

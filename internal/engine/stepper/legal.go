@@ -42,9 +42,7 @@ func tableGraph(listing *graph.Listing) (conds []*graph.Node) {
 	}
 	first, second := b.Apply(graph.Equal, legal.Mover, b.Const(0)), b.Apply(graph.Equal, legal.Mover, b.Const(1))
 	isUnusual := b.Apply(graph.Or, legal.Stray, b.Apply(graph.Not, b.Apply(graph.Or, first, second)))
-	for _, raise := range legal.Raises {
-		isUnusual = b.Apply(graph.Or, isUnusual, raise.When)
-	}
+	isUnusual = b.Apply(graph.Or, isUnusual, anyRaise(&b, legal.Raises))
 	return append(conds, second, isUnusual)
 }
 

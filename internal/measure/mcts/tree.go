@@ -108,7 +108,7 @@ func (t *tree) descend() {
 
 // scale fits exploration to the returns. It is 1 in a game that returns from −1 to 1.
 func (t *tree) scale() float64 {
-	half := float64(t.high/2) - float64(t.low/2)
+	half := sim.Range{Low: t.low, High: t.high}.Radius()
 	if t.spec.IsContest() || half <= 0 {
 		return max(1, half)
 	}

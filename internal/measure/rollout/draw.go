@@ -54,7 +54,7 @@ func drawStarts(ctx context.Context, w sim.World, streams []random.Stream, first
 
 // Action returns a uniformly random action.
 func Action(spec *sim.Spec, stream random.Source) []float64 {
-	return lists.Map(lists.Range(0, len(spec.Actions)), func(j int) float64 { return random.Draw(spec, j, stream) })
+	return lists.Make(len(spec.Actions), func(j int) float64 { return random.Draw(spec, j, stream) })
 }
 
 // Advance steps the world on a real trajectory, where a crash means that the world is broken.

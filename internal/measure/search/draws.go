@@ -19,7 +19,7 @@ type draw struct {
 
 // inputs returns the nodes for a program's inputs, and notes its draws.
 func (m *measurer) inputs(p *graph.Program) (nodes []*graph.Node) {
-	nodes = lists.Map(lists.Range(0, p.FirstDraw()), m.Input)
+	nodes = lists.Make(p.FirstDraw(), m.Input)
 	for place, law := range p.Draws {
 		d := draw{place, graph.Draw{Law: law.Law, High: law.High}}
 		if !slices.Contains(m.draws, d) {

@@ -241,7 +241,9 @@ func Run(planners []Entrant, looks []int, limit float64, enough func([]Judged) (
 // look judges a planner at n episodes. One that has lost next to nothing may pass on the way there: that takes
 // a run with no bad episode, which is just what the rule of three bounds the chance of.
 func (e Entrant) look(before Judged, n, planners int, limit float64) (Judged, error) {
-	if early := before.passingSize(limit); before.Episodes < early && 4*early <= 3*n {
+	early := before.passingSize(limit)
+	savesAQuarter := 4*early <= 3*n
+	if before.Episodes < early && savesAQuarter {
 		p, err := e.Extend(early)
 		if err != nil {
 			return Judged{}, err

@@ -127,7 +127,7 @@ func (s *System) spread(i int, allowRounding bool) float64 {
 // starts returns every start, if there are few.
 func (s *System) starts() (starts [][]float64, ok bool) {
 	r := s.Reset
-	choices := lists.Map(lists.Range(0, len(r.Draws)), r.representatives)
+	choices := lists.Make(len(r.Draws), r.representatives)
 	drawings := combinations(choices, maxDrawings)
 	listed := map[string]bool{}
 	for _, draws := range drawings {
