@@ -13,8 +13,8 @@ const (
 	regBailouts = iota
 	regConstants
 	regScratch
-	regNow
-	regNext
+	regCarried
+	_
 	regIn
 	regOut
 	regOffset // of the first lane in each column, in bytes
@@ -29,7 +29,7 @@ const (
 
 var bases = [...]int{
 	kernel.Constants: regConstants, kernel.Scratch: regScratch,
-	kernel.Now: regNow, kernel.Next: regNext, kernel.In: regIn, kernel.Out: regOut,
+	kernel.Carried: regCarried, kernel.In: regIn, kernel.Out: regOut,
 }
 
 // An opcode is an instruction with zeros for its operands. The names are those of Arm's manual.
@@ -254,9 +254,6 @@ func (e *encoder) IfAny(conds []kernel.Operand, body func()) {
 func (e *encoder) Repeat(body func()) {
 	top := len(e.code)
 	body()
-	e.emit(orrShifted, x9, zero, regNow) // mov
-	e.emit(orrShifted, regNow, zero, regNext)
-	e.emit(orrShifted, regNext, zero, x9)
 	e.emit(subOne, regSteps, regSteps, 0)
 	e.aim(e.branchUnless(cbz, regSteps), top)
 }

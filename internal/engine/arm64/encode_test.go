@@ -112,16 +112,16 @@ func TestMemory(t *testing.T) {
 	for want, from := range map[string]kernel.Operand{
 		"ldr q20, [x1, #65520]":                            {Area: kernel.Constants, Offset: 65520},
 		"add x9, x2, #0x10, lsl #12; ldr q20, [x9]":        {Area: kernel.Scratch, Offset: 65536},
-		"ldr q20, [x3, #16]":                               {Area: kernel.Now, Offset: 16},
+		"ldr q20, [x3, #16]":                               {Area: kernel.Carried, Offset: 16},
 		"ldr x9, [x5, #48]; add x9, x9, x7; ldr q20, [x9]": {Area: kernel.In, Slice: 48},
 
 		"add x9, x2, #0xfff, lsl #12; add x9, x9, #0x11, lsl #12; ldr q20, [x9, #32]": {Area: kernel.Scratch, Offset: 0x1010020},
 	} {
 		expect(t, want, func(e kernel.Encoder) { e.Load(20, from) })
 	}
-	expect(t, "str q20, [x4, #32]; add x9, x6, #0x8, lsl #12; ldr x9, [x9, #16]; add x9, x9, x7; str q3, [x9, #48]",
+	expect(t, "str q20, [x3, #32]; add x9, x6, #0x8, lsl #12; ldr x9, [x9, #16]; add x9, x9, x7; str q3, [x9, #48]",
 		func(e kernel.Encoder) {
-			e.Store(kernel.Operand{Area: kernel.Next, Offset: 32}, 20)
+			e.Store(kernel.Operand{Area: kernel.Carried, Offset: 32}, 20)
 			e.Store(kernel.Operand{Area: kernel.Out, Slice: 32784, Offset: 48}, 3)
 		})
 	expect(t, "ldr q5, [x1]; fneg v5, v5; fmla v5, v1, v2", func(e kernel.Encoder) {
@@ -136,7 +136,7 @@ func TestMemory(t *testing.T) {
 func TestControl(t *testing.T) {
 	expect(t, `ldr q0, [x2]; ldr q31, [x2, #16]; orr v0, v0, v31; xtn v31.2s, v0; fmov x9, d31; cbnz x9, 0x1c; b 0x2c;
 		xtn v31.2s, v18; fmov x9, d31; ubfx x9, x9, #31, #2; orr x0, x0, x9, lsl #6;
-		mov x9, x3; mov x3, x4; mov x4, x9; sub x8, x8, #0x1; cbz x8, 0x44; b 0x0`,
+		sub x8, x8, #0x1; cbz x8, 0x38; b 0x0`,
 		func(e kernel.Encoder) {
 			guards := []kernel.Operand{{Area: kernel.Scratch}, {Area: kernel.Scratch, Offset: 16}}
 			e.Repeat(func() { e.IfAny(guards, func() { e.BailOut(18, 6) }) })

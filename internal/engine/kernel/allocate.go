@@ -19,6 +19,7 @@ type variable struct {
 	home    Operand // where it is in memory, if anywhere
 	nextUse int32   // the task that reads it next, or never
 	kept    bool    // its home has to last, because another stretch reads it
+	lastIn  int     // the last stretch that reads it
 }
 
 // An assembler gives registers to variables as it emits their tasks. When none is free it takes
@@ -34,6 +35,9 @@ type assembler struct {
 	freeSlots []Operand
 	constants []byte
 	tables    []int // where each begins among the constants
+	stretches int   // emitted so far
+
+	carriedIn map[Operand]*variable // by its place
 }
 
 // Assemble returns code that interleaves so many vectors, to hide the latency of each.
@@ -41,6 +45,7 @@ func Assemble(p *vector.Program, isa ISA, vectors int) Image {
 	a := assembler{
 		Encoder: isa.Encoder(p), isa: isa, program: p, vectors: vectors,
 		variables: make([]variable, len(p.Instrs)*vectors), holder: make([]*variable, isa.Registers()),
+		carriedIn: map[Operand]*variable{},
 	}
 	for i := range a.variables {
 		a.variables[i] = variable{reg: none, nextUse: never}
@@ -75,21 +80,23 @@ func (a *assembler) place(stretches []vector.Stretch) {
 	madeIn := make([]int, len(a.program.Instrs))
 	for i, s := range stretches {
 		if s.Guard != vector.Always {
-			a.house(s.Guard, true)
+			a.house(s.Guard, i, true)
 		}
 		for _, v := range s.Values {
 			madeIn[v] = i
 			for _, arg := range a.program.Instrs[v].Args() {
-				a.house(arg, madeIn[arg] != i)
+				a.house(arg, i, madeIn[arg] != i)
 			}
 		}
 	}
 }
 
-// house prepares the variables of a value that is read, and writes it out if it is a constant.
-func (a *assembler) house(v vector.Value, fromAfar bool) {
+// house prepares the variables of a value that a stretch reads, and writes it out if it is a constant.
+func (a *assembler) house(v vector.Value, stretch int, fromAfar bool) {
 	for u := range int32(a.vectors) {
-		switch in, x := &a.program.Instrs[v], a.variable(v, u); {
+		in, x := &a.program.Instrs[v], a.variable(v, u)
+		x.lastIn = stretch
+		switch {
 		case x.home.InMemory():
 		case in.Op == vector.Const:
 			x.home = Operand{Area: Constants, Offset: len(a.constants)}
@@ -99,7 +106,8 @@ func (a *assembler) house(v vector.Value, fromAfar bool) {
 		case in.Op == vector.Column:
 			x.home = a.column(In, in, u)
 		case in.Op == vector.Carried:
-			x.home = a.carried(Now, in, u)
+			x.home = a.carried(in, u)
+			a.carriedIn[x.home] = x
 		case fromAfar:
 			x.kept = true
 		}
@@ -113,8 +121,8 @@ func (a *assembler) column(area Area, in *vector.Instr, u int32) Operand {
 	return Operand{Area: area, Slice: int(in.Imm) * SliceSize, Offset: a.offset(int(u))}
 }
 
-func (a *assembler) carried(area Area, in *vector.Instr, u int32) Operand {
-	return Operand{Area: area, Offset: a.offset(int(in.Imm)*a.vectors + int(u))}
+func (a *assembler) carried(in *vector.Instr, u int32) Operand {
+	return Operand{Area: Carried, Offset: a.offset(int(in.Imm)*a.vectors + int(u))}
 }
 
 func (a *assembler) section(stretches vector.Section) {
@@ -147,6 +155,7 @@ func (a *assembler) stretch(values []vector.Value) {
 	for i, t := range tasks {
 		a.task(t, later[i])
 	}
+	a.stretches++
 }
 
 func (a *assembler) task(t task, later [3]int32) {
@@ -157,6 +166,9 @@ func (a *assembler) task(t task, later [3]int32) {
 	}
 	if in.Op.Commutes() && args[0].reg == none {
 		args[0], args[1], later[0], later[1] = args[1], args[0], later[1], later[0]
+	}
+	if in.Op == vector.Carry {
+		a.vacate(a.carried(in, t.vector))
 	}
 	x := a.fetch(in.Op, args)
 	dst := none
@@ -169,7 +181,7 @@ func (a *assembler) task(t task, later [3]int32) {
 	case vector.Output:
 		a.Store(a.column(Out, in, t.vector), x[0].Reg)
 	case vector.Carry:
-		to := a.carried(Next, in, t.vector)
+		to := a.carried(in, t.vector)
 		a.Store(to, x[0].Reg)
 		if !args[0].home.InMemory() {
 			args[0].home = to
@@ -185,6 +197,23 @@ func (a *assembler) task(t task, later [3]int32) {
 			a.freeSlots, arg.home = append(a.freeSlots, arg.home), Operand{}
 		}
 	}
+}
+
+// vacate moves what was carried into this step out of its place, if it is still to be read.
+func (a *assembler) vacate(place Operand) {
+	v := a.carriedIn[place]
+	if v == nil {
+		return
+	}
+	v.kept = v.lastIn > a.stretches
+	if !v.kept && v.nextUse == never {
+		return
+	}
+	if v.reg == none {
+		a.load(v)
+	}
+	v.home = Operand{}
+	a.settle(v)
 }
 
 // await sets a variable's next use. It returns the register that this frees, or none.
@@ -207,8 +236,7 @@ func (a *assembler) fetch(op vector.Op, args []*variable) (x [3]Operand) {
 		case mayStay && a.isa.InMemory(op, j):
 			mayStay = false
 		default:
-			a.hold(arg, a.freeRegister())
-			a.Load(arg.reg, arg.home)
+			a.load(arg)
 		}
 	}
 	for j, arg := range args {
@@ -233,6 +261,11 @@ func (a *assembler) define(v *variable, in *vector.Instr, dst int, x [3]Operand)
 		a.Compute(in, dst, x)
 	}
 	a.hold(v, dst)
+	a.settle(v)
+}
+
+// settle stores a variable that another stretch will read, and frees its register unless this one will.
+func (a *assembler) settle(v *variable) {
 	if v.kept {
 		a.spill(v)
 	}
@@ -253,6 +286,11 @@ func (a *assembler) freeRegister() int {
 }
 
 func (a *assembler) hold(v *variable, reg int) { v.reg, a.holder[reg] = reg, v }
+
+func (a *assembler) load(v *variable) {
+	a.hold(v, a.freeRegister())
+	a.Load(v.reg, v.home)
+}
 
 func (a *assembler) drop(v *variable) {
 	if v.reg != none {

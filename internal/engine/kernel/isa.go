@@ -32,7 +32,7 @@ type Encoder interface {
 
 	// IfAny skips the code that body writes unless a condition holds in some lane. It may overwrite any register.
 	IfAny(conds []Operand, body func())
-	// Repeat runs the code that body writes once for each step, and exchanges Now and Next after each.
+	// Repeat runs the code that body writes once for each step.
 	Repeat(body func())
 	// Finish returns the code, with a return at its end.
 	Finish() []byte
@@ -46,9 +46,8 @@ const (
 	Register Area = iota
 	Constants
 	Scratch
-	Now  // the values carried into this step
-	Next // those carried out of it
-	In   // columns, from the kernel's first lane on
+	Carried // what one step hands to the next
+	In      // columns, from the kernel's first lane on
 	Out
 )
 

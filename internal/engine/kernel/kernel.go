@@ -43,11 +43,10 @@ func Compile(p *vector.Program, isa ISA, vectors int) (*Kernel, error) {
 
 // Run computes the lanes from first on, and returns a bit for each one that bailed out.
 //
-// A loop makes so many steps, at least one. They go back and forth between now and next, which
-// hold Lanes floats for each carried value, so the result is in next if the number is odd.
-func (k *Kernel) Run(out, in [][]float64, first int, scratch, now, next []float64, steps int) uint64 {
+// A loop makes so many steps, at least one. Each updates carried, which has Lanes floats for each value.
+func (k *Kernel) Run(out, in [][]float64, first int, scratch, carried []float64, steps int) uint64 {
 	bailouts := enter(&k.Bytes[k.Entry], &k.Bytes[0], unsafe.SliceData(out), unsafe.SliceData(in), 8*first,
-		unsafe.SliceData(scratch), unsafe.SliceData(now), unsafe.SliceData(next), steps)
+		unsafe.SliceData(scratch), unsafe.SliceData(carried), steps)
 	runtime.KeepAlive(k)
 	return bailouts
 }

@@ -27,4 +27,4 @@ func executable(image []byte) ([]byte, error) {
 func release(mapped []byte) { _ = unix.Munmap(mapped) } // a failure only keeps the memory
 
 //go:noescape
-func enter(code, constants *byte, out, in *[]float64, offset int, scratch, now, next *float64, steps int) uint64
+func enter(code, constants *byte, out, in *[]float64, offset int, scratch, carried *float64, steps int) uint64

@@ -11,6 +11,6 @@ func executable([]byte) ([]byte, error) { return nil, errors.ErrUnsupported }
 
 func release([]byte) {}
 
-func enter(_, _ *byte, _, _ *[]float64, _ int, _, _, _ *float64, _ int) uint64 {
+func enter(_, _ *byte, _, _ *[]float64, _ int, _, _ *float64, _ int) uint64 {
 	panic("kernel: none can have been compiled")
 }

@@ -86,17 +86,17 @@ func (n *native) check(j *job) {
 
 // A frame is the memory that kernels work in.
 type frame struct {
-	scratch, now, next []float64
-	start              []float64   // what now starts as, for this job and this number of lanes
-	in, out            [][]float64 // stand in for columns that end within a kernel's lanes
+	scratch, carried []float64
+	start            []float64   // what carried starts as, for this job and this number of lanes
+	in, out          [][]float64 // stand in for columns that end within a kernel's lanes
 }
 
 func (f *frame) fit(k *kernels, n *native, carried int) {
 	// Side by side, their addresses differ in the low bits by which a processor matches loads to stores.
-	if size := carried * k.Lanes; len(f.scratch) < k.scratch || len(f.now) < size {
-		size = max(size, len(f.now))
-		all := kernel.Aligned(2*size + max(k.scratch, len(f.scratch)))
-		f.now, f.next, f.scratch = all[:size], all[size:2*size], all[2*size:]
+	if size := carried * k.Lanes; len(f.scratch) < k.scratch || len(f.carried) < size {
+		size = max(size, len(f.carried))
+		all := kernel.Aligned(size + max(k.scratch, len(f.scratch)))
+		f.carried, f.scratch = all[:size], all[size:]
 	}
 	if f.in == nil {
 		spare, flat := make([][]float64, n.inputs+n.outputs), kernel.Aligned(chunk*(n.inputs+n.outputs))
@@ -129,31 +129,26 @@ func (n *native) run(f *frame, j *job, first int) (count int, left uint64) {
 			fill(f.start[i*k.Lanes:][:k.Lanes], x)
 		}
 	}
-	copy(f.now, f.start)
+	copy(f.carried, f.start)
 	count = min(j.n-first, k.Lanes)
-	now, next, size := f.now, f.next, len(j.in)/max(j.blocks, 1)
+	size := len(j.in) / max(j.blocks, 1)
 	for block := range j.blocks {
 		in, out, at := j.in[block*size:][:size], j.out, first
 		if count < k.Lanes {
 			in, out, at = f.pad(in, first, count, k.Lanes), f.out, 0
 		}
 		for done := 0; done < j.hold; done += n.steps {
-			steps := min(j.hold-done, n.steps)
-			left |= k.Run(out, in, at, f.scratch, now, next, steps)
-			if steps%2 == 1 {
-				now, next = next, now
-			}
+			left |= k.Run(out, in, at, f.scratch, f.carried, min(j.hold-done, n.steps))
 		}
 		if k.closing != nil {
-			left |= k.closing.Run(out, in, at, f.scratch, now, next, 1)
-			now, next = next, now
+			left |= k.closing.Run(out, in, at, f.scratch, f.carried, 1)
 		}
-		if j.over > 0 && !slices.Contains(now[j.over*k.Lanes:][:count], 0) {
+		if j.over > 0 && !slices.Contains(f.carried[j.over*k.Lanes:][:count], 0) {
 			break
 		}
 	}
 	if j.last != nil {
-		copy(j.last[first:first+count], now)
+		copy(j.last[first:first+count], f.carried)
 	} else if count < k.Lanes {
 		for i, spare := range f.out {
 			copy(j.out[i][first:j.n], spare)

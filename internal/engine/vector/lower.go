@@ -49,7 +49,7 @@ func Lower(roots []*graph.Node, loop bool) *Program {
 	for _, n := range nodes {
 		l.suspect(n)
 		if i, ok := early[testedForFinite(n)]; ok && !handedOn[i] {
-			l.emit(sink, uint64(i), l.value(roots[i]))
+			l.handOn(sink, i, l.value(roots[i]))
 			handedOn[i] = true
 		}
 	}
@@ -61,12 +61,19 @@ func Lower(roots []*graph.Node, loop bool) *Program {
 			v = l.and(v, l.number(1))
 		}
 		if !handedOn[i] {
-			l.emit(sink, uint64(i), v)
+			l.handOn(sink, i, v)
 		}
 	}
 	p := l.program()
 	p.Tables = l.tables
 	return p
+}
+
+// handOn writes v to place i of the outputs, or of what is carried, unless it is already there.
+func (l *lowering) handOn(sink Op, i int, v Value) {
+	if l.instrs[v] != (Instr{Op: Carried, Imm: uint64(i)}) {
+		l.emit(sink, uint64(i), v)
+	}
 }
 
 // isCostly reports whether a node calls a function that is long, or that may bail out.

@@ -15,8 +15,7 @@ const (
 	regScratch   = 3
 	regIn        = 6
 	regOut       = 7
-	regNow       = 8
-	regNext      = 9
+	regCarried   = 8
 	regConstants = 10
 	regBailouts  = 11
 
@@ -35,7 +34,7 @@ func register(reg int) operand { return operand{reg: reg} }
 
 var bases = [...]int{
 	kernel.Constants: regConstants, kernel.Scratch: regScratch,
-	kernel.Now: regNow, kernel.Next: regNext, kernel.In: regIn, kernel.Out: regOut,
+	kernel.Carried: regCarried, kernel.In: regIn, kernel.Out: regOut,
 }
 
 func locate(x kernel.Operand) operand {
@@ -252,9 +251,8 @@ func (e *encoder) BailOut(cond, bit int) {
 func (e *encoder) Repeat(body func()) {
 	top := len(e.code)
 	body()
-	e.general(0x87, regNow, register(regNext)) // xchg
-	e.general(0xff, 1, register(regSteps))     // dec
-	e.bytes(0x0f, 0x85)                        // jnz
+	e.general(0xff, 1, register(regSteps)) // dec
+	e.bytes(0x0f, 0x85)                    // jnz
 	e.int32(top - len(e.code) - 4)
 }
 

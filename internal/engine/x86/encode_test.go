@@ -78,24 +78,24 @@ func intended(p *vector.Program, isa isa, vectors int) effects {
 	guards := map[[2]int]term{} // by step and stretch, over the vectors so far
 	for u := range vectors {
 		memory, values := map[string]term{}, make([]term, len(p.Instrs))
-		buffers := []string{"now", "next", "now"}
 		for step := range steps {
+			before := maps.Clone(memory)
 			for v, in := range p.Instrs {
 				var x []term
 				for _, arg := range in.Args() {
 					x = append(x, values[arg])
 				}
-				carried := fmt.Sprint("+", (int(in.Imm)*vectors+u)*isa.bytes())
+				carried := fmt.Sprint("carried+", (int(in.Imm)*vectors+u)*isa.bytes())
 				switch in.Op {
 				case vector.Const:
 					values[v] = in.Imm
 				case vector.Column:
 					values[v] = apply(fmt.Sprintf("in[%d]+%d", in.Imm, u*isa.bytes()))
 				case vector.Carried:
-					values[v] = recall(memory, buffers[step]+carried)
+					values[v] = recall(before, carried)
 				case vector.Carry:
-					memory[buffers[step+1]+carried] = x[0]
-					want.add(buffers[step+1]+carried, x[0])
+					memory[carried] = x[0]
+					want.add(carried, x[0])
 				case vector.Output:
 					want.add(fmt.Sprintf("out[%d]+%d", in.Imm, u*isa.bytes()), x[0])
 				case vector.Bailout:
@@ -184,8 +184,6 @@ func (c *processor) execute(name string, operands []string) {
 		c.pointers[operands[0]] = fmt.Sprintf("%s[%d", list, offset/kernel.SliceSize)
 	case name == "add" && operands[1] == "rdx":
 		c.pointers[operands[0]] += "]"
-	case name == "xchg":
-		c.pointers[operands[0]], c.pointers[operands[1]] = c.pointers[operands[1]], c.pointers[operands[0]]
 	case name == "or" && operands[0] == "r11":
 		c.effects.add("bailout", x[1])
 	case name == "test" && operands[0] == operands[1]:
@@ -289,7 +287,7 @@ func disassemble(t *testing.T, k kernel.Image) string {
 }
 
 func TestDisassemblyComputesTheProgram(t *testing.T) {
-	for isa, mnemonics := range map[isa]int{AVX2: 46, AVX512: 48} {
+	for isa, mnemonics := range map[isa]int{AVX2: 45, AVX512: 47} {
 		seen := map[string]bool{}
 		for n := range 24 {
 			s := lanestest.New(uint64(n), 14, 20+2*n)
@@ -300,7 +298,7 @@ func TestDisassemblyComputesTheProgram(t *testing.T) {
 			roots = append(roots, s.Branch())
 			p, vectors := vector.Lower(roots, n%2 == 0), 1+n%3*3/2
 			c := processor{t, isa, kernel.Assemble(p, isa, vectors), map[string]string{
-				"rbx": "scratch", "rsi": "in", "rdi": "out", "r8": "now", "r9": "next", "r10": "constants",
+				"rbx": "scratch", "rsi": "in", "rdi": "out", "r8": "carried", "r10": "constants",
 			}, map[string]term{}, effects{}}
 			c.run(disassemble(t, c.kernel), seen)
 			if !maps.Equal(c.effects, intended(p, isa, vectors)) {
