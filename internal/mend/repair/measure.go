@@ -28,7 +28,7 @@ type surveyor struct {
 	model   sim.Model
 	part    results.Part
 	effects []effect.Effect
-	divide  bool // see [region.Data]
+	guess   bool // see [region.Data]
 }
 
 // measure returns a rule for each effect on a part of a version. It pins boundaries, fits regions to them,
@@ -47,7 +47,7 @@ func (r *repairer) measure(
 	targets := r.samples(slices.Concat(linear.Spread(wrong, surveySize/4), fresh))
 	var rules []rewrite.Rule
 	for survey := range maxSurveys {
-		s.divide = survey >= maxSurveys/3 // a guess, so measuring comes first
+		s.guess = survey >= maxSurveys/3 // measuring comes first
 		if err := r.record.Pin(ctx, targets, s.label); err != nil {
 			return nil, err
 		}
@@ -147,7 +147,7 @@ func point(s effect.Step) []float64 {
 // data describes where one effect happens, and gives the sample behind each point.
 func (s surveyor) data(k int, steps, pinned []effect.Step) (d region.Data, sampleOf []int) {
 	e, others := s.effects[k], slices.Delete(slices.Clone(s.effects), k, k+1)
-	d = region.Data{Spaces: s.spaces(e), Slack: s.slack(steps), Divide: s.divide}
+	d = region.Data{Spaces: s.spaces(e), Slack: s.slack(steps), Guess: s.guess}
 	kinds := slices.Concat(s.World.State.Kinds, s.World.State.Kinds, s.World.Action.Kinds)
 	d.Axes = lists.Range(0, len(kinds))
 	d.Discrete = lists.Where(kinds, func(kind sim.Kind) bool { return kind == sim.Integer })

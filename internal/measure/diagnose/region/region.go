@@ -36,9 +36,9 @@ type Data struct {
 	Axes []int
 	// Discrete lists the coordinates that are whole numbers by nature.
 	Discrete []int
-	// Divide allows boundaries that no step can cross because they only part one piece from
-	// another, such as the one that keeps a slot to one side of a ring.
-	Divide bool
+	// Guess allows boundaries that were not measured: those that only part one piece from another, such
+	// as the one that keeps a slot to one side of a ring, and thresholds that no bisection got near.
+	Guess bool
 }
 
 // A Region holds where every side in all holds, and every side of some term in any.
@@ -74,7 +74,7 @@ func Fit(d Data) (*Region, Misfits) {
 	if len(d.Crossings) == 0 {
 		surfaces = thresholds(&d)
 	}
-	if d.Divide {
+	if d.Guess {
 		surfaces = append(surfaces, dividers(surfaces)...)
 	}
 	surfaces = append(surfaces, levels(&d)...)
@@ -82,11 +82,11 @@ func Fit(d Data) (*Region, Misfits) {
 	for _, c := range open {
 		misfits.Crossings = append(misfits.Crossings, c.ID)
 	}
-	var sides []side
-	for _, s := range surfaces {
-		sides = append(sides, side{s, false}, side{s, true})
+	r, unsorted := cover(&d, bothSides(surfaces))
+	// Not every boundary can be measured: past a rule that sets a constant, the start no longer matters.
+	if r == nil && d.Guess && len(d.Crossings) > 0 && len(open) == 0 {
+		r, _ = cover(&d, bothSides(append(surfaces, thresholds(&d)...)))
 	}
-	r, unsorted := cover(&d, sides)
 	misfits.Points = unsorted
 	if r == nil {
 		return nil, misfits
@@ -97,6 +97,13 @@ func Fit(d Data) (*Region, Misfits) {
 		}
 	}
 	return r, misfits
+}
+
+func bothSides(surfaces []*surface) (sides []side) {
+	for _, s := range surfaces {
+		sides = append(sides, side{s, false}, side{s, true})
+	}
+	return sides
 }
 
 func (r *Region) margin(p []float64) float64 {
