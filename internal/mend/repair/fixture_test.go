@@ -33,6 +33,14 @@ var (
     v2 = v + (3.0 * action - 0.3 * v) * 0.1
     x2 = x + v2 * 0.1`,
 		"[x2, v2]", "[x, 0.0]", "[(-1.0, 1.0)]", "[(-0.5, 0.5), 0.0]"}
+	grid = plant{`x, y = state
+    x2, y2 = min(5, max(0, x + [0, 1, 0, -1][action])), min(5, max(0, y + [1, 0, -1, 0][action]))`,
+		"[x2, y2]", "[x, y]", "4", "[0, 0]"}
+	tank = plant{`x, heat, valve = state
+    valve2 = min(3, max(0, valve + action - 1))
+    x2 = min(1.5, max(0.0, x + 0.04 * valve2 - 0.06 * math.sqrt(x)))
+    heat2 = heat + 0.1 * (20 * valve2 - heat)`,
+		"[x2, heat2, valve2]", "", "3", "[(0.2, 0.4), (18.0, 22.0), 0]"}
 )
 
 // model returns the plant with a rule: statements, or else the condition of a freeze.

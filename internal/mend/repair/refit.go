@@ -27,7 +27,7 @@ func (r *repairer) retune(ctx context.Context, d *draft) (*draft, error) {
 	if len(suspects) < 2*maxTuned {
 		return nil, nil
 	}
-	v, ok, err := r.tune(ctx, d.variant, r.knobs(), r.outputErrors(append(suspects, r.right(d)...)), maxTuned)
+	v, ok, err := r.tune(ctx, d.variant, r.knobs, r.outputErrors(append(suspects, r.right(d)...)), maxTuned)
 	if !ok {
 		return nil, err
 	}
@@ -134,14 +134,14 @@ func (r *repairer) move(ctx context.Context, v variant) (*draft, error) {
 }
 
 // harmless returns the knobs that can be nudged without spoiling what a draft gets right.
-func (r *repairer) harmless(ctx context.Context, d *draft) (knobs []knob, err error) {
+func (r *repairer) harmless(ctx context.Context, d *draft) (knobs []*knob, err error) {
 	outputs := r.outputErrors(r.right(d))
 	before, err := r.residuals(ctx, d.variant, outputs)
 	if before == nil {
 		return nil, err
 	}
-	for _, k := range r.knobs() {
-		after, err := r.residuals(ctx, r.turn(d.variant, k, r.nudge(r.value(d.variant, k))), outputs)
+	for _, k := range r.knobs {
+		after, err := r.residuals(ctx, d.variant.turn(k, r.nudge(d.variant.value(k))), outputs)
 		if err != nil {
 			return nil, err
 		}

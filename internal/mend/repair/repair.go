@@ -69,6 +69,7 @@ type repairer struct {
 	record  *evidence.Record
 	file    *rewrite.File
 	numbers []rewrite.Number
+	knobs   []*knob
 	truth   *sim.Batch // the record's samples
 
 	base        variant // what earlier rounds settled about the model's own code
@@ -96,6 +97,7 @@ func Run(ctx context.Context, p Problem) (Result, error) {
 func (r *repairer) parse() (err error) {
 	if r.file, err = rewrite.Parse(r.Source); err == nil {
 		r.numbers = r.file.Numbers()
+		r.knobs = knobsOf(r.numbers)
 	}
 	return err
 }
@@ -212,6 +214,7 @@ func (r *repairer) result(v variant) Result {
 	for _, e := range rewrite.Live(r.edits(v)) {
 		result.Edits = append(result.Edits, results.Edit{Line: e.Line, What: e.What})
 	}
+	result.Edits = slices.Compact(result.Edits) // copies of a constant, on one line
 	return result
 }
 

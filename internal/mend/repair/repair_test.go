@@ -51,6 +51,7 @@ func TestRegionsAndEffects(t *testing.T) {
 		{"wall", cart, "if x2 >= math.pi: return [math.pi, 0.0]", "= 3.141592653589793, 0.0"},
 		{"bounce", cart, "if x2 >= 2.5: return [5.0 - x2, -0.7 * v2]", "= 5.0 - x, -0.7 * v"},
 		{"corner", heading, "if x2 >= 2.1: x2, vx2 = 2.1, 0.0\n    if y2 >= 1.7: y2, vy2 = 1.7, 0.0", "result[1], result[3] = 1.7, 0.0"},
+		{"past a reset", tank, "if heat2 > 55 and x2 > 1.2: x2 = 0.3", "heat >= 55.0 and x >= 1.2"},
 		{"round wall", heading, "if (d := math.hypot(x2, y2)) > 3.3: return [x2 * 3.3 / d, y2 * 3.3 / d, 0.0, 0.0]", "* 3.3 / math.hypot(x, y)"},
 		{"slanted wall", heading, "if (d := 0.6 * x2 + 0.8 * y2 - 3) > 0: return [x2 - 0.6 * d, y2 - 0.8 * d, 0.0, 0.0]", "x - 0.6 * (0.6 * x + 0.8 * y - 3.0)"},
 	} {
@@ -96,6 +97,10 @@ func TestOwnCodeIsCorrected(t *testing.T) {
 			"if x2 >= 3.141592653589793: return [3.141592653589793, 0.0]", 0,
 		},
 		{"guessed drag", withRing, strings.ReplaceAll(heading.model(""), "0.3 *", "0.25 *"), "- 0.3 * vy", 1},
+		{"one constant, written twice", heading.world(t, ""), strings.ReplaceAll(heading.model(""), "2 * 0.1", "2 / 8.0"), "vx2 / 10.0, y + vy2 / 10.0", 0},
+		{"missing abs", cart.world(t, "abs(x2) > 2.5"), cart.model("x2 > 2.5"), "if abs(x2) > 2.5", 0},
+		{"invented abs", cart.world(t, "x2 > 2.5"), cart.model("abs(x2) > 2.5"), "if (x2) > 2.5", 0},
+		{"invented wall", grid.world(t, "(x2, y2) in {(3, 0), (2, 4)}"), grid.model("(x2, y2) in {(3, 0), (1, 1), (2, 4)}"), "in {(3, 0), (2, 4)}", 0},
 		{"guessed reward", cart.world(t, ""), strings.Replace(cart.model(""), "- 2.0)", "- 2.5)", 1), "- 2.0))", 0},
 		{"missing top speed", limited.world(t, ""), cart.model(""), "v2 = max(-1.85, min(1.85, v2))", 0},
 		{"invented top speed", cart.world(t, ""), limited.model(""), "v2 = ((v2))", 0},

@@ -84,7 +84,7 @@ func (r *repairer) single(ctx context.Context, d *draft, targets []int) (*draft,
 	some := linear.Spread(targets, probeSize)
 	q := &quest{repairer: r, draft: d, targets: targets, probed: some}
 	q.probe = r.truth.Pick(slices.Concat(some, linear.Spread(r.right(d), probeSize)))
-	ways := []func(context.Context) *draft{q.swap, q.quote, q.refit, q.slide, q.drop, q.limit}
+	ways := []func(context.Context) *draft{q.swap, q.prune, q.quote, q.refit, q.slide, q.drop, q.limit, q.absolute}
 	if r.NumbersOnly {
 		ways = []func(context.Context) *draft{q.quote, q.refit, q.slide}
 	}
@@ -151,23 +151,42 @@ func (q *quest) drop(ctx context.Context) *draft {
 	return q.first(ctx, q.draft.each(q.file.Removals(), variant.without)...)
 }
 
+// prune tries taking an entry out of a table, such as a wall out of a set of cells.
+func (q *quest) prune(ctx context.Context) *draft {
+	if !q.counts() {
+		return nil
+	}
+	entries := q.file.Entries()
+	return q.first(ctx, q.draft.each(entries[:min(len(entries), max(0, q.Trials/3))], variant.without)...)
+}
+
+// counts reports whether the state or the action has a whole number.
+func (q *quest) counts() bool {
+	return slices.Contains(slices.Concat(q.World.State.Kinds, q.World.Action.Kinds), sim.Integer)
+}
+
 // limit tries a clamp in the middle of the step.
 func (q *quest) limit(ctx context.Context) *draft {
 	return q.first(ctx, q.draft.each(q.clamps(q.draft), variant.with)...)
 }
 
+// absolute tries a missing or a needless abs. It comes last, since an abs can also just make a test vacuous.
+func (q *quest) absolute(ctx context.Context) *draft {
+	return q.first(ctx, q.draft.each(q.file.Absolutes(), variant.with)...)
+}
+
 // quote tries, for each number, the values that the world keeps giving, and a whole number's neighbours.
 func (q *quest) quote(ctx context.Context) *draft {
 	var variants []variant
-	recurring, counts := q.recurring(), slices.Contains(slices.Concat(q.World.State.Kinds, q.World.Action.Kinds), sim.Integer)
-	for _, k := range q.knobs() {
-		value, values := q.value(q.draft.variant, k), slices.Clone(recurring)
-		if q.numbers[k].Whole && counts {
+	recurring := q.recurring()
+	for _, k := range q.knobs {
+		value, values := q.draft.variant.value(k), slices.Clone(recurring)
+		if k.Whole && q.counts() {
 			values = append(values, value+1, value-1)
 		}
 		for _, other := range values {
 			if other != value {
-				variants = append(variants, q.turn(q.draft.variant, k, other))
+				variants = append(variants, q.draft.variant.turn(k, other))
 			}
 		}
 	}
@@ -206,7 +225,7 @@ func (q *quest) refit(ctx context.Context) *draft {
 	if q.NumbersOnly {
 		most = maxTuned
 	}
-	v, ok, err := q.tune(ctx, q.draft.variant, q.knobs(), errors, most)
+	v, ok, err := q.tune(ctx, q.draft.variant, q.knobs, errors, most)
 	if q.err = err; !ok {
 		return nil
 	}
@@ -217,27 +236,27 @@ func (q *quest) refit(ctx context.Context) *draft {
 // and spoils other samples when it is moved too far.
 func (q *quest) slide(ctx context.Context) *draft {
 	var variants []variant // two for each knob
-	for _, k := range q.knobs() {
-		value := q.value(q.draft.variant, k)
+	for _, k := range q.knobs {
+		value := q.draft.variant.value(k)
 		for _, far := range []float64{value + float64(16*math.Abs(value)) + 1, value - float64(16*math.Abs(value)) - 1} {
-			variants = append(variants, q.turn(q.draft.variant, k, far))
+			variants = append(variants, q.draft.variant.turn(k, far))
 		}
 	}
 	for i, wrong := range trials(ctx, q.repairer, variants, q.wrongIn(q.probe)) {
 		if slices.Contains(wrong[:len(q.probed)], true) {
 			continue
 		}
-		k := i / 2
-		if found, ok := q.bisect(ctx, k, q.value(q.draft.variant, k), q.value(variants[i], k)); ok {
-			return q.first(ctx, q.turn(q.draft.variant, k, found))
+		k := q.knobs[i/2]
+		if found, ok := q.bisect(ctx, k, q.draft.variant.value(k), variants[i].value(k)); ok {
+			return q.first(ctx, q.draft.variant.turn(k, found))
 		}
 	}
 	return nil
 }
 
-func (q *quest) bisect(ctx context.Context, k knob, near, far float64) (float64, bool) {
+func (q *quest) bisect(ctx context.Context, k *knob, near, far float64) (float64, bool) {
 	const halvings = 52
-	at := func(value float64) variant { return q.turn(q.draft.variant, k, value) }
+	at := func(value float64) variant { return q.draft.variant.turn(k, value) }
 	if q.works(ctx, at(far)) {
 		return 0, false // nothing that was seen bounds it
 	}

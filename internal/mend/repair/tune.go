@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"iter"
-	"maps"
 	"math"
 	"slices"
 
@@ -15,41 +14,12 @@ import (
 )
 
 const (
-	maxKnobs  = 120
 	maxTuned  = 8 // constants that one fit may change
 	shortlist = 4 // knobs that are tried in earnest, since a slope can mislead
 )
 
 // A misfit gives numbers that are all 0 for the model that is sought.
 type misfit = measure[[]float64]
-
-// A knob is the index of one of the file's numbers.
-type knob = int
-
-func (r *repairer) knobs() []knob { return lists.Range(0, min(len(r.numbers), maxKnobs)) }
-
-func (r *repairer) value(v variant, k knob) float64 {
-	if value, ok := v.values[k]; ok {
-		return value
-	}
-	return r.numbers[k].Value
-}
-
-func (r *repairer) turn(v variant, k knob, value float64) variant {
-	values := map[int]float64{}
-	maps.Copy(values, v.values)
-	values[k], v.values = value, values
-	return v
-}
-
-// nudge moves a number by a little, but by more than rounding could hide.
-func (r *repairer) nudge(value float64) float64 {
-	share := 1e-6
-	if slices.Contains(r.World.State.Kinds, sim.Float32) {
-		share = 2e-3
-	}
-	return value + float64(share*max(math.Abs(value), 1e-2))
-}
 
 // residuals returns a variant's misfit, or nil if it has none to give.
 func (r *repairer) residuals(ctx context.Context, v variant, f misfit) (residuals []float64, err error) {
@@ -73,12 +43,12 @@ type tuner struct {
 	misfit  misfit
 	variant variant
 	at      []float64 // the variant's residuals
-	chosen  []knob
+	chosen  []*knob
 	err     error // the first failure to run, after which nothing is tried
 }
 
 // tune reports whether it brought a misfit within the tolerance, by turning so many knobs at most.
-func (r *repairer) tune(ctx context.Context, v variant, knobs []knob, f misfit, most int) (variant, bool, error) {
+func (r *repairer) tune(ctx context.Context, v variant, knobs []*knob, f misfit, most int) (variant, bool, error) {
 	t := &tuner{repairer: r, misfit: f, variant: v}
 	t.at = t.evaluate(ctx, v)
 	if t.at == nil {
@@ -103,14 +73,14 @@ func (t *tuner) evaluate(ctx context.Context, v variant) (residuals []float64) {
 }
 
 // slopesOf yields how the residuals change with each of some knobs, but for those that change nothing.
-func (t *tuner) slopesOf(ctx context.Context, knobs []knob) iter.Seq2[knob, []float64] {
-	nudged := func(k knob) variant { return t.turn(t.variant, k, t.nudge(t.value(t.variant, k))) }
-	return func(yield func(knob, []float64) bool) {
+func (t *tuner) slopesOf(ctx context.Context, knobs []*knob) iter.Seq2[*knob, []float64] {
+	nudged := func(k *knob) variant { return t.variant.turn(k, t.nudge(t.variant.value(k))) }
+	return func(yield func(*knob, []float64) bool) {
 		for i, moved := range trials(ctx, t.repairer, lists.Map(knobs, nudged), t.misfit) {
 			if moved == nil || !linear.Finite(moved) || slices.Equal(moved, t.at) {
 				continue
 			}
-			value := t.value(t.variant, knobs[i])
+			value := t.variant.value(knobs[i])
 			if !yield(knobs[i], linear.Scaled(1/(t.nudge(value)-value), linear.Minus(moved, t.at))) {
 				return
 			}
@@ -127,19 +97,19 @@ func (t *tuner) slopes(ctx context.Context) [][]float64 {
 }
 
 // rank returns the knobs that matter and are not yet chosen, those that promise the most first.
-func (t *tuner) rank(ctx context.Context, knobs []knob) (live []knob) {
-	columns, size, promise := t.slopes(ctx), linear.Norm(t.at), map[knob]float64{}
-	knobs = lists.Keep(knobs, func(k knob) bool { return !slices.Contains(t.chosen, k) })
+func (t *tuner) rank(ctx context.Context, knobs []*knob) (live []*knob) {
+	columns, size, promise := t.slopes(ctx), linear.Norm(t.at), map[*knob]float64{}
+	knobs = lists.Keep(knobs, func(k *knob) bool { return !slices.ContainsFunc(t.chosen, k.overlaps) })
 	for k, column := range t.slopesOf(ctx, knobs) {
 		_, left := linear.LeastSquares(append(slices.Clip(columns), column), t.at)
 		live, promise[k] = append(live, k), math.Round(1e4*left/size) // so that rounding errors break no tie
 	}
-	slices.SortStableFunc(live, func(a, b knob) int { return cmp.Compare(promise[a], promise[b]) })
+	slices.SortStableFunc(live, func(a, b *knob) int { return cmp.Compare(promise[a], promise[b]) })
 	return live
 }
 
 // choose adds whichever of some knobs does the most good, and reports whether that is much.
-func (t *tuner) choose(ctx context.Context, knobs []knob, goal float64) bool {
+func (t *tuner) choose(ctx context.Context, knobs []*knob, goal float64) bool {
 	start, least := *t, float64(0.97*linear.Norm(t.at))
 	for _, k := range knobs {
 		trial := start
@@ -162,7 +132,7 @@ func (t *tuner) descend(ctx context.Context) {
 		for _, share := range []float64{1, 0.3, 0.1} {
 			v := t.variant
 			for i, k := range t.chosen {
-				v = t.turn(v, k, t.value(v, k)-float64(share*step[i]))
+				v = v.turn(k, v.value(k)-float64(share*step[i]))
 			}
 			if at := t.evaluate(ctx, v); at != nil && linear.Norm(at) < before {
 				t.variant, t.at = v, at
@@ -176,13 +146,13 @@ func (t *tuner) descend(ctx context.Context) {
 func (t *tuner) shorten(ctx context.Context) {
 	values, originals := make([]float64, len(t.chosen)), make([]float64, len(t.chosen))
 	for i, k := range t.chosen {
-		values[i], originals[i] = t.value(t.variant, k), t.numbers[k].Value
+		values[i], originals[i] = t.variant.value(k), k.Value
 	}
 	allowed := max(4*linear.MaxAbs(t.at), 1e-12)
 	literal.Shorten(literal.Pointers(values), append(originals, t.observed...), func() bool {
 		v := t.variant
 		for i, k := range t.chosen {
-			v = t.turn(v, k, values[i])
+			v = v.turn(k, values[i])
 		}
 		at := t.evaluate(ctx, v)
 		if at == nil || linear.MaxAbs(at) > allowed {

@@ -69,6 +69,29 @@ func (f *File) Removals() []Edit {
 	return edits
 }
 
+// Entries returns the ways to take one entry out of a set, or one cell out of a list of cells.
+func (f *File) Entries() (edits []Edit) {
+	for _, table := range syntax.Find[*syntax.Display](f.module.Body) {
+		for i, entry := range table.Items {
+			_, isCell := entry.(*syntax.Display)
+			if len(table.Items) < 2 || table.Kind != syntax.Set && (table.Kind != syntax.List || !isCell) {
+				break
+			}
+			gone := entry.Place()
+			if i == 0 { // with the comma on one side
+				gone.End = table.Items[1].Place().Start
+			} else {
+				gone.Start = table.Items[i-1].Place().End
+			}
+			edits = append(edits, Edit{
+				Line: gone.Line, What: fmt.Sprintf("removed `%s`, which the world does not have", f.source(entry)),
+				splices: []splice{{gone.Start, gone.End, ""}}, removes: gone,
+			})
+		}
+	}
+	return edits
+}
+
 // disable comments a branch out, or makes its test false where the code around it needs it.
 func (f *File) disable(branch *syntax.If, block []syntax.Stmt) Edit {
 	remains := slices.ContainsFunc(block, func(s syntax.Stmt) bool { _, ok := s.(*syntax.If); return !ok })

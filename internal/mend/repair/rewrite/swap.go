@@ -72,6 +72,39 @@ func (f *File) Swaps() []Edit {
 	return append(edits, unlikely...)
 }
 
+// Absolutes returns the ways to take the absolute value of a variable that is compared or multiplied, and to stop taking one.
+func (f *File) Absolutes() (edits []Edit) {
+	wrap := func(operands ...syntax.Expr) {
+		for _, x := range operands {
+			switch at := x.Place(); x := x.(type) {
+			case *syntax.Name:
+				if x.ID != strings.ToUpper(x.ID) { // not a constant
+					edits = append(edits, f.replace(at.Start, at.End, "abs("+x.ID+")"))
+				}
+			case *syntax.Index:
+				edits = append(edits, f.replace(at.Start, at.End, "abs("+f.source(x)+")"))
+			}
+		}
+	}
+	f.decisions(func(node any) {
+		switch node := node.(type) {
+		case *syntax.Compare:
+			if len(node.Ops) == 1 && strings.ContainsAny(node.Ops[0], "<>") {
+				wrap(node.Operands...)
+			}
+		case *syntax.Binary:
+			if node.Op == "*" {
+				wrap(node.X, node.Y)
+			}
+		case *syntax.Call:
+			if at := node.Func.Place(); strings.HasSuffix(f.source(node.Func), "abs") {
+				edits = append(edits, f.replace(at.Start, at.End, ""))
+			}
+		}
+	})
+	return edits
+}
+
 // isSetting reports whether a test is about a string, and so about how the file is set up and not about a step.
 func isSetting(test syntax.Expr) bool {
 	return slices.ContainsFunc(syntax.Find[*syntax.Literal](test), func(l *syntax.Literal) bool {
