@@ -17,6 +17,7 @@ type lister struct {
 	program *graph.Program
 	table   func() *cubes.Table // may be nil
 	sets    func() *lanes.Func
+	coaster func() *coaster // may be nil
 }
 
 func newLister(p *graph.Program, machine lanes.Machine) *lister {
@@ -24,6 +25,7 @@ func newLister(p *graph.Program, machine lanes.Machine) *lister {
 		program: p,
 		table:   sync.OnceValue(func() *cubes.Table { return cubes.New(tableGraph(p.Legal)) }),
 		sets:    sync.OnceValue(func() *lanes.Func { return machine.Func(setsGraph(p.Legal)...) }),
+		coaster: sync.OnceValue(func() *coaster { return newCoaster(p) }),
 	}
 }
 

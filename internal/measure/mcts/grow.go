@@ -52,5 +52,8 @@ func (p *planner) move(ctx context.Context, b *sim.Batch, live []*tree) error {
 		t.observe(b, lane)
 	}
 	b.Advance()
+	for lane, t := range live {
+		t.coast(b, lane)
+	}
 	return nil
 }

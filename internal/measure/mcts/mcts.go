@@ -35,10 +35,16 @@ const (
 	loneStep = 100 * time.Nanosecond
 )
 
+// A coaster is a model with a short cut through the moves of a playout that neither pay, end nor fail.
+type coaster interface {
+	Coast(b *sim.Batch, lane int, dice *sim.Dice, most int, actions []int32) []int32
+}
+
 type planner struct {
 	spec    sim.Spec
 	model   sim.Model
 	traits  sim.Traits
+	coaster coaster // may be nil
 	actions [][]float64
 	size    results.PlannerSize
 	playout int       // steps in one from the start, on average
@@ -49,6 +55,9 @@ type planner struct {
 // New implements [plan.Kind]. It suits discrete actions.
 func New(ctx context.Context, t plan.Task) (plan.Planner, error) {
 	p := &planner{spec: t.World.Spec, model: t.Model, traits: sim.TraitsOf(t.Model)}
+	if p.spec.Lister != nil {
+		p.coaster, _ = t.Model.(coaster)
+	}
 	p.trees.New = func() any { return &tree{planner: p} }
 	if p.actions = plan.AllActions(p.spec, sim.MaxListed); p.actions == nil {
 		return nil, nil

@@ -193,6 +193,18 @@ func (t *tree) observe(b *sim.Batch, lane int) {
 	}
 }
 
+// coast takes a playout that has just begun as far as the model's short cut goes.
+func (t *tree) coast(b *sim.Batch, lane int) {
+	p := &t.playout
+	if t.coaster == nil || t.stage != playing || p.moves > 0 {
+		return
+	}
+	t.actions = t.coaster.Coast(b, lane, &p.dice, p.left, t.actions)
+	if p.moves = len(t.actions); p.moves == p.left {
+		t.stage = over
+	}
+}
+
 // add makes the state that a lane has arrived in the leaf.
 func (t *tree) add(n node, b *sim.Batch, lane int) {
 	t.leaf = int32(len(t.nodes))

@@ -24,25 +24,42 @@ func (t *transition) game() func() tuple {
 	t.listing = true
 	move := func(state tuple) value {
 		next := t.afterMove(state, func(next value) value { return t.nextState(next) }).(tuple)
-		var done *graph.Node
-		if over != nil {
-			done = t.truth(t.ask(over, t.pack(t.State, next)))
-		} else {
-			done = t.itemsEqual(t.mover(next), t.int(convention.TerminalPlayer))
-		}
+		done := t.isOver(next)
 		paid := t.flow.Branch(t.Or(done, t.Graph.Bool(returns == nil)), func() value {
 			all := t.ask(orElse(returns, rewards), t.pack(t.State, next))
 			return tupleOf(t.Players, func(player any) value { return t.reward(t.index(all, t.symbol(player))) })
 		}, func() value { return slices.Repeat(tuple{t.float(0)}, len(t.Players)) }).(tuple)
 		return append(tuple{next, paid[0], boolean(done)}, paid[1:]...)
 	}
-	return func() tuple { return t.forMove(move).(tuple) }
+	return func() tuple { return t.forMove(move, t.endsByMover()).(tuple) }
 }
 
-// forMove runs body on the state, and by mover if a move needs the legal actions, to check it or to see the end.
-func (t *transition) forMove(body func(state tuple) value) value {
+func (t *transition) isOver(state tuple) *graph.Node {
+	if over := t.ofState("over"); over != nil {
+		return t.truth(t.ask(over, t.pack(t.State, state)))
+	}
+	return t.itemsEqual(t.mover(state), t.int(convention.TerminalPlayer))
+}
+
+// endsByMover reports whether the ending is a long test that differs between the players, as a search for a move is.
+func (t *transition) endsByMover() (does bool) {
+	const long = 1000 // nodes
+	part, j := t.moverPart()
+	if part == nil {
+		return false
+	}
+	defer func(spent int) { t.steps = spent }(t.steps)
+	t.whileListing(func(state tuple) value { return boolean(t.isOver(state)) }, func(done value) {
+		nodes := graph.Sorted(done.(num).Node)
+		does = len(nodes) > long && slices.Contains(nodes, t.Graph.Input(j))
+	})
+	return does
+}
+
+// forMove runs body on the state, and by mover if so asked, or if a move needs the legal actions.
+func (t *transition) forMove(body func(state tuple) value, byMover bool) value {
 	used := t.mentionedBy(slices.Concat(convention.Game["apply"], convention.Game["over"], convention.Game["mover"]))
-	if _, legal := t.role("legal"); used[legal] {
+	if _, legal := t.role("legal"); byMover || used[legal] {
 		return t.byMover(t.state, body)
 	}
 	return body(t.state)
@@ -190,7 +207,7 @@ func (s *survey) findHeld() {
 			}
 			return none{}
 		}
-		s.forMove(func(state tuple) value { return s.afterMove(state, holdAll) })
+		s.forMove(func(state tuple) value { return s.afterMove(state, holdAll) }, false)
 	})
 }
 

@@ -63,15 +63,15 @@ func (t *transition) whileListing(body func(state tuple) value, use func(value))
 // byMover runs body once for each player, as a constant. That settles directions and owners at compile time.
 func (t *transition) byMover(state tuple, body func(state tuple) value) value {
 	run := func(state tuple) value { return t.split(func() value { return body(state) }) }
-	i := slices.Index(t.State.Keys, moverKey)
-	if t.Players == nil || i < 0 || t.State.Parts[i].Form != sim.Scalar {
+	part, j := t.moverPart()
+	if t.Players == nil || part == nil {
 		return run(state)
 	}
 	var codes []int
-	for k := range t.State.Parts[i].Symbols {
-		codes = append(codes, t.State.Parts[i].Code(k))
+	for k := range part.Symbols {
+		codes = append(codes, part.Code(k))
 	}
-	if t.State.Parts[i].Coding != sim.Symbolic {
+	if part.Coding != sim.Symbolic {
 		for _, player := range t.Players {
 			n, isInt := player.(int64)
 			if !isInt || t.ofState("mover") != nil {
@@ -80,7 +80,6 @@ func (t *transition) byMover(state tuple, body func(state tuple) value) value {
 			codes = append(codes, int(n))
 		}
 	}
-	j := sim.Join(sim.List, nil, t.State.Parts[:i]...).Size()
 	return t.flow.Block(func(end *flow.Join) value {
 		for _, code := range codes {
 			t.flow.When(t.Equal(state[j].(num), t.int(code)), func() {
@@ -91,6 +90,15 @@ func (t *transition) byMover(state tuple, body func(state tuple) value) value {
 		}
 		return t.fail("ValueError", "current_player is none of the players; chance nodes are not supported")
 	})
+}
+
+// moverPart returns the part of the state that says who moves, or nil, and the number of its component.
+func (t *transition) moverPart() (*sim.Layout, int) {
+	i := slices.Index(t.State.Keys, moverKey)
+	if i < 0 || t.State.Parts[i].Form != sim.Scalar {
+		return nil, 0
+	}
+	return &t.State.Parts[i], sim.Join(sim.List, nil, t.State.Parts[:i]...).Size()
 }
 
 // moves calls legal_actions, and returns each item of the result with its condition.
