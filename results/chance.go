@@ -8,8 +8,8 @@ type Chance struct {
 	FalseAlarm float64 `json:"false_alarm"`
 	// Listed counts the transitions whose outcomes were listed on both sides, and compared exactly.
 	Listed int `json:"listed"`
-	// Ranked counts those whose real outcome was ranked among the model's. Ranks are not
-	// tested once single transitions have failed.
+	// Ranked counts those whose real outcome was ranked among the model's. Once single transitions
+	// have failed, ranks show only the differences that those do not account for.
 	Ranked      int          `json:"ranked"`
 	Differences []Difference `json:"differences"`
 	// Margin is nil unless the ranks show no difference.
@@ -40,20 +40,22 @@ const (
 	AspectSpread      Aspect = "spread"
 	AspectShape       Aspect = "shape" // the skew or the tails
 	AspectCorrelation Aspect = "correlation"
+	AspectOutliers    Aspect = "outliers" // real outcomes that the model next to never gives
 )
 
 // A Difference is one between the model's distribution and the world's.
 type Difference struct {
 	Aspect Aspect `json:"aspect"`
 	// Columns count the components of the next state, then the reward, then the termination. A
-	// correlation has two, and the odds of a whole outcome have none.
+	// correlation has two, and outliers or the odds of a whole outcome have none.
 	Columns []int `json:"columns"`
 	// Region is where it is plainest. Without bounds, that is everywhere.
 	Region []Bound `json:"region"`
 	Steps  int     `json:"steps"` // that were compared there
-	// Bias is the model's mean less the world's. It and the standard deviations are estimates, for the
+	// Bias is the model's mean less the world's. It and the three that follow are estimates, for the
 	// first column in the region.
 	Bias        float64 `json:"bias"`
+	ModelMean   float64 `json:"model_mean"`
 	WorldSpread float64 `json:"world_spread"`
 	ModelSpread float64 `json:"model_spread"`
 	Example     Case    `json:"example"`

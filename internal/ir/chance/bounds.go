@@ -27,12 +27,14 @@ type Bounds struct {
 	program      *graph.Program
 	tape         *tape.Tape
 	values, args []interval.Interval
+	// limits hold, by place on the tape, the values with which the next state can be the one that is asked about.
+	limits []interval.Interval
 }
 
 // NewBounds returns the bounds of p.
 func NewBounds(p *graph.Program) *Bounds {
 	t := tape.New(p.Outputs()...)
-	return &Bounds{program: p, tape: t, values: make([]interval.Interval, len(t.Nodes))}
+	return &Bounds{program: p, tape: t, values: make([]interval.Interval, len(t.Nodes)), limits: make([]interval.Interval, len(t.Nodes))}
 }
 
 // maxCuts is how many times a box of draws is halved before it counts as possible.
@@ -45,7 +47,27 @@ func (b *Bounds) Excludes(inputs, want []interval.Interval) bool {
 	for _, d := range b.program.Draws {
 		box = append(box, Range(d, NormalReach))
 	}
+	for i := range b.limits {
+		b.limits[i] = interval.Any
+	}
+	if b.run(box); b.misses(want) {
+		return true
+	}
+	if !b.mayEscape() { // or else the graph's next state may not be the model's
+		b.limit(want)
+	}
 	return b.excludes(box, want, 0)
+}
+
+// limit holds the next state to want. A reward that is worked out from it then follows that, and not all its noise.
+func (b *Bounds) limit(want []interval.Interval) {
+	for j, n := range b.program.Next {
+		b.limits[b.tape.Place(n.ID)] = want[j]
+		if n.Op == graph.Float32 {
+			rounding := interval.Around(float64(0x1p-22*want[j].Mag()) + 0x1p-149)
+			b.limits[b.tape.Place(n.Args[0].ID)] = want[j].Add(rounding)
+		}
+	}
 }
 
 func (b *Bounds) excludes(box, want []interval.Interval, cuts int) bool {
@@ -86,20 +108,28 @@ func (b *Bounds) run(box []interval.Interval) {
 			}
 			b.values[i] = interval.Forward(n, b.args).OrAny()
 		}
+		if within := b.values[i].Meet(b.limits[i]); !within.IsEmpty() {
+			b.values[i] = within
+		}
 	}
+}
+
+func (b *Bounds) value(n *graph.Node) interval.Interval { return b.values[b.tape.Place(n.ID)] }
+
+func (b *Bounds) mayEscape() bool {
+	return slices.ContainsFunc(b.program.Raises, func(r graph.Raise) bool { return r.Escape && b.value(r.When) != interval.False })
 }
 
 // misses reports whether the last run cannot have given an outcome within want.
 func (b *Bounds) misses(want []interval.Interval) bool {
 	p := b.program
-	value := func(n *graph.Node) interval.Interval { return b.values[b.tape.Place(n.ID)] }
-	if slices.ContainsFunc(p.Raises, func(r graph.Raise) bool { return r.Escape && value(r.When) != interval.False }) {
+	if b.mayEscape() {
 		return false
 	}
 	for j, n := range p.Next {
-		if value(n).Meet(want[j]).IsEmpty() {
+		if b.value(n).Meet(want[j]).IsEmpty() {
 			return true
 		}
 	}
-	return value(p.Reward).Meet(want[len(p.Next)]).IsEmpty() || value(p.Done).Meet(want[len(p.Next)+1]).IsEmpty()
+	return b.value(p.Reward).Meet(want[len(p.Next)]).IsEmpty() || b.value(p.Done).Meet(want[len(p.Next)+1]).IsEmpty()
 }

@@ -43,11 +43,14 @@ func (s *sampler) draw(ctx context.Context, from *sim.Batch, lanes []int, first,
 	}
 	b := s.batch
 	b.Resize(each * len(lanes))
-	for i := range b.N {
-		lane := lanes[i/each]
-		b.CopyInputs(i, from, lane)
-		b.Noise[i] = from.Noise[lane].Fork(first + i%each)
+	for k, lane := range lanes {
+		for i := range each {
+			b.Handle[k*each+i], b.Noise[k*each+i] = from.Handle[lane], from.Noise[lane].Fork(first+i)
+		}
 	}
+	repeat(b.State, from.State, lanes)
+	repeat(b.Action, from.Action, lanes)
+	repeat(b.Hidden, from.Hidden, lanes)
 	if err := s.model.Step(ctx, b); err != nil {
 		return nil, err
 	}
@@ -65,6 +68,19 @@ func (s *sampler) draw(ctx context.Context, from *sim.Batch, lanes []int, first,
 	return clouds, nil
 }
 
+// repeat fills columns with equal runs of the values in some lanes of others.
+func repeat(into, from sim.Columns, lanes []int) {
+	for j, column := range into {
+		each := len(column) / len(lanes)
+		for k, lane := range lanes {
+			run, v := column[k*each:][:each], from[j][lane]
+			for i := range run {
+				run[i] = v
+			}
+		}
+	}
+}
+
 // extent returns the least and the greatest value in a column.
 func (c cloud) extent(j int) (low, high float64) {
 	low, high = math.Inf(1), math.Inf(-1)
@@ -79,37 +95,76 @@ func (c cloud) extent(j int) (low, high float64) {
 	return low, high
 }
 
-// isStranger reports whether an outcome seems not to belong: it lies far outside the cloud, or it is
-// new where nearly all have come more than once (after Good, 1953).
-func (c cloud) isStranger(t sim.Tolerance, o outcome) bool {
-	if len(c) == 0 || slices.ContainsFunc(c, func(other outcome) bool { return ranks.Agrees(t, o, other) }) {
-		return false
-	}
-	for j, v := range o {
-		low, high := c.extent(j)
-		margin := float64((high - low) / 2)
-		if nearest := min(max(v, low-margin), high+margin); !t.Accepts(j, v, nearest) {
-			return true
-		}
-	}
-	return c.singletons() <= 2+len(c)/256
+// A survey is what it takes to tell the strangers to a cloud. It reuses its memory.
+type survey struct {
+	cloud
+	tolerance sim.Tolerance
+	low, high []float64 // half as far again beyond the cloud as that is wide
+	isFew     bool
 }
 
-// singletons counts the outcomes that come only once.
-func (c cloud) singletons() (count int) {
-	hashes := make([]uint64, 0, 16)
-	for _, o := range c {
-		var hash uint64
-		for _, v := range o {
-			hash = mix(hash, math.Float64bits(v))
-		}
-		hashes = append(hashes, hash)
+func (s *survey) take(c cloud, t sim.Tolerance) *survey {
+	s.cloud, s.tolerance, s.low, s.high = c, t, s.low[:0], s.high[:0]
+	if len(c) == 0 {
+		return s
 	}
-	slices.Sort(hashes)
-	for i, hash := range hashes {
-		if (i == 0 || hashes[i-1] != hash) && (i == len(hashes)-1 || hashes[i+1] != hash) {
-			count++
+	for j := range c[0] {
+		low, high := c.extent(j)
+		margin := float64((high - low) / 2)
+		s.low, s.high = append(s.low, low-margin), append(s.high, high+margin)
+	}
+	s.isFew = c.isFew()
+	return s
+}
+
+// isStranger reports whether an outcome seems not to belong: it lies far outside the cloud, or it is
+// new where nearly all have come more than once (after Good, 1953).
+func (s *survey) isStranger(o outcome) bool {
+	isOdd := s.isFew
+	for j := 0; j < len(s.low) && !isOdd; j++ {
+		isOdd = s.isOutside(j, o[j])
+	}
+	return isOdd && len(s.cloud) > 0 && !slices.ContainsFunc(s.cloud, func(other outcome) bool { return ranks.Agrees(s.tolerance, o, other) })
+}
+
+func (s *survey) isOutside(j int, v float64) bool {
+	return (v < s.low[j] || v > s.high[j]) && !s.tolerance.Accepts(j, v, min(max(v, s.low[j]), s.high[j]))
+}
+
+// distance returns how far an outcome lies from the middle of the cloud, in the cloud's widths.
+func (s *survey) distance(o outcome) (most float64) {
+	for j, low := range s.low {
+		if d := math.Abs(o[j]-float64((low+s.high[j])/2)) / (s.high[j] - low); d > most {
+			most = d
 		}
 	}
-	return count
+	return most
+}
+
+// only returns a copy of an outcome in which all but the first so many columns are 0.
+func only(o outcome, columns int) outcome {
+	part := make(outcome, len(o))
+	copy(part, o[:columns])
+	return part
+}
+
+// isStrangerIn is [survey.isStranger] for the first so many columns.
+func (c cloud) isStrangerIn(t sim.Tolerance, o outcome, columns int) bool {
+	parts := lists.Map(c, func(other outcome) outcome { return only(other, columns) })
+	return new(survey).take(parts, t).isStranger(only(o, columns))
+}
+
+// isFew reports whether nearly all outcomes have come more than once.
+func (c cloud) isFew() bool {
+	singletons := 0
+	for i, o := range c {
+		isSame := func(other outcome) bool { return slices.Equal(o, other) }
+		if !slices.ContainsFunc(c[:i], isSame) && !slices.ContainsFunc(c[i+1:], isSame) {
+			singletons++
+		}
+		if singletons > 2+len(c)/256 {
+			return false
+		}
+	}
+	return true
 }

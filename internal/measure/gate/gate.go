@@ -44,6 +44,7 @@ func Run(ctx context.Context, w sim.World, model sim.Model, o Options) (results.
 			g.checker, g.failing = checkers.Get().(*Checker), map[int]bool{}
 			g.first, g.errors = s.Rollout[0], make([]moments, s.N)
 		}
+		g.checker.followDraws(s.Time)
 		wrong, err := g.check(ctx, g.checker, s.Batch, o, func(lane int) origin {
 			return origin{Place{Episode: s.Rollout[lane], Step: s.Time}, again}
 		})
@@ -66,6 +67,9 @@ func Run(ctx context.Context, w sim.World, model sim.Model, o Options) (results.
 		}
 		advance(len(g.errors))
 	})
+	if err != nil {
+		return results.Gate{}, err
+	}
 	o.Sample.count(total.Transitions, o.Rollouts)
-	return study.conclude(total.Result(w.State, o.Rollouts, o.Tolerance), o.Keep), err
+	return study.conclude(ctx, total.Result(w.State, o.Rollouts, o.Tolerance), o.Keep)
 }

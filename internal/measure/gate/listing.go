@@ -62,6 +62,13 @@ func (c *Checker) ListAgainst(world sim.Model) *Checker {
 	return c
 }
 
+// HidesChance reports whether a compiled world's outcomes depend on what it hides, for a model that draws
+// in place of that. A planner that sees the hidden state then meets other odds than the model can know.
+func HidesChance(world, model sim.Model) bool {
+	p := graph.Of(world)
+	return sim.TraitsOf(model).Draws && p != nil && !showsAll(p)
+}
+
 // showsAll reports whether a world's outcomes depend on nothing that its observation does not show.
 // Otherwise a right model has only their average over the hidden states.
 func showsAll(p *graph.Program) bool {
@@ -95,6 +102,9 @@ func (c *Checker) compareListings(lane int) bool {
 	if gap != nil && slices.ContainsFunc(got, isActual) {
 		odds := results.Outcome{Next: gap.Next, Reward: gap.Reward, Done: gap.Done}
 		n.odds[lane] = &results.Odds{Outcome: odds, World: gap.Want, Model: gap.Got}
+	}
+	if c.wrong[lane] && n.odds[lane] == nil {
+		c.blame(lane, lists.Map(got, func(o chance.Outcome) outcome { return flatten(&o) }))
 	}
 	n.study.addListed(c, lane)
 	return true

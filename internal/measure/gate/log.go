@@ -32,7 +32,7 @@ func Log(ctx context.Context, log *logs.Log, model sim.Model, o LogOptions) (res
 	for {
 		blocks, err := log.Next(ctx)
 		if errors.Is(err, io.EOF) {
-			return g.result()
+			return g.result(ctx)
 		}
 		if err == nil {
 			err = g.check(ctx, blocks)
@@ -153,7 +153,7 @@ func (g *logGate) fail(c *Checker, f failure, row logs.Row) {
 	}
 }
 
-func (g *logGate) result() (results.Gate, results.Log, error) {
+func (g *logGate) result(ctx context.Context) (results.Gate, results.Log, error) {
 	for episode := range g.failing.EachSet() {
 		g.tally.FailEpisode(int(episode))
 	}
@@ -164,10 +164,10 @@ func (g *logGate) result() (results.Gate, results.Log, error) {
 	}
 	g.tally.Transitions -= reading.LastRows
 	g.Sample.count(g.tally.Transitions, g.log.Episodes())
-	result := g.study.conclude(g.tally.Result(g.log.Signature.State, g.log.Episodes(), g.Tolerance), g.Keep)
-	if result.Failures == 0 {
+	result, err := g.study.conclude(ctx, g.tally.Result(g.log.Signature.State, g.log.Episodes(), g.Tolerance), g.Keep)
+	if err != nil || result.Failures == 0 {
 		g.Sample.Clear()
-		return result, reading, nil
+		return result, reading, err
 	}
 	return result, reading, g.log.Excuse(result, reading)
 }

@@ -20,15 +20,24 @@ import (
 // listing or interval bounds decide; for any other, a larger cloud has to.
 type noise struct {
 	sampler
+	survey   survey
+	actual   outcome
 	bounds   *chance.Bounds // nil if the model can only be sampled
+	given    given
 	listings *listings
 	odds     map[int]*results.Odds // by lane, where listings differ
+	isNoise  map[int][]bool        // by lane where the state is wrong: the components that chance may account for
 
 	// What a gate adds.
 	study *study
 	place func(lane int) Place
 	point []float64
+	pool  cloud
 	log   *logNoise
+	// inStep says that the model's draws have so far been the world's, so that no outcome is a suspect.
+	// Since it is known before the outcomes are, leaving out the controls then keeps the study's bet fair.
+	inStep bool
+	parted bool // in the last Check, some outcome needed other draws than the world's
 }
 
 const (
@@ -36,18 +45,27 @@ const (
 	controls    = 3
 	lanesAtOnce = 256
 	// leastEffort is how many more outcomes may be drawn for the suspects, however few the lanes.
-	leastEffort = 1024
+	leastEffort    = 1024
+	compiledEffort = 4 // times as many for a compiled model, whose draws are cheap
 )
 
 func newNoise(spec sim.Spec, model sim.Model) *noise {
 	if !sim.TraitsOf(model).Draws {
 		return nil
 	}
-	n := &noise{sampler: sampler{model: model, spec: spec}, listings: &listings{}, odds: map[int]*results.Odds{}}
+	n := &noise{sampler: sampler{model: model, spec: spec}, listings: &listings{}, odds: map[int]*results.Odds{}, isNoise: map[int][]bool{}}
 	if !IsSampled(model) {
 		n.bounds, n.listings.model = chance.NewBounds(graph.Of(model)), newLister(graph.Of(model))
+		n.given = newGiven(graph.Of(model))
 	}
 	return n
+}
+
+// reset forgets the last Check.
+func (n *noise) reset() {
+	clear(n.odds)
+	clear(n.isNoise)
+	n.parted = false
 }
 
 // IsSampled reports whether a model draws, and can only be sampled. An outcome that a checker finds
@@ -68,9 +86,10 @@ func NoiseCost(model sim.Model) time.Duration {
 
 // A suspect is an outcome that a lane's cloud has not yet explained.
 type suspect struct {
-	lane    int
-	outcome outcome
-	isReal  bool
+	lane     int
+	outcome  outcome
+	isReal   bool
+	distance float64 // from its cloud, as [survey.distance] gives it
 }
 
 // excuseNoise clears the lanes whose outcome the model could have drawn.
@@ -79,7 +98,11 @@ func (c *Checker) excuseNoise(ctx context.Context) error {
 	if n == nil || c.CrashesOnly {
 		return nil
 	}
-	clear(n.odds)
+	n.reset()
+	if slices.Contains(c.wrong[:c.want.N], true) {
+		n.given.evaluate(c.want)
+	}
+	filter := n.study.filter()
 	var lanes []int
 	for lane := range c.want.N {
 		if c.want.Crash(lane) != nil || c.Got.Crash(lane) != nil || c.compareListings(lane) {
@@ -87,66 +110,92 @@ func (c *Checker) excuseNoise(ctx context.Context) error {
 		}
 		if n.log.isOpen(lane) {
 			c.wrong[lane] = false
-		} else if c.wrong[lane] || n.study != nil {
+		} else if c.wrong[lane] || n.study != nil && (!n.inStep || c.wants(filter, lane)) {
 			lanes = append(lanes, lane)
 		}
 	}
 	for some := range slices.Chunk(lanes, lanesAtOnce) {
-		if err := c.examine(ctx, some); err != nil {
+		if err := c.examine(ctx, some, filter); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c *Checker) examine(ctx context.Context, lanes []int) error {
+func (c *Checker) examine(ctx context.Context, lanes []int, filter ranks.Filter) error {
 	n := c.noise
-	n.reset()
+	n.sampler.reset()
 	drawn, err := c.draw(ctx, lanes, 0, ranks.PoolSize-1)
 	if err != nil {
 		return err
 	}
 	var suspects []suspect
-	var actual outcome
+	clouds := slices.Clone(drawn)
 	for k, lane := range lanes {
-		actual = c.masked(readOutcome(actual[:0], c.want, lane))
-		if n.study != nil {
-			c.rank(lane, actual, drawn[k])
-		}
 		tried := drawn[k][:min(controls, len(drawn[k]))]
-		others := drawn[k][len(tried):]
-		if n.bounds != nil {
-			c.wrong[lane] = c.wrong[lane] && others.isStranger(c.slack(), actual) && c.isImpossible(lane, actual)
-			continue
-		}
-		if others.isStranger(c.slack(), actual) {
-			suspects = append(suspects, suspect{lane, slices.Clone(actual), true})
-		}
-		for _, control := range tried {
-			if n.study != nil && others.isStranger(c.slack(), control) {
-				suspects = append(suspects, suspect{lane, control, false})
-			}
-		}
-		drawn[k] = others
+		clouds[k] = drawn[k][len(tried):]
+		suspects = c.accuse(suspects, lane, tried, clouds[k])
 	}
-	if n.bounds != nil {
-		return nil
-	}
-	if suspects, err = c.pursue(ctx, suspects, lanes, drawn); err != nil {
+	if suspects, err = c.pursue(ctx, suspects, lanes, clouds); err != nil {
 		return err
 	}
-	for _, lane := range lanes {
-		isReal := func(s suspect) bool { return s.lane == lane && s.isReal }
-		c.wrong[lane] = c.wrong[lane] && slices.ContainsFunc(suspects, isReal)
+	n.study.addStrangers(c, suspects)
+	for k, lane := range lanes {
+		if n.bounds == nil {
+			isReal := func(s suspect) bool { return s.lane == lane && s.isReal }
+			c.wrong[lane] = c.wrong[lane] && slices.ContainsFunc(suspects, isReal)
+		}
+		if n.study != nil && c.wants(filter, lane) {
+			c.rank(lane, drawn[k])
+		}
+		if c.wrong[lane] {
+			c.blame(lane, clouds[k])
+		}
 	}
-	n.study.addStrangers(suspects)
 	return nil
+}
+
+// actual returns a lane's real outcome, which is valid until the next call.
+func (c *Checker) actual(lane int) outcome {
+	c.noise.actual = c.masked(readOutcome(c.noise.actual[:0], c.want, lane))
+	return c.noise.actual
+}
+
+// accuse appends the strangers among a lane's real outcome and its controls. For a compiled model it
+// also settles whether the lane is wrong.
+func (c *Checker) accuse(suspects []suspect, lane int, controls, others cloud) []suspect {
+	n := c.noise
+	bets := n.study != nil && !n.inStep
+	if !bets && !c.wrong[lane] {
+		return suspects
+	}
+	actual, survey := c.actual(lane), n.survey.take(others, c.slack())
+	isStranger := survey.isStranger(actual)
+	if n.bounds != nil && c.wrong[lane] {
+		c.wrong[lane] = (isStranger || c.contradictsGiven(lane)) && c.isImpossible(lane, actual, len(actual))
+		if c.wrong[lane] {
+			return suspects
+		}
+		n.parted = true
+	}
+	if isStranger && (bets || n.bounds == nil) {
+		suspects = append(suspects, suspect{lane, slices.Clone(actual), true, survey.distance(actual)})
+	}
+	for _, control := range controls {
+		if bets && survey.isStranger(control) {
+			suspects = append(suspects, suspect{lane: lane, outcome: control})
+		}
+	}
+	return suspects
 }
 
 // pursue grows the suspects' clouds for as long as the effort lasts, and returns those that are left.
 func (c *Checker) pursue(ctx context.Context, suspects []suspect, all []int, drawn []cloud) ([]suspect, error) {
 	cloudOf := func(lane int) *cloud { return &drawn[slices.Index(all, lane)] }
 	effort := max(leastEffort, ranks.PoolSize*len(all))
+	if c.noise.bounds != nil {
+		effort *= compiledEffort
+	}
 	for size := ranks.PoolSize - 1; len(suspects) > 0 && size < leastEffort; {
 		lanes := slices.Compact(lists.Map(suspects, func(s suspect) int { return s.lane }))
 		each := min(2*size, effort/len(lanes))
@@ -160,7 +209,14 @@ func (c *Checker) pursue(ctx context.Context, suspects []suspect, all []int, dra
 		for k, lane := range lanes {
 			*cloudOf(lane) = append(*cloudOf(lane), more[k]...)
 		}
-		suspects = slices.DeleteFunc(suspects, func(s suspect) bool { return !cloudOf(s.lane).isStranger(c.slack(), s.outcome) })
+		left := suspects[:0]
+		for _, s := range suspects {
+			if survey := c.noise.survey.take(*cloudOf(s.lane), c.slack()); survey.isStranger(s.outcome) {
+				s.distance = survey.distance(s.outcome)
+				left = append(left, s)
+			}
+		}
+		suspects = left
 		size, effort = size+each, effort-each*len(lanes)
 	}
 	return suspects, nil
@@ -208,8 +264,8 @@ func (c *Checker) radius(j int, v float64) float64 {
 	return 2 * shownEpsilon(&c.spec, j) * math.Abs(v)
 }
 
-// isImpossible reports whether a compiled model is shown never to give an outcome.
-func (c *Checker) isImpossible(lane int, actual outcome) bool {
+// isImpossible reports whether a compiled model is shown never to give the first so many columns of an outcome.
+func (c *Checker) isImpossible(lane int, actual outcome, columns int) bool {
 	inputs := c.inputs(graph.Of(c.model), lane)
 	box, want := make([]interval.Interval, len(inputs)), make([]interval.Interval, len(actual))
 	for j, v := range inputs {
@@ -219,7 +275,7 @@ func (c *Checker) isImpossible(lane int, actual outcome) bool {
 	if !slices.ContainsFunc(box, func(r interval.Interval) bool { return !r.IsPoint() }) {
 		if listed := c.noise.listings.list(c.noise.listings.model, inputs); listed != nil {
 			gives := func(o chance.Outcome) bool {
-				return o.Raise == nil && ranks.Agrees(c.slack(), actual, c.masked(flatten(&o)))
+				return o.Raise == nil && ranks.Agrees(c.slack(), only(actual, columns), only(c.masked(flatten(&o)), columns))
 			}
 			return !slices.ContainsFunc(listed, gives)
 		}
@@ -231,6 +287,9 @@ func (c *Checker) isImpossible(lane int, actual outcome) bool {
 	last := len(actual) - 1
 	if want[last] = interval.Point(actual[last]); c.IgnoreReward {
 		want[last-1] = interval.Any
+	}
+	for j := columns; j < len(want); j++ {
+		want[j] = interval.Any
 	}
 	return c.noise.bounds.Excludes(box, want)
 }

@@ -92,6 +92,8 @@ const (
 	inTurn   = "dy = 0.02 * random.gauss(0, 1)\ndx = -random.gauss(0, 0.01)"
 	slips    = "dx = 0.1 if random.random() < 0.3 else 0.0"
 	rareJump = "dx = 0.1 if random.random() < 0.002 else 0.0\ndy = max(0.0, random.expovariate(100) - 0.01)"
+	// bursts lie within the bounds of the other noise, and are too rare to move its ranks.
+	bursts = "dx = random.expovariate(100) + 0.15 * (random.random() < 0.004)"
 	// wall is met by about 1% of rollouts.
 	wall = normal + "\nif y + dy > 1.055:\n    dx, dy = -0.5, -0.5"
 )
@@ -115,6 +117,8 @@ func TestRatesOfFalseAlarmsAndOfCatches(t *testing.T) {
 		{"a finite world", "1.0", "1", 200, true},
 		{"finite odds off by 0.05", "1.0", "1.2432", 1500, false},
 		{"a wall", wall, inTurn, 1500, false},
+		{"rare bursts", bursts, "dx = 0.15 * (random.randrange(250) == 0) - 0.01 * math.log(1 - random.random())", 200, true},
+		{"no bursts", bursts, "dx = -0.01 * math.log(1 - random.random())", 1000, false},
 	} {
 		w, plain := noisy(t, c.world), noisy(t, c.model).Model
 		for kind, model := range map[string]sim.Model{"compiled": plain, "sampled": sampled{plain}} {
@@ -147,6 +151,9 @@ func TestAGateSaysWhatDiffersAndWhere(t *testing.T) {
 		{normal + "\nif y > 0.9:\n    dx *= 0.5", inTurn, results.AspectSpread, []int{0}, 1},
 		{correlated, inTurn, results.AspectCorrelation, []int{0, 1}, -1},
 		{slips, strings.Replace(slips, "0.3", "0.4", 1), results.AspectOdds, []int{0}, -1},
+		{"dx = 0.1 * action * (random.random() > 0.7)", "dx = 0.1 * action * (random.random() < 0.36)", results.AspectOdds, []int{0}, -1},
+		{"dx = random.uniform(-0.01732, 0.01732)", "dx = random.gauss(0, 0.01)", results.AspectShape, []int{0}, -1},
+		{bursts, "dx = random.expovariate(100)", results.AspectOutliers, []int{}, -1},
 	} {
 		r := runNoisy(t, noisy(t, c.world), noisy(t, c.model).Model, 0, 1000, 1e-9)
 		if r.Passed || r.Failures > 0 || len(r.Counterexamples) == 0 || len(r.Chance.Differences) != 1 {
@@ -174,6 +181,36 @@ func TestARareWallWithinTheNoiseIsFound(t *testing.T) {
 	d := r.Chance.Differences[0]
 	if len(d.Region) != 1 || d.Region[0].Input != 0 || math.Abs(*d.Region[0].Low-1.18) > 0.02 || math.Abs(d.Bias-0.015) > 0.003 {
 		t.Errorf("found %+v", d)
+	}
+}
+
+// The state's noise moves these by far more than their errors, so that no rank shows one.
+func TestARewardAndAnEndingAreHeldToTheRealNextState(t *testing.T) {
+	const rules = "return state[0]\ndef terminal(state):\n    return state[1] > 0.9"
+	with := func(noise, rules string) sim.World {
+		f := walker(noise)
+		f.Text = strings.Replace(f.Text, "return 0.0", rules, 1)
+		return compiled(t, f)
+	}
+	w := with(normal, rules)
+	for kind, changed := range map[results.Kind]string{
+		"":                  rules,
+		results.Reward:      strings.Replace(rules, "state[0]", "state[0] + 1e-6", 1),
+		results.Termination: strings.Replace(rules, "0.9", "0.902", 1),
+	} {
+		r := runNoisy(t, w, with(inTurn, changed).Model, 0, 500, 1e-9)
+		if r.Passed != (kind == "") || r.Kinds[kind] != r.Failures {
+			t.Errorf("%q: passed %v with %v", changed, r.Passed, r.Kinds)
+		}
+	}
+}
+
+func TestRanksShowWhatTheFailuresDoNotAccountFor(t *testing.T) {
+	w := noisy(t, wall)
+	for model, want := range map[string]int{inTurn: 0, inTurn + "\ndx *= 1.3": 1} {
+		if r := runNoisy(t, w, noisy(t, model).Model, 0, 1500, 1e-9); r.Failures == 0 || len(r.Chance.Differences) != want {
+			t.Errorf("%q: %d failures and %+v", model, r.Failures, r.Chance.Differences)
+		}
 	}
 }
 
@@ -216,11 +253,19 @@ func TestADifferenceOfTheStatedMarginIsCaught(t *testing.T) {
 }
 
 func TestANoisyGateDoesNotDependOnTheWorkers(t *testing.T) {
-	w, model := noisy(t, wall), sampled{noisy(t, inTurn+"\ndx *= 1.2").Model}
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	alone := runNoisy(t, w, model, 0, 7000, 1e-9) // so many that the ranks are thinned
-	runtime.GOMAXPROCS(5)
-	if together := runNoisy(t, w, model, 0, 7000, 1e-9); !reflect.DeepEqual(alone, together) {
-		t.Errorf("one worker gives %+v, and five %+v", alone.Chance, together.Chance)
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	for _, c := range []struct {
+		world string
+		model sim.Model
+	}{
+		{wall, sampled{noisy(t, inTurn+"\ndx *= 1.2").Model}},
+		{bursts, noisy(t, "dx = random.expovariate(100)").Model}, // in step with its world until the first burst
+	} {
+		runtime.GOMAXPROCS(1)
+		alone := runNoisy(t, noisy(t, c.world), c.model, 0, 7000, 1e-9) // so many that the ranks are thinned
+		runtime.GOMAXPROCS(5)
+		if together := runNoisy(t, noisy(t, c.world), c.model, 0, 7000, 1e-9); !reflect.DeepEqual(alone, together) {
+			t.Errorf("one worker gives %+v, and five %+v", alone.Chance, together.Chance)
+		}
 	}
 }

@@ -36,7 +36,7 @@ func Paths(
 		}
 	}
 	o.Sample.count(total.Transitions, o.Rollouts)
-	return study.conclude(total.Result(spec.State, o.Rollouts, o.Tolerance), o.Keep), nil
+	return study.conclude(ctx, total.Result(spec.State, o.Rollouts, o.Tolerance), o.Keep)
 }
 
 func (t *Tally) checkPath(ctx context.Context, c *Checker, p *sim.Path, episode int, o Options) error {

@@ -25,8 +25,10 @@ type Sample struct {
 
 // A Step is one transition of a sample.
 type Step struct {
-	results.Case         // its Kind is empty if the model is right
-	Weight       float64 // how many failures it stands for
+	results.Case // its Kind is empty if the model is right
+	// IsNoise, if it is not nil, marks the components of a wrong state that chance may account for.
+	IsNoise []bool
+	Weight  float64 // how many failures it stands for
 	// Path, if it is not nil, gives the true path that the step lies on.
 	Path func() (sim.Path, error)
 
@@ -130,6 +132,8 @@ func (c *Checker) Step(lane int, wrong bool) Step {
 	step := Step{Case: c.Case(lane)}
 	if !wrong {
 		step.Kind = ""
+	} else if c.noise != nil {
+		step.IsNoise = c.noise.isNoise[lane]
 	}
 	return step
 }

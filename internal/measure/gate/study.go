@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"context"
 	"slices"
 	"sync"
 
@@ -30,6 +31,9 @@ type study struct {
 	all, odd  cloud // the corners of the box of listed inputs, and of those with the wrong odds
 	oddSteps  int
 	firstOdd  *results.Case
+	// strangest is the step whose real outcome was left as a stranger, and at the greatest distance.
+	strangest *results.Case
+	distance  float64
 }
 
 // newStudy returns a study, and a maker of the checkers that feed it. The world may be nil.
@@ -54,14 +58,33 @@ func (c *Checker) locate(place func(lane int) Place) {
 	}
 }
 
-// rank offers a lane's pool to the study.
-func (c *Checker) rank(lane int, actual outcome, drawn cloud) {
+// followDraws is called before each step of a group of rollouts, to note whether the model is still in step.
+func (c *Checker) followDraws(time int) {
+	if n := c.noise; n != nil && n.bounds != nil {
+		n.inStep = (time == 1 || time > 1 && n.inStep) && !n.parted
+	}
+}
+
+func (s *study) filter() (f ranks.Filter) {
+	if s != nil {
+		f = s.ranks.Filter()
+	}
+	return f
+}
+
+// wants reports whether the ranks may keep a lane.
+func (c *Checker) wants(filter ranks.Filter, lane int) bool {
 	n := c.noise
 	n.point = c.appendPoint(n.point[:0], lane)
-	if at := n.place(lane); n.study.ranks.Wants(at, n.point) {
-		if pool := n.log.comparable(append(cloud{actual}, drawn...)); len(pool) > 1 {
-			n.study.ranks.Add(at, slices.Clone(n.point), pool, c.slack())
-		}
+	return filter.Wants(n.place(lane), n.point)
+}
+
+// rank offers a lane's pool to the study.
+func (c *Checker) rank(lane int, drawn cloud) {
+	n := c.noise
+	n.pool = append(append(n.pool[:0], c.actual(lane)), drawn...)
+	if pool := n.log.comparable(n.pool); len(pool) > 1 {
+		n.study.ranks.Add(n.place(lane), c.appendPoint(nil, lane), pool, c.wrong[lane], c.slack())
 	}
 }
 
@@ -87,10 +110,16 @@ func (s *study) addListed(c *Checker, lane int) {
 		return
 	}
 	s.oddSteps, s.odd = s.oddSteps+1, widen(s.odd, inputs)
-	if at := c.noise.place(lane); s.firstOdd == nil || inOrder(results.Case{Episode: at.Episode, Step: at.Step}, *s.firstOdd) < 0 {
-		s.firstOdd = new(c.Case(lane))
-		s.firstOdd.Episode, s.firstOdd.Step = at.Episode, at.Step
+	s.firstOdd = c.earlier(s.firstOdd, lane)
+}
+
+// earlier returns a case, which may be nil, or else a lane's if that was met before it.
+func (c *Checker) earlier(first *results.Case, lane int) *results.Case {
+	if at := c.noise.place(lane); first == nil || inOrder(results.Case{Episode: at.Episode, Step: at.Step}, *first) < 0 {
+		first = new(c.Case(lane))
+		first.Episode, first.Step, first.Line = at.Episode, at.Step, at.Line
 	}
+	return first
 }
 
 // widen returns the two corners of a box that also holds a point.
@@ -105,7 +134,7 @@ func widen(box cloud, point []float64) cloud {
 }
 
 // addStrangers takes the suspects that were left, in the order of their lanes.
-func (s *study) addStrangers(left []suspect) {
+func (s *study) addStrangers(c *Checker, left []suspect) {
 	if s == nil {
 		return
 	}
@@ -116,10 +145,20 @@ func (s *study) addStrangers(left []suspect) {
 		for ; count < len(left) && left[count].lane == left[0].lane; count++ {
 			if left[count].isReal {
 				actual = 1
+				s.noteStranger(c, left[count])
 			}
 		}
 		s.strangers[count][actual]++
 		left = left[count:]
+	}
+}
+
+func (s *study) noteStranger(c *Checker, stranger suspect) {
+	if stranger.distance > s.distance {
+		s.strangest, s.distance = nil, stranger.distance
+	}
+	if stranger.distance == s.distance {
+		s.strangest = c.earlier(s.strangest, stranger.lane)
 	}
 }
 
@@ -139,26 +178,41 @@ func (s *study) hasStrangers() bool {
 }
 
 // conclude completes the result of a gate.
-func (s *study) conclude(r results.Gate, keep int) results.Gate {
+func (s *study) conclude(ctx context.Context, r results.Gate, keep int) (results.Gate, error) {
 	if s == nil {
-		return r
+		return r, nil
 	}
 	if s.sampled && r.FirstCrash == nil && r.Kinds[results.Legal] == 0 && !s.hasStrangers() {
 		clean := (&Tally{Transitions: r.Transitions}).Result(s.spec.State, r.Rollouts, r.Tolerance)
 		clean.Residuals, clean.Rarity.High = r.Residuals, r.Rarity.High // they may have been errors after all
 		r = clean
 	}
-	r.Chance = &results.Chance{FalseAlarm: FalseAlarm, Listed: s.listed, Differences: s.wrongOdds()}
-	if !r.Passed { // ranks would only say the same, and less well
-		return r
+	s.ranks.BeyondFailures = !r.Passed
+	differences, margin, err := s.ranks.Differences(ctx, s.spec.Signature, ranksShare)
+	if r.Passed && len(differences) == 0 && s.hasStrangers() {
+		differences = append(differences, s.outliers())
 	}
-	differences, margin := s.ranks.Differences(s.spec.Signature, ranksShare)
-	r.Passed, r.Chance.Ranked, r.Chance.Margin = len(differences) == 0, s.ranks.Len(), margin
-	r.Chance.Differences = append(r.Chance.Differences, differences...)
-	for _, d := range differences[:min(len(differences), keep)] {
+	r.Chance = &results.Chance{FalseAlarm: FalseAlarm, Listed: s.listed, Ranked: s.ranks.Len()}
+	r.Chance.Differences = append(s.wrongOdds(), differences...)
+	if r.Passed = r.Passed && len(differences) == 0; r.Passed {
+		r.Chance.Margin = margin
+	}
+	for _, d := range differences[:min(len(differences), keep-len(r.Counterexamples))] {
 		r.Counterexamples = append(r.Counterexamples, d.Example)
 	}
-	return r
+	return r, err
+}
+
+// outliers describes the real outcomes that were left as strangers, although none is shown to be impossible.
+func (s *study) outliers() results.Difference {
+	d := results.Difference{Aspect: results.AspectOutliers, Columns: []int{}, Region: []results.Bound{}, Example: *s.strangest}
+	d.Example.Kind = results.WrongOdds
+	var drawn int // the controls, which show how many of the real ones are there by chance
+	for count, lanes := range s.strangers {
+		d.Steps, drawn = d.Steps+lanes[1], drawn+count*(lanes[0]+lanes[1])-lanes[1]
+	}
+	d.Steps -= drawn / controls
+	return d
 }
 
 // wrongOdds describes the listings that differ, by the box that holds them.

@@ -11,6 +11,7 @@
 package ranks
 
 import (
+	"math"
 	"slices"
 	"sync"
 
@@ -25,6 +26,9 @@ const PoolSize = 16
 // A Test gathers pools, and keeps an even sample of them whatever the order of their arrival. Its
 // zero value is empty. It is safe for concurrent use.
 type Test struct {
+	// BeyondFailures leaves out the differences that the steps which failed alone can account for.
+	BeyondFailures bool
+
 	mu    sync.Mutex
 	steps []*step
 	level int // one step in 2^level is kept
@@ -44,32 +48,52 @@ func (p Place) isKept(level int) bool {
 type step struct {
 	Place
 	inputs  []float64 // the state and the action
-	size    int       // of the pool
+	failed  bool
 	columns []column
 	labels  []label // of the members, or nil
 }
 
-// A column is one number of the outcomes in a pool. Its ranks count from 0 in halves.
+// A column is one number of the outcomes in a pool.
 type column struct {
-	ranks     [PoolSize]uint8 // the real one's is the first
-	low, high uint8           // the real one's, when it is moved within the tolerance
-	distinct  uint8           // values in the pool
-
+	ranking
 	real, example  float64
 	mean, variance float64 // of the model's
 }
 
-// Wants reports whether Add might keep the step at a place. It saves work, and changes no result.
-func (t *Test) Wants(at Place, inputs []float64) bool {
+// A ranking is all that a score reads of a column. Its ranks count from 0 in halves.
+type ranking struct {
+	ranks          [PoolSize]uint8 // the real one's is the first
+	low, high      uint8           // the real one's, when it is moved within the tolerance
+	size, distinct uint8           // members of the pool, and values among them
+}
+
+// A Filter tells the steps that a test is sure to drop. It saves work, and changes no result.
+type Filter struct {
+	level  int
+	floors []float64 // by tail
+}
+
+// Filter returns the one that holds from now on.
+func (t *Test) Filter() Filter {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return at.isKept(t.level) || slices.ContainsFunc(t.tails, func(tail tail) bool { return tail.wants(inputs) })
+	return Filter{t.level, lists.Map(t.tails, tail.floor)}
+}
+
+// Wants reports whether [Test.Add] might keep a step.
+func (f Filter) Wants(at Place, inputs []float64) bool {
+	for j, v := range inputs[:len(f.floors)/2] {
+		if v > f.floors[2*j] || -v > f.floors[2*j+1] {
+			return true
+		}
+	}
+	return at.isKept(f.level)
 }
 
 // Add takes a pool of outcomes, the real one first. Each is the next state, the reward, and 1 or 0 for
-// the termination.
-func (t *Test) Add(at Place, inputs []float64, pool [][]float64, tolerance sim.Tolerance) {
-	s := &step{Place: at, inputs: inputs, size: len(pool), columns: make([]column, len(pool[0]))}
+// the termination. The step has failed if the real one is wrong by itself.
+func (t *Test) Add(at Place, inputs []float64, pool [][]float64, failed bool, tolerance sim.Tolerance) {
+	s := &step{Place: at, inputs: inputs, failed: failed, columns: make([]column, len(pool[0]))}
 	s.labels = labels(inputs, pool, tolerance)
 	var values [PoolSize]float64
 	for j := range s.columns {
@@ -79,7 +103,8 @@ func (t *Test) Add(at Place, inputs []float64, pool [][]float64, tolerance sim.T
 		if j == len(s.columns)-1 {
 			tolerance = sim.Tolerance{}
 		}
-		s.columns[j].rank(values[:len(pool)], func(v float64) bool { return tolerance.Accepts(j, pool[0][j], v) })
+		abs, rel := tolerance.At(j)
+		s.columns[j].rank(values[:len(pool)], abs+float64(rel*math.Abs(values[0])))
 	}
 	if !slices.ContainsFunc(s.columns, func(c column) bool { return c.distinct > 1 }) {
 		return
@@ -103,8 +128,8 @@ func (t *Test) Add(at Place, inputs []float64, pool [][]float64, tolerance sim.T
 
 // rank ranks the values, of which the first is real. That one ties with a repeated value that it is
 // near. Among other near values, it may take any place.
-func (c *column) rank(values []float64, isNear func(float64) bool) {
-	c.real, c.example = values[0], values[1]
+func (c *column) rank(values []float64, tolerance float64) {
+	c.real, c.example, c.size = values[0], values[1], uint8(len(values))
 	if !slices.ContainsFunc(values, func(v float64) bool { return v != c.real }) {
 		c.mean, c.distinct = c.real, 1
 		return
@@ -113,7 +138,7 @@ func (c *column) rank(values []float64, isNear func(float64) bool) {
 	var below, near uint8
 	nearest, alike := c.real, true
 	for _, v := range values[1:] {
-		if isNear(v) {
+		if math.Abs(v-c.real) <= tolerance {
 			alike = alike && (near == 0 || v == nearest)
 			nearest, near = v, near+1
 		} else if v < c.real {
@@ -124,13 +149,18 @@ func (c *column) rank(values []float64, isNear func(float64) bool) {
 	if alike && (near > 1 || nearest == c.real) {
 		values[0], c.low, c.high = nearest, 2*below+near, 2*below+near
 	}
+	var tied [PoolSize]uint8 // how many values have so many below them
 	for i, v := range values {
-		var less, equal uint8
+		var less uint8
 		for _, other := range values {
-			less, equal = less+one(other < v), equal+one(other == v)
+			less += one(other < v)
 		}
-		c.ranks[i] = 2*less + equal - 1
-		c.distinct += one(equal == 1 || !slices.Contains(values[:i], v))
+		c.ranks[i] = less
+		c.distinct += one(tied[less] == 0)
+		tied[less]++
+	}
+	for i, less := range c.ranks[:len(values)] {
+		c.ranks[i] = 2*less + tied[less] - 1
 	}
 }
 
@@ -146,6 +176,9 @@ func moments(values []float64) (mean, variance float64) {
 	}
 	return mean, variance / float64(max(1, len(values)-1))
 }
+
+// isExcused reports whether a step is to show nothing.
+func (t *Test) isExcused(s *step) bool { return s.failed && t.BeyondFailures }
 
 // Len returns how many steps are kept.
 func (t *Test) Len() int { return len(t.steps) }

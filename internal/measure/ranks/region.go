@@ -115,12 +115,13 @@ func newPlanes(steps []*step) (planes []plane) {
 
 func (p plane) cells() int { return p.x.bins() * p.y.bins() }
 
-func (p plane) cell(s *step) int { return p.x.bin(s)*p.y.bins() + p.y.bin(s) }
-
 func (p plane) regions() int { return p.cells() * (p.x.bins() + 1) * (p.y.bins() + 1) / 4 }
 
-// best returns the rectangle with the most evidence, given the sum in each cell.
-func (p plane) best(cells []sum) (best region, most float64) {
+// best returns the rectangle with the most evidence, given the sum in each cell, or nil if none beats a level.
+func (p plane) best(cells []sum, level float64) (best region, most float64) {
+	if most = level; !mayBeat(cells, level) {
+		return nil, level
+	}
 	for left := range p.x.bins() {
 		strip := make([]sum, p.y.bins())
 		for right := left; right < p.x.bins(); right++ {
@@ -131,13 +132,41 @@ func (p plane) best(cells []sum) (best region, most float64) {
 				var total sum
 				for top := bottom; top < len(strip); top++ {
 					total.add(strip[top])
-					// Evidence is at most excess²/2V, which is quicker to compute.
-					if e := total.excess(); e*e > 2*most*total.variance && total.evidence() > most {
+					if total.beats(most) {
 						best, most = region{{p.x, left, right + 1}, {p.y, bottom, top + 1}}, total.evidence()
 					}
 				}
 			}
 		}
 	}
+	if best != nil {
+		best.widen(cells, most)
+	}
 	return best, most
+}
+
+// widen takes away each side of a rectangle without which its evidence is nearly as good. The best of
+// many rectangles has such sides by luck.
+func (r region) widen(cells []sum, evidence float64) {
+	for k := range r {
+		for _, side := range []struct {
+			at  *int
+			far int
+		}{{&r[k].first, 0}, {&r[k].end, r[k].bins()}} {
+			was := *side.at
+			*side.at = side.far
+			if !r.total(cells).beats(0.95 * evidence) {
+				*side.at = was
+			}
+		}
+	}
+}
+
+func (r region) total(cells []sum) (total sum) {
+	for x := r[0].first; x < r[0].end; x++ {
+		for _, cell := range cells[x*r[1].bins():][r[1].first:r[1].end] {
+			total.add(cell)
+		}
+	}
+	return total
 }

@@ -96,7 +96,11 @@ func (t *Test) learn() (total sum, histories map[label]history) {
 			mean, squares = mean+float64(part*w), squares+float64(part*w*w)
 			histories[l] = history{h.observed, h.expected + part}
 		}
-		total.add(sum{actual - mean, actual - mean, max(0, squares-float64(mean*mean))})
+		term := sum{actual - mean, actual - mean, max(0, squares-float64(mean*mean))}
+		if t.isExcused(s) {
+			term.excuse()
+		}
+		total.add(term)
 	}
 	return total, histories
 }
@@ -114,7 +118,7 @@ func (t *Test) wrongOdds(histories map[label]history, signature sim.Signature) r
 		if slices.Equal(s.inputs, worst.inputs) {
 			steps++
 			world += float64(count(s.labels[:1], worst.labels[0]))
-			model += float64(count(s.labels[1:], worst.labels[0])) / float64(s.size-1)
+			model += float64(count(s.labels[1:], worst.labels[0])) / float64(len(s.labels)-1)
 		}
 	}
 	example := worst.describe(signature)

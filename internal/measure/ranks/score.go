@@ -2,6 +2,7 @@ package ranks
 
 import (
 	"math"
+	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/maths"
 )
@@ -44,6 +45,12 @@ var legendre = func() (table [PoolSize + 1][maxDegree + 1][2 * PoolSize]float64)
 	return table
 }()
 
+// maxTerm bounds a score less its pool's mean.
+const maxTerm = 2.0
+
+// doubled scales the first degree, whose mean is always 0, to that bound. This tightens its inequality.
+var doubled = [2 * PoolSize]float64(slices.Repeat([]float64{maxTerm}, 2*PoolSize))
+
 // A sum adds up the real outcomes' scores, each less its pool's mean. The tolerance makes it a range.
 type sum struct{ low, high, variance float64 }
 
@@ -51,37 +58,86 @@ func (s *sum) add(other sum) {
 	s.low, s.high, s.variance = s.low+other.low, s.high+other.high, s.variance+other.variance
 }
 
+// excuse widens one step's term to any that it could have had.
+func (s *sum) excuse() { s.low, s.high = -maxTerm, maxTerm }
+
 // of returns one step's term of the sum.
 func (f score) of(s *step) sum {
-	a, b := &s.columns[f.column], &s.columns[f.other]
+	return f.term(&s.columns[f.column].ranking, &s.columns[f.other].ranking)
+}
+
+func (f score) term(a, b *ranking) sum {
 	if a.distinct == 1 || b.distinct == 1 {
 		return sum{}
 	}
-	p, q := &legendre[s.size][f.degree], &legendre[s.size][0]
-	if f.degree == 0 {
-		p, q = &legendre[s.size][1], &legendre[s.size][1]
+	p, q := f.factors(a.size)
+	pool := untied[a.size][f.degree]
+	if f.degree == 0 || a.distinct < a.size {
+		pool = f.ofPool(a, b)
 	}
-	var total, squares float64
-	for i := range s.size {
-		v := float64(p[a.ranks[i]] * q[b.ranks[i]])
-		total, squares = total+v, squares+float64(v*v)
-	}
-	low, high := 1.0, -1.0
-	for rank := a.low; rank <= a.high; rank++ {
+	low := float64(p[a.low] * q[b.low])
+	high := low
+	for rank := a.low; rank <= a.high && (a.low < a.high || b.low < b.high); rank++ {
 		x, y := float64(p[rank]*q[b.low]), float64(p[rank]*q[b.high])
 		low, high = min(low, x, y), max(high, x, y)
 	}
-	mean := total / float64(s.size)
-	return sum{low - mean, high - mean, max(0, squares/float64(s.size)-float64(mean*mean))}
+	return sum{low - pool.mean, high - pool.mean, pool.variance}
 }
 
+// factors returns the functions of a member's two ranks whose product is the score.
+func (f score) factors(size uint8) (p, q *[2 * PoolSize]float64) {
+	switch polynomials := &legendre[size]; f.degree {
+	case 0:
+		return &polynomials[1], &polynomials[1]
+	case 1:
+		return &polynomials[1], &doubled
+	default:
+		return &polynomials[f.degree], &polynomials[0]
+	}
+}
+
+// A poolScore describes a score over the members of a pool.
+type poolScore struct{ mean, variance float64 }
+
+func (f score) ofPool(a, b *ranking) poolScore {
+	p, q := f.factors(a.size)
+	var total, squares float64
+	for i, rank := range a.ranks[:a.size] {
+		v := float64(p[rank] * q[b.ranks[i]])
+		total, squares = total+v, squares+float64(v*v)
+	}
+	mean := total / float64(a.size)
+	return poolScore{mean, max(0, squares/float64(a.size)-float64(mean*mean))}
+}
+
+// untied holds what every pool without ties scores in one column, by its size and the degree.
+var untied = func() (table [PoolSize + 1][maxDegree + 1]poolScore) {
+	var r ranking
+	for r.size < PoolSize {
+		r.ranks[r.size] = 2 * r.size
+		r.size++
+		for degree := 1; degree <= maxDegree; degree++ {
+			table[r.size][degree] = score{degree: degree}.ofPool(&r, &r)
+		}
+	}
+	return table
+}()
+
 // excess returns how far the sum is from 0, at the least.
-func (s sum) excess() float64 { return max(0, s.low, -s.high) }
+func (s sum) excess() float64 {
+	switch {
+	case s.low > 0:
+		return s.low
+	case s.high < 0:
+		return -s.high
+	}
+	return 0
+}
 
 // rates is how many rates λ the evidence tries, each of them with either sign.
 const rates = 16
 
-// penalties holds each λ, and Bennett's (e^λb - 1 - λb) / b² for terms of at most b = 2.
+// penalties holds each λ, and Bennett's (e^λb - 1 - λb) / b² for terms of at most b = maxTerm.
 var penalties = func() (table [rates]struct{ rate, penalty float64 }) {
 	for k := range table {
 		rate := maths.Pow(1.6, float64(1-k))
@@ -98,6 +154,26 @@ func (s sum) evidence() (best float64) {
 		best = max(best, float64(penalties[k].rate*excess)-float64(penalties[k].penalty*s.variance))
 	}
 	return best
+}
+
+// beats reports whether the evidence is above a level. It is at most excess²/2V, which is quicker to compute.
+func (s sum) beats(level float64) bool {
+	excess := s.excess()
+	return excess*excess > 2*level*s.variance && s.evidence() > level
+}
+
+// mayBeat reports whether the evidence of any sum of these parts could be above a level. By the
+// Cauchy-Schwarz inequality, its excess²/V is at most the total of those of its parts that lean its way.
+func mayBeat(parts []sum, level float64) bool {
+	var up, down float64
+	for _, s := range parts {
+		if s.low > 0 {
+			up += s.low * s.low / s.variance
+		} else if s.high < 0 {
+			down += s.high * s.high / s.variance
+		}
+	}
+	return max(up, down) > 2*level
 }
 
 // threshold returns the evidence that is needed when so many sums share an error rate.

@@ -2,6 +2,7 @@ package ranks
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/base/literal"
@@ -29,14 +30,18 @@ func newTails(inputs int) (tails []tail) {
 	return tails
 }
 
-func (t *tail) height(inputs []float64) float64 { return t.sign * inputs[t.input] }
+func (t tail) height(inputs []float64) float64 { return t.sign * inputs[t.input] }
 
-func (t *tail) wants(inputs []float64) bool {
-	return len(t.steps) < tailSteps || t.height(inputs) > t.height(t.steps[tailSteps-1].inputs)
+// floor returns the height that a step must exceed to be kept.
+func (t tail) floor() float64 {
+	if len(t.steps) < tailSteps {
+		return math.Inf(-1)
+	}
+	return t.height(t.steps[tailSteps-1].inputs)
 }
 
 func (t *tail) add(s *step) {
-	if !t.wants(s.inputs) {
+	if t.height(s.inputs) <= t.floor() {
 		return
 	}
 	i, _ := slices.BinarySearchFunc(t.steps, s, func(a, b *step) int {
