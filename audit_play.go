@@ -172,10 +172,10 @@ func (a *auditor) followPlanners(ctx context.Context) error {
 // gatePlanned gates the model on the recorded paths of whichever arm played best.
 func (a *auditor) gatePlanned(ctx context.Context) error {
 	var best play.Record
-	top := math.Inf(-1)
+	top, peeks := math.Inf(-1), gate.HidesChance(a.world.Sim, a.model.Sim)
 	for _, m := range a.matches {
 		for _, record := range m.Records() {
-			if mean := record.MeanReturn(); mean > top {
+			if mean := record.MeanReturn(); mean > top && (record.Side != results.OnTruth || !peeks) {
 				best, top = record, mean
 			}
 		}

@@ -106,7 +106,7 @@ func (a *auditor) diagnose(ctx context.Context) (err error) {
 	if flaws == nil {
 		flaws = diagnose.Chance(a.world.Spec, a.model.Sim, a.model.Source, r.PlannedGate.Chance)
 	}
-	r.Diagnosis = append(r.Diagnosis, flaws...)
+	r.Diagnosis = diagnose.Join(r.Diagnosis, flaws)
 	return err
 }
 

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"math"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -54,6 +56,78 @@ func TestARoundCentreIsPreferred(t *testing.T) {
 	if got := gateOf(t, w, m, 10_000).Diagnosis[0].Condition; got != "math.hypot(next_x - 12.0, next_y) <= 5.0" {
 		t.Errorf("the condition is %s", got)
 	}
+}
+
+// A model that stops shows nothing of where the step would land, and its last return is not the one that it took.
+func TestAnInventedRuleIsTracedToItsTest(t *testing.T) {
+	for world, condition := range map[string]string{"ring:gap=0.6": "math.hypot(next_x - 12, next_y) <= 3.5", "ring:side=inside": "True"} {
+		w, m := openPair(t, world, "filled")
+		f := must(ringfence.Reach(t.Context(), w, m, ringfence.ReachOptions{}))(t).Diagnosis[0]
+		if !strings.HasPrefix(f.Condition, condition) || strings.Contains(f.Condition, " or ") || !strings.Contains(f.Code, "freezes(x2, y2)") {
+			t.Errorf("%s: got %s, at %q", world, f.Condition, f.Code)
+		}
+	}
+}
+
+// chain has a noisy state, a noisy reward and a random end, each by a draw of its own.
+const chain = `import random
+HORIZON, ACTIONS, START = 20, 2, [(0.0, 1.0), (0.0, 1.0)]
+def transition(state, action):
+    x = state[0] + 0.1 * action + random.gauss(0, 0.05)
+    y = state[1] + random.uniform(-0.1, 0.1)
+    return [x, y]
+def reward_func(state, action, next_state):
+    paid = action + random.gauss(0, 0.1)
+    done = random.random() < 0.05
+    return paid, done
+`
+
+func TestNoiseIsNotBlamed(t *testing.T) {
+	for _, c := range []struct {
+		old, replacement string
+		part             results.Part
+		components       []int
+		condition, code  string
+	}{
+		{"random.random() < 0.05", "False", results.PartTermination, nil, "True", "done = "},
+		{"paid = action", "paid = action + 5 * (state[1] > 0.5)", results.PartReward, nil, "state[1] >= 0.5", "paid = "},
+		{"y = state[1]", "y = state[1] + action", results.PartState, []int{1}, "action == 1", "y = "},
+		{"0, 0.05", "0, 0.015", results.PartChance, []int{0}, "True", "x = "},
+		{"< 0.05", "< 0.1", results.PartChance, nil, "True", "done = "},
+	} {
+		otherOrder := strings.Replace(chain, "    x = ", "    state[0] += random.gauss(0, 1e-6)\n    x = ", 1)
+		w, m := written(t, chain, strings.Replace(otherOrder, c.old, c.replacement, 1))
+		f := gateOf(t, w, m, 150).Diagnosis[0]
+		if f.Part != c.part || !slices.Equal(f.Components, c.components) || f.Condition != c.condition || !strings.Contains(f.Code, c.code) {
+			t.Errorf("%s: got %s of %v when %s, at %q", c.replacement, f.Part, f.Components, f.Condition, f.Code)
+		}
+	}
+}
+
+// A planner on the truth sees the coin, and always calls it. That says nothing against a model of a fair one.
+func TestAPlannerThatSeesHiddenStateRaisesNoAlarm(t *testing.T) {
+	const head = "import random\nHORIZON, ACTIONS, START = 30, 2, [0]\ndef reward(state):\n    return state[0]\n"
+	const world = `coin = 0
+def step(state, action):
+    global coin
+    won, coin = int(action == coin), random.randrange(2)
+    return [won]
+`
+	w, m := written(t, head+world, head+"def step(state, action):\n    return [int(random.random() < 0.5)]\n")
+	o := ringfence.AuditOptions{Rollouts: 4, Budget: 1000, Episodes: 8, Planners: []string{"shooting"}}
+	if r := must(ringfence.Audit(t.Context(), w, m, o))(t); !r.PlannedGate.Passed {
+		t.Errorf("the paths of %s fail: %+v", r.PlannedGate.Side, r.Diagnosis)
+	}
+}
+
+func written(t *testing.T, world, model string) (*ringfence.World, *ringfence.Model) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "world.py")
+	if err := os.WriteFile(path, []byte(world), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	w, _ := openPair(t, path, "truth")
+	return w, must(w.ParseModel(t.Context(), ringfence.Source{Name: "model.py", Text: model}))(t)
 }
 
 func TestATinyErrorHidesNoLargeOne(t *testing.T) {

@@ -64,7 +64,7 @@ func Gate(ctx context.Context, w *World, m *Model, o GateOptions) (*GateResult, 
 	r, err := runGate(ctx, w, m, o, &sample)
 	if err == nil {
 		r.Diagnosis, err = diagnose.Run(ctx, w.diagnosis(m, &sample, r.contact, o.Seed))
-		r.Diagnosis = append(r.Diagnosis, r.chanceFlaws(w, m)...)
+		r.Diagnosis = diagnose.Join(r.Diagnosis, r.chanceFlaws(w, m))
 	}
 	if err == nil && !r.Passed && r.Policy == "" && w.Spec.Lister == nil { // off the true path, its actions may be illegal
 		err = r.measureDrift(ctx, w, m)

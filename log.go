@@ -92,7 +92,7 @@ func GateLog(ctx context.Context, modelPath, logPath string, o LogOptions) (*Log
 			p := diagnose.Problem{World: sim.World{Spec: spec}, Model: m.Sim, Source: m.Source, Sample: options.Sample}
 			p.Tolerance, p.Edit = r.Tolerance, editor(spec, m, r.Tolerance)
 			r.Diagnosis, err = diagnose.Run(ctx, p)
-			r.Diagnosis = append(r.Diagnosis, diagnose.Chance(spec, m.Sim, m.Source, r.Chance)...)
+			r.Diagnosis = diagnose.Join(r.Diagnosis, diagnose.Chance(spec, m.Sim, m.Source, r.Chance))
 		}
 		_ = m.Close() // its answers are already in
 		if err == nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ringfence/ringfence/internal/base/linear"
 	"github.com/ringfence/ringfence/internal/base/lists"
+	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/measure/diagnose/region"
 	"github.com/ringfence/ringfence/results"
 	"github.com/ringfence/ringfence/sim"
@@ -37,25 +38,21 @@ func (d *diagnoser) contrasts(g *group, s *step) bool {
 }
 
 // condition returns Python for when a group's failures happen, and how well that fits the steps.
-func (d *diagnoser) condition(g *group) (string, region.Match) {
-	var data region.Data
-	var seen [2]lists.Set[string] // outside and inside
-	for _, s := range d.steps {
-		if s.group != g && !d.contrasts(g, s) {
-			continue
-		}
-		// A step that is often repeated, as on a grid, says no more than any other.
-		if seen[lists.Bit[int](g.has(s))].Add(lists.Key(s.State, s.Action)) {
-			data.Points, data.Inside = append(data.Points, point(s, g)), append(data.Inside, s.group == g)
-		}
-	}
-	always := region.Match{Precision: float64(len(seen[1])) / float64(len(data.Points)), Recall: 1}
+func (d *diagnoser) condition(g *group, c culprit) (string, region.Match) {
+	steps := d.sides(g)
+	data := region.Data{Inside: lists.Map(steps, g.has)}
+	always := region.Match{Precision: float64(lists.Count(steps, g.has)) / float64(len(steps)), Recall: 1}
 	if d.isEverywhere(g) || always.Precision == 1 || d.members(g)[0].imagined {
 		return results.Always, always
 	}
+	var mended *graph.Program
+	if g.kind == results.Invention {
+		mended = c.mended
+	}
+	data.Points = d.points(g, steps, mended)
 	names := slices.Concat(d.outline.Next, d.outline.State, d.outline.Action)
 	data.Axes, data.Spaces = d.axes(g)
-	for _, q := range quantities(d.Model, names, data.Points) {
+	for _, q := range quantities(d.Model, mended, names, data.Points) {
 		place := len(data.Axes)
 		if q.isSize && g.isInvented() { // the model's test has two sides, though only one may have been met
 			place = 0
@@ -66,7 +63,7 @@ func (d *diagnoser) condition(g *group) (string, region.Match) {
 		}
 	}
 	gain := 0.006
-	if d.isBlurred() {
+	if d.isBlurred() || d.draws() {
 		gain = 0.025
 	}
 	found, match := region.Sketch(data, gain)
@@ -74,11 +71,42 @@ func (d *diagnoser) condition(g *group) (string, region.Match) {
 	if g.usual {
 		least = 0.98 // or else it would only say where the usual error is within the tolerance
 	}
-	if found == nil || min(match.Precision, match.Recall) < least {
+	if found == nil || min(match.Precision, match.Recall) < least || d.couldBeLuck(g, found, match) {
 		return results.Always, always
 	}
 	found.Round(digits)
 	return strings.Join(found.Python(&region.Scope{Names: names, Inline: true, Coded: d.coded(names)}), " "), match
+}
+
+// sides returns the distinct steps with a group's flaw and without it. One that is often repeated, as on
+// a grid, says no more than any other. Under chance, a step has the flaw if any of its outcomes shows it.
+func (d *diagnoser) sides(g *group) []*step {
+	var seen [2]lists.Set[string] // outside and inside
+	if d.draws() {
+		for _, s := range d.members(g) {
+			seen[0].Add(lists.Key(s.State, s.Action))
+		}
+	}
+	return lists.Keep(d.steps, func(s *step) bool {
+		return (g.has(s) || d.contrasts(g, s)) && seen[lists.Bit[int](g.has(s))].Add(lists.Key(s.State, s.Action))
+	})
+}
+
+func (d *diagnoser) draws() bool {
+	return sim.TraitsOf(d.Model).Draws || sim.TraitsOf(d.World.Model).Draws
+}
+
+// couldBeLuck reports whether a condition may only list the steps that met unlucky draws: it rests on too
+// few, or it leaves out some of the inputs that fail, although those come again and again.
+func (d *diagnoser) couldBeLuck(g *group, found *region.Region, match region.Match) bool {
+	const drawsPerCut = 4
+	if !sim.TraitsOf(d.Model).Draws {
+		return false
+	}
+	members := d.members(g)
+	draws := len(lists.Distinct(lists.Map(members, func(s *step) sim.Noise { return s.From.Noise })))
+	inputs := len(lists.Distinct(lists.Map(members, func(s *step) string { return lists.Key(s.State, s.Action) })))
+	return draws < drawsPerCut*found.Cuts() || draws > 2*inputs && match.Recall < 0.9
 }
 
 // isInvented reports whether it is a test of the model's own that makes it wrong.
@@ -89,14 +117,19 @@ func (g *group) isInvented() bool {
 // isBlurred reports whether the model has a usual error, which blurs the edge of every other.
 func (d *diagnoser) isBlurred() bool { return slices.Max(d.limits) > 0 }
 
-// point returns the coordinates of a step: the state that the model gives, the state, and the action.
-// For a crash, the world's next state stands in.
-func point(s *step, g *group) []float64 {
-	next := s.Expected.Next
-	if g.part != results.PartCrash {
-		next = s.Got.Next
+// points returns the coordinates of some steps: the state that the model gives, the state, and the action.
+// Where the model crashes or stops, its state says nothing of where the step would land. The world's
+// stands in, or else that of the mended model, which also lands where both sides stop. The world's also
+// stands in for a state that is only one of the model's draws.
+func (d *diagnoser) points(g *group, steps []*step, mended *graph.Program) [][]float64 {
+	next := func(i int) []float64 { return steps[i].Got.Next }
+	isDrawn := g.part != results.PartState && sim.TraitsOf(d.Model).Draws
+	if mended != nil {
+		next = evaluate(mended, mended.Next, d.batch(steps)).Row
+	} else if g.part == results.PartCrash || g.kind == results.Invention || isDrawn {
+		next = func(i int) []float64 { return steps[i].Expected.Next }
 	}
-	return slices.Concat(next, s.State, s.Action)
+	return lists.Make(len(steps), func(i int) []float64 { return slices.Concat(next(i), steps[i].State, steps[i].Action) })
 }
 
 // axes returns the coordinates that a group's condition may cut, and those in which it may be round.

@@ -38,11 +38,12 @@ func (d *diagnoser) describe(g *group) results.Flaw {
 	if example.imagined {
 		f.Example = *d.Crash
 	}
-	condition, match := d.condition(g)
+	culprit := d.culprit(g, f.Kind)
+	condition, match := d.condition(g, culprit)
 	f.Condition, f.Precision, f.Recall = condition, match.Precision, match.Recall
 	f.Everywhere = g.usual && condition == results.Always
 	f.What, f.Evidence = d.what(g, &f, members), d.evidence(g, members)
-	if line := d.line(g, columns); line > 0 {
+	if line := d.line(g, culprit, columns); line > 0 {
 		f.Line, f.Code = &line, d.outline.Code(line)
 	}
 	return f
@@ -77,12 +78,14 @@ func commonestKind(g *group, members []*step) results.Kind {
 	return slices.MaxFunc(results.Kinds, func(a, b results.Kind) int { return cmp.Compare(weights[a], weights[b]) })
 }
 
-func (d *diagnoser) line(g *group, columns []int) int {
+func (d *diagnoser) line(g *group, c culprit, columns []int) int {
 	switch {
 	case g.part == results.PartCrash:
 		return d.outline.Within(g.line)
 	case g.edit != nil:
 		return g.edit.Line
+	case d.outline.Within(c.line) > 0:
+		return c.line
 	case g.part == results.PartLegal:
 		return d.outline.LegalLine()
 	case g.part == results.PartReward:
@@ -109,11 +112,14 @@ func (d *diagnoser) what(g *group, f *results.Flaw, members []*step) string {
 	case g.part == results.PartReward:
 		return d.offBy("the reward", d.World.State.Size(), f, members)
 	}
-	if rule := d.rule(members, false); rule != "" && f.Kind != results.Invention {
-		return "the model lacks a rule of the world's: " + rule
-	}
-	if rule := d.rule(members, true); rule != "" {
-		return "the model has a rule that the world lacks: " + rule
+	// A rare draw that no condition foretells is no rule, whatever it happens to look like.
+	if f.Condition != results.Always || f.Everywhere || !sim.TraitsOf(d.Model).Draws {
+		if rule := d.rule(members, false); rule != "" && f.Kind != results.Invention {
+			return "the model lacks a rule of the world's: " + rule
+		}
+		if rule := d.rule(members, true); rule != "" {
+			return "the model has a rule that the world lacks: " + rule
+		}
 	}
 	if len(f.Components) == 1 && d.holdsSymbols(f.Components[0]) {
 		j := f.Components[0]
@@ -124,16 +130,23 @@ func (d *diagnoser) what(g *group, f *results.Flaw, members []*step) string {
 	if len(f.Components) == 1 {
 		return d.offBy(d.outline.Next[f.Components[0]], f.Components[0], f, members)
 	}
-	const listed = 6
-	names := linear.Pick(d.outline.Next, f.Components[:min(len(f.Components), listed)])
-	if more := len(f.Components) - listed; more > 0 {
-		names = append(names, fmt.Sprintf("%d more", more))
-	}
 	how := offByAbout(f)
 	if slices.ContainsFunc(f.Components, d.holdsSymbols) {
 		how = "wrong"
 	}
-	return strings.Join(names[:len(names)-1], ", ") + " and " + names[len(names)-1] + " are " + how
+	return list(linear.Pick(d.outline.Next, f.Components)) + " are " + how
+}
+
+// list writes out the first few of some names.
+func list(names []string) string {
+	const listed = 6
+	if more := len(names) - listed; more > 0 {
+		names = append(names[:listed:listed], fmt.Sprintf("%d more", more))
+	}
+	if len(names) < 2 {
+		return strings.Join(names, "")
+	}
+	return strings.Join(names[:len(names)-1], ", ") + " and " + names[len(names)-1]
 }
 
 // rule describes the freezes and clamps that one side has and the other lacks, if they explain a group.

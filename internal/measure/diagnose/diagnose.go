@@ -138,7 +138,13 @@ func (d *diagnoser) diagnosis() (flaws results.Diagnosis) {
 			flaws = append(flaws, flaw)
 		}
 	}
-	// Large errors that follow no condition are likely to be only the tail of the usual ones.
+	return Join(flaws)
+}
+
+// Join puts diagnoses together. Errors that follow no condition come last, since they are likely to be only the
+// tail of the usual ones, or of a wrong distribution.
+func Join(diagnoses ...results.Diagnosis) results.Diagnosis {
+	flaws := append(results.Diagnosis{}, slices.Concat(diagnoses...)...)
 	vague := func(f results.Flaw) int {
 		return lists.Bit[int](f.Condition == results.Always && !f.Everywhere && f.Part != results.PartCrash)
 	}

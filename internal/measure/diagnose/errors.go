@@ -36,7 +36,8 @@ func (d *diagnoser) measureErrors(ctx context.Context, failures []*step) error {
 		}
 		largest := 0.0
 		for j := range s.errors {
-			if want, got := outcome(&s.Expected, j), outcome(s.Got, j); !d.Tolerance.Accepts(j, want, got) {
+			isNoise := j < len(s.IsNoise) && s.IsNoise[j]
+			if want, got := outcome(&s.Expected, j), outcome(s.Got, j); !isNoise && !d.Tolerance.Accepts(j, want, got) {
 				s.errors[j] = min(math.Abs(got-want), math.MaxFloat64)
 			}
 			if j < reward {

@@ -1,8 +1,12 @@
 package diagnose
 
 import (
+	"cmp"
+	"fmt"
+	"math"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/ringfence/ringfence/internal/engine/lanes"
 	"github.com/ringfence/ringfence/internal/ir/formula"
@@ -24,13 +28,14 @@ type quantity struct {
 }
 
 // quantities returns the short expressions that a compiled model compares or limits, over
-// coordinates with these names; see [point].
-func quantities(model sim.Model, names []string, points [][]float64) (found []quantity) {
+// coordinates with these names; see [diagnoser.points]. The next state is the mended model's, if there is one.
+func quantities(model sim.Model, mended *graph.Program, names []string, points [][]float64) (found []quantity) {
 	p := graph.Of(model)
 	if p == nil || len(p.Hidden) > 0 {
 		return nil
 	}
-	nodes := testedNodes(new(graph.Builder).Calm(p))
+	var b graph.Builder
+	nodes := testedNodes(b.Calm(p), b.Calm(cmp.Or(mended, p)).Next)
 	if len(nodes) == 0 {
 		return nil
 	}
@@ -40,12 +45,15 @@ func quantities(model sim.Model, names []string, points [][]float64) (found []qu
 	}
 	lanes.Machine{}.Func(nodes...).Eval(len(points), values, inputs)
 	for i, n := range nodes {
-		if text, err := formula.Format(n, names); err == nil && len(text) <= maxLength {
+		text, err := formula.Format(n, names)
+		if text = angles.Replace(text); err == nil && len(text) <= maxLength {
 			found = append(found, quantity{mathFunction.ReplaceAllString(text, "math.$0"), values[i], n.Op == graph.Abs})
 		}
 	}
 	return found
 }
+
+var angles = strings.NewReplacer(fmt.Sprint(math.Pi), "math.pi", fmt.Sprint(2*math.Pi), "math.tau")
 
 var mathFunction = regexp.MustCompile(`\b(sqrt|hypot|exp|log|sin|cos|tan|atan2|tanh|floor|pow)\(`)
 
@@ -56,7 +64,7 @@ var writable = []graph.Op{
 	graph.Atan2, graph.Tanh, graph.Floor, graph.Pow,
 }
 
-func testedNodes(p *graph.Program) (nodes []*graph.Node) {
+func testedNodes(p *graph.Program, next []*graph.Node) (nodes []*graph.Node) {
 	var tested []*graph.Node
 	for _, n := range graph.Sorted(append(slices.Clone(p.Next), p.Reward, p.Done)...) {
 		if slices.Contains([]graph.Op{graph.Less, graph.LessEq, graph.Equal, graph.Min, graph.Max}, n.Op) {
@@ -68,8 +76,8 @@ func testedNodes(p *graph.Program) (nodes []*graph.Node) {
 		if n.Op == graph.Input {
 			return b.Input(p.StateSize + int(n.Value))
 		}
-		givesThis := func(next *graph.Node) bool { return next == n || next.Op == graph.Float32 && next.Args[0] == n }
-		if j := slices.IndexFunc(p.Next, givesThis); j >= 0 && !n.IsConst() {
+		givesThis := func(out *graph.Node) bool { return out == n || out.Op == graph.Float32 && out.Args[0] == n }
+		if j := slices.IndexFunc(next, givesThis); j >= 0 && !n.IsConst() {
 			return b.Input(j)
 		}
 		return nil

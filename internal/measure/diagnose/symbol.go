@@ -17,7 +17,7 @@ func leaves(l sim.Layout) []sim.Layout {
 	return sim.Fold(l, l.Kinds, repeat, func(_ sim.Layout, parts [][]sim.Layout) []sim.Layout { return slices.Concat(parts...) })
 }
 
-// coded returns the tests of those coordinates of a [point] that hold symbols.
+// coded returns the tests of those coordinates of a point that hold symbols.
 func (d *diagnoser) coded(names []string) map[string]func(low, high float64) string {
 	tests, state := map[string]func(low, high float64) string{}, leaves(d.World.State)
 	for j, leaf := range slices.Concat(state, state, leaves(d.World.Action)) {

@@ -121,6 +121,9 @@ func (r *Region) margin(p []float64) float64 {
 	return min(least(r.all), best)
 }
 
+// Cuts counts the sides in the region's formula.
+func (r *Region) Cuts() int { return len(r.sides()) }
+
 // LastAxis returns the highest coordinate that the region depends on, or −1.
 func (r *Region) LastAxis() int {
 	last := -1

@@ -26,6 +26,8 @@ func Sketch(d Data, gain float64) (*Region, Match) {
 	if terms == nil {
 		return nil, Match{}
 	}
+	score := k.tally(k.covered(terms)).balanced()
+	terms = thin(terms, func(fewer [][]cut) bool { return k.tally(k.covered(fewer)).balanced() >= score-gain }) // a later one may hold an earlier
 	r := &Region{}
 	for _, term := range terms {
 		r.any = append(r.any, slices.Concat(lists.Map(term, cut.sides)...))
