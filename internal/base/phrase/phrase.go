@@ -38,8 +38,11 @@ func Percent(share float64) string {
 	return strconv.FormatFloat(100*share, 'g', 3, 64) + "%"
 }
 
-// Share gives an estimated share with its interval.
+// Share gives an estimated share with its interval, unless that is too narrow to show.
 func Share(e results.Estimate) string {
+	if Percent(e.Low) == Percent(e.High) {
+		return Percent(e.Value)
+	}
 	return fmt.Sprintf("%s [%s, %s]", Percent(e.Value), Percent(e.Low), Percent(e.High))
 }
 
