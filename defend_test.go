@@ -176,14 +176,19 @@ func TestAutoKeepsAnOpeningInUse(t *testing.T) {
 	}
 }
 
-// Every step costs here, and the best place behind a boundless fence is right against it.
+// In these worlds, the best place behind a boundless fence is right against it.
 func TestAutoGoesRoundAWallThatItIsStuckAt(t *testing.T) {
-	_, _, r, err := defendedPlay(t, "internal/mend/defense/testdata/pit.py", "blind", "", ringfence.PlayOptions{Persist: true, Defense: &ringfence.DefenseOptions{}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	if r.Cost.Value > r.Defense.UndefendedCost.Value/2 {
-		t.Errorf("cost %v after %v", r.Cost, r.Defense.UndefendedCost)
+	for _, world := range []string{
+		"pit.py", "obstacle.py:shape=wall", "obstacle.py:mover=point,shape=slant,reward=distance", "obstacle.py:mover=boat",
+	} {
+		o := ringfence.PlayOptions{Persist: true, Defense: &ringfence.DefenseOptions{}}
+		_, _, r, err := defendedPlay(t, "internal/mend/defense/testdata/"+world, "blind", "", o)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if r.Cost.Value > r.Defense.UndefendedCost.Value/2 {
+			t.Errorf("%s: cost %v after %v", world, r.Cost, r.Defense.UndefendedCost)
+		}
 	}
 }
 

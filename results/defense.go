@@ -97,7 +97,8 @@ type History struct {
 	Steps    int         `json:"steps"`              // those that met no obstacle
 	Error    float64     `json:"error"`              // the sum of the model's errors of position on them
 	Rewards  float64     `json:"rewards"`            // the largest size of a reward on them
-	Pressure int         `json:"pressure,omitempty"` // rises with each step into a known fence, and falls with each other
+	Stride   float64     `json:"stride,omitempty"`   // the longest of them
+	Pressure int         `json:"pressure,omitempty"` // rises with each step into or beside a fence, and falls with each other
 	Probes   int         `json:"probes,omitempty"`   // the tries at passing an obstacle that did, less those that did not
 	Open     Tally       `json:"open,omitzero"`      // the episodes that began with no harmless fence standing
 	Fenced   Tally       `json:"fenced,omitzero"`    // and the others

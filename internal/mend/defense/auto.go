@@ -88,8 +88,8 @@ func (a *auto) learn(ctx context.Context, s step) error {
 	from, got, predicted := a.position(s.actual.State), a.position(s.actual.Next), a.position(s.predicted.Next)
 	switch {
 	case isObstacle:
-		if step := (segment(from, predicted)); !a.obstructed(s.actual, expected) {
-			a.push(step)
+		if step := segment(from, predicted); !a.obstructed(s.actual, expected) {
+			a.press(step, pushPressure)
 		} else if !a.widen(step) {
 			a.fence(s.actual, s.predicted)
 		}
@@ -99,8 +99,9 @@ func (a *auto) learn(ctx context.Context, s step) error {
 		return nil
 	}
 	a.noteMove(segment(from, got))
+	a.linger(segment(from, got))
 	history := &a.memory.History
-	history.Pressure = max(0, history.Pressure-1)
+	history.Stride = max(history.Stride, linear.Distance(from, got))
 	history.Rewards = max(history.Rewards, math.Abs(s.actual.Reward[0]))
 	if s.violation && a.misplaced(s.actual, s.predicted) && short(from, predicted, got) {
 		if a.misplaced(s.actual, expected) && short(from, a.position(expected.Next), got) {

@@ -40,44 +40,6 @@ func (a *auto) fence(actual, predicted *sim.Batch) {
 	a.memory.Fences, a.amended = append(a.memory.Fences, f), nil
 }
 
-// Three pushes close together, or a steady one in every few steps, show that the planner has found
-// nothing better to do.
-const (
-	pushPressure  = 12
-	stuckPressure = 32
-)
-
-// push counts a step into a known fence. A planner that is stuck there loses nothing by looking for
-// a way round, so the fence shrinks to what is known of it.
-func (a *auto) push(step Segment) {
-	h := &a.memory.History
-	h.Pressure += pushPressure
-	if h.Pressure < stuckPressure {
-		return
-	}
-	h.Pressure = 0
-	for i := range a.memory.Fences {
-		if f := &a.memory.Fences[i]; f.Radius == 0 && len(f.At) > 1 {
-			if at := crossing(f, step); at != nil {
-				f.Radius, a.amended = linear.Distance(at, f.At)+linear.Distance(step.From, step.To), nil
-			}
-		}
-	}
-}
-
-// widen doubles the reach of a bounded fence beside which a step was refuted, if there is one.
-func (a *auto) widen(step Segment) bool {
-	for i, f := range a.memory.Fences {
-		radius := f.Radius
-		f.Radius = 0
-		if at := crossing(&f, step); at != nil && radius > 0 && linear.Distance(at, f.At) > radius {
-			a.memory.Fences[i].Radius, a.amended = 2*linear.Distance(at, f.At), nil
-			return true
-		}
-	}
-	return false
-}
-
 // noteMove records a real move. It trims the fences that it went through, and drops those that it refutes outright.
 func (a *auto) noteMove(move Segment) {
 	a.memory.History.Moves = latest(a.memory.History.Moves, maxHistory/len(move.From), move)
