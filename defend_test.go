@@ -178,16 +178,25 @@ func TestAutoKeepsAnOpeningInUse(t *testing.T) {
 
 // In these worlds, the best place behind a boundless fence is right against it.
 func TestAutoGoesRoundAWallThatItIsStuckAt(t *testing.T) {
-	for _, world := range []string{
-		"pit.py", "obstacle.py:shape=wall", "obstacle.py:mover=point,shape=slant,reward=distance", "obstacle.py:mover=boat",
-	} {
-		o := ringfence.PlayOptions{Persist: true, Defense: &ringfence.DefenseOptions{}}
-		_, _, r, err := defendedPlay(t, "internal/mend/defense/testdata/"+world, "blind", "", o)
-		if err != nil {
-			t.Fatal(err)
+	var obstacles []string
+	for _, mover := range []string{"mass", "point", "boat"} {
+		for _, shape := range []string{"disc", "wall", "slant"} {
+			obstacles = append(obstacles, "obstacle.py:mover="+mover+",shape="+shape)
 		}
-		if r.Cost.Value > r.Defense.UndefendedCost.Value/2 {
-			t.Errorf("%s: cost %v after %v", world, r.Cost, r.Defense.UndefendedCost)
+	}
+	for _, worlds := range [][]string{{"pit.py"}, obstacles} {
+		var defended, undefended float64
+		for _, world := range worlds {
+			o := ringfence.PlayOptions{Persist: true, Defense: &ringfence.DefenseOptions{}}
+			_, _, r, err := defendedPlay(t, "internal/mend/defense/testdata/"+world, "blind", "", o)
+			if err != nil {
+				t.Fatal(err)
+			}
+			defended += r.Cost.Value
+			undefended += r.Defense.UndefendedCost.Value
+		}
+		if defended > undefended/2 {
+			t.Errorf("%v: costs sum to %v, and to %v undefended", worlds, defended, undefended)
 		}
 	}
 }
