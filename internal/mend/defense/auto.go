@@ -101,7 +101,6 @@ func (a *auto) learn(ctx context.Context, s step) error {
 	a.noteMove(segment(from, got))
 	a.linger(segment(from, got))
 	history := &a.memory.History
-	history.Stride = max(history.Stride, linear.Distance(from, got))
 	history.Rewards = max(history.Rewards, math.Abs(s.actual.Reward[0]))
 	if s.violation && a.misplaced(s.actual, s.predicted) && short(from, predicted, got) {
 		if a.misplaced(s.actual, expected) && short(from, a.position(expected.Next), got) {
@@ -110,6 +109,7 @@ func (a *auto) learn(ctx context.Context, s step) error {
 		return nil
 	}
 	history.Steps, history.Error = history.Steps+1, history.Error+linear.Distance(got, predicted)
+	history.Stride = max(history.Stride, linear.Distance(from, got))
 	return nil
 }
 
