@@ -2,6 +2,7 @@ package logs
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,6 +19,8 @@ type jsonLines struct {
 	keys     []string
 	optional []bool // by column: the first record, or its first step, lacks it
 	batched  bool
+	// episodes is the key under which a document lists its records, beside remarks on them all; or "".
+	episodes string
 	// firstRecords counts the records of the first chunk.
 	firstRecords int
 }
@@ -104,13 +107,15 @@ func (j *jsonLines) records(chunk table.Chunk, w *walker, done func(line int) er
 			continue
 		}
 		var err error
-		if holdsObjects(text) && w.walk(&j.root, text, -1) {
-			err = done(line)
-		} else {
-			err = explain(text)
+		visit := func(_, record string) bool {
+			isWellFormed := holdsObjects(record) && w.walk(&j.root, record, -1)
+			if isWellFormed {
+				err = done(line)
+			}
+			return isWellFormed && err == nil
 		}
-		if err != nil {
-			return fmt.Errorf("%s:%d: %w", j.path, line, err)
+		if !j.unwrap(text, visit) {
+			return fmt.Errorf("%s:%d: %w", j.path, line, cmp.Or(err, explain(text)))
 		}
 	}
 	return nil
@@ -123,6 +128,7 @@ func openJSON(path string, r *bufio.Reader, start int) (format, error) {
 	if j.chunks[0], err = chunks.Next(nil); err != nil {
 		return nil, err
 	}
+	j.episodes = episodeList(j.chunks[0])
 	learn := func(k *key, _ string, step int) {
 		if k.column < 0 {
 			k.column = len(j.keys)

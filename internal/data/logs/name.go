@@ -55,6 +55,9 @@ func lazyPattern(text string) func() *regexp.Regexp {
 
 var wordPattern = lazyPattern(`\p{Lu}+\p{Ll}*|\pL\p{Ll}*|\d+`)
 
+// envelopes are keys that hold all the rest, as RLDS's steps does.
+var envelopes = []string{"steps", "transition", "experience"}
+
 func parseName(column int, text string) name {
 	n := name{column: column, next: strings.Count(text, "'") == 1}
 	var words []string
@@ -69,7 +72,7 @@ func parseName(column int, text string) name {
 			words = append(words, word)
 		}
 	}
-	if len(words) > 1 && words[0] == "steps" { // RLDS keeps an episode's steps under this key
+	if len(words) > 1 && slices.Contains(envelopes, words[0]) {
 		words = words[1:]
 	}
 	if len(words) > 0 {

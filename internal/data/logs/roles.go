@@ -43,10 +43,7 @@ type assignment struct {
 // newSchema finds the role of each column: by the user's word, then by the layout, then by its
 // plain name. It refuses to leave out a column that looks like a reward or an ending.
 func newSchema(columns []string, o Options) (*schema, error) {
-	a := assignment{schema: &schema{names: columns}}
-	for i, text := range columns {
-		a.free = append(a.free, parseName(i, text))
-	}
+	a := assignment{schema: &schema{names: columns}, free: parseNames(columns, o.Columns[results.RoleIgnore])}
 	var err error
 	if a.layout, err = chooseLayout(o.Layout, a.free); err != nil {
 		return nil, err
@@ -69,7 +66,7 @@ func newSchema(columns []string, o Options) (*schema, error) {
 			return nil, err
 		}
 	}
-	return a.schema, nil
+	return a.schema, a.checkTense()
 }
 
 func (a *assignment) assignMapped(mapped map[results.Role][]string) error {
@@ -107,6 +104,10 @@ func (a *assignment) called(text string) []name {
 func below(column, parent string) bool {
 	rest, ok := strings.CutPrefix(column, parent)
 	return ok && (rest == "" || strings.ContainsAny(rest[:1], "._/[ 0123456789"))
+}
+
+func isBelowAny(column string, parents []string) bool {
+	return slices.ContainsFunc(parents, func(parent string) bool { return below(column, parent) })
 }
 
 func (a *assignment) assignNamed(o Options) error {
@@ -232,7 +233,7 @@ func (s *schema) checkUnread(n name, text string) error {
 	hasEnding := s.columns[done] != nil || s.columns[terminated] != nil
 	var what, mapping string
 	switch isAside := aside().MatchString(key); {
-	case slices.ContainsFunc(s.ignored, func(parent string) bool { return below(text, parent) }):
+	case isBelowAny(text, s.ignored):
 		return nil
 	case likeReward().MatchString(key) && (s.columns[reward] == nil || !isAside):
 		what, mapping = "a reward", "reward"
