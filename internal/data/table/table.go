@@ -31,8 +31,8 @@ type Table struct {
 func Open(name string, r io.Reader) (*Table, error) {
 	t := &Table{Chunker: NewChunker(name, r, MaxRow)}
 	t.quoted = true
-	head, err := t.Next(nil)
-	if err != nil && !errors.Is(err, io.EOF) {
+	head, err := t.head()
+	if err != nil {
 		return nil, err
 	}
 	if bytes.HasPrefix(head.Text, []byte("PK\x03\x04")) || bytes.IndexByte(head.Text, 0) >= 0 {
@@ -46,6 +46,22 @@ func Open(name string, r io.Reader) (*Table, error) {
 	}
 	t.rest = append(head.Text, t.rest...) // the rows that were sniffed are read again
 	return t, nil
+}
+
+// head returns the first chunks as one: enough to get past a title and a header, however wide they are.
+func (t *Table) head() (Chunk, error) {
+	const leastLines = 8
+	head := Chunk{Line: t.line}
+	for t.line-head.Line < leastLines {
+		chunk, err := t.Next(nil)
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return head, err
+		}
+		head.Text = append(head.Text, chunk.Text...)
+	}
+	return head, nil
 }
 
 // Rows visits the rows of a chunk, but for empty ones, comments and repeats of the header. The

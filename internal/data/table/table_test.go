@@ -28,6 +28,7 @@ var savedForms = map[string]string{
 	"sep line":       "sep=;\nx;y\n1.5;-2\n0;4.25\n3;1000.5\n",
 	"padding":        " x , y \n 1.5 ,\t-2\n\n,\n0, \"4.25\"\n3 , 1000.5,,\n,,\n",
 	"title":          "Contacts, by run\nSeed,3\n\nx,y\n1.5,-2\n0,4.25\n3,1000.5\n",
+	"wide header":    "x,y," + strings.Repeat("z", 2*chunkSize-6) + "\n1.5,-2,a\n0,4.25,b\n3,1000.5,c\n",
 	"title alone":    "Contacts\n1.5,-2\n0,4.25\n3,1000.5\n",
 	"pandas":         ",x,y\n0,1.5,-2\n4,0,4.25\n7,3,1000.5\n",
 	"pandas unnamed": ",0,1\n0,1.5,-2\n1,0,4.25\n2,3,1000.5\n",
