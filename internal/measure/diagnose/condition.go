@@ -81,7 +81,7 @@ func (d *diagnoser) condition(g *group, c culprit) (string, region.Match) {
 // sides returns the distinct steps with a group's flaw and without it. One that is often repeated, as on
 // a grid, says no more than any other. Under chance, a step has the flaw if any of its outcomes shows it.
 func (d *diagnoser) sides(g *group) []*step {
-	var seen [2]lists.Set[string] // outside and inside
+	seen := [2]lists.Set[string]{make(lists.Set[string], len(d.steps))} // outside and inside
 	if d.draws() {
 		for _, s := range d.members(g) {
 			seen[0].Add(lists.Key(s.State, s.Action))

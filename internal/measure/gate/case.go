@@ -10,17 +10,28 @@ import (
 )
 
 // Case describes a lane that the last Check found wrong. The caller says where it was met.
-func (c *Checker) Case(lane int) results.Case {
+func (c *Checker) Case(lane int) results.Case { return c.describe(lane, c.Kind(lane)) }
+
+func (c *Checker) describe(lane int, kind results.Kind) results.Case {
+	want := c.want
+	numbers := make([]float64, 0, 3*len(want.State)+len(want.Action)+len(want.Hidden)) // one piece, as a diagnosis describes thousands
+	row := func(columns sim.Columns) []float64 {
+		first := len(numbers)
+		for _, column := range columns {
+			numbers = append(numbers, column[lane])
+		}
+		return slices.Clip(numbers[first:])
+	}
 	outcome := func(b *sim.Batch) results.Outcome {
-		o := results.Outcome{Next: b.Next.Row(lane), Reward: b.Reward[lane], Done: b.Done[lane]}
+		o := results.Outcome{Next: row(b.Next), Reward: b.Reward[lane], Done: b.Done[lane]}
 		if c.knowsSecondReward() {
 			o.SecondReward = new(b.SecondReward[lane])
 		}
 		return o
 	}
 	got := outcome(c.Got)
-	from := c.want.StateOf(lane)
-	found := results.Case{State: from.X, From: from, Action: c.want.Action.Row(lane), Expected: outcome(c.want), Kind: c.Kind(lane)}
+	from := sim.State{X: row(want.State), Hidden: row(want.Hidden), Handle: want.Handle[lane], Noise: want.Noise[lane]}
+	found := results.Case{State: from.X, From: from, Action: row(want.Action), Expected: outcome(want), Kind: kind}
 	found.Signature, found.Legal, found.Odds = c.spec.Signature, c.legality(lane), c.oddsOf(lane)
 	switch err := c.Got.Crash(lane); {
 	case err == nil:

@@ -129,10 +129,11 @@ func mix(a, b uint64) uint64 {
 
 // Step describes any lane of the last Check.
 func (c *Checker) Step(lane int, wrong bool) Step {
-	step := Step{Case: c.Case(lane)}
 	if !wrong {
-		step.Kind = ""
-	} else if c.noise != nil {
+		return Step{Case: c.describe(lane, "")}
+	}
+	step := Step{Case: c.Case(lane)}
+	if c.noise != nil {
 		step.IsNoise = c.noise.isNoise[lane]
 	}
 	return step

@@ -2,7 +2,6 @@ package outline
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -153,7 +152,7 @@ func (o *Outline) assigned(f *syntax.Func, name string, path []item, at, depth i
 	return 0
 }
 
-var lineBreak = regexp.MustCompile(`\r\n?|\n`)
+var lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // Within returns a line if the file has it, or else 0.
 func (o *Outline) Within(line int) int {
@@ -166,7 +165,7 @@ func (o *Outline) Within(line int) int {
 // Code returns the text of a line, cut short if it is long.
 func (o *Outline) Code(line int) string {
 	const longest = 160
-	lines := lineBreak.Split(o.text, -1)
+	lines := strings.Split(lineBreaks.Replace(o.text), "\n")
 	if line < 1 || line > len(lines) {
 		return ""
 	}

@@ -23,6 +23,21 @@ func newScale(d *Data, s *surface, penalty float64) *scale {
 	return &scale{*s, values, linear.Order(values), penalty}
 }
 
+// size returns the scale of a coordinate's size. Its order is the two halves of the coordinate's, merged.
+func (s *scale) size() *scale {
+	size := &scale{surface: s.surface, values: lists.Map(s.values, math.Abs), order: make([]int, len(s.order))}
+	size.shape = magnitude{}
+	low, high := 0, len(s.order)-1
+	for i := range slices.Backward(size.order) {
+		if size.values[s.order[low]] > size.values[s.order[high]] {
+			size.order[i], low = s.order[low], low+1
+		} else {
+			size.order[i], high = s.order[high], high-1
+		}
+	}
+	return size
+}
+
 // axisScales returns each coordinate, and its size if it takes both signs.
 func axisScales(d *Data) (scales []*scale) {
 	for _, axis := range d.Axes {
@@ -34,8 +49,7 @@ func axisScales(d *Data) (scales []*scale) {
 		}
 		scales = append(scales, plain)
 		if plain.values[plain.order[0]] < 0 && plain.values[plain.order[len(plain.order)-1]] > 0 {
-			s.shape = magnitude{}
-			scales = append(scales, newScale(d, s, 0))
+			scales = append(scales, plain.size())
 		}
 	}
 	return scales
@@ -81,24 +95,19 @@ func plainer(s *surface) (all []*surface) {
 // boundary stands in for crossings: the middles of the closest pairs of a point inside and one outside.
 func boundary(d *Data, axes []int) (edge []Crossing) {
 	const tried, kept = 160, 40
-	var in, out []int
-	outside := make([]float64, 0, len(axes)*len(d.Points)) // side by side, as they are read many times
-	for i, p := range d.Points {
-		if d.Inside[i] {
-			in = append(in, i)
-		} else {
-			out, outside = append(out, i), append(outside, project(p, axes)...)
-		}
-	}
+	in, out := lists.Marked(d.Inside), lists.Where(d.Inside, func(inside bool) bool { return !inside })
+	along := func(point int) float64 { return d.Points[point][axes[0]] }
+	out = linear.Pick(out, linear.Order(lists.Map(out, along)))
 	var gaps []float64
 	for _, i := range linear.Spread(in, tried*min(1, len(out))) {
 		p, nearest, gap := project(d.Points[i], axes), out[0], math.Inf(1)
-		for k, o := range out {
-			if first := p[0] - outside[k*len(p)]; first*first >= gap {
-				continue
-			}
-			if squared := linear.SquaredDistance(p, outside[k*len(p):]); squared < gap {
-				nearest, gap = o, squared
+		// The search goes both ways along the first axis, for as long as that alone is nearer.
+		start, _ := slices.BinarySearchFunc(out, p[0], func(o int, v float64) int { return cmp.Compare(along(o), v) })
+		for way, k := range []int{start - 1, start} {
+			for ; k >= 0 && k < len(out) && (along(out[k])-p[0])*(along(out[k])-p[0]) <= gap; k += 2*way - 1 {
+				if squared := linear.SquaredDistance(p, project(d.Points[out[k]], axes)); squared < gap || squared == gap && out[k] < nearest {
+					nearest, gap = out[k], squared
+				}
 			}
 		}
 		middle := linear.Scaled(0.5, linear.Along(d.Points[i], 1, d.Points[nearest]))

@@ -109,7 +109,7 @@ func (k *sketcher) covered(terms [][]cut) []bool {
 func (k *sketcher) held(term []cut) []bool { return k.covered([][]cut{term}) }
 
 func (k *sketcher) terms(gain float64) (terms [][]cut) {
-	for best := 0.0; len(terms) < maxSketchTerms; {
+	for best := 0.0; len(terms) < maxSketchTerms && best+float64(4*gain) < 1; {
 		k.taken = k.covered(terms)
 		term := k.term(gain)
 		k.taken = nil
@@ -125,7 +125,7 @@ func (k *sketcher) terms(gain float64) (terms [][]cut) {
 
 func (k *sketcher) term(gain float64) (term []cut) {
 	score := k.tally(k.held(nil)).score()
-	for len(term) < maxCuts {
+	for len(term) < maxCuts && score+gain < 1 {
 		c, better := k.bestCut(k.held(term))
 		if better <= score+gain {
 			break
@@ -143,6 +143,10 @@ func (k *sketcher) term(gain float64) (term []cut) {
 // bestCut returns the cut that scores best among the points held so far. Of equals it takes the first.
 func (k *sketcher) bestCut(held []bool) (best cut, score float64) {
 	total, rank := k.tally(held), 0.0
+	open := make([]uint8, len(held))
+	for i := range open {
+		open[i] = bit(held[i] && !(k.Inside[i] && k.taken[i]))
+	}
 	var beyond float64 // the nearest value that the best cut leaves out
 	for _, s := range k.scales {
 		consider := func(t tally, low, high, next float64) {
@@ -150,15 +154,15 @@ func (k *sketcher) bestCut(held []bool) (best cut, score float64) {
 				best, beyond, score, rank = cut{s, low, high}, next, t.score(), t.score()-s.penalty
 			}
 		}
-		runs := k.runs(s, held)
+		runs := k.runs(s, open)
 		var below tally
 		for i, r := range runs {
 			if s.whole {
 				consider(r.tally, r.value, r.value, r.value)
 			}
 			if i > 0 {
-				consider(below, math.Inf(-1), runs[i-1].value, r.value)
-				consider(tally{in: total.in - below.in, out: total.out - below.out}, r.value, math.Inf(1), runs[i-1].value)
+				consider(below, math.Inf(-1), runs[i-1].last, r.value)
+				consider(tally{in: total.in - below.in, out: total.out - below.out}, r.value, math.Inf(1), runs[i-1].last)
 			}
 			below.in, below.out = below.in+r.in, below.out+r.out
 		}
@@ -173,30 +177,36 @@ func (k *sketcher) bestCut(held []bool) (best cut, score float64) {
 	return best, score
 }
 
-// A run is the points that share a value.
+// A run is the points that share a value, or neighbouring ones that are all inside or all outside. A cut
+// within those is never the best: it would gain by moving to one of their ends.
 type run struct {
 	tally
-	value float64
+	value, last float64
 }
 
-func (k *sketcher) runs(s *scale, held []bool) []run {
-	// Points come in no pattern, so they are picked and counted without a branch.
+func (k *sketcher) runs(s *scale, open []uint8) []run {
+	// Points come in no pattern, so they are picked without a branch.
 	picked, n := slices.Grow(k.picked[:0], len(s.order))[:len(s.order)], 0
 	for _, i := range s.order {
 		picked[n] = i
-		n += int(bit(held[i]) &^ (bit(k.Inside[i]) & bit(k.taken[i])))
+		n += int(open[i])
 	}
-	runs := slices.Grow(k.scratch[:0], n)
-	for _, i := range picked[:n] {
-		if len(runs) == 0 || runs[len(runs)-1].value != s.values[i] {
-			runs = append(runs, run{value: s.values[i]})
+	runs := k.scratch[:0]
+	for first := 0; first < n; {
+		value, inside := s.values[picked[first]], int(bit(k.Inside[picked[first]]))
+		end := first + 1
+		for ; end < n && s.values[picked[end]] == value; end++ {
+			inside += int(bit(k.Inside[picked[end]]))
 		}
-		r, inside := &runs[len(runs)-1], float64(bit(k.Inside[i]))
-		r.in += inside
-		r.out += 1 - inside
+		in, out := float64(inside), float64(end-first-inside)
+		first = end
+		if last := len(runs) - 1; last >= 0 && !s.whole && (runs[last].in+in == 0 || runs[last].out+out == 0) {
+			runs[last].in, runs[last].out, runs[last].last = runs[last].in+in, runs[last].out+out, value
+		} else {
+			runs = append(runs, run{tally{in: in, out: out}, value, value})
+		}
 	}
-	k.picked = picked
-	k.scratch = runs
+	k.picked, k.scratch = picked, runs
 	return runs
 }
 
