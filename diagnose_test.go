@@ -3,6 +3,7 @@ package ringfence_test
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -104,6 +105,18 @@ func TestNoiseIsNotBlamed(t *testing.T) {
 	}
 }
 
+// A log with only a column done leaves open whether its last steps terminated, but not what they paid.
+func TestTheLastStepsOfANoisyLogCount(t *testing.T) {
+	const rows = "episode,s0,s1,a0,next_s0,next_s1,reward,done\n0,0.5,0.5,0,0.52,0.47,0.03,0\n0,0.52,0.47,1,0.61,0.5,%v,1\n"
+	model := writeFile(t, "model.py", chain)
+	for paid, want := range map[float64]int{1.04: 0, 100.04: 1} {
+		r := must(ringfence.GateLog(t.Context(), model, writeFile(t, "log.csv", fmt.Sprintf(rows, paid)), ringfence.LogOptions{}))(t)
+		if r.Failures != want || r.Kinds[results.Reward] != want {
+			t.Errorf("a last reward of %v gives %v", paid, r.Kinds)
+		}
+	}
+}
+
 // A planner on the truth sees the coin, and always calls it. That says nothing against a model of a fair one.
 func TestAPlannerThatSeesHiddenStateRaisesNoAlarm(t *testing.T) {
 	const head = "import random\nHORIZON, ACTIONS, START = 30, 2, [0]\ndef reward(state):\n    return state[0]\n"
@@ -122,12 +135,16 @@ def step(state, action):
 
 func written(t *testing.T, world, model string) (*ringfence.World, *ringfence.Model) {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), "world.py")
-	if err := os.WriteFile(path, []byte(world), 0o600); err != nil {
+	return openPair(t, writeFile(t, "world.py", world), writeFile(t, "model.py", model))
+}
+
+func writeFile(t *testing.T, name, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	w, _ := openPair(t, path, "truth")
-	return w, must(w.ParseModel(t.Context(), ringfence.Source{Name: "model.py", Text: model}))(t)
+	return path
 }
 
 func TestATinyErrorHidesNoLargeOne(t *testing.T) {

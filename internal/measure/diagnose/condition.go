@@ -42,6 +42,9 @@ func (d *diagnoser) condition(g *group, c culprit) (string, region.Match) {
 	steps := d.sides(g)
 	data := region.Data{Inside: lists.Map(steps, g.has)}
 	always := region.Match{Precision: float64(lists.Count(steps, g.has)) / float64(len(steps)), Recall: 1}
+	if d.isEverywhere(g) { // of a log, the steps that were kept are no fair sample
+		always.Precision = max(always.Precision, min(1, g.weight/d.transitions))
+	}
 	if d.isEverywhere(g) || always.Precision == 1 || d.members(g)[0].imagined {
 		return results.Always, always
 	}
@@ -106,7 +109,7 @@ func (d *diagnoser) couldBeLuck(g *group, found *region.Region, match region.Mat
 	members := d.members(g)
 	draws := len(lists.Distinct(lists.Map(members, func(s *step) sim.Noise { return s.From.Noise })))
 	inputs := len(lists.Distinct(lists.Map(members, func(s *step) string { return lists.Key(s.State, s.Action) })))
-	return draws < drawsPerCut*found.Cuts() || draws > 2*inputs && match.Recall < 0.9
+	return draws <= drawsPerCut*(found.Cuts()-1) || draws > 2*inputs && match.Recall < 0.9
 }
 
 // isInvented reports whether it is a test of the model's own that makes it wrong.

@@ -191,7 +191,7 @@ func (d *diagnoser) offBy(name string, j int, f *results.Flaw, members []*step) 
 		}
 		slices.Sort(values)
 		low, middle, high := values[len(values)/10], values[len(values)/2], values[len(values)*9/10]
-		return middle, len(values) > 2 && high-low <= 1e-3*math.Abs(middle)
+		return middle, len(values) > 2 && high-low <= 1e-3*math.Abs(middle) && !math.IsInf(middle, 0)
 	}
 	want, wantIsConstant := constant(func(_, want, _ float64) float64 { return want })
 	got, gotIsConstant := constant(func(_, _, got float64) float64 { return got })

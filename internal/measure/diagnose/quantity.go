@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ringfence/ringfence/internal/base/lists"
 	"github.com/ringfence/ringfence/internal/engine/lanes"
 	"github.com/ringfence/ringfence/internal/ir/formula"
 	"github.com/ringfence/ringfence/internal/ir/graph"
@@ -86,11 +87,31 @@ func testedNodes(p *graph.Program, next []*graph.Node) (nodes []*graph.Node) {
 			n = n.Args[0]
 		}
 		room := maxOperations
-		if len(n.Args) > 0 && isShort(n, &room) && !slices.Contains(nodes, n) && len(nodes) < maxQuantities {
+		if !isShort(n, &room) {
+			continue
+		}
+		if n = withoutZeros(&b, n); len(n.Args) > 0 && !slices.Contains(nodes, n) && len(nodes) < maxQuantities {
 			nodes = append(nodes, n)
 		}
 	}
 	return nodes
+}
+
+// withoutZeros drops the terms that noise leaves when it is fixed at 0.
+func withoutZeros(b *graph.Builder, n *graph.Node) *graph.Node {
+	if len(n.Args) == 0 {
+		return n
+	}
+	args := lists.Map(n.Args, func(arg *graph.Node) *graph.Node { return withoutZeros(b, arg) })
+	if last := args[len(args)-1]; last.IsConst() && last.Value == 0 {
+		switch n.Op {
+		case graph.Add, graph.Sub:
+			return args[0]
+		case graph.Mul:
+			return last
+		}
+	}
+	return b.Apply(n.Op, args...)
 }
 
 // isShort reports whether a node can be written out with no more operations than there is room for.

@@ -108,7 +108,7 @@ func (c *Checker) excuseNoise(ctx context.Context) error {
 		if c.want.Crash(lane) != nil || c.Got.Crash(lane) != nil || c.compareListings(lane) {
 			continue
 		}
-		if n.log.isOpen(lane) {
+		if n.log.isOpen(lane) && (n.bounds == nil || n.log.rows[lane].NoNext) { // only bounds can judge a part of an outcome
 			c.wrong[lane] = false
 		} else if c.wrong[lane] || n.study != nil && (!n.inStep || c.wants(filter, lane)) {
 			lanes = append(lanes, lane)
@@ -145,7 +145,7 @@ func (c *Checker) examine(ctx context.Context, lanes []int, filter ranks.Filter)
 			isReal := func(s suspect) bool { return s.lane == lane && s.isReal }
 			c.wrong[lane] = c.wrong[lane] && slices.ContainsFunc(suspects, isReal)
 		}
-		if n.study != nil && c.wants(filter, lane) {
+		if n.study != nil && !n.log.isOpen(lane) && c.wants(filter, lane) {
 			c.rank(lane, drawn[k])
 		}
 		if c.wrong[lane] {
@@ -165,14 +165,15 @@ func (c *Checker) actual(lane int) outcome {
 // also settles whether the lane is wrong.
 func (c *Checker) accuse(suspects []suspect, lane int, controls, others cloud) []suspect {
 	n := c.noise
-	bets := n.study != nil && !n.inStep
+	isOpen := n.log.isOpen(lane) // as to whether the episode ends
+	bets := n.study != nil && !n.inStep && !isOpen
 	if !bets && !c.wrong[lane] {
 		return suspects
 	}
 	actual, survey := c.actual(lane), n.survey.take(others, c.slack())
 	isStranger := survey.isStranger(actual)
 	if n.bounds != nil && c.wrong[lane] {
-		c.wrong[lane] = (isStranger || c.contradictsGiven(lane)) && c.isImpossible(lane, actual, len(actual))
+		c.wrong[lane] = (isStranger || c.contradictsGiven(lane)) && c.isImpossible(lane, actual, len(actual)-lists.Bit[int](isOpen))
 		if c.wrong[lane] {
 			return suspects
 		}
