@@ -38,7 +38,8 @@ func (d *diagnoser) culprit(g *group, kind results.Kind) (found culprit) {
 	p = b.Substitute(p, nil)
 	var sides []*graph.Node // of each test: where it holds, and where it does not
 	for _, branch := range p.Branches {
-		sides = append(sides, b.Apply(graph.And, branch.Path, branch.Cond), b.Apply(graph.And, branch.Path, b.Apply(graph.Not, branch.Cond)))
+		fails := b.Apply(graph.Not, branch.Cond)
+		sides = append(sides, b.Apply(graph.And, branch.Path, branch.Cond), b.Apply(graph.And, branch.Path, fails))
 	}
 	inWrong, inRight := evaluate(p, sides, wrong), evaluate(p, sides, right)
 	taken := lists.Where(inWrong, func(holds []float64) bool { return shareOf(holds) >= nearlyAll })

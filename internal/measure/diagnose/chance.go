@@ -91,7 +91,8 @@ func difference(d results.Difference, names []string) string {
 		return fmt.Sprintf("in about %s the world gave an outcome that the model next to never does", phrase.Count(d.Steps, "step"))
 	case results.AspectOdds:
 		if names[0] == termination {
-			return fmt.Sprintf("the episode ends with a chance of about %.2g in the model and %.2g in the world", d.ModelMean, max(0, d.ModelMean-d.Bias))
+			const ends = "the episode ends with a chance of about %.2g in the model and %.2g in the world"
+			return fmt.Sprintf(ends, d.ModelMean, max(0, d.ModelMean-d.Bias))
 		}
 		if math.Abs(d.Bias) < 3*d.WorldSpread/math.Sqrt(float64(d.Steps)) {
 			return fmt.Sprintf("the odds of %s: %s", names[0], spreads)

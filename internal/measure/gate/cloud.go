@@ -124,7 +124,8 @@ func (s *survey) isStranger(o outcome) bool {
 	for j := 0; j < len(s.low) && !isOdd; j++ {
 		isOdd = s.isOutside(j, o[j])
 	}
-	return isOdd && len(s.cloud) > 0 && !slices.ContainsFunc(s.cloud, func(other outcome) bool { return ranks.Agrees(s.tolerance, o, other) })
+	agrees := func(other outcome) bool { return ranks.Agrees(s.tolerance, o, other) }
+	return isOdd && len(s.cloud) > 0 && !slices.ContainsFunc(s.cloud, agrees)
 }
 
 func (s *survey) isOutside(j int, v float64) bool {

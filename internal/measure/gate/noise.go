@@ -53,7 +53,8 @@ func newNoise(spec sim.Spec, model sim.Model) *noise {
 	if !sim.TraitsOf(model).Draws {
 		return nil
 	}
-	n := &noise{sampler: sampler{model: model, spec: spec}, listings: &listings{}, odds: map[int]*results.Odds{}, isNoise: map[int][]bool{}}
+	n := &noise{sampler: sampler{model: model, spec: spec}, listings: &listings{}}
+	n.odds, n.isNoise = map[int]*results.Odds{}, map[int][]bool{}
 	if !IsSampled(model) {
 		n.bounds, n.listings.model = chance.NewBounds(graph.Of(model)), newLister(graph.Of(model))
 		n.given = newGiven(graph.Of(model))

@@ -26,8 +26,9 @@ func Sketch(d Data, gain float64) (*Region, Match) {
 	if terms == nil {
 		return nil, Match{}
 	}
+	// A later term may hold all that an earlier one does.
 	score := k.tally(k.covered(terms)).balanced()
-	terms = thin(terms, func(fewer [][]cut) bool { return k.tally(k.covered(fewer)).balanced() >= score-gain }) // a later one may hold an earlier
+	terms = thin(terms, func(fewer [][]cut) bool { return k.tally(k.covered(fewer)).balanced() >= score-gain })
 	r := &Region{}
 	for _, term := range terms {
 		r.any = append(r.any, slices.Concat(lists.Map(term, cut.sides)...))
@@ -145,7 +146,7 @@ func (k *sketcher) bestCut(held []bool) (best cut, score float64) {
 	total, rank := k.tally(held), 0.0
 	open := make([]uint8, len(held))
 	for i := range open {
-		open[i] = bit(held[i] && !(k.Inside[i] && k.taken[i]))
+		open[i] = bit(held[i]) &^ (bit(k.Inside[i]) & bit(k.taken[i]))
 	}
 	var beyond float64 // the nearest value that the best cut leaves out
 	for _, s := range k.scales {
