@@ -130,7 +130,7 @@ def survey(module: dict[str, Any], terms: Header) -> dict[str, Any]:
     first, stream = game.start(), random.Random(0)
     if not isinstance(first, dict):
         return {"Start": None}
-    moves: dict[Any, None] = {}
+    moves: dict[Any, str] = {}  # each with its repr, which orders them
     held: dict[str, dict[Any, Any]] = {key: {} for key in first}
     collectors = {key: collector(first[key], f'state["{key}"]', held[key]) for key in first}
     players: list[Any] = []
@@ -149,12 +149,12 @@ def survey(module: dict[str, Any], terms: Header) -> dict[str, Any]:
                 break
             legal = list(game.legal(state))
             try:
-                moves.update(dict.fromkeys(legal))
+                moves.update({move: repr(move) for move in legal if move not in moves})
             except TypeError:
                 raise Stop(f"{name}: a move must be an int, a string, or a tuple of those") from None
             if not legal:
                 raise Stop(f"{name}: it lists no legal action in {state!r:.200}, and the game has not ended")
-            state, made = game.apply(state, stream.choice(sorted(legal, key=repr))), made + 1
+            state, made = game.apply(state, stream.choice(sorted(legal, key=moves.__getitem__))), made + 1
             for key, collect in collectors.items():
                 collect(state[key])
         if made > TRIAL_MOVES or max(map(len, [moves, *held.values()])) > MAX_FOUND:

@@ -22,11 +22,12 @@ NOTHING = 0.0, 0.0
 
 
 class Node:
-    __slots__ = ("children", "doubt", "ended", "mean", "mover", "moves", "rewards", "state", "total", "visits")
+    __slots__ = ("children", "doubt", "ended", "listed", "mean", "mover", "moves", "rewards", "state", "total", "visits")
 
     def __init__(self, state: object, rewards: Rewards, ended: bool) -> None:
         self.state = b"" if ended else dumps(state)  # a game may change the state that it is given
         self.rewards, self.ended = rewards, ended
+        self.listed: list[Any] | None = None  # by its playout, which saves asking again
         self.moves: list[Any] = []  # those that have children come first
         self.children: list[Node] = []
         self.mover = self.visits = 0
@@ -64,7 +65,7 @@ class Searcher:
         return self.index[root.moves[visits.index(max(visits))]] if visits else -1, made
 
     def list_moves(self, leaf: Node, state: object) -> None:
-        listed = list(self.game.legal(state))
+        listed = leaf.listed or list(self.game.legal(state))
         leaf.moves = self.weeded(listed)
         leaf.mover, leaf.ended = int(self.game.mover(state) in self.game.players[1:]), not leaf.moves
         try:
@@ -90,29 +91,25 @@ class Searcher:
         child = Node(state, game.pay(state, over), over or not left)
         leaf.children.append(child)
         line.append(child)
-        return (0.0, 0.0, 1) if child.ended else self.play_out(state, left, dice)
+        return (0.0, 0.0, 1) if child.ended else self.play_out(child, state, left, dice)
 
-    def play_out(self, state: object, left: int, dice: int) -> tuple[float, float, int]:
+    def play_out(self, leaf: Node, state: object, left: int, dice: int) -> tuple[float, float, int]:
         """Return what up to so many moves pay, and how many were made, with the one before them."""
-        game, is_tidy = self.game, self.is_tidy
+        game, ordered = self.game, sorted if self.is_tidy else self.weeded
         legal, apply, is_over, pays_each_move = game.legal, game.apply, game.is_over, not game.returns
         first, second = NOTHING
+        moves = leaf.listed = ordered(legal(state))
         for made in range(1, left + 1):
-            if is_tidy:
-                moves = [*legal(state)]
-                moves.sort()
-            else:
-                moves = self.weeded(legal(state))
             if not moves:
                 return first, second, made
             dice = (dice * MULTIPLIER + INCREMENT) & DICE_MASK
             state = apply(state, moves[dice * len(moves) >> DICE_BITS])
-            over = is_over(state)
-            if over or pays_each_move:
+            if (over := is_over(state)) or pays_each_move:
                 paid = game.pay(state, over)
                 first, second = first + paid[0], second + paid[1]
-                if over:
-                    break
+            if over or made == left:
+                break
+            moves = ordered(legal(state))
         return first, second, made + 1
 
 
