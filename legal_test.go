@@ -93,6 +93,40 @@ func TestGamesMeanTheSameOnBothEngines(t *testing.T) {
 	}
 }
 
+func TestNumpyBoardsCompileAsTheyRun(t *testing.T) {
+	testenv.Python(t, "numpy")
+	const game = `
+import numpy as np
+def initial_state(): return {"board": np.zeros((3, 4), dtype=np.int8), "last": None, "current_player": 1}
+def legal_actions(state):
+    free = state["board"] == 0
+    return %s
+def apply_action(state, action):
+    board = state["board"].copy()
+    board[action] = state["current_player"]
+    return {"board": board, "last": action, "current_player": 3 - state["current_player"]}
+def is_terminal(state): return legal_actions(state)[:] == [] or np.trace(state["board"]) == 6
+def returns(state): return {1: float(state["last"] == (0, 0)), 2: 0.0}
+`
+	const slow = `[rc for rc in np.ndindex(3, 4) if free[rc]]`
+	w := must(openGameText(t, fmt.Sprintf(game, slow), ""))(t)
+	for moves, compiles := range map[string]bool{
+		`list(zip(*np.where(free)))`:                                            true,
+		`list(map(tuple, np.argwhere(free).tolist()))`:                          true,
+		`[divmod(i, 4) for i in range(12) if i in np.flatnonzero(free)]`:        true,
+		`[(r, c) for r, c in np.argwhere(free) if len(free.nonzero()[0]) > 0]`:  true,
+		`[(r, c) for r, c in np.argwhere(free) if (r, 9) in np.argwhere(free)]`: false,
+		`[divmod(i - 1, 4) for i in np.flatnonzero(free) + 1]`:                  false,
+	} {
+		m := must(w.ParseModel(t.Context(), ringfence.Source{Name: "m.py", Text: fmt.Sprintf(game, moves)}))(t)
+		g := must(ringfence.Gate(t.Context(), w, m, ringfence.GateOptions{Rollouts: 16, CountsOnly: true}))(t)
+		if !g.Passed || compiles != (m.Engine != ringfence.CPython) {
+			t.Errorf("%s on %s: %v", moves, m.Engine, g.Kinds)
+		}
+		_ = m.Close()
+	}
+}
+
 func TestGamesBeyondTheConventionAreRefused(t *testing.T) {
 	testenv.Python(t)
 	for want, text := range map[string]string{

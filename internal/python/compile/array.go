@@ -32,7 +32,7 @@ type layout int
 const (
 	rowMajor layout = iota
 	unknownLayout
-	maybeCopied // it has been reshaped, so it must not be written
+	maybeCopied // it has been reshaped, or has a view that is read-only, so it must not be written
 )
 
 const maxDimensions = 8

@@ -126,7 +126,7 @@ func (m *machine) setArray(a *array, key, v value) {
 func (m *machine) fill(a *array, v value) {
 	t := m.tensorOf(v, dtype(a.kind))
 	if m.layouts[a.cell] == maybeCopied {
-		m.Refuse("writing to a reshaped array, which may be a view or a copy")
+		m.Refuse("writing to a reshaped array, which may be a view or a copy, or to one whose diagonal was taken")
 	} else if len(t.shape) > len(a.shape) {
 		m.Refuse("assigning a sequence to fewer dimensions, which depends on the version of NumPy")
 	} else if !slices.Equal(m.broadcast(t.shape, a.shape), a.shape) {

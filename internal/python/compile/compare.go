@@ -107,6 +107,7 @@ func (m *machine) equal(x, y value) *graph.Node {
 	switch {
 	case is[text](x) || is[text](y) || is[*hint](x) || is[*hint](y) || is[*view](x) || is[*view](y):
 	case is[complexNumber](x) || is[complexNumber](y), is[*labels](x) || is[*labels](y), is[opaque](x) || is[opaque](y):
+	case is[*places](x) || is[*places](y):
 	case classOf(x).find("__eq__") != nil || classOf(y).find("__eq__") != nil:
 	case is[dtype](x) || is[dtype](y):
 		return m.Graph.Bool(m.kindOf(x) == m.kindOf(y))
@@ -114,6 +115,8 @@ func (m *machine) equal(x, y value) *graph.Node {
 		return m.dictsEqual(x.(*dict), y.(*dict))
 	case typeName(x) != typeName(y):
 		return m.Graph.Bool(false)
+	case sparseOf(x) != nil && m.length(y).Hi == 0:
+		return m.Not(m.truth(x))
 	case isSequence(x):
 		return m.allEqual(m.items(x), m.items(y))
 	case is[*object](x) && is[*object](y) && !same(x, y):
@@ -204,6 +207,10 @@ func (m *machine) contains(container, item value) *graph.Node {
 		case *interval:
 			if x, ok := m.number(item); ok && !x.Kind.IsFloat() {
 				return m.inInterval(c, m.Cast(x, number.Int))
+			}
+		case *places:
+			if _, isNumber := whole(item); !isNumber || is[*array](c.items[0]) {
+				m.Refuse("looking in an array whose length depends on the input")
 			}
 		case *array:
 			return m.anyOf(m.compare("==", c, item))

@@ -34,7 +34,7 @@ func (c copier) copy(v value) value {
 		return c.copies[v]
 	case generator:
 		return c.lost(v)
-	case *iterator, *view, module, *slice:
+	case *iterator, *view, module, *slice, *places:
 		if v != module(logger) {
 			c.Refuse("copying a %s", typeName(v))
 		}
@@ -68,7 +68,7 @@ func (m *machine) duplicate(v value, inner func(value) value, made func(value)) 
 func defineCopies() {
 	define("copy.deepcopy", "_", of1((*machine).deepCopy))
 	define("copy.copy", "_", func(m *machine, a []value) (result value) {
-		if v := m.pick(a[0]); is[*iterator](v) || is[*view](v) || is[module](v) {
+		if v := m.pick(a[0]); is[*iterator](v) || is[*view](v) || is[module](v) || is[*places](v) {
 			m.Refuse("copying a %s", typeName(v))
 		}
 		m.duplicate(m.pick(a[0]), itself, func(made value) { result = made })

@@ -21,11 +21,7 @@ func (f *frame) eval(e syntax.Expr) value {
 	case *syntax.Literal:
 		return f.literal(e.Value)
 	case *syntax.FString:
-		parts := f.evalAll(e.Parts)
-		if f.listing { // the name of a move has to be known
-			return f.split(func() value { return f.concatenate(tupleOf(parts, f.pick)) })
-		}
-		return f.concatenate(parts)
+		return f.concatenate(f.evalAll(e.Parts))
 	case *syntax.Field:
 		return f.format(operand(e.X), e.Conversion, f.evalOrNone(e.Spec))
 	case *syntax.Unary:

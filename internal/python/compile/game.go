@@ -234,18 +234,23 @@ func (s *survey) hold(key string, l sim.Layout, v value) {
 		return
 	}
 	for _, o := range s.options(v) {
-		var example any
+		var examples []any
 		switch x := plain(o.value).(type) {
-		case none:
-		case string:
-			example = x
+		case none, string:
+			examples = s.possible(x)
 		case num:
-			example = s.export(key, s.Const(x.Kind.Python(), 0))
+			examples = []any{s.export(key, s.Const(x.Kind.Python(), 0))}
 		default:
-			s.Refuse("a %s where the first state has a single value", typeName(x))
+			if !isMove(o.value) {
+				s.Refuse("a %s where the first state has a single value", typeName(x))
+			}
+			examples = s.possible(x) // as for the last move
 		}
-		if !slices.Contains(s.Held[key], example) {
-			s.Held[key] = append(s.Held[key], example)
+		for _, example := range examples {
+			s.Spend(len(s.Held[key]) / 8)
+			if !slices.ContainsFunc(s.Held[key], func(held any) bool { return reflect.DeepEqual(held, example) }) {
+				s.Held[key] = append(s.Held[key], example)
+			}
 		}
 	}
 }

@@ -63,7 +63,7 @@ func (m *machine) mapping(source value, f func(value) value) value {
 	return m.split(func() value {
 		source := m.iterable(source)
 		at := m.cursor(source)
-		if at == nil {
+		if at == nil || sparseOf(source) != nil {
 			return m.pushing(func(yield func(value)) { m.iterate(source, func(item value) { yield(f(item)) }) })
 		}
 		return m.pulling(func(i int) value {
@@ -126,6 +126,8 @@ func (m *machine) cursor(v value) cursor {
 		return m.viewCursor(v)
 	case *iterator:
 		return m.resume(v)
+	case *places:
+		return nil
 	case *class:
 		if v.kind == enumClass {
 			return m.cursor(v.members)
@@ -170,6 +172,9 @@ func (m *machine) iterate(v value, yield func(value)) {
 		if m.listing && every(v, is[*list]) {
 			v = m.pick(v)
 		}
+		if p, ok := v.(*places); ok {
+			v = m.asList(p)
+		}
 		if s := sparseOf(v); s != nil {
 			m.iterateSparse(v.(*list), s, s.parts, yield)
 			return nil
@@ -190,6 +195,8 @@ func (m *machine) iterate(v value, yield func(value)) {
 		case *interval:
 			n := m.intervalLength(v)
 			m.repeat(func(i int) *graph.Node { return m.Less(m.int(i), n) }, func(i int) { yield(m.intervalItem(v, m.int(i))) })
+		case *places:
+			m.iterate(v, yield)
 		case *iterator:
 			if !same(v.taken.Get(), m.int(0)) {
 				m.Refuse("a generator that is used twice")

@@ -70,6 +70,9 @@ func (m *machine) next(a []value) value {
 }
 
 func (m *machine) zip(sources tuple, strict bool) value {
+	if rows := m.zipPlaces(sources); rows != nil {
+		return rows
+	}
 	cursors := make([]cursor, len(sources))
 	for i, source := range sources {
 		cursors[i] = m.pullable(source)

@@ -95,6 +95,8 @@ func (f *frame) importing(s *syntax.Import) {
 		f.Refuse("import %s", s.Module)
 	case s.Member == "*" && from == "math":
 		f.importMath()
+	case s.Member == "*" && from == "typing":
+		f.importTyping()
 	case s.Member == "*":
 		f.Refuse("from %s import *", from)
 	case s.Member != "":

@@ -100,7 +100,7 @@ func (m *machine) arrayAttribute(v value, name string) value {
 	}
 	b := library["numpy.ndarray."+name]
 	if oneOf(name, "sum prod mean min max any all argmin argmax round ravel clip std var") ||
-		is[*array](v) && oneOf(name, "dot copy squeeze transpose cumsum") {
+		is[*array](v) && oneOf(name, "dot copy squeeze transpose cumsum diagonal trace nonzero") {
 		b = library["numpy."+name]
 	}
 	if x, ok := v.(num); ok && name == "copy" {
@@ -165,42 +165,25 @@ func defineArrays() {
 		m.setIndex(a[0], &slice{none{}, none{}, none{}}, m.scalar(a[1]))
 		return none{}
 	})
-	define("numpy.argwhere", "_", func(m *machine, a []value) value { return m.newArray(m.nonzero(a[0])) })
+	define("numpy.argwhere", "_", func(m *machine, a []value) value {
+		rows, _ := m.nonzero(a[0])
+		return rows
+	})
 	define("numpy.nonzero", "_", of1((*machine).nonzeroByAxis))
 	define("numpy.flatnonzero", "_", func(m *machine, a []value) value { return m.nonzeroByAxis(m.flatten(a[0]))[0] })
-	define("numpy.ndarray.tolist", "_", func(m *machine, a []value) value { return m.nested(m.tensor(a[0])) })
+	define("numpy.ndarray.tolist", "_", func(m *machine, a []value) value {
+		nested := func(v value) value { return m.nested(m.tensor(v)) }
+		if p, ok := a[0].(*places); ok {
+			return m.asList(p.each(nested))
+		}
+		return nested(a[0])
+	})
 	define("numpy.ndarray.item", "_", func(m *machine, a []value) value {
 		t := m.tensor(a[0])
 		if len(t.items) != 1 {
 			m.fail("ValueError", "can only convert an array of size 1 to a Python scalar")
 		}
 		return t.items[0].As(t.kind.Python())
-	})
-}
-
-// nonzero returns a row of indices for each element that is not zero.
-func (m *machine) nonzero(v value) tensor {
-	t := m.tensorOf(v, nil)
-	if len(t.shape) == 0 {
-		m.Refuse("the places of the elements of a scalar")
-	}
-	found := tensor{shape: []int{0, len(t.shape)}, kind: number.Int64}
-	for i, x := range t.items {
-		if !m.flow.Decide(m.Truth(x)) {
-			continue
-		}
-		found.shape[0]++
-		for axis, n := range t.shape {
-			found.items = append(found.items, m.int(i/sizeOf(t.shape[axis+1:])%n))
-		}
-	}
-	return found
-}
-
-func (m *machine) nonzeroByAxis(v value) tuple {
-	rows := m.newArray(m.nonzero(v))
-	return tupleOf(counting(rows.shape[1]), func(axis int) value {
-		return m.indexArray(rows, tuple{&slice{none{}, none{}, none{}}, m.int(axis)})
 	})
 }
 
@@ -233,7 +216,12 @@ func defineConstructors() {
 	})
 	define("numpy.full", "shape fill_value dtype?", func(m *machine, a []value) value { return m.filled(a[0], a[1], a[2]) })
 	define("numpy.full_like", "a fill_value dtype?", func(m *machine, a []value) value { return like(m, a[0], a[1], a[2]) })
-	define("numpy.diag", "_", func(m *machine, a []value) value { return m.diagonal(m.tensorOf(a[0], nil)) })
+	define("numpy.diag", "_", func(m *machine, a []value) value {
+		if x := m.asArray(a[0], nil); len(x.shape) == 2 {
+			return m.diagonalOf(x)
+		}
+		return m.diagonal(m.tensorOf(a[0], nil))
+	})
 	for _, name := range []string{"numpy.eye", "numpy.identity"} {
 		define(name, "_ dtype=", func(m *machine, a []value) value { return m.diagonal(m.tensor(m.filled(a[0], m.float(1), a[1]))) })
 	}

@@ -68,6 +68,8 @@ func (m *machine) length(v value) num {
 			return m.length(cellOf(v).Peek())
 		case *sparse:
 			return m.sparseLength(v.parts)
+		case *places:
+			return m.length(m.asList(v))
 		case *labels:
 			return m.int(v.shape[0])
 		case *view:
@@ -165,6 +167,9 @@ func (m *machine) index(v, key value) value {
 }
 
 func (m *machine) indexOne(v, key value) value {
+	if s, ok := key.(*slice); ok && sparseOf(v) != nil && !slices.ContainsFunc(s[:], given) {
+		return m.newList(m.listed(v))
+	}
 	switch v := v.(type) {
 	case tuple, *list, string:
 		items := m.peek(v)

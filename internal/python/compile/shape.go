@@ -53,6 +53,29 @@ func (m *machine) transpose(a *array) *array {
 	return &array{a.cell, gathered(a.at, offsets(axes)), shape, a.kind}
 }
 
+func (m *machine) matrix(v value) *array {
+	a := m.asArray(v, nil)
+	if len(a.shape) != 2 {
+		m.Refuse("an array of %d dimensions in place of a matrix", len(a.shape))
+	}
+	return a
+}
+
+// diagonalOf returns a view, which NumPy does not let anything write to.
+func (m *machine) diagonalOf(v value) *array {
+	a := m.matrix(v)
+	n := slices.Min(a.shape)
+	m.layouts[a.cell] = maybeCopied
+	return &array{a.cell, gathered(a.at, scaled(counting(n), a.shape[1]+1)), []int{n}, a.kind}
+}
+
+// flipped returns the view of a matrix with one axis reversed.
+func (m *machine) flipped(v value, axis int) value {
+	keys := tuple{&slice{none{}, none{}, none{}}, &slice{none{}, none{}, none{}}}
+	keys[axis] = &slice{none{}, none{}, m.int(-1)}
+	return m.indexArray(m.matrix(v), keys)
+}
+
 func (m *machine) axis(v value, dimensions int) int {
 	axis := m.strictCount(v)
 	if axis < -dimensions || axis >= dimensions {
@@ -145,6 +168,11 @@ func defineShapes() {
 		return &array{x.cell, x.at, atLeast(1)(x.shape), x.kind}
 	})
 	define("numpy.transpose", "_", func(m *machine, a []value) value { return m.transpose(m.asArray(a[0], nil)) })
+	define("numpy.flipud", "_", func(m *machine, a []value) value { return m.flipped(a[0], 0) })
+	define("numpy.fliplr", "_", func(m *machine, a []value) value { return m.flipped(a[0], 1) })
+	define("numpy.rot90", "_", func(m *machine, a []value) value { return m.transpose(m.flipped(a[0], 1).(*array)) })
+	define("numpy.diagonal", "_", of1((*machine).diagonalOf))
+	define("numpy.trace", "_", func(m *machine, a []value) value { return m.invoke(library["numpy.sum"], m.diagonalOf(a[0])) })
 	define("numpy.concatenate", "_ axis?", func(m *machine, a []value) value { return m.concatenateArrays(a[0], a[1], atLeast(0)) })
 	define("numpy.vstack", "_", func(m *machine, a []value) value { return m.concatenateArrays(a[0], nil, atLeast(2)) })
 	define("numpy.hstack", "_", func(m *machine, a []value) value {

@@ -69,6 +69,9 @@ func (t *transition) encode(l sim.Layout, v value, what string) value {
 			}
 			return t.Cast(x, number.Int)
 		}
+		if is[tuple](v) && isMove(v) {
+			return t.encodeMove(l, v, what)
+		}
 		if !is[num](v) && !is[string](v) && !is[none](v) {
 			t.Refuse("%s holds a %s", what, typeName(v))
 		}
@@ -77,4 +80,15 @@ func (t *transition) encode(l sim.Layout, v value, what string) value {
 		}
 		return t.fail("ValueError", "%s holds a value that the world's never does", what)
 	})
+}
+
+// encodeMove is encode for a tuple, whose numbers may depend on the input.
+func (t *transition) encodeMove(l sim.Layout, move value, what string) num {
+	code, found := t.int(l.Code(0)), t.Graph.Bool(false)
+	for k, symbol := range l.Symbols {
+		equal := t.keysEqual(move, t.symbol(symbol))
+		code, found = t.Select(equal, t.int(l.Code(k)), code), t.Or(found, equal)
+	}
+	t.Raise(t.Not(found), "ValueError", what+" holds a value that the world's never does")
+	return code
 }

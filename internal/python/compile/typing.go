@@ -26,6 +26,21 @@ func (f *frame) typedDict(c *class) value {
 	return &made
 }
 
+// importTyping is "from typing import *".
+func (f *frame) importTyping() {
+	for name := range strings.FieldsSeq(`AbstractSet Annotated Any AnyStr AsyncContextManager AsyncGenerator AsyncIterable AsyncIterator
+		Awaitable BinaryIO ByteString Callable ChainMap ClassVar Collection Concatenate Container ContextManager Coroutine Counter
+		DefaultDict Deque Dict Final ForwardRef FrozenSet Generator Generic Hashable IO ItemsView Iterable Iterator KeysView List Literal
+		LiteralString Mapping MappingView Match MutableMapping MutableSequence MutableSet NamedTuple Never NewType NoReturn NotRequired
+		Optional OrderedDict ParamSpec ParamSpecArgs ParamSpecKwargs Pattern Protocol Required Reversible Self Sequence Set Sized
+		SupportsAbs SupportsBytes SupportsComplex SupportsFloat SupportsIndex SupportsInt SupportsRound TYPE_CHECKING Text TextIO Tuple
+		Type TypeAlias TypeAliasType TypeGuard TypeVar TypeVarTuple TypedDict Union Unpack ValuesView assert_never assert_type cast
+		clear_overloads dataclass_transform final get_args get_origin get_overloads get_type_hints is_typeddict no_type_check
+		no_type_check_decorator overload override reveal_type runtime_checkable`) {
+		f.store(name, orElse(f.builtinNamed("typing."+name), opaque("typing."+name)))
+	}
+}
+
 func defineTyping() {
 	const sequences = "str tuple list"
 	for name, instances := range map[string]string{

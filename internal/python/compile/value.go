@@ -83,7 +83,7 @@ func typeName(v value) string {
 		return "range"
 	case *slice:
 		return "slice"
-	case *array, *labels:
+	case *array, *labels, *places:
 		return "numpy.ndarray"
 	case generator:
 		return v.class

@@ -277,3 +277,24 @@ func TestConstants(t *testing.T) {
 	_, err = cpython.Constants(t.Context(), f, o, "D")
 	wantError(t, err, "w.py: D must be made of")
 }
+
+func TestAClosureKeepsStateOnlyIfItOutlivesAStep(t *testing.T) {
+	const visit = `
+def make(s):
+    seen = []
+    def visit(x):
+        seen.append(x)
+        return len(seen)
+    return %s
+def reward(s): return 0
+`
+	for result, rest := range map[string]string{
+		"visit(s[0])": "def step(s, a): return [make(s), 0]",
+		"visit":       "visit = make(0)\ndef step(s, a): return [visit(s[0]), 0]",
+	} {
+		m := open(t, fmt.Sprintf(visit, result)+rest, plane.Signature, cpython.Options{})
+		if keeps := result == "visit"; keeps != (m.Kept() != "") {
+			t.Errorf("%s: it is said to keep %q", rest, m.Kept())
+		}
+	}
+}

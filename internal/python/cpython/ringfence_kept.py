@@ -21,7 +21,8 @@ def own_variables(function: ast.FunctionDef) -> set[str]:
     nodes = list(ast.walk(function))
     names = {node.id for node in nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load)}
     names |= {node.arg for node in nodes if isinstance(node, ast.arg)} - {"self", "cls"}
-    names -= {name for node in nodes if isinstance(node, (ast.Global, ast.Nonlocal)) for name in node.names}
+    names -= {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
+    names -= {name for node in function.body if isinstance(node, ast.Nonlocal) for name in node.names}
     defaults = zip(reversed(function.args.args), reversed(function.args.defaults))
     return names - {arg.arg for arg, default in defaults if isinstance(default, (ast.List, ast.Dict, ast.Set))}
 
@@ -36,6 +37,7 @@ class Reader:
             nodes += [child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr)]
             if isinstance(node, (ast.FunctionDef, ast.ClassDef)):
                 self.definitions[node.name].append(node)
+        self.running: list[ast.FunctionDef] = []
         self.locals: set[str] = set()
         self.assigned: set[str] = set()  # on every path so far
         self.stale: set[str] = set()  # read before that
@@ -65,7 +67,12 @@ class Reader:
             self.calls[key] = set()
             if isinstance(definition, ast.FunctionDef):
                 outer, self.locals = self.locals, own_variables(definition)
+                for caller in self.running:  # a closure that is made in the transition ends with it
+                    if definition in caller.body:
+                        self.locals |= own_variables(caller)
+                self.running.append(definition)
                 self.block(definition.body)
+                self.running.pop()
                 self.locals = outer
             for member in definition.body if isinstance(definition, ast.ClassDef) else ():
                 if isinstance(member, ast.AnnAssign):
