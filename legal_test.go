@@ -127,6 +127,21 @@ def returns(state): return {1: float(state["last"] == (0, 0)), 2: 0.0}
 	}
 }
 
+func TestAWordThatTrialGamesMissIsKnown(t *testing.T) {
+	testenv.Python(t)
+	w := must(openGameText(t, `exec("")
+def initial_state(): return {"run": 0, "result": None, "current_player": 0}
+def legal_actions(state): return [0, 1]
+def apply_action(state, stop):
+    return {"run": state["run"] + 1, "result": "lost" if stop else "won" if state["run"] == 40 else None, "current_player": 0}
+def is_terminal(state): return state["result"] is not None
+def returns(state): return [state["result"] == "won"]
+`, ""))(t)
+	if got := fmt.Sprint(w.Spec.State.Parts[1].Symbols); !strings.Contains(got, "won") {
+		t.Errorf("the results are %s", got)
+	}
+}
+
 func TestGamesBeyondTheConventionAreRefused(t *testing.T) {
 	testenv.Python(t)
 	for want, text := range map[string]string{
@@ -134,9 +149,12 @@ func TestGamesBeyondTheConventionAreRefused(t *testing.T) {
 		"chance nodes":        editedGame(t, "tictactoe", `3 - state["current_player"]`, "-1"),
 		"3 players":           editedGame(t, "tictactoe", "in (1, 2)}", "in (1, 2, 3)}"),
 		"keep its shape":      editedGame(t, "tictactoe", `{"board": board,`, `{"board": board + [1],`),
-		"a game defines":      editedGame(t, "tictactoe", "def returns", "def payoffs"),
-		"no legal action":     editedGame(t, "tictactoe", "if cell == 0]", "if cell == 0 and i < 2]"),
-		"ACTIONS must cover":  editedGame(t, "tictactoe") + "\nACTIONS = 8\n",
+		"not all strings": editedGame(t, "tictactoe", `"current_player": 1}`, `"current_player": 1, "walls": {(0, 0): 1}}`,
+			`{"board": board,`, `{**state, "board": board,`),
+		"keep the keys":      editedGame(t, "tictactoe", `"current_player": 1}`, `"current_player": 1, "winner": None}`) + "\nexec('')",
+		"a game defines":     editedGame(t, "tictactoe", "def returns", "def payoffs"),
+		"no legal action":    editedGame(t, "tictactoe", "if cell == 0]", "if cell == 0 and i < 2]"),
+		"ACTIONS must cover": editedGame(t, "tictactoe") + "\nACTIONS = 8\n",
 	} {
 		if _, err := openGameText(t, text, ""); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

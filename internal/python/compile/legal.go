@@ -88,7 +88,8 @@ func (t *transition) byMover(state tuple, body func(state tuple) value) value {
 				t.flow.Leave(end, run(known))
 			})
 		}
-		return t.fail("ValueError", "current_player is none of the players; chance nodes are not supported")
+		return t.fail("ValueError", "current_player is none of the players that the returns name, %s; chance nodes are not supported",
+			sim.Literal(t.Players))
 	})
 }
 

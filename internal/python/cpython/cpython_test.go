@@ -3,6 +3,7 @@ package cpython_test
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -292,7 +293,7 @@ def reward(s): return 0
 		"visit(s[0])": "def step(s, a): return [make(s), 0]",
 		"visit":       "visit = make(0)\ndef step(s, a): return [visit(s[0]), 0]",
 	} {
-		m := open(t, fmt.Sprintf(visit, result)+rest, plane.Signature, cpython.Options{})
+		m := open(t, fmt.Sprintf(visit, result)+rest, plane, cpython.Options{})
 		if keeps := result == "visit"; keeps != (m.Kept() != "") {
 			t.Errorf("%s: it is said to keep %q", rest, m.Kept())
 		}

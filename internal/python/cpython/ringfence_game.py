@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import ast
 import copy
 import numbers
 import random
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from ringfence_wire import Header, Numbers, ResultError, Stop, alive, orders, symbols_of
+from ringfence_wire import Header, Numbers, Stop, alive, orders, symbols_of
 from ringfence_wire import numbers as read_numbers
 
 SET_BITS = 52  # sim.SetBits
@@ -88,7 +89,7 @@ def collector(first: Any, what: str, held: dict[Any, Any]) -> Callable[[Any], No
             return
         value = plain(value)
         if isinstance(value, (list, dict, set)):
-            raise ResultError(f"{what} becomes a {type(value).__name__}, and a state must keep its shape")
+            raise Stop(f"{orders['name']}: {what} becomes a {type(value).__name__}, and a state must keep its shape")
         held.setdefault(type(value) if isinstance(value, numbers.Real) else value, value)
 
     if not isinstance(first, CONTAINERS):
@@ -100,7 +101,7 @@ def collector(first: Any, what: str, held: dict[Any, Any]) -> Callable[[Any], No
     def collect_parts(value: Any) -> None:  # noqa: ANN401
         value = plain(value)
         if not isinstance(value, CONTAINERS) or len(value) != len(parts):
-            raise ResultError(f"{what} changes its length, and a state must keep its shape")
+            raise Stop(f"{orders['name']}: {what} changes its length, and a state must keep its shape")
         if is_row and not isinstance(value, dict):  # nearly every row holds nothing new
             types = {*map(type, value)}
             if types <= known or types <= SYMBOL_TYPES and {*value} <= known:
@@ -122,7 +123,28 @@ def hides(game: Game, state: Mapping[str, Any]) -> bool:
     return len({*map(repr, views)}) > 1 and not all(map(is_whole, views))
 
 
-def survey(module: dict[str, Any], terms: Header) -> dict[str, Any]:
+def written_words(source: str) -> Iterator[tuple[Any, str]]:
+    """Yield each key and string that the source puts together, as in state["winner"] = "draw"."""
+    pairs: list[tuple[ast.expr | None, ast.expr]] = []
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Dict):
+            pairs += zip(node.keys, node.values)
+        elif isinstance(node, ast.Assign):
+            pairs += [(target.slice, node.value) for target in node.targets if isinstance(target, ast.Subscript)]
+    for key, value in pairs:
+        if isinstance(value, ast.IfExp):
+            pairs += [(key, value.body), (key, value.orelse)]
+        elif isinstance(key, ast.Constant) and isinstance(value, ast.Constant) and isinstance(value.value, str):
+            yield key.value, value.value
+
+
+def players_in(paid: Any) -> list[Any]:  # noqa: ANN401
+    if not hasattr(paid, "__len__"):
+        raise Stop(f"{orders['name']}: a game's returns are a dictionary or a list, with a number for each player")
+    return list(paid) if isinstance(paid, Mapping) else list(range(len(paid)))
+
+
+def survey(module: dict[str, Any], source: str, terms: Header) -> dict[str, Any]:
     """Play trial games at random, and return the fields of a worldspec.Game."""
     game, name = Game(module, terms), orders["name"]
     if not game.start:
@@ -144,8 +166,7 @@ def survey(module: dict[str, Any], terms: Header) -> dict[str, Any]:
             if game.views and hides(game, state):
                 raise Stop(f"{name}: the game hides something from a player, and only perfect information is supported")
             if game.is_over(state):
-                paid = (game.returns or game.rewards)(state)
-                players = list(paid) if isinstance(paid, Mapping) else list(range(len(paid)))
+                players = players_in((game.returns or game.rewards)(state))
                 break
             legal = list(game.legal(state))
             try:
@@ -155,12 +176,17 @@ def survey(module: dict[str, Any], terms: Header) -> dict[str, Any]:
             if not legal:
                 raise Stop(f"{name}: it lists no legal action in {state!r:.200}, and the game has not ended")
             state, made = game.apply(state, stream.choice(sorted(legal, key=moves.__getitem__))), made + 1
+            if not isinstance(state, Mapping) or state.keys() != first.keys():
+                raise Stop(f"{name}: apply_action gives {state!r:.200}, and a state must keep the keys {list(first)}")
             for key, collect in collectors.items():
                 collect(state[key])
         if made > TRIAL_MOVES or max(map(len, [moves, *held.values()])) > MAX_FOUND:
             break
     if not players:
         raise Stop(f"{name}: no random game ended within {LONGEST_TRIAL} moves with returns for its players")
+    for key, word in written_words(source):  # trial games miss the rare ones
+        if type(first.get(key, 0)) in SYMBOL_TYPES:
+            held[key][word] = word
     return {
         "Start": first,
         "Arrays": [key for key in first if hasattr(first[key], "ndim")],

@@ -319,7 +319,8 @@ def constants(names: list[str]) -> Header:
 
 def describe_world(terms: Header) -> Header:
     if game.find(vars(module), terms, "apply") and "START" not in vars(module):
-        found = {name: constant("a state or a move", value) for name, value in game.survey(vars(module), terms).items()}
+        fields = game.survey(vars(module), source, terms)
+        found = {name: constant("a state or a move", value) for name, value in fields.items()}
         return {"constants": constants(terms["game_names"]), "game": found}
     return {"constants": constants(terms["names"]), "lists": bool(game.find(vars(module), terms, "legal"))}
 

@@ -126,6 +126,9 @@ func (g *Game) readState(s *sim.Spec) error {
 	}
 	parts := make([]sim.Layout, len(keys))
 	for i, key := range keys {
+		if !hasPlainKeys(start.Values[i]) {
+			return fmt.Errorf("state[%q] has a dictionary whose keys are not all strings or all ints; hold a board as a list", key)
+		}
 		cell := cellLayout(append(leaves(start.Values[i]), g.Held[key]...))
 		if len(cell.Symbols) > MaxSymbols {
 			return fmt.Errorf("state[%q] takes more than %d values that are not numbers; hold a board as a list", key, MaxSymbols)
@@ -145,6 +148,16 @@ func children(value any) ([]any, bool) {
 		return dict.Values, true
 	}
 	return items(value)
+}
+
+func hasPlainKeys(value any) bool {
+	if dict, isDict := value.(Dict); isDict {
+		if _, _, ok := readKeys(dict.Keys); !ok {
+			return false
+		}
+	}
+	inner, _ := children(value)
+	return !slices.ContainsFunc(inner, func(child any) bool { return !hasPlainKeys(child) })
 }
 
 func leaves(value any) (all []any) {
@@ -195,7 +208,7 @@ func shape(value any, cell sim.Layout, starts *[]sim.Start) sim.Layout {
 		form = sim.Tuple
 	case Dict:
 		form = sim.Dict
-		keys, intKeys, _ = readKeys(value.Keys) // other keys fail at the first step
+		keys, intKeys, _ = readKeys(value.Keys)
 	}
 	l := sim.Join(form, keys, parts...)
 	l.IntKeys = intKeys
