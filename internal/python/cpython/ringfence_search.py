@@ -22,12 +22,12 @@ NOTHING = 0.0, 0.0
 
 
 class Node:
-    __slots__ = ("children", "doubt", "ended", "known", "mean", "mover", "moves", "rewards", "state", "total", "visits")
+    __slots__ = ("children", "doubt", "ended", "asked", "mean", "mover", "moves", "rewards", "state", "total", "visits")
 
     def __init__(self, state: object, rewards: Rewards, ended: bool) -> None:
         self.state = b"" if ended else dumps(state)  # a game may change the state that it is given
         self.rewards, self.ended = rewards, ended
-        self.known: list[Any] | None = None  # the moves that its playout listed, which saves asking again
+        self.asked: list[Any] | None = None  # the moves that its playout listed, which saves asking again
         self.moves: list[Any] = []  # those that have children come first
         self.children: list[Node] = []
         self.mover = self.visits = 0
@@ -65,7 +65,7 @@ class Searcher:
         return self.index[root.moves[visits.index(max(visits))]] if visits else -1, made
 
     def list_moves(self, leaf: Node, state: object) -> None:
-        listed = leaf.known or list(self.game.legal(state))
+        listed = leaf.asked or list(self.game.legal(state))
         leaf.moves = self.weeded(listed)
         leaf.mover, leaf.ended = int(self.game.mover(state) in self.game.players[1:]), not leaf.moves
         try:
@@ -98,7 +98,7 @@ class Searcher:
         game, ordered = self.game, sorted if self.is_tidy else self.weeded
         legal, apply, is_over, pays_each_move = game.legal, game.apply, game.is_over, not game.returns
         first, second = NOTHING
-        moves = leaf.known = ordered(legal(state))
+        moves = leaf.asked = ordered(legal(state))
         for made in range(1, left + 1):
             if not moves:
                 return first, second, made
