@@ -57,9 +57,17 @@ func newCoaster(p *graph.Program) *coaster {
 	if p.ActionSize != 1 || len(p.Hidden)+len(p.Draws) > 0 || p.Truncated != nil {
 		return nil
 	}
+	// A table is slow to make, so first see whether a move is short, going by one in the middle of the board.
+	actions := lists.Where(p.Legal.Allowed, func(cond *graph.Node) bool { return !cond.IsConst() || cond.Value != 0 })
+	suits := func(left []*graph.Node) bool {
+		return len(graph.Sorted(left...))*len(actions) <= maxMovesWork && newMove(left, actions[len(actions)/2]) != nil
+	}
+	if len(actions) == 0 || !suits(append(slices.Clip(p.Next), p.Next[0])) { // with any node for the event
+		return nil
+	}
 	for _, tableEnding := range []bool{true, false} {
 		conds, left := coastGraphs(p, tableEnding)
-		if len(graph.Sorted(left...))*len(p.Legal.Allowed) > maxMovesWork {
+		if !suits(left) {
 			return nil
 		}
 		if table := cubes.New(conds); table != nil {
