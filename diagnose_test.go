@@ -59,6 +59,27 @@ func TestARoundCentreIsPreferred(t *testing.T) {
 	}
 }
 
+func TestABandOffCentreAndABounceAreNamed(t *testing.T) {
+	const free = `HORIZON, ACTIONS, START = 40, [(-1.0, 1.0)] * 2, [(-0.5, 0.5)] * 2
+def reward(state):
+    return 0.0
+def step(state, action):
+    x, y = state
+    x, y = x + action[0], y + action[1]
+    return [x, y]
+`
+	folder := t.TempDir()
+	world, model := filepath.Join(folder, "world.py"), filepath.Join(folder, "model.py")
+	must(0, os.WriteFile(model, []byte(free), 0o600))(t)
+	bounce := "    if x > 2.0 and -2.5 < y < 3.0:\n        x = 4.0 - x\n    return [x, y]"
+	must(0, os.WriteFile(world, []byte(strings.Replace(free, "    return [x, y]", bounce, 1)), 0o600))(t)
+	w, m := openPair(t, world, model)
+	f := gateOf(t, w, m, 2000).Diagnosis[0]
+	if f.Condition != "next_x >= 2.0 and -2.5 <= next_y <= 3.0" || !strings.Contains(f.What, "x mirrored at 2.0") {
+		t.Errorf("got %s, when %s", f.What, f.Condition)
+	}
+}
+
 // A model that stops shows nothing of where the step would land, and its last return is not the one that it took.
 func TestAnInventedRuleIsTracedToItsTest(t *testing.T) {
 	for world, condition := range map[string]string{"ring:gap=0.6": "math.hypot(next_x - 12, next_y) <= 3.5", "ring:side=inside": "True"} {

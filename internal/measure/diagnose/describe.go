@@ -149,7 +149,7 @@ func list(names []string) string {
 	return strings.Join(names[:len(names)-1], ", ") + " and " + names[len(names)-1]
 }
 
-// rule describes the freezes and clamps that one side has and the other lacks, if they explain a group.
+// rule describes the freezes, clamps and bounces that one side has and the other lacks, if they explain a group.
 func (d *diagnoser) rule(members []*step, ofModel bool) string {
 	const most = 200
 	var steps []effect.Step
@@ -166,8 +166,10 @@ func (d *diagnoser) rule(members []*step, ofModel bool) string {
 	}
 	var words []string
 	effects := effect.Find(steps, d.World.State.Kinds, tolerance)
+	mayBounce := !members[0].usual && members[0].group.edit == nil // or else a wrong sign only looks like a bounce
 	effects = slices.DeleteFunc(effects[:min(len(effects), 2)], func(e effect.Effect) bool {
-		return !e.Halts() || slices.ContainsFunc(e, func(c effect.Change) bool { return d.holdsSymbols(c.Component) })
+		isRule := e.Halts() || mayBounce && e.Name() == "bounce"
+		return !isRule || slices.ContainsFunc(e, func(c effect.Change) bool { return d.holdsSymbols(c.Component) })
 	})
 	for _, e := range effects {
 		words = append(words, e.Describe(d.outline.State))

@@ -138,7 +138,30 @@ func (k *sketcher) term(gain float64) (term []cut) {
 			}
 		}
 	}
+	for i := 0; i < len(term) && len(term) < maxCuts && score+gain < 1; i++ {
+		if ends, better := k.bothEnds(term, i); better > score+gain {
+			term, score = ends, better
+		}
+	}
 	return thin(term, func(fewer []cut) bool { return k.tally(k.held(fewer)).score() >= score-gain })
+}
+
+// bothEnds replaces a cut of a coordinate's size by two of the coordinate itself, since a band may be off centre.
+func (k *sketcher) bothEnds(term []cut, i int) (ends []cut, score float64) {
+	if _, isSize := term[i].shape.(magnitude); !isSize || math.IsInf(term[i].high, 0) {
+		return nil, 0
+	}
+	along := *k
+	along.scales = []*scale{k.scales[slices.Index(k.scales, term[i].scale)-1]} // see [axisScales]
+	ends = slices.Delete(slices.Clone(term), i, i+1)
+	for range 2 {
+		var end cut
+		if end, score = along.bestCut(k.held(ends)); end.scale == nil {
+			return nil, 0
+		}
+		ends = append(ends, end)
+	}
+	return ends, score
 }
 
 // bestCut returns the cut that scores best among the points held so far. Of equals it takes the first.
