@@ -3,6 +3,7 @@ package cubes
 import (
 	"cmp"
 	"maps"
+	"math/bits"
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/ir/graph"
@@ -183,15 +184,15 @@ func (f *formulas) not(n *graph.Node) union {
 	return none
 }
 
-// inputs returns those that any cube reads, the most read first.
+// inputs returns those that any cube reads, first the one that is most often held to a single class.
 func (f *formulas) inputs() []int {
-	readers := map[int]int{}
+	pinned := map[int]int{}
 	for _, u := range slices.Concat(f.conds, f.derived) {
 		for _, l := range slices.Concat(u...) {
 			if l.variable < firstDerived {
-				readers[l.variable]++
+				pinned[l.variable] += 64 / bits.OnesCount64(l.classes)
 			}
 		}
 	}
-	return slices.SortedFunc(maps.Keys(readers), func(x, y int) int { return cmp.Or(readers[y]-readers[x], x-y) })
+	return slices.SortedFunc(maps.Keys(pinned), func(x, y int) int { return cmp.Or(pinned[y]-pinned[x], x-y) })
 }
