@@ -99,7 +99,7 @@ func World(ctx context.Context, s Script, o Options) (Loaded, sim.Spec, error) {
 		err = why
 	default:
 		if spec.Players != nil && mayHide(s.Text) { // only trial games can tell
-			_, err = cpython.Spec(ctx, s.File, o.Python)
+			err = cpython.CheckViews(ctx, s.File, o.Python)
 		}
 		if err == nil {
 			loaded, err = loader{s, spec.Signature, o}.run(ctx, p)

@@ -63,14 +63,27 @@ func (m *Model) UnknownMoves(ctx context.Context, states [][]float64) ([]any, er
 	return moves, err
 }
 
+// CheckViews refuses a game that hides something from a player, in a few trial games.
+func CheckViews(ctx context.Context, f source.File, o Options) error {
+	const moves = 1000
+	_, err := describe(ctx, f, o, moves, nil)
+	return err
+}
+
 // Spec runs a world file, and describes it from its constants or, if it is a game, by trial games.
 // A game also gets numbers for any foreign moves.
 func Spec(ctx context.Context, f source.File, o Options, foreign ...any) (sim.Spec, error) {
+	const moves = 30_000
+	return describe(ctx, f, o, moves, foreign)
+}
+
+func describe(ctx context.Context, f source.File, o Options, trialMoves int, foreign []any) (sim.Spec, error) {
 	var reply struct {
 		Constants, Game map[string]any
 		Lists           bool
 	}
 	request := withGameTerms(map[string]any{"op": "spec", "names": worldspec.Names, "game_names": worldspec.GameNames})
+	request["trial_moves"] = trialMoves
 	pool, err := open(ctx, f, o, request, &reply)
 	if err == nil {
 		err = pool.Close()

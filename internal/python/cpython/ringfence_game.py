@@ -13,7 +13,7 @@ from ringfence_wire import Header, Numbers, Stop, alive, orders, symbols_of
 from ringfence_wire import numbers as read_numbers
 
 SET_BITS = 52  # sim.SetBits
-TRIAL_GAMES, TRIAL_MOVES, LONGEST_TRIAL = 3000, 30_000, 1000
+TRIAL_GAMES, LONGEST_TRIAL = 3000, 1000
 MAX_FOUND = 20_000  # of moves or symbols, which is past what Go accepts
 CONTAINERS, SYMBOL_TYPES = (list, tuple, dict), {str, type(None)}
 
@@ -180,7 +180,7 @@ def survey(module: dict[str, Any], source: str, terms: Header) -> dict[str, Any]
                 raise Stop(f"{name}: apply_action gives {state!r:.200}, and a state must keep the keys {list(first)}")
             for key, collect in collectors.items():
                 collect(state[key])
-        if made > TRIAL_MOVES or max(map(len, [moves, *held.values()])) > MAX_FOUND:
+        if made > terms["trial_moves"] or max(map(len, [moves, *held.values()])) > MAX_FOUND:
             break
     if not players:
         raise Stop(f"{name}: no random game ended within {LONGEST_TRIAL} moves with returns for its players")
