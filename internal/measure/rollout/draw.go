@@ -70,7 +70,8 @@ func Advance(ctx context.Context, w sim.World, b *sim.Batch) error {
 	}
 	for lane := range b.N {
 		if err := b.Crash(lane); err != nil {
-			return fmt.Errorf("the world itself fails at state %v with action %v: %w", b.State.Row(lane), b.Action.Row(lane), err)
+			state, action := w.State.Format(b.State.Row(lane)), w.FormatAction(b.Action.Row(lane))
+			return fmt.Errorf("the world itself fails at state %s with action %s: %w", state, action, err)
 		}
 	}
 	return nil
