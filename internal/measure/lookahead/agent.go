@@ -2,6 +2,7 @@ package lookahead
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/ringfence/ringfence/internal/measure/plan"
@@ -29,6 +30,7 @@ type beamAgent struct {
 	steering [][]float64 // the next actions on the way back to the course
 	searches int
 	searched int // the time of the last
+	widened  int
 }
 
 func (a *beamAgent) Decide(ctx context.Context, sofar *sim.Path) (plan.Decision, error) {
@@ -72,19 +74,28 @@ func (a *beamAgent) intend(ctx context.Context, state sim.State, now int) ([][]f
 }
 
 // steer returns the next action on the way back to the course.
-func (a *beamAgent) steer(ctx context.Context, from sim.State, now int) ([][]float64, error) {
-	if len(a.steering) == 0 {
-		depth := min(trackingDepth, len(a.course.actions)-now)
-		back := pass{from: from, now: now, depth: depth, width: a.trackingWidth(), hold: 1, budget: a.trackingSteps(), track: a.course}
-		found, err := a.beam.run(ctx, back)
-		if err != nil || len(found.actions) == 0 {
-			return nil, err
-		}
-		a.steering = found.actions[:min(len(found.actions), trackingCommit)]
+func (a *beamAgent) steer(ctx context.Context, from sim.State, now int) (next [][]float64, err error) {
+	if len(a.steering) == 0 && a.mayRegulate() {
+		a.steering, err = a.regulate(ctx, from, now)
 	}
-	next := a.steering[:1]
-	a.steering = a.steering[1:]
-	return next, nil
+	if len(a.steering) == 0 && err == nil {
+		a.steering, err = a.track(ctx, from, now)
+	}
+	if len(a.steering) > 0 {
+		next, a.steering = a.steering[:1], a.steering[1:]
+	}
+	return next, err
+}
+
+// track returns the first actions of the route that keeps closest to the course.
+func (a *beamAgent) track(ctx context.Context, from sim.State, now int) ([][]float64, error) {
+	depth := min(trackingDepth, len(a.course.actions)-now)
+	back := pass{from: from, now: now, depth: depth, width: a.trackingWidth(), hold: 1, budget: a.trackingSteps(), track: a.course}
+	found, err := a.beam.run(ctx, back)
+	if err != nil {
+		return nil, err
+	}
+	return found.actions[:min(len(found.actions), trackingCommit)], nil
 }
 
 // search sets a new course, and returns its actions.
@@ -95,7 +106,7 @@ func (a *beamAgent) search(ctx context.Context, from sim.State, now int) ([][]fl
 	}
 	p.budget = a.searchSteps(p.width, p.depth)
 	a.searches, a.searched, a.steering = a.searches+1, now, nil
-	best, err := a.bestOfPasses(ctx, p)
+	best, err := a.widening(ctx, p)
 	if err == nil {
 		a.course, err = a.beam.newCourse(ctx, from, now, best.actions)
 	}
@@ -103,6 +114,38 @@ func (a *beamAgent) search(ctx context.Context, from sim.State, now int) ([][]fl
 		return nil, err
 	}
 	return best.actions, nil
+}
+
+// widening searches again, twice as wide, while it has found nothing better than to hold one action. A sparse
+// reward is easily missed, and to find it in one arm and not the other would drown any loss in luck.
+func (a *beamAgent) widening(ctx context.Context, p pass) (*finding, error) {
+	best, err := a.bestOfPasses(ctx, p)
+	if err != nil || a.widened == a.widenings {
+		return best, err
+	}
+	floor, err := a.bestHeld(ctx, p)
+	for err == nil && best.earned <= floor && a.widened < a.widenings {
+		a.widened++
+		p.width, p.budget = 2*p.width, 2*p.budget
+		best, err = a.bestOfPasses(ctx, p)
+	}
+	return best, err
+}
+
+// bestHeld returns the most that one action earns if it is held throughout, give or take rounding.
+func (a *beamAgent) bestHeld(ctx context.Context, p pass) (float64, error) {
+	held := sim.NewPlans(len(a.actions.constants), 1, p.depth, len(a.spec.Actions))
+	for i, action := range a.actions.constants {
+		held.Action.SetRow(i, action)
+	}
+	scores, top := make([]float64, held.N), math.Inf(-1)
+	err := sim.Score(ctx, plan.Lenient(a.model), p.from, held, scores)
+	for _, score := range scores {
+		if score > top {
+			top = score
+		}
+	}
+	return top + float64(1e-6*math.Abs(top)), err
 }
 
 // bestOfPasses makes a pass with each hold, and spends on others the steps that those leave.

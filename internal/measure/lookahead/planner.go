@@ -20,11 +20,12 @@ import (
 
 const (
 	// By default a pass tries so many actions at each step, from no more than so many states.
-	fullLanes  = 600
-	maxWidth   = 200
-	leastWidth = 2
-	maxNumbers = 1 << 27 // in the record of one pass, which is a gibibyte
-	nodeSize   = 4       // numbers
+	fullLanes    = 600
+	maxWidth     = 200
+	leastWidth   = 2
+	maxWidenings = 3
+	maxNumbers   = 1 << 27 // in the record of one pass, which is a gibibyte
+	nodeSize     = 4       // numbers
 
 	// listedStarts is how many starts the shared table is listed from.
 	listedStarts = 64
@@ -39,6 +40,7 @@ type planner struct {
 	holds     []int // a search makes one pass with each
 	width     int   // states that the beam keeps at each step
 	leastHold int   // for when those die out
+	widenings int   // times that an episode may double the width of a search
 	reduced   bool
 	overhead  time.Duration // nominal, beside each step of the model
 
@@ -67,18 +69,32 @@ func New(ctx context.Context, t plan.Task) (plan.Planner, error) {
 
 // size sets the width that was asked for, or else the largest that leaves time for enough episodes.
 func (p *planner) size(t plan.Task) error {
-	horizon := p.spec.Horizon
+	p.width = p.fullWidth()
 	if t.Asked.Candidates > 0 {
 		p.width = max(leastWidth, t.Asked.Candidates)
-		if float64(p.width)*float64(horizon*(nodeSize+p.spec.Action.Size())) > maxNumbers {
-			return fmt.Errorf("%d candidates of %d steps are over the limit of %d numbers", p.width, horizon, maxNumbers)
+		if !p.fits(p.width) {
+			return fmt.Errorf("%d candidates of %d steps are over the limit of %d numbers", p.width, p.spec.Horizon, maxNumbers)
 		}
-		return nil
 	}
-	for p.width = p.fullWidth(); p.width > leastWidth && t.Episodes(p.Cost(horizon)) < plan.Wanted; {
+	for t.Asked.Candidates == 0 && p.width > leastWidth && !p.hasTime(t, 1) {
 		p.width, p.reduced = max(leastWidth, p.width*3/4), true
 	}
+	for p.widenings < maxWidenings && p.hasTime(t, 2<<p.widenings) && p.fits(p.width<<(p.widenings+1)) {
+		p.widenings++
+	}
 	return nil
+}
+
+// hasTime reports whether enough episodes would fit the time, if their searches were so many times as wide.
+func (p *planner) hasTime(t plan.Task, times int) bool {
+	wider := *p
+	wider.width *= times
+	return t.Episodes(wider.Cost(p.spec.Horizon)) >= plan.Wanted
+}
+
+// fits reports whether the record of a pass of this width is within the limit on memory.
+func (p *planner) fits(width int) bool {
+	return float64(width)*float64(p.spec.Horizon*(nodeSize+p.spec.Action.Size())) <= maxNumbers
 }
 
 func (p *planner) fullWidth() int { return min(maxWidth, fullLanes/p.actions.branching) }

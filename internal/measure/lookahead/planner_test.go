@@ -153,3 +153,40 @@ func TestItKeepsTheContractWhateverTheWorkers(t *testing.T) {
 		t.Errorf("returns %+v and %+v, with %d contacts", alone.Returns, together.Returns, alone.Contacts)
 	}
 }
+
+// A plant is a world of real-valued states and actions, given by its step.
+type plant func(state, action []float64) (next []float64, reward float64, done bool)
+
+func (p plant) Step(_ context.Context, b *sim.Batch) error {
+	for i := range b.N {
+		next, reward, done := p(b.State.Row(i), b.Action.Row(i))
+		b.Next.SetRow(i, next)
+		b.Reward[i], b.Done[i], b.Fault[i] = reward, done, nil
+	}
+	return nil
+}
+
+func (p plant) world(t *testing.T, states, actions, horizon int) sim.World {
+	w := sim.World{Model: p, Spec: sim.Spec{
+		Horizon: horizon, Actions: slices.Repeat([]sim.Range{{Low: -1, High: 1}}, actions),
+		Start: slices.Repeat([]sim.Start{{Fixed: true}}, states),
+	}}
+	if err := w.Complete(); err != nil {
+		t.Fatal(err)
+	}
+	return w
+}
+
+func TestItFindsASmallGoalEveryTime(t *testing.T) {
+	car := plant(func(s, a []float64) ([]float64, float64, bool) {
+		heading, speed := s[2]+0.3*a[0], 0.125*(1+a[1])
+		x, y := s[0]+speed*math.Cos(heading), s[1]+speed*math.Sin(heading)
+		if math.Hypot(x-8, y-6) < 0.4 {
+			return []float64{x, y, heading}, 1, true
+		}
+		return []float64{x, y, heading}, 0, false
+	})
+	if r := played(t, car.world(t, 3, 2, 100), car); r.Returns.Truth != 1 {
+		t.Errorf("it arrives %v of the time", r.Returns.Truth)
+	}
+}
