@@ -145,6 +145,16 @@ func TestAnEpisodeEndsWithItsTimeLimit(t *testing.T) {
 	}
 }
 
+func TestAnEnvironmentsOwnCountOnlyLengthensTheHorizon(t *testing.T) {
+	for steps, horizon := range map[string]int{"1440": 1440, "50": 200} {
+		t.Run(steps, func(t *testing.T) {
+			if spec := open(t, "awkward:Counting", kwargs{"steps": steps}).Spec(); spec.Horizon != horizon || spec.Truncates {
+				t.Errorf("the horizon is %d, and truncates: %v", spec.Horizon, spec.Truncates)
+			}
+		})
+	}
+}
+
 func TestActionsArriveUnrounded(t *testing.T) {
 	w := open(t, "awkward:Plain-v0", kwargs{"scale": "2", "label": "4x4", "flag": "true", "restore": "replay"})
 	all, err := roll(t, w, 1)

@@ -3,6 +3,7 @@
 # ruff: noqa: B905 (Python 3.9 has no strict zip)
 from __future__ import annotations
 
+import contextlib
 import functools
 import math
 import random
@@ -27,6 +28,7 @@ from ringfence_wire import FLOAT32, INTEGER, Header, Numbers, alive, in_steps_of
 
 ROLLOUTS, STEPS = 4, 48
 DEFAULT_HORIZON, LONGEST_SEARCHED = 200, 1000
+LONGEST_COUNTED, COUNTING_TIME = 10_000, 5e8  # steps, and nominal nanoseconds
 # Nanoseconds that a step costs at least, with this library loaded. Counting calls misses work done in C.
 FLOORS = {"numpy": 4_000, "torch": 128_000, "jax": 128_000, "Box2D": 128_000}
 
@@ -183,7 +185,46 @@ def time_limit(copy: Copy, rollouts: list[Rollout]) -> float:
     return limit
 
 
-def horizon(copy: Copy, rollouts: list[Rollout]) -> tuple[int, bool, str]:
+def counters(copy: Copy, rollouts: list[Rollout]) -> dict[tuple[int, str], int]:
+    """Return the whole numbers that every step changes alike, by layer and name, and by how much."""
+
+    def read() -> dict[tuple[int, str], int]:
+        held = ((i, name, x) for i, layer in enumerate(copy.layers) for name, x in vars(layer).items())
+        return {(i, name): x for i, name, x in held if type(x) is int}
+
+    changes = []
+    for rollout in rollouts:
+        copy.reset(rollout.seed)
+        for action in alive(rollout.actions):
+            before = read()
+            copy.step(action)
+            changes.append({(key, x - before[key]) for key, x in read().items() if before.get(key, x) != x})
+    return dict(set.intersection(*changes))
+
+
+def counted_end(copy: Copy, rollouts: list[Rollout], most: int) -> int:
+    """Return the step at which the environment's own count ends an episode, or 0.
+
+    Random play may never last that long, so the count is carried on from each episode to the next.
+    """
+    paces = counters(copy, rollouts)
+
+    def play(seed: int, elapsed: int, steps: int) -> list[bytes]:
+        copy.reset(seed)
+        for (i, name), pace in paces.items():
+            vars(copy.layers[i])[name] += pace * elapsed
+        return follow(copy, draw_actions(copy, seed, steps))
+
+    elapsed = 0
+    with contextlib.suppress(Exception):  # no real episode begins so
+        while paces and elapsed < most:
+            elapsed += len(play(elapsed, elapsed, STEPS))
+            if not any(play(seed, elapsed - 1, 1)[0].endswith(GOING_ON) for seed in range(ROLLOUTS)):
+                return elapsed
+    return 0
+
+
+def horizon(recipe: Header, copy: Copy, rollouts: list[Rollout], cost: float) -> tuple[int, bool, str]:
     """Return the steps in an episode, whether the environment ends with them, and how that is known."""
     if (limit := time_limit(copy, rollouts)) < math.inf:
         return int(limit), True, "the time limit"
@@ -200,6 +241,9 @@ def horizon(copy: Copy, rollouts: list[Rollout]) -> tuple[int, bool, str]:
         if truncations.count(longest) == ROLLOUTS - 1:
             return longest, True, "where it truncated the trial episodes"
     steps = max([DEFAULT_HORIZON, *truncations])
+    # Good play might set the count back, so it never shortens the horizon, and nothing is ruled out beyond it.
+    if (counted := counted_end(Copy(recipe), rollouts, int(min(LONGEST_COUNTED, COUNTING_TIME / cost)))) >= steps:
+        return counted, False, "where its own count of steps ends an episode"
     return steps, False, "a default, as there is no time limit; the knob max_episode_steps sets one"
 
 
@@ -267,8 +311,8 @@ def examine(recipe: Header) -> Header:
     epsilons = [*observation_epsilons(recipe, copy), epsilon(copy.reward)]
     pairs = zip(copy.state_layout["Kinds"], epsilons)
     state = {**copy.state_layout, "Kinds": [FLOAT32 if narrow and kind != INTEGER else kind for kind, narrow in pairs]}
-    steps, truncates, reason = horizon(copy, rollouts)
     cost = step_cost(copy, rollouts[0].actions[0])
+    steps, truncates, reason = horizon(recipe, copy, rollouts, cost)
 
     recipe["independent"] = independent(copy, Copy(recipe), rollouts)
     if not recipe["independent"]:

@@ -148,6 +148,26 @@ class Dial(gym.Env):
         return self.show(), 0.0, self.angle > 0.7, False, {}
 
 
+class Counting(gym.Env):
+    """Random play soon falls off, long before the count runs out."""
+
+    observation_space = spaces.Discrete(7)
+    action_space = spaces.Discrete(3)
+
+    def __init__(self, steps):
+        self.steps = steps
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.x, self.left = 3, self.steps
+        return self.x, {}
+
+    def step(self, action):
+        self.x += int(action) - 1
+        self.left -= 1
+        return self.x, 1.0, self.x in (0, 6) or self.left == 0, False, {}
+
+
 gym.register("Dial-v0", Dial, max_episode_steps=3)
 for kind in (Plain, Lossy, View, Global, LateTable, Big, Narrow, Silent, LateNoise, LateEntropy, Spaces):
     gym.register(f"{kind.__name__}-v0", kind)
