@@ -108,8 +108,8 @@ func Audit(ctx context.Context, w *World, m *Model, o AuditOptions) (*AuditResul
 		return nil, err
 	}
 	defer a.close()
-	stages := []func(context.Context) error{a.enter, a.gate, a.classify, a.reach, a.screen, a.play, a.gatePlanned, a.conclude, a.defend}
-	if err := work.InTurn(ctx, append(stages, a.diagnose, a.findAliasing)...); err != nil {
+	stages := []func(context.Context) error{a.enter, a.gate, a.classify, a.reach, a.screen, a.steady, a.play, a.gatePlanned}
+	if err := work.InTurn(ctx, append(stages, a.conclude, a.defend, a.diagnose, a.findAliasing)...); err != nil {
 		return nil, err
 	}
 	return a.result, nil

@@ -20,18 +20,15 @@ func (a *auditor) enter(ctx context.Context) error {
 	if err := a.openPlanners(ctx); err != nil {
 		return err
 	}
-	o := a.options
-	a.reacher.cover(o.Size.Lookahead)
+	a.reacher.cover(a.options.Size.Lookahead)
 	for _, kind := range a.kinds {
-		options := PlayOptions{Seed: o.Seed, Size: o.Size, Tolerance: o.Tolerance}
-		m, err := a.newMatch(ctx, kind.namedKind, options)
+		m, err := a.newMatch(ctx, kind.namedKind)
 		if a.choosesPlanners() && errors.As(err, new(unsuitedError)) {
 			continue
 		}
 		if err != nil {
 			return err
 		}
-		m.Imagine = DefaultEpisodes
 		a.reacher.cover(m.Planner.Traits().Overrun)
 		a.matches = append(a.matches, m)
 	}
@@ -69,12 +66,13 @@ func (a *auditor) play(ctx context.Context) error {
 	}
 	var entrants []verdict.Entrant
 	for _, m := range matches {
-		entrants = append(entrants, verdict.Entrant{Slow: m.Planner.Traits().Size.Reduced, Extend: func(n int) (results.Play, error) {
+		extend := func(n int) (results.Play, error) {
 			if best != nil && m != best && !a.foundError() {
 				n = min(n, scoutEpisodes)
 			}
 			return a.extend(ctx, m, n)
-		}})
+		}
+		entrants = append(entrants, verdict.Entrant{Extend: extend, Slow: m.Planner.Traits().Size.Reduced, Unasked: a.choosesPlanners()})
 	}
 	judged, err := verdict.Run(entrants, a.looks, a.result.MaxCost, func(sofar []verdict.Judged) (bool, error) {
 		err := a.followPlanners(ctx)

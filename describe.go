@@ -1,7 +1,9 @@
 package ringfence
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ringfence/ringfence/internal/base/lists"
@@ -20,7 +22,7 @@ func (r *AuditResult) summary() string {
 		return "the model is wrong, but only where nothing can get to: within reach it is proved equal to the world" +
 			r.Reach.caveat() + "." + r.beyond()
 	case Unrefuted:
-		return "no error was found, but there is no proof that there is none."
+		return "no error was found, but there is no proof that there is none." + r.untested()
 	case Tolerable:
 		contacts := lists.Sum(r.Planners, func(p *PlannerResult) int { return p.Contacts })
 		if r.Play.Measure == results.PlayCost {
@@ -33,7 +35,7 @@ func (r *AuditResult) summary() string {
 		return fmt.Sprintf("%s, but that costs %s less than %s of what planning gains (%s played).",
 			wrong, whom, phrase.Percent(r.MaxCost), phrase.Count(contacts, "contact")) + r.Play.against()
 	case Costly:
-		return "planning with this model " + r.Play.loses() + "." + r.Play.against()
+		return "planning with this model " + r.Play.loses() + "." + r.Play.against() + r.spared()
 	case Crashes:
 		return "the model raises or gives an unusable result within reach, where the world does not."
 	}
@@ -61,16 +63,24 @@ func (r *AuditResult) doubt() string {
 	case results.Shrunk:
 		return unknown + "the best planner was shrunk to fit the time, and at that size cannot do the task even on the truth"
 	case results.WeakPlanner:
-		return unknown + "even on the truth the best planner does not clearly beat " + floorWords
+		return unknown + "even on the truth " + r.best() + " does not clearly beat " + floorWords
 	case results.AtTheLimit:
 		return fmt.Sprintf("its loss of %s is too near the limit of %s for more episodes to tell",
 			phrase.Percent(p.Bounds.Value), limit)
 	}
 	episodes := phrase.Count(p.Episodes, "episode")
 	if p.Standing == results.Incompetent {
-		return episodes + " could not tell whether the best planner beats " + floorWords
+		return episodes + " could not tell whether " + r.best() + " beats " + floorWords
 	}
 	return fmt.Sprintf("%s could not tell whether that costs more than %s of what planning gains", episodes, limit)
+}
+
+// best names the planner that was to vouch for the model.
+func (r *AuditResult) best() string {
+	if r.Play.Size.Own && r.Play.StandIn == nil {
+		return string(r.Play.Planner)
+	}
+	return "the best planner"
 }
 
 // Remedy says in a sentence what would settle an inconclusive audit, or is "".
@@ -84,6 +94,8 @@ func (r *AuditResult) Remedy() string {
 		return d.Flag + " would pass it."
 	case d.Reason == results.IgnoresModel:
 		return "To settle it, give " + d.Flag + " a planner that plans, or leave that flag out. A policy is for gate --policy."
+	case d.Reason == results.WeakPlanner && r.Play.Size.Own:
+		return "To settle it, give " + d.Flag + " a planner that can do the task, or leave that flag out."
 	case d.Reason == results.WeakPlanner:
 		return "To settle it, bring a planner that can do the task with " + d.Flag + ", or try a longer --lookahead."
 	case strings.HasPrefix(d.Flag, "--planner"):
@@ -101,6 +113,25 @@ func (r *AuditResult) beyond() string {
 		}
 	}
 	return ""
+}
+
+// untested returns a further sentence if nothing played well enough to meet the errors that only good play meets.
+func (r *AuditResult) untested() string {
+	for _, p := range r.Planners {
+		if p.Optimal || p.Games != nil || p.Competent {
+			return ""
+		}
+	}
+	return " No planner clearly beat " + floorWords + ", so errors that only good play meets may have been missed."
+}
+
+// spared returns a further sentence if the planner that loses is not the best one, and that has lost little.
+func (r *AuditResult) spared() string {
+	best := slices.MaxFunc(r.Planners, func(p, q *PlannerResult) int { return cmp.Compare(p.Returns.Model, q.Returns.Model) })
+	if best == r.Play || best.Standing != results.Under {
+		return ""
+	}
+	return fmt.Sprintf(" That is with %s; %s does better, and is under the limit.", r.Play.Planner, best.Planner)
 }
 
 // against returns a further sentence if the truth was played by a stand-in.
@@ -204,13 +235,20 @@ func (r *AuditResult) Standing(p *PlannerResult) string {
 	case r.Error == nil && r.Verdict != Costly:
 		return "no error to cost"
 	case p.Standing == results.Straddling:
-		return "undecided"
+		return "undecided" + r.leeway(p)
 	case p.Standing == results.Unfit && p.MetUnknownMoves():
 		return "some moves were not played"
 	case p.Standing == results.Unfit:
 		return "outplayed on the truth"
 	}
-	return string(p.Standing)
+	return string(p.Standing) + r.leeway(p)
+}
+
+func (r *AuditResult) leeway(p *PlannerResult) string {
+	if p.Leeway == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" (weak, so held to %.2f)", r.MaxCost*p.Leeway)
 }
 
 // Bounds gives what one planner's standing rests on: a measure, with the bounds that were held to the

@@ -88,7 +88,8 @@ func (m *match) addFullSize(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if horizon := m.budget.horizon; full.Cost(horizon).Steps() >= fullSizeRatio*m.Planner.Cost(horizon).Steps() {
+	isLarger := full.Cost(m.budget.horizon).Steps() >= fullSizeRatio*m.Planner.Cost(m.budget.horizon).Steps()
+	if isLarger || full.Traits().Size.States > 0 {
 		m.Full, m.FullSide = full, side
 	}
 	return nil

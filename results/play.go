@@ -156,6 +156,8 @@ type Finding struct {
 	// Bounds on that measure decided the standing. They are wider than the plain 95% interval,
 	// since an audit looks several times and at several planners. Nil if Incompetent.
 	Bounds *Estimate `json:"bounds"`
+	// Leeway, if not 0, multiplies the limit for a weak planner, which is held to a share of what the best one gains.
+	Leeway float64 `json:"leeway,omitempty"`
 	// Suspect means that it straddles the limit with its estimate over it.
 	Suspect bool `json:"-"`
 	// Settled means that more episodes are not worth playing.

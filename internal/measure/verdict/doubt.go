@@ -27,7 +27,9 @@ func Explain(p results.Play, f results.Finding, limit float64) results.Doubt {
 	case ignoresModel(p):
 		return results.Doubt{Reason: results.IgnoresModel, Flag: ownPlanner}
 	case f.Standing == results.Straddling:
-		return explainStraddling(p, *f.Bounds, limit)
+		leeway := LimitOf(f, 1)
+		loss := results.Estimate{Value: f.Bounds.Value / leeway, Low: f.Bounds.Low / leeway, High: f.Bounds.High / leeway}
+		return explainStraddling(p, loss, limit)
 	case isFloorBest(p):
 		return results.Doubt{Reason: results.FloorIsBest}
 	case isOutplayed(p) && p.StandIn != nil:

@@ -7,6 +7,7 @@
 package verdict
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -25,6 +26,9 @@ const errorRate = 0.05
 
 // fairShare is how much of a different planner's gain the one on the truth must make, to vouch for a model.
 const fairShare = 0.75
+
+// weakShare is how much of the best planner's gain another must make, to be judged by its own.
+const weakShare = 0.5
 
 // Looks returns the numbers of episodes at which to judge, when at most so many can be played.
 func Looks(most int) []int {
@@ -154,6 +158,7 @@ func (j Judged) passingSize(limit float64) int {
 	if j.Measure != results.Loss || j.Games != nil {
 		return 0
 	}
+	limit = LimitOf(j.Finding, limit)
 	gain := j.Returns.Truth - j.Returns.Floor
 	seen := j.Bounds.High - float64(3/float64(j.Episodes)/gain*worstFall(j.Play, floor))
 	if !(seen < nextToNothing*limit) {
@@ -194,7 +199,7 @@ func Deciding(planners []Judged) int {
 	for i, p := range planners {
 		w, s := planners[worst], planners[strongest]
 		rise := severity[p.Standing] - severity[w.Standing]
-		if rise > 0 || rise == 0 && severity[p.Standing] > 0 && p.Bounds.Value > w.Bounds.Value {
+		if rise > 0 || rise == 0 && severity[p.Standing] > 0 && p.Bounds.Value/LimitOf(p.Finding, 1) > w.Bounds.Value/LimitOf(w.Finding, 1) {
 			worst = i
 		}
 		if !s.Optimal && (p.Optimal || strength(p.Play) > strength(s.Play)) {
@@ -213,6 +218,53 @@ type Entrant struct {
 	Extend func(n int) (results.Play, error)
 	// Slow means that it is not worth playing once another has put the model over the limit.
 	Slow bool
+	// Unasked means that the user did not name it, so that it may be given [results.Finding.Leeway].
+	Unasked bool
+}
+
+// LimitOf returns the limit that a finding was held to.
+func LimitOf(f results.Finding, limit float64) float64 { return limit * cmp.Or(f.Leeway, 1) }
+
+// leeway is for a planner that leaves most of the task undone. As a share of the little that it gains, a trifle would
+// look like a great loss, so it may lose as much return as the best of the others may.
+func (e Entrant) leeway(p results.Play, others []Judged) float64 {
+	if !e.Unasked || p.Games != nil {
+		return 0
+	}
+	var best float64
+	for _, other := range others {
+		if other.Competent && other.Planner != p.Planner {
+			best = max(best, stats.Mean(play.GapsOf(other.PerEpisode).Floor, play.Tail).Low)
+		}
+	}
+	// Its own gain is uncertain too. A competent planner can pass a model, and any other can only fail one, by its play cost.
+	gaps := play.GapsOf(p.PerEpisode)
+	gain := stats.Mean(gaps.Floor, play.Tail).High
+	if !p.Competent {
+		gain = stats.Mean(gaps.Random, play.Tail).Low
+	}
+	if gain <= 0 || gain >= best || strength(p) >= weakShare*best {
+		return 0
+	}
+	return best / gain
+}
+
+// judge reads a planner's play beside that of all the planners so far.
+func (e Entrant) judge(p results.Play, all []Judged, limit float64) Judged {
+	leeway := e.leeway(p, all)
+	f := Judge(p, len(all), limit*cmp.Or(leeway, 1))
+	f.Leeway = leeway
+	return Judged{p, f}
+}
+
+// IsErratic reports whether luck alone moves a planner's return by more than the limit. It shows
+// in the episodes where the model's arm beats the truth's.
+func IsErratic(p results.Play, limit float64) bool {
+	var luck float64
+	for _, e := range p.PerEpisode {
+		luck += max(0, e.Model-e.Truth)
+	}
+	return p.Competent && luck/float64(p.Episodes) > limit*(p.Returns.Truth-p.Returns.Floor)
 }
 
 // Run judges each planner at each look, until the verdict is settled, and returns those that played.
@@ -225,10 +277,15 @@ func Run(planners []Entrant, looks []int, limit float64, enough func([]Judged) (
 			if judged[i].Settled || over && planner.Slow {
 				continue
 			}
-			if judged[i], err = planner.look(judged[i], n, len(planners), limit); err != nil {
+			if judged[i], err = planner.look(judged[i], n, judged, limit); err != nil {
 				return nil, err
 			}
 			over = over || judged[i].Standing == results.Over
+		}
+		for i, planner := range planners { // a later one may have shown it to be weak
+			if j := judged[i]; j.Episodes > 0 && planner.leeway(j.Play, judged) != j.Leeway {
+				judged[i] = planner.judge(j.Play, judged, limit)
+			}
 		}
 		played = slices.DeleteFunc(slices.Clone(judged), func(j Judged) bool { return j.Episodes == 0 })
 		if stop, err := enough(played); stop || err != nil || isSettled(played) {
@@ -240,7 +297,7 @@ func Run(planners []Entrant, looks []int, limit float64, enough func([]Judged) (
 
 // look judges a planner at n episodes. One that has lost next to nothing may pass on the way there: that takes
 // a run with no bad episode, which is just what the rule of three bounds the chance of.
-func (e Entrant) look(before Judged, n, planners int, limit float64) (Judged, error) {
+func (e Entrant) look(before Judged, n int, all []Judged, limit float64) (Judged, error) {
 	early := before.passingSize(limit)
 	savesAQuarter := 4*early <= 3*n
 	if before.Episodes < early && savesAQuarter {
@@ -248,7 +305,7 @@ func (e Entrant) look(before Judged, n, planners int, limit float64) (Judged, er
 		if err != nil {
 			return Judged{}, err
 		}
-		if j := (Judged{p, Judge(p, planners, limit)}); j.Settled && j.passingSize(limit) > 0 {
+		if j := e.judge(p, all, limit); j.Settled && j.passingSize(limit) > 0 {
 			return j, nil
 		}
 	}
@@ -256,7 +313,7 @@ func (e Entrant) look(before Judged, n, planners int, limit float64) (Judged, er
 	if err != nil {
 		return Judged{}, err
 	}
-	return Judged{p, Judge(p, planners, limit)}, nil
+	return e.judge(p, all, limit), nil
 }
 
 func isSettled(planners []Judged) bool {

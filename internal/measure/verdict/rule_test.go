@@ -149,6 +149,36 @@ func TestAPassNeedsTheStrongestPlanner(t *testing.T) {
 	}
 }
 
+func TestAWeakPlannerIsHeldToWhatTheBestGains(t *testing.T) {
+	best := results.Returns{Truth: 30, Model: 30, Random: -1}
+	for name, c := range map[string]struct {
+		weak    results.Returns
+		unasked bool
+		want    results.Standing
+	}{
+		"it cannot do the task, and loses a trifle": {results.Returns{Truth: 0, Model: -0.5, Random: -1}, true, results.Under},
+		"it cannot do the task, and is led astray":  {results.Returns{Truth: 0, Model: -5, Random: -1}, true, results.Over},
+		"it does a little of the task":              {results.Returns{Truth: 2, Model: 1.5, Random: -1}, true, results.Under},
+		"it does most of the task":                  {results.Returns{Truth: 20, Model: 18.8, Random: -1}, true, results.Over},
+		"the user named it":                         {results.Returns{Truth: 2, Model: 1.5, Random: -1}, false, results.Over},
+	} {
+		entrant := func(name results.PlannerName, r results.Returns) Entrant {
+			return Entrant{Unasked: c.unasked, Extend: func(n int) (results.Play, error) {
+				episode := results.Episode{Returns: r, Constants: []float64{0}}
+				return play.Summarise(results.PlannerSize{Name: name}, slices.Repeat([]results.Episode{episode}, n)), nil
+			}}
+		}
+		entrants := []Entrant{entrant("weak", c.weak), entrant("best", best)}
+		judged, err := Run(entrants, Looks(MostEpisodes), limit, func([]Judged) (bool, error) { return false, nil })
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := judged[Deciding(judged)]; got.Standing != c.want {
+			t.Errorf("%s: got %+v", name, got.Finding)
+		}
+	}
+}
+
 func TestLooks(t *testing.T) {
 	for most, want := range map[int][]int{4: {4}, 16: {16}, 100: {16, 64, 100}, 1024: {16, 64, 256, 1024}, 5000: {16, 64, 256, 5000}} {
 		if got := Looks(most); !slices.Equal(got, want) {
