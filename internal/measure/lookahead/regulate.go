@@ -102,7 +102,9 @@ func (a *beamAgent) linearise(ctx context.Context, from sim.State, now int, plan
 			return nil, nil, err
 		}
 		time := now + t + 1
-		stops := func(lane int) bool { return batch.Ended(lane) && time < len(a.course.actions) || batch.Crash(lane) != nil }
+		stops := func(lane int) bool {
+			return batch.Ended(lane) && time < len(a.course.actions) || batch.Crash(lane) != nil
+		}
 		for lane := range batch.N {
 			if stops(lane) {
 				return nil, nil, nil
