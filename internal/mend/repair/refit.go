@@ -141,7 +141,7 @@ func (r *repairer) harmless(ctx context.Context, d *draft) (knobs []*knob, err e
 		return nil, err
 	}
 	for _, k := range r.knobs {
-		after, err := r.residuals(ctx, d.variant.turn(k, r.nudge(d.variant.value(k))), outputs)
+		after, err := r.residuals(ctx, d.turn(k, r.nudge(d.value(k))), outputs)
 		if err != nil {
 			return nil, err
 		}

@@ -180,13 +180,13 @@ func (q *quest) quote(ctx context.Context) *draft {
 	var variants []variant
 	recurring := q.recurring()
 	for _, k := range q.knobs {
-		value, values := q.draft.variant.value(k), slices.Clone(recurring)
+		value, values := q.draft.value(k), slices.Clone(recurring)
 		if k.Whole && q.counts() {
 			values = append(values, value+1, value-1)
 		}
 		for _, other := range values {
 			if other != value {
-				variants = append(variants, q.draft.variant.turn(k, other))
+				variants = append(variants, q.draft.turn(k, other))
 			}
 		}
 	}
@@ -237,9 +237,9 @@ func (q *quest) refit(ctx context.Context) *draft {
 func (q *quest) slide(ctx context.Context) *draft {
 	var variants []variant // two for each knob
 	for _, k := range q.knobs {
-		value := q.draft.variant.value(k)
+		value := q.draft.value(k)
 		for _, far := range []float64{value + float64(16*math.Abs(value)) + 1, value - float64(16*math.Abs(value)) - 1} {
-			variants = append(variants, q.draft.variant.turn(k, far))
+			variants = append(variants, q.draft.turn(k, far))
 		}
 	}
 	for i, wrong := range trials(ctx, q.repairer, variants, q.wrongIn(q.probe)) {
@@ -247,8 +247,8 @@ func (q *quest) slide(ctx context.Context) *draft {
 			continue
 		}
 		k := q.knobs[i/2]
-		if found, ok := q.bisect(ctx, k, q.draft.variant.value(k), variants[i].value(k)); ok {
-			return q.first(ctx, q.draft.variant.turn(k, found))
+		if found, ok := q.bisect(ctx, k, q.draft.value(k), variants[i].value(k)); ok {
+			return q.first(ctx, q.draft.turn(k, found))
 		}
 	}
 	return nil
@@ -256,7 +256,7 @@ func (q *quest) slide(ctx context.Context) *draft {
 
 func (q *quest) bisect(ctx context.Context, k *knob, near, far float64) (float64, bool) {
 	const halvings = 52
-	at := func(value float64) variant { return q.draft.variant.turn(k, value) }
+	at := func(value float64) variant { return q.draft.turn(k, value) }
 	if q.works(ctx, at(far)) {
 		return 0, false // nothing that was seen bounds it
 	}
