@@ -63,6 +63,8 @@ type beam struct {
 	seen    extent // of the states of all passes
 	crashed []sim.Route
 
+	metTruncation bool
+
 	pass
 	spent int
 	best  *finding // of the routes that have ended
@@ -169,6 +171,7 @@ func (b *beam) advance(ctx context.Context, t int) error {
 		case batch.Crash(lane) != nil || math.IsInf(n.earned, 0):
 			b.noteCrash(*n, lane)
 		case batch.Ended(lane):
+			b.metTruncation = b.metTruncation || batch.Truncated[lane]
 			b.noteEnd(*n, lane)
 		case t < 2*trackingDepth || b.within.holds(batch.Next, lane):
 			b.stop[lane] = false

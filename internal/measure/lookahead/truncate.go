@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/ringfence/ringfence/internal/engine/random"
 	"github.com/ringfence/ringfence/internal/ir/graph"
 	"github.com/ringfence/ringfence/internal/measure/plan"
 	"github.com/ringfence/ringfence/internal/measure/rollout"
@@ -13,9 +14,10 @@ import (
 // A model cannot say that an episode is truncated. Where a world does so by its state, only the
 // truth's arm would see it coming, and even a perfect model would have a cost.
 
-// truncatesEarly reports whether the world cuts short a constant action or random play.
+// truncatesEarly reports whether the world cuts short a constant action or random play, or if it is compiled, a search.
 func truncatesEarly(ctx context.Context, w sim.World) (bool, error) {
-	if p := graph.Of(w.Model); p != nil && p.Truncated == nil {
+	p := graph.Of(w.Model)
+	if p != nil && p.Truncated == nil {
 		return false, nil
 	}
 	paths, err := rollout.Paths(ctx, w, 0, 2)
@@ -32,7 +34,13 @@ func truncatesEarly(ctx context.Context, w sim.World) (bool, error) {
 		held.Action.SetRow(i, action)
 	}
 	err = sim.Score(ctx, plan.Lenient(w.Model), paths[0].Start, held, make([]float64, held.N))
-	return slices.Min(held.Truncated) < w.Horizon, err
+	if isCut := slices.Min(held.Truncated) < w.Horizon; isCut || err != nil || p == nil || w.Truncates {
+		return isCut, err
+	}
+	// Perhaps only good play lasts until the world's own count runs out.
+	b := beam{spec: w.Spec, model: w.Model, actions: new(newActionSet(w.Spec)), stream: random.New(0)}
+	_, err = b.run(ctx, pass{from: paths[0].Start, depth: w.Horizon - 1, width: maxWidth / 4, hold: 1, budget: maxEdges})
+	return b.metTruncation, err
 }
 
 // cutByWorld is a model that is truncated wherever the same actions would truncate the world.
