@@ -65,12 +65,12 @@ func TestAnErraticBeamIsWidened(t *testing.T) {
 	}
 }
 
-// A network is dynamics that score in batches.
-type network struct{ plane }
+// A batchedPlane scores in batches.
+type batchedPlane struct{ plane }
 
-func (n network) Traits() sim.Traits { return sim.Traits{StepCost: n.cost, Batcher: n} }
+func (n batchedPlane) Traits() sim.Traits { return sim.Traits{StepCost: n.cost, Batcher: n} }
 
-func (n network) ScoreAll(ctx context.Context, questions []sim.Scoring) error {
+func (n batchedPlane) ScoreAll(ctx context.Context, questions []sim.Scoring) error {
 	for _, q := range questions {
 		if err := sim.Score(ctx, n.plane, q.From, q.Plans, q.Scores); err != nil {
 			return err
@@ -83,7 +83,7 @@ func TestASamplerTooSlowFor256EpisodesStillLeavesTimeForMany(t *testing.T) {
 	slide := func(x, y, push float64) (x2, y2, reward float64) { return x + 0.1*push, y, -math.Abs(x - 3) }
 	spec := sim.Spec{Horizon: 200, Actions: []sim.Range{{Low: -1, High: 1}}, Start: []sim.Start{{Fixed: true}, {Fixed: true}}}
 	w := must(ringfence.NewWorld("slide", plane{slide, sim.LeastStepCost}, spec))(t)
-	m := ringfence.NewModel("network", network{plane{slide, 4 * time.Microsecond}})
+	m := ringfence.NewModel("network", batchedPlane{plane{slide, 4 * time.Microsecond}})
 	o := ringfence.AuditOptions{Planners: []string{"shooting"}, Rollouts: 10, Budget: 1000, Episodes: 2}
 	if size := must(ringfence.Audit(t.Context(), w, m, o))(t).Play.Size; size.Commit != 5 || size.Candidates > 70 {
 		t.Errorf("it plays %s", size)
