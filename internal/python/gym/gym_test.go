@@ -155,6 +155,17 @@ func TestAnEnvironmentsOwnCountOnlyLengthensTheHorizon(t *testing.T) {
 	}
 }
 
+func TestOnlyAClockIsATimeLimit(t *testing.T) {
+	for steps, horizon := range map[string]int{"25": 25, "90": 200} {
+		t.Run(steps, func(t *testing.T) {
+			spec := open(t, "awkward:Hungry", kwargs{"steps": steps}).Spec()
+			if spec.Horizon != horizon || spec.Truncates != (horizon == 25) {
+				t.Errorf("the horizon is %d, and truncates: %v", spec.Horizon, spec.Truncates)
+			}
+		})
+	}
+}
+
 func TestActionsArriveUnrounded(t *testing.T) {
 	w := open(t, "awkward:Plain-v0", kwargs{"scale": "2", "label": "4x4", "flag": "true", "restore": "replay"})
 	all, err := roll(t, w, 1)

@@ -16,9 +16,10 @@ import ringfence_chance as chance
 from ringfence_causes import refusal, unrepeatable
 from ringfence_judge import Judge
 from ringfence_replay import SEED, Copy, CopyPool, prepare
+from ringfence_rollout import GOING_ON, bits
 from ringfence_rounding import nudged, unround
 from ringfence_snapshot import Snapshots, Unfaithful
-from ringfence_trial import GOING_ON, bits, examine
+from ringfence_trial import examine
 from ringfence_wire import Faults, Header, Numbers, Reply, alive, escalate, rows
 
 SAVE_EVERY = 8  # steps of a run; the states between are restored by stepping again

@@ -3,77 +3,32 @@
 # ruff: noqa: B905 (Python 3.9 has no strict zip)
 from __future__ import annotations
 
-import contextlib
 import functools
 import math
 import random
-import struct
 import sys
 import tracemalloc
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Discrete
-from gymnasium.wrappers import TimeLimit
 from ringfence_causes import check_api, refusal, resets_itself
+from ringfence_horizon import horizon
 from ringfence_make import about
 from ringfence_mask import enforced_mask
 from ringfence_mujoco import engine_cost
 from ringfence_replay import SEED, Copy, keys
+from ringfence_rollout import GOING_ON, ROLLOUTS, STEPS, Rollout, bits, draw_actions, follow
 from ringfence_rounding import epsilon
 from ringfence_snapshot import Snapshots, Unfaithful
 from ringfence_spaces import has_continuous, leaf_values, leaves
 from ringfence_wire import FLOAT32, INTEGER, Header, Numbers, alive, in_steps_of_root_two, nominal_cost
 
-ROLLOUTS, STEPS = 4, 48
-DEFAULT_HORIZON, LONGEST_SEARCHED = 200, 1000
-LONGEST_COUNTED, COUNTING_TIME = 10_000, 5e8  # steps, and nominal nanoseconds
 # Nanoseconds that a step costs at least, with this library loaded. Counting calls misses work done in C.
 FLOORS = {"numpy": 4_000, "torch": 128_000, "jax": 128_000, "Box2D": 128_000}
 
 LARGE_ARRAY, COST_PER_BYTE = 1 << 14, 0.25
-
-
-class Rollout(NamedTuple):
-    seed: int
-    start: bytes
-    actions: list[Numbers]
-    outcomes: list[bytes]
-
-
-def bits(values: Numbers) -> bytes:
-    return struct.pack(f"{len(values)}d", *values)
-
-
-GOING_ON = bits([0, 0])  # the end of an outcome that is neither terminated nor truncated
-
-
-def draw_actions(copy: Copy, seed: int, count: int) -> list[Numbers]:
-    """Return moves with random actions, each held for 1, 2, 4 or 8 steps according to the seed."""
-    stream = random.Random(seed)
-    held: list[Numbers] = []
-    while len(held) < count:
-        action = [
-            stream.randint(int(low), int(high)) if kind == INTEGER else stream.uniform(low, high)
-            for kind, (low, high) in zip(copy.action_layout["Kinds"], copy.ranges)
-        ]
-        held += [action] * (1 << seed % 4)
-    return [[*action, seed * LONGEST_SEARCHED + t] for t, action in enumerate(held[:count])]
-
-
-def follow(copy: Copy, actions: list[Numbers]) -> list[bytes]:
-    """Step until the actions or the episode run out. An illegal action is replaced, also in the list."""
-    outcomes = []
-    with copy.watched():
-        for t, action in alive(enumerate(actions)):
-            if legal := [a for a, allowed in enumerate(copy.mask()) if allowed]:
-                actions[t] = [action[0] if action[0] in legal else legal[int(action[0]) % len(legal)], action[1]]
-            outcome = copy.step(actions[t])
-            outcomes.append(bits(outcome))
-            if any(outcome[-2:]):
-                break
-    return outcomes
 
 
 def record(copy: Copy) -> list[Rollout]:
@@ -168,83 +123,6 @@ def check_snapshots(recipe: Header, rollouts: list[Rollout]) -> list[str]:
         if follow(target.load(snapshot), rollout.actions[t:end]) != rollout.outcomes[t:end]:
             raise Unfaithful("a snapshot of its attributes loses part of its state")
     return moving
-
-
-def time_limit(copy: Copy, rollouts: list[Rollout]) -> float:
-    """Return the most steps that the TimeLimit wrappers allow. One under an action repeat counts faster than we do."""
-    limit = copy.limit
-    longest = max(rollouts, key=lambda rollout: len(rollout.actions))
-    for clock in (vars(layer) for layer in copy.layers if isinstance(layer, TimeLimit)):
-        copy.reset(longest.seed)
-        counts = [clock["_elapsed_steps"]]
-        for action in longest.actions[:-1] or longest.actions:  # an episode's last step may be a partial one
-            copy.step(action)
-            counts.append(clock["_elapsed_steps"])
-        if (pace := min(np.diff(counts))) > 0:
-            limit = min(limit, math.ceil(clock["_max_episode_steps"] / pace))
-    return limit
-
-
-def counters(copy: Copy, rollouts: list[Rollout]) -> dict[tuple[int, str], int]:
-    """Return the whole numbers that every step changes alike, by layer and name, and by how much."""
-
-    def read() -> dict[tuple[int, str], int]:
-        held = ((i, name, x) for i, layer in enumerate(copy.layers) for name, x in vars(layer).items())
-        return {(i, name): x for i, name, x in held if type(x) is int}
-
-    changes = []
-    for rollout in rollouts:
-        copy.reset(rollout.seed)
-        for action in alive(rollout.actions):
-            before = read()
-            copy.step(action)
-            changes.append({(key, x - before[key]) for key, x in read().items() if before.get(key, x) != x})
-    return dict(set.intersection(*changes))
-
-
-def counted_end(copy: Copy, rollouts: list[Rollout], most: int) -> int:
-    """Return the step at which the environment's own count ends an episode, or 0.
-
-    Random play may never last that long, so the count is carried on from each episode to the next.
-    """
-    paces = counters(copy, rollouts)
-
-    def play(seed: int, elapsed: int, steps: int) -> list[bytes]:
-        copy.reset(seed)
-        for (i, name), pace in paces.items():
-            vars(copy.layers[i])[name] += pace * elapsed
-        return follow(copy, draw_actions(copy, seed, steps))
-
-    elapsed = 0
-    with contextlib.suppress(Exception):  # no real episode begins so
-        while paces and elapsed < most:
-            elapsed += len(play(elapsed, elapsed, STEPS))
-            if not any(play(seed, elapsed - 1, 1)[0].endswith(GOING_ON) for seed in range(ROLLOUTS)):
-                return elapsed
-    return 0
-
-
-def horizon(recipe: Header, copy: Copy, rollouts: list[Rollout], cost: float) -> tuple[int, bool, str]:
-    """Return the steps in an episode, whether the environment ends with them, and how that is known."""
-    if (limit := time_limit(copy, rollouts)) < math.inf:
-        return int(limit), True, "the time limit"
-    longest, truncations = 0, []
-    for seed in range(2 * ROLLOUTS):
-        copy.reset(seed)
-        outcomes = follow(copy, draw_actions(copy, seed, LONGEST_SEARCHED))
-        longest = max(longest, len(outcomes))
-        if outcomes[-1].endswith(bits([1])):
-            truncations.append(len(outcomes))
-        elif longest == LONGEST_SEARCHED:
-            break
-        # Leaving the bounds also truncates, but not at one step time after time.
-        if truncations.count(longest) == ROLLOUTS - 1:
-            return longest, True, "where it truncated the trial episodes"
-    steps = max([DEFAULT_HORIZON, *truncations])
-    # Good play might set the count back, so it never shortens the horizon, and nothing is ruled out beyond it.
-    if (counted := counted_end(Copy(recipe), rollouts, int(min(LONGEST_COUNTED, COUNTING_TIME / cost)))) >= steps:
-        return counted, False, "where its own count of steps ends an episode"
-    return steps, False, "a default, as there is no time limit; the knob max_episode_steps sets one"
 
 
 def first_copy(recipe: Header) -> tuple[Copy, list[Rollout]]:

@@ -168,6 +168,29 @@ class Counting(gym.Env):
         return self.x, 1.0, self.x in (0, 6) or self.left == 0, False, {}
 
 
+class Hungry(gym.Env):
+    """Random play never finds the food, so it always starves after 30 steps. The time may run out sooner."""
+
+    observation_space = spaces.Discrete(30)
+    action_space = spaces.Discrete(9)
+
+    def __init__(self, steps):
+        self.steps = steps
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.x, self.hunger, self.time = 0, 0, 0
+        return self.x, {}
+
+    def step(self, action):
+        self.x = min(29, self.x + 1) if action == self.x % 9 else 0
+        self.time += 1
+        self.hunger += 1
+        if self.x == 12:
+            self.hunger = 0
+        return self.x, 1.0, False, self.hunger == 30 or self.time == self.steps, {}
+
+
 gym.register("Dial-v0", Dial, max_episode_steps=3)
 for kind in (Plain, Lossy, View, Global, LateTable, Big, Narrow, Silent, LateNoise, LateEntropy, Spaces):
     gym.register(f"{kind.__name__}-v0", kind)
