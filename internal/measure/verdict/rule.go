@@ -223,7 +223,7 @@ type Entrant struct {
 }
 
 // LimitOf returns the limit that a finding was held to.
-func LimitOf(f results.Finding, limit float64) float64 { return limit * cmp.Or(f.Leeway, 1) }
+func LimitOf(f results.Finding, limit float64) float64 { return float64(limit * cmp.Or(f.Leeway, 1)) }
 
 // leeway is for a planner that leaves most of the task undone. As a share of the little that it gains, a trifle would
 // look like a great loss, so it may lose as much return as the best of the others may.
