@@ -101,20 +101,17 @@ func holdsObjects(value string) bool {
 // records walks each record of a chunk, and then calls done with its line.
 func (j *jsonLines) records(chunk table.Chunk, w *walker, done func(line int) error) error {
 	line := chunk.Line - 1
+	var err error
+	visit := func(_, record string) bool {
+		isWellFormed := holdsObjects(record) && w.walk(&j.root, record, -1)
+		if isWellFormed {
+			err = done(line)
+		}
+		return isWellFormed && err == nil
+	}
 	for text := range strings.Lines(string(chunk.Text)) {
 		line++
-		if text = strings.TrimSpace(text); isRemark(text) {
-			continue
-		}
-		var err error
-		visit := func(_, record string) bool {
-			isWellFormed := holdsObjects(record) && w.walk(&j.root, record, -1)
-			if isWellFormed {
-				err = done(line)
-			}
-			return isWellFormed && err == nil
-		}
-		if !j.unwrap(text, visit) {
+		if text = strings.TrimSpace(text); !isRemark(text) && !j.unwrap(text, visit) {
 			return fmt.Errorf("%s:%d: %w", j.path, line, cmp.Or(err, explain(text)))
 		}
 	}
