@@ -170,7 +170,7 @@ func (a *assembler) task(t task, later [3]int32) {
 	if in.Op == vector.Carry {
 		a.vacate(a.carried(in, t.vector))
 	}
-	x := a.fetch(in.Op, args)
+	x := a.fetch(in.Op, args, later)
 	dst := none
 	for j, arg := range args {
 		if a.isa.Overwrites(in.Op, j) {
@@ -228,12 +228,14 @@ func (a *assembler) await(v *variable, nextUse int32) (freed int) {
 }
 
 // fetch loads the arguments that have to be in registers. Being needed now, none evicts another.
-func (a *assembler) fetch(op vector.Op, args []*variable) (x [3]Operand) {
+func (a *assembler) fetch(op vector.Op, args []*variable, later [3]int32) (x [3]Operand) {
+	const soon = 8 // tasks, within which a second use repays a free register
 	mayStay := true
 	for j, arg := range slices.Backward(args) {
+		isWorthLoading := later[j]-arg.nextUse < soon && slices.Contains(a.holder, nil)
 		switch {
 		case arg.reg != none:
-		case mayStay && a.isa.InMemory(op, j):
+		case mayStay && a.isa.InMemory(op, j) && !isWorthLoading:
 			mayStay = false
 		default:
 			a.load(arg)

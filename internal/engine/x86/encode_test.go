@@ -289,7 +289,7 @@ func disassemble(t *testing.T, k kernel.Image) string {
 func TestDisassemblyComputesTheProgram(t *testing.T) {
 	for isa, mnemonics := range map[isa]int{AVX2: 45, AVX512: 47} {
 		seen := map[string]bool{}
-		for n := range 24 {
+		for n := range 28 {
 			s := lanestest.New(uint64(n), 14, 20+2*n)
 			var roots []*graph.Node
 			for range 11 {
