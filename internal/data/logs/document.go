@@ -10,19 +10,20 @@ import (
 // episodeLists are the keys under which a document may list its records.
 var episodeLists = []string{"episodes", "trajectories", "rollouts"}
 
-// unwrap visits the records of a document, and reports whether every visit succeeded.
-func (j *jsonLines) unwrap(document string, visit func(name, record string) bool) bool {
-	if j.episodes == "" {
-		return visit("", document)
+// appendRecords appends the episodes that a document lists, or else the document itself.
+func (j *jsonLines) appendRecords(records []string, document string) []string {
+	listed := records
+	add := func(_, record string) bool {
+		listed = append(listed, record)
+		return true
 	}
-	isListed := false
-	return holdsObjects(document) && members(document, func(name, list string) bool {
-		if name != j.episodes {
-			return true
-		}
-		isListed = list[0] == '['
-		return isListed && members(list, visit)
-	}) && isListed
+	isWellFormed := j.episodes != "" && members(document, func(name, list string) bool {
+		return name != j.episodes || list[0] == '[' && members(list, add)
+	})
+	if !isWellFormed || len(listed) == len(records) {
+		return append(records, document)
+	}
+	return listed
 }
 
 // episodeList returns the key under which the first document of a chunk lists episodes, or "".

@@ -2,7 +2,6 @@ package logs
 
 import (
 	"bufio"
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -101,18 +100,23 @@ func holdsObjects(value string) bool {
 // records walks each record of a chunk, and then calls done with its line.
 func (j *jsonLines) records(chunk table.Chunk, w *walker, done func(line int) error) error {
 	line := chunk.Line - 1
-	var err error
-	visit := func(_, record string) bool {
-		isWellFormed := holdsObjects(record) && w.walk(&j.root, record, -1)
-		if isWellFormed {
-			err = done(line)
-		}
-		return isWellFormed && err == nil
-	}
+	var records []string
 	for text := range strings.Lines(string(chunk.Text)) {
 		line++
-		if text = strings.TrimSpace(text); !isRemark(text) && !j.unwrap(text, visit) {
-			return fmt.Errorf("%s:%d: %w", j.path, line, cmp.Or(err, explain(text)))
+		if text = strings.TrimSpace(text); isRemark(text) {
+			continue
+		}
+		records = j.appendRecords(records[:0], text)
+		for _, record := range records {
+			var err error
+			if holdsObjects(record) && w.walk(&j.root, record, -1) {
+				err = done(line)
+			} else {
+				err = explain(record)
+			}
+			if err != nil {
+				return fmt.Errorf("%s:%d: %w", j.path, line, err)
+			}
 		}
 	}
 	return nil
