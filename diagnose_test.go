@@ -68,12 +68,8 @@ def step(state, action):
     x, y = x + action[0], y + action[1]
     return [x, y]
 `
-	folder := t.TempDir()
-	world, model := filepath.Join(folder, "world.py"), filepath.Join(folder, "model.py")
-	must(0, os.WriteFile(model, []byte(free), 0o600))(t)
 	bounce := "    if x > 2.0 and -2.5 < y < 3.0:\n        x = 4.0 - x\n    return [x, y]"
-	must(0, os.WriteFile(world, []byte(strings.Replace(free, "    return [x, y]", bounce, 1)), 0o600))(t)
-	w, m := openPair(t, world, model)
+	w, m := written(t, strings.Replace(free, "    return [x, y]", bounce, 1), free)
 	f := gateOf(t, w, m, 2000).Diagnosis[0]
 	if f.Condition != "next_x >= 2.0 and -2.5 <= next_y <= 3.0" || !strings.Contains(f.What, "x mirrored at 2.0") {
 		t.Errorf("got %s, when %s", f.What, f.Condition)

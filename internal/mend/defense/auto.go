@@ -98,8 +98,9 @@ func (a *auto) learn(ctx context.Context, s step) error {
 		a.confirm(from)
 		return nil
 	}
-	a.noteMove(segment(from, got))
-	a.linger(segment(from, got))
+	move := segment(from, got)
+	a.noteMove(move)
+	a.linger(move)
 	history := &a.memory.History
 	history.Rewards = max(history.Rewards, math.Abs(s.actual.Reward[0]))
 	if s.violation && a.misplaced(s.actual, s.predicted) && short(from, predicted, got) {

@@ -48,8 +48,11 @@ func (a *auto) linger(move Segment) {
 
 // holdsUp reports whether a place is within a stride of a harmless fence that has no ends.
 func (a *auto) holdsUp(f *Fence, at vector) bool {
+	if !isEndless(f) || !a.isHarmless(*f) {
+		return false
+	}
 	depth, _ := locate(f, at)
-	return isEndless(f) && a.isHarmless(*f) && math.Abs(depth) <= a.memory.History.Stride
+	return math.Abs(depth) <= a.memory.History.Stride
 }
 
 // isEndless reports whether a fence could be given ends. On a line there is no way round.
